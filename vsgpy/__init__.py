@@ -1,0 +1,1 @@
+"""A Vulkan scene graph for Python."""

@@ -1,0 +1,25 @@
+"""The exceptions and warnings that vsgpy raises. A wrong argument is a plain ValueError or TypeError."""
+
+
+class Error(Exception):
+    """Base of every vsgpy error. The message names the cause and, where there is one, the remedy."""
+
+
+class LoadError(Error):
+    """A file could not be read as a scene."""
+
+
+class DeviceError(Error):
+    """No usable device or display, a lost device, or a misuse of one."""
+
+
+class OutOfMemoryError(DeviceError):
+    """The scene does not fit on the device, or in the memory budget."""
+
+
+class HostCopyError(Error):
+    """Data is needed whose host copy was dropped after its upload."""
+
+
+class LoadWarning(UserWarning):
+    """A file loaded without something that it refers to, such as a missing texture."""

@@ -1,0 +1,1 @@
+"""The device boundary: one protocol, implemented on Vulkan and by a mock."""

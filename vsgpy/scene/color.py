@@ -1,0 +1,47 @@
+"""Colour checks, and conversion between sRGB and linear light."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vsgpy.scene.arrays import Array, real_array
+
+Color = tuple[float, float, float, float]
+
+
+def srgb_to_linear(srgb: ArrayLike) -> Array:
+    value = np.asarray(srgb, np.float64)
+    return np.where(value <= 0.04045, value / 12.92, ((np.maximum(value, 0) + 0.055) / 1.055) ** 2.4)
+
+
+def linear_to_srgb(linear: ArrayLike) -> Array:
+    """Encode, clamping to 0..1."""
+    value = np.clip(np.asarray(linear, np.float64), 0, 1)
+    return np.where(value <= 0.0031308, value * 12.92, np.minimum(1.055 * value ** (1 / 2.4) - 0.055, 1))
+
+
+def as_color(value: ArrayLike, name: str) -> Color:
+    """Three or four numbers in 0..1 as (r, g, b, a)."""
+    array = real_array(value, name)
+    if array.shape not in ((3,), (4,)):
+        raise ValueError(f"{name} must be (r, g, b) or (r, g, b, a), not an array of shape {array.shape}")
+    red, green, blue, alpha = [*map(float, array.tolist()), 1.0][:4]
+    if not all(0 <= channel <= 1 for channel in (red, green, blue, alpha)):
+        raise ValueError(f"{name} must lie in 0..1, not {tuple(array.tolist())}; divide bytes by 255")
+    return red, green, blue, alpha
+
+
+def as_rgba8(values: Array, name: str) -> Array:
+    """A new (..., 4) uint8 array from (..., 3 or 4) channels: uint8, uint16, or anything else in 0..1."""
+    rgba = np.empty((*values.shape[:-1], 4), np.uint8)
+    rgba[..., 3] = 255
+    channels = rgba[..., : values.shape[-1]]
+    if values.dtype == np.uint8:
+        channels[...] = values
+    elif values.dtype.kind == "u" and values.dtype.itemsize == 2:
+        channels[...] = (values.astype(np.uint32) + 128) // 257
+    else:
+        # Half a byte of slack forgives rounding in computed colours.
+        if values.size and not (values.min() >= -0.5 / 255 and values.max() <= 255.49 / 255):
+            raise ValueError(f"{name} must lie in 0..1; pass 0..255 as a uint8 array")
+        channels[...] = values.astype(np.float32) * 255 + 0.5
+    return rgba

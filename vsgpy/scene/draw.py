@@ -1,0 +1,243 @@
+"""The node that draws geometry."""
+
+from typing import Any, Literal, cast, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vsgpy.errors import HostCopyError
+from vsgpy.scene.arrays import Array, affine_matrices, read_only, real_array, rows_of
+from vsgpy.scene.changes import announce
+from vsgpy.scene.material import Material, checked_material
+from vsgpy.scene.node import Node
+from vsgpy.scene.vertices import Vertices
+
+Topology = Literal["points", "lines", "triangles"]
+CORNERS = {topology: corners for corners, topology in enumerate(get_args(Topology), start=1)}
+
+_ARRAYS = ("positions", "normals", "uvs", "colors")
+
+
+class VertexIndexDraw(Node):
+    """Triangles, lines or points. The node copies its arrays and hands out read-only views.
+
+    positions: (n, 3), or a `Vertices` to share with other draws
+    indices: (m, corners), flat, or None to draw the vertices in order
+    normals: (n, 3); without them triangles are flat shaded, and lines and points are unlit
+    uvs: (n, 2), with (0, 0) at the texture's top left
+    colors: (n, 3) or (n, 4) sRGB, in 0..1 or as uint8; they multiply the material's colour
+    instances: (k, 4, 4), to draw k copies
+    keep_host_copy: False frees the arrays in host memory once they are on a device
+    """
+
+    __slots__ = (
+        "_indices",
+        "_instances",
+        "_material",
+        "corners",
+        "index_count",
+        "keep_host_copy",
+        "vertices",
+    )
+
+    def __init__(
+        self,
+        positions: ArrayLike | Vertices,
+        indices: ArrayLike | None = None,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        material: Material | None = None,
+        topology: Topology = "triangles",
+        instances: ArrayLike | None = None,
+        *,
+        name: str = "",
+        keep_host_copy: bool = True,
+    ) -> None:
+        Node.__init__(self, name)
+        if topology not in CORNERS:
+            raise ValueError(f'topology must be "triangles", "lines" or "points", not {topology!r}')
+        self.corners = CORNERS[topology]
+        if not isinstance(positions, Vertices):
+            self.vertices = Vertices(positions, normals, uvs, colors)
+        elif normals is None and uvs is None and colors is None:
+            self.vertices = positions
+            positions.shared = True
+        else:
+            raise ValueError("normals, uvs and colors of shared vertices go in the Vertices, not in the draw")
+        self._material = None if material is None else checked_material(material)
+        self._instances = None if instances is None else _own_instances(instances)
+        self.keep_host_copy = keep_host_copy
+        self._set_indices(*_checked_indices(indices, self.corners, self.vertices.count))
+
+    @property
+    def topology(self) -> Topology:
+        return cast(Topology, get_args(Topology)[self.corners - 1])
+
+    @property
+    def primitive_count(self) -> int:
+        """How many triangles, lines or points one instance has."""
+        return (self.vertices.count if self.index_count is None else self.index_count) // self.corners
+
+    @property
+    def positions(self) -> Array:
+        return cast(Array, self.vertices.get("positions"))
+
+    @positions.setter
+    def positions(self, positions: ArrayLike) -> None:
+        self.replace(positions=positions)
+
+    @property
+    def normals(self) -> Array | None:
+        return self.vertices.get("normals")
+
+    @normals.setter
+    def normals(self, normals: ArrayLike | None) -> None:
+        self.replace(normals=normals)
+
+    @property
+    def uvs(self) -> Array | None:
+        return self.vertices.get("uvs")
+
+    @uvs.setter
+    def uvs(self, uvs: ArrayLike | None) -> None:
+        self.replace(uvs=uvs)
+
+    @property
+    def colors(self) -> Array | None:
+        """(n, 4) uint8 sRGB."""
+        return self.vertices.get("colors")
+
+    @colors.setter
+    def colors(self, colors: ArrayLike | None) -> None:
+        self.replace(colors=colors)
+
+    @property
+    def indices(self) -> Array | None:
+        """(m, corners) uint32."""
+        return None if self.index_count is None else read_only(self.packed_indices.reshape(-1, self.corners))
+
+    @indices.setter
+    def indices(self, indices: ArrayLike | None) -> None:
+        self.replace(indices=indices)
+
+    @property
+    def packed_indices(self) -> Array:
+        """The flat uint32 array that is uploaded. For the pipeline: never write to it."""
+        if self._indices is None:
+            raise HostCopyError(
+                f"{self!r} dropped its host copy after upload; leave keep_host_copy on to use it again"
+            )
+        return self._indices
+
+    @property
+    def material(self) -> Material | None:
+        """None takes the material of the nearest StateGroup above, or the default."""
+        return self._material
+
+    @material.setter
+    def material(self, material: Material | None) -> None:
+        self._material = None if material is None else checked_material(material)
+        announce(self, "material")
+
+    @property
+    def instances(self) -> Array | None:
+        return self._instances
+
+    @instances.setter
+    def instances(self, instances: ArrayLike | None) -> None:
+        self._instances = None if instances is None else _own_instances(instances)
+        announce(self, "instances")
+
+    def replace(self, **arrays: ArrayLike | None) -> None:
+        """Replace any of positions, normals, uvs, colors and indices at once, as a new vertex count needs."""
+        if unknown := arrays.keys() - {*_ARRAYS, "indices"}:
+            raise TypeError(f"replace() takes {', '.join(_ARRAYS)} and indices, not {min(unknown)}")
+        vertices, count = self.vertices, self.vertices.count
+        if "positions" in arrays:
+            count = len(rows_of(cast(ArrayLike, arrays["positions"]), "positions", 3))
+        required, indices = vertices.required_count, None
+        if new_indices := "indices" in arrays:
+            indices, reach = _checked_indices(arrays.pop("indices"), self.corners, count)
+            required = max(reach, required if vertices.shared else 0)
+        elif self.index_count is None:
+            _checked_indices(None, self.corners, count)
+        if arrays:
+            vertices.replace(arrays, required)
+        if new_indices:
+            vertices.required_count = required
+            self._set_indices(indices, required)
+            announce(self, "indices")
+
+    def update(
+        self,
+        start: int,
+        positions: ArrayLike | None = None,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+    ) -> None:
+        """Overwrite the vertices from `start` on. Only that range is uploaded again."""
+        given = zip(_ARRAYS, (positions, normals, uvs, colors), strict=True)
+        self.vertices.update(start, {name: rows for name, rows in given if rows is not None})
+
+    def drop_host_copy(self) -> None:
+        """Called by the pipeline once a draw with `keep_host_copy` off is on its devices."""
+        self.vertices.drop_host_copy(repr(self))
+        if self.index_count:
+            self._indices = None
+
+    def _set_indices(self, indices: Array | None, reach: int) -> None:
+        self._indices: Array | None = _NO_INDICES if indices is None else indices
+        self.index_count = None if indices is None else len(indices)
+        if reach > self.vertices.required_count:
+            self.vertices.required_count = reach
+
+    def __getstate__(self) -> Any:
+        state: Any = super().__getstate__()
+        return state[0], state[1] | {"_indices": self.packed_indices}
+
+    def __setstate__(self, state: Any) -> None:
+        for name, value in (state[1] | (state[0] or {})).items():
+            setattr(self, name, value)
+        self.vertices.shared = True  # a shallow copy does share them
+        self.instances = self._instances  # unpickled arrays are writable
+
+
+_NO_INDICES = np.empty(0, np.uint32)
+
+
+def _own_instances(instances: ArrayLike) -> Array:
+    return read_only(affine_matrices(instances, "instances").astype(np.float64))
+
+
+def _checked_indices(value: ArrayLike | None, corners: int, vertex_count: int) -> tuple[Array | None, int]:
+    """A flat uint32 copy, and how many vertices it needs. This is what keeps bad indices from the GPU."""
+    if value is None:
+        if vertex_count % corners:
+            raise ValueError(
+                f"without indices, positions needs a multiple of {corners} rows, not {vertex_count}; "
+                'for a point cloud pass topology="points"'
+            )
+        return None, 0
+    # The copy is what gets checked, so another thread's write cannot slip in afterwards.
+    given = real_array(value, "indices")
+    flat = given.flatten()
+    if not (given.shape[1:] == (corners,) or (given.ndim == 1 and len(flat) % corners == 0)):
+        raise ValueError(
+            f"indices must have shape (n, {corners}), or be flat with a multiple of {corners} entries, "
+            f"not {given.shape}"
+        )
+    if not len(flat):
+        return _NO_INDICES, 0
+    kind = flat.dtype.kind
+    if kind == "f" and not (flat == np.floor(flat)).all():
+        raise ValueError("indices must be whole numbers")
+    if kind != "u" and flat.item(flat.argmin()) < 0:
+        raise ValueError(f"indices holds {flat.min()}, but vertices count from 0")
+    largest = flat.item(flat.argmax())  # quicker than .max() on small arrays
+    if largest >= vertex_count:
+        raise ValueError(
+            f"indices holds {largest}, past the last of {vertex_count} vertices; they count from 0"
+        )
+    return flat.astype(np.uint32, copy=False), int(largest) + 1

@@ -1,0 +1,46 @@
+"""Builders of the usual 4x4 matrices. Each also takes a stack of arguments and returns a stack."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vsgpy.scene.arrays import Array, real_array, vector3
+
+
+def translate(offset: ArrayLike) -> Array:
+    """From a (3,) offset, or (n, 3) offsets."""
+    offsets = _triples(offset, "offset")
+    matrices = _identities(offsets.shape[:-1])
+    matrices[..., :3, 3] = offsets
+    return matrices
+
+
+def scale(factor: ArrayLike) -> Array:
+    """From one number, (3,) factors, or (n, 3) factors."""
+    factors = _triples(np.repeat(factor, 3) if np.ndim(factor) == 0 else factor, "factor")
+    matrices = _identities(factors.shape[:-1])
+    matrices[..., range(3), range(3)] = factors
+    return matrices
+
+
+def rotate(degrees: ArrayLike, axis: ArrayLike) -> Array:
+    """Anticlockwise about `axis`, seen from its tip; from one angle or (n,) angles."""
+    direction = vector3(axis, "axis")
+    if not direction.any():
+        raise ValueError("axis must not be zero")
+    x, y, z = direction / np.linalg.norm(direction)
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    angles = np.radians(real_array(degrees, "degrees").astype(np.float64))[..., None, None]
+    matrices = _identities(angles.shape[:-2])
+    matrices[..., :3, :3] += np.sin(angles) * cross + (1 - np.cos(angles)) * (cross @ cross)
+    return matrices
+
+
+def _triples(value: ArrayLike, name: str) -> Array:
+    array = real_array(value, name)
+    if array.shape[-1:] != (3,):
+        raise ValueError(f"{name} must have shape (3,) or (n, 3), not {array.shape}")
+    return array
+
+
+def _identities(shape: tuple[int, ...]) -> Array:
+    return np.tile(np.eye(4), (*shape, 1, 1))

@@ -1,0 +1,47 @@
+"""The base of the scene graph."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from vsgpy.scene.arrays import vector3
+
+Y_UP = (0.0, 1.0, 0.0)
+
+
+class Node:
+    """Anything that can sit in a scene graph. A node may have many parents; it does not know them."""
+
+    __slots__ = ("__weakref__", "_ever_attached", "_up", "name")
+
+    def __init__(self, name: str = "") -> None:
+        self.name = name
+        self._ever_attached = False
+        self._up: tuple[float, ...] | None = None
+
+    @property
+    def children(self) -> tuple["Node", ...]:
+        return ()
+
+    @property
+    def up(self) -> tuple[float, ...]:
+        """Which way is up, for cameras that frame this node: its own, else its first child's, else +Y."""
+        node = self
+        while node._up is None and node.children:
+            node = node.children[0]
+        return node._up or Y_UP
+
+    @up.setter
+    def up(self, direction: ArrayLike) -> None:
+        vector = vector3(direction, "up")
+        if not vector.any():
+            raise ValueError("up must not be zero")
+        self._up = tuple(vector.tolist())
+
+    def accept(self, visitor: Any) -> None:
+        """Have a `Visitor` traverse this node's subgraph."""
+        visitor.traverse(self)
+
+    def __repr__(self) -> str:
+        label = repr(self.name) if self.name else f"at {id(self):#x}"
+        return f"<{type(self).__name__} {label}>"

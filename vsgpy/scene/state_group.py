@@ -1,0 +1,60 @@
+"""Material and pipeline state, handed down the graph."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from vsgpy.scene.group import Group
+from vsgpy.scene.material import Material
+from vsgpy.scene.node import Node
+from vsgpy.scene.setting import Setting, one_of, optional
+from vsgpy.scene.shader import Shader
+
+Cull = Literal["back", "front", "none"]
+
+
+class State(NamedTuple):
+    """What a draw inherits from the StateGroups above it."""
+
+    material: Material | None = None
+    shader: Shader | None = None
+    cull: str | None = None  # None follows the material's double_sided
+    depth_test: bool = True
+    wireframe: bool = False
+
+
+class StateGroup(Group):
+    """Gives the draws below it a material or pipeline state.
+
+    None inherits. The setting nearest to a draw wins, and a draw's own material is the nearest of all.
+    Draws with `depth_test` off are drawn last, over everything.
+    """
+
+    __slots__ = ("_cull", "_depth_test", "_material", "_shader", "_wireframe")
+
+    material = Setting(optional(Material))
+    shader = Setting(optional(Shader))
+    cull = Setting(one_of(None, "back", "front", "none"))
+    depth_test = Setting(one_of(None, False, True))
+    wireframe = Setting(one_of(None, False, True))
+
+    def __init__(
+        self,
+        children: Iterable[Node] = (),
+        *,
+        material: Material | None = None,
+        shader: Shader | None = None,
+        cull: Cull | None = None,
+        depth_test: bool | None = None,
+        wireframe: bool | None = None,
+        name: str = "",
+    ) -> None:
+        super().__init__(children, name=name)
+        self.material = material
+        self.shader = shader
+        self.cull = cull
+        self.depth_test = depth_test
+        self.wireframe = wireframe
+
+    def apply_to(self, inherited: State) -> State:
+        own = {field: getattr(self, field) for field in State._fields}
+        return inherited._replace(**{field: value for field, value in own.items() if value is not None})

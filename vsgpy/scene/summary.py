@@ -1,0 +1,100 @@
+"""What a subgraph draws: counts and tight bounds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vsgpy.scene.arrays import Array
+from vsgpy.scene.draw import VertexIndexDraw
+from vsgpy.scene.material import Material
+from vsgpy.scene.node import Node
+from vsgpy.scene.state_group import StateGroup
+from vsgpy.scene.switch import Switch
+from vsgpy.scene.transform import MatrixTransform
+from vsgpy.scene.visitor import Visitor
+
+_POINTS_AT_ONCE = 2**20
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Counts include instances. `bounds` is the (2, 3) world-space minimum and maximum; None if empty."""
+
+    triangles: int
+    lines: int
+    points: int
+    nodes: int
+    meshes: int
+    materials: int
+    textures: int
+    bounds: Array | None
+
+
+def summarize(root: Node) -> Summary:
+    """Walk the graph and measure every drawn vertex. Children that a Switch hides are left out."""
+    visitor = _Collector()
+    visitor.traverse(root)
+    counts = {"triangles": 0, "lines": 0, "points": 0}
+    boxes = []
+    for draw, placements in visitor.placements.items():
+        matrices = np.array(placements)
+        if draw.instances is not None:
+            matrices = (matrices[:, None] @ draw.instances).reshape(-1, 4, 4)
+        counts[draw.topology] += draw.primitive_count * len(matrices)
+        if draw.primitive_count:
+            boxes += _placed_extremes(_drawn_positions(draw), matrices)
+    materials = visitor.materials - {None}
+    textures = {material.texture for material in materials if material} - {None}
+    return Summary(
+        **counts,
+        nodes=len(visitor.nodes),
+        meshes=len(visitor.placements),
+        materials=len(materials),
+        textures=len(textures),
+        bounds=np.array([np.min(boxes, axis=0), np.max(boxes, axis=0)]) if boxes else None,
+    )
+
+
+class _Collector(Visitor):
+    def __init__(self) -> None:
+        self.matrices: list[Array] = [np.eye(4)]
+        self.placements: dict[VertexIndexDraw, list[Array]] = {}
+        self.materials: set[Material | None] = set()
+        self.nodes: set[Node] = set()
+
+    def children_of(self, node: Node) -> tuple[Node, ...]:
+        self.nodes.add(node)
+        return tuple(filter(node.is_enabled, node.children)) if isinstance(node, Switch) else node.children
+
+    def visit_matrix_transform(self, node: MatrixTransform) -> None:
+        self.matrices.append(self.matrices[-1] @ node.matrix)
+
+    def leave_matrix_transform(self, node: MatrixTransform) -> None:
+        self.matrices.pop()
+
+    def visit_state_group(self, node: StateGroup) -> None:
+        self.materials.add(node.material)
+
+    def visit_vertex_index_draw(self, node: VertexIndexDraw) -> None:
+        self.placements.setdefault(node, []).append(self.matrices[-1])
+        self.materials.add(node.material)
+
+
+def _drawn_positions(draw: VertexIndexDraw) -> Array:
+    if draw.indices is None:
+        return draw.positions
+    used = np.zeros(draw.vertices.count, bool)
+    used[draw.indices] = True
+    return draw.positions[used]
+
+
+def _placed_extremes(positions: Array, matrices: Array) -> list[Array]:
+    """(3,) minima and maxima that together bound `positions` under every one of `matrices`."""
+    columns = np.ascontiguousarray(positions.T, np.float64)
+    step = max(1, _POINTS_AT_ONCE // len(positions))
+    extremes = []
+    for start in range(0, len(matrices), step):
+        chunk = matrices[start : start + step]
+        placed = chunk[:, :3, :3] @ columns + chunk[:, :3, 3:]
+        extremes += [placed.min(axis=(0, 2)), placed.max(axis=(0, 2))]
+    return extremes

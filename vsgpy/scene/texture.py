@@ -1,0 +1,127 @@
+"""Pictures that materials sample."""
+
+import operator
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vsgpy.errors import HostCopyError
+from vsgpy.scene.arrays import Array, read_only, real_array
+from vsgpy.scene.changes import announce
+from vsgpy.scene.color import as_rgba8
+
+Wrap = Literal["repeat", "mirror", "clamp"]
+Filter = Literal["linear", "nearest"]
+
+
+class Texture:
+    """An sRGB picture with straight alpha, top row first.
+
+    pixels: (h, w) grey, or (h, w, 1 to 4) channels; uint8, uint16, or anything else in 0..1
+    wrap: one mode, or one for u and one for v
+    filter: how texels are magnified
+    keep_host_copy: False frees the pixels in host memory once they are on a device
+    """
+
+    def __init__(
+        self,
+        pixels: ArrayLike,
+        *,
+        wrap: Wrap | tuple[Wrap, Wrap] = "repeat",
+        filter: Filter = "linear",
+        mipmaps: bool = True,
+        name: str = "",
+        keep_host_copy: bool = True,
+    ) -> None:
+        wraps = (wrap, wrap) if isinstance(wrap, str) else tuple(wrap)
+        if len(wraps) != 2 or not set(wraps) <= set(get_args(Wrap)):
+            raise ValueError(f'wrap must be "repeat", "mirror" or "clamp", or a pair of them, not {wrap!r}')
+        if filter not in get_args(Filter):
+            raise ValueError(f'filter must be "linear" or "nearest", not {filter!r}')
+        self.name = name
+        self.keep_host_copy = keep_host_copy
+        self._wrap, self._filter, self._mipmaps = (wraps[0], wraps[1]), filter, mipmaps
+        self._store(_as_pixels(pixels))
+
+    @property
+    def wrap(self) -> tuple[Wrap, Wrap]:
+        return self._wrap
+
+    @property
+    def filter(self) -> Filter:
+        return self._filter
+
+    @property
+    def mipmaps(self) -> bool:
+        return self._mipmaps
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """(width, height)"""
+        return self._size
+
+    @property
+    def has_transparency(self) -> bool:
+        return self._translucent_texels > 0
+
+    @property
+    def pixels(self) -> Array:
+        """A read-only (h, w, 4) uint8 view. Assign a picture of any size to replace it."""
+        return read_only(self._host_copy())
+
+    @pixels.setter
+    def pixels(self, pixels: ArrayLike) -> None:
+        size = self._size
+        self._store(_as_pixels(pixels))
+        announce(self, (0, 0, *size) if size == self._size else "size")
+
+    def update(self, x: int, y: int, pixels: ArrayLike) -> None:
+        """Overwrite the rectangle whose top-left texel is (x, y). Only it is uploaded again."""
+        x, y, patch = operator.index(x), operator.index(y), _as_pixels(pixels)
+        height, width = patch.shape[:2]
+        if not (0 <= x <= self._size[0] - width and 0 <= y <= self._size[1] - height):
+            raise ValueError(
+                f"{width}x{height} pixels at ({x}, {y}) do not fit in a {self._size[0]}x{self._size[1]} texture"
+            )
+        area = self._host_copy()[y : y + height, x : x + width]
+        self._translucent_texels += _count_translucent(patch) - _count_translucent(area)
+        area[...] = patch
+        announce(self, (x, y, width, height))
+
+    def drop_host_copy(self) -> None:
+        """Called by the pipeline once a texture with `keep_host_copy` off is on its devices."""
+        self._pixels = None
+
+    def _store(self, pixels: Array) -> None:
+        self._pixels: Array | None = pixels
+        self._size = pixels.shape[1], pixels.shape[0]
+        self._translucent_texels = _count_translucent(pixels)
+
+    def _host_copy(self) -> Array:
+        if self._pixels is None:
+            raise HostCopyError(
+                f"{self!r} dropped its host copy after upload; leave keep_host_copy on to use it again"
+            )
+        return self._pixels
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_pixels": self._host_copy().copy()}
+
+    def __repr__(self) -> str:
+        label = f" {self.name!r}" if self.name else ""
+        return f"<{type(self).__name__}{label} {self._size[0]}x{self._size[1]}>"
+
+
+def _as_pixels(value: ArrayLike) -> Array:
+    given = real_array(value, "pixels")
+    if given.ndim not in (2, 3) or not given.size or (given.ndim == 3 and given.shape[2] > 4):
+        raise ValueError(f"pixels must have shape (h, w) or (h, w, 1 to 4), not {given.shape}")
+    channels = np.atleast_3d(given)
+    if channels.shape[2] < 3:
+        channels = channels[..., [0, 0, 0, 1][: channels.shape[2] + 2]]
+    return as_rgba8(channels, "pixels")
+
+
+def _count_translucent(pixels: Array) -> int:
+    return int(np.count_nonzero(pixels[..., 3] != 255))

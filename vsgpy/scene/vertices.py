@@ -1,0 +1,218 @@
+"""Vertex arrays, held interleaved just as the device reads them, so that an upload is one copy."""
+
+import operator
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vsgpy.errors import HostCopyError
+from vsgpy.scene.arrays import Array, all_finite, box_of, read_only, require_finite, rows_of
+from vsgpy.scene.changes import announce
+from vsgpy.scene.color import as_rgba8
+
+HAS_NORMALS, HAS_UVS, HAS_COLORS = 1, 2, 4
+
+_WIDTHS = {"positions": (3,), "normals": (3,), "uvs": (2,), "colors": (3, 4)}
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+_FAR = 8  # positions more than this many of their own extents from the origin get a local origin
+_SMALL = 2048  # vertices; smaller sets are measured together
+NO_ORIGIN = read_only(np.zeros(3))
+
+
+class Layout(NamedTuple):
+    """Where each attribute sits in a vertex, in 4-byte words."""
+
+    flags: int
+    words: int
+    columns: dict[str, slice]
+
+
+@cache
+def layout_of(flags: int) -> Layout:
+    columns, words = {"positions": slice(0, 3)}, 3
+    for name, flag, width in (("normals", HAS_NORMALS, 3), ("uvs", HAS_UVS, 2), ("colors", HAS_COLORS, 1)):
+        if flags & flag:
+            columns[name] = slice(words, words + width)
+            words += width
+    return Layout(flags, words, columns)
+
+
+class Vertices:
+    """Positions with optional normals, uvs and colours. Draws that share one have it on the device once.
+
+    Positions are float32 relative to `origin`, which is zero unless wider input lay far from zero.
+    Colours are sRGB bytes. The uv (0, 0) is a texture's top-left corner.
+    """
+
+    __slots__ = ("_box", "_packed", "count", "label", "layout", "origin", "required_count", "shared")
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+    ) -> None:
+        self.required_count = 0  # one more than the largest index that refers to these vertices
+        self.shared = False
+        self.label = ""  # the node to name once the host copy is gone
+        self._pack(positions, normals, uvs, colors)
+
+    @property
+    def packed(self) -> Array:
+        """The (count, words) uint32 array that is uploaded. For the pipeline: never write to it."""
+        if self._packed is None:
+            raise HostCopyError(
+                f"{self.label} dropped its host copy after upload; leave keep_host_copy on to use it again"
+            )
+        return self._packed
+
+    @property
+    def has_host_copy(self) -> bool:
+        return self._packed is not None
+
+    def get(self, name: str) -> Array | None:
+        """A read-only array of "positions", "normals", "uvs" or "colors"; None if absent."""
+        if name not in self.layout.columns:
+            return None
+        words = self.packed[:, self.layout.columns[name]]
+        values = words.view(np.uint8 if name == "colors" else np.float32)
+        return read_only(values + self.origin if name == "positions" and self.origin.any() else values)
+
+    def replace(self, arrays: dict[str, ArrayLike | None], required_count: int) -> None:
+        """Replace whole arrays, keeping the others. Nothing changes if the result is inconsistent."""
+        kept = {name: self.get(name) for name in _WIDTHS if name not in arrays}
+        positions = rows_of((kept | arrays)["positions"], "positions", 3)  # type: ignore[arg-type]
+        if len(positions) < required_count:
+            raise ValueError(
+                f"positions has {len(positions)} rows, but index {required_count - 1} is in use; "
+                "pass new positions and indices together to replace()"
+            )
+        before = self.count, self.layout, self.has_host_copy
+        self._pack(**(kept | arrays | {"positions": positions}))
+        announce(self, (0, self.count) if before == (self.count, self.layout, True) else "layout")
+
+    def update(self, start: int, arrays: dict[str, ArrayLike]) -> None:
+        """Overwrite rows from `start` on. Nothing changes if any array is wrong."""
+        start = operator.index(start)
+        rows = {name: rows_of(value, name, *_WIDTHS[name]) for name, value in arrays.items()}
+        for name, values in rows.items():
+            if name not in self.layout.columns:
+                raise ValueError(f"there are no {name} to update: assign the whole array first")
+            if not 0 <= start <= self.count - len(values):
+                raise ValueError(
+                    f"{len(values)} rows of {name} from start={start} do not fit in {self.count} vertices"
+                )
+        stop = start + max(map(len, rows.values()), default=0)
+        if stop == start:
+            return
+        if "positions" in rows and len(rows["positions"]) == self.count:
+            origin = _local_origin(rows["positions"])
+        else:
+            origin = self.origin
+        piece = self.packed[start:stop].copy()
+        _fill(piece, self.layout, origin, rows)
+        self._box = _box_after_edit(self._box, self.packed[start:stop], piece)
+        self.packed[start:stop] = piece
+        self.origin = origin
+        announce(self, (start, stop))
+
+    def local_box(self) -> Array:
+        """The (2, 3) bounds of all positions, relative to `origin`. There must be at least one."""
+        if self._box is None:
+            self._box = box_of(_local_positions(self.packed))
+        return self._box
+
+    def drop_host_copy(self, label: str) -> None:
+        self.local_box()
+        self._packed, self.label = None, label
+
+    def _pack(self, positions: Any, normals: Any, uvs: Any, colors: Any) -> None:
+        positions = rows_of(positions, "positions", 3)
+        rows, flags, count = {"positions": positions}, 0, len(positions)
+        if normals is not None:
+            rows["normals"], flags = rows_of(normals, "normals", 3), HAS_NORMALS
+        if uvs is not None:
+            rows["uvs"], flags = rows_of(uvs, "uvs", 2), flags | HAS_UVS
+        if colors is not None:
+            rows["colors"], flags = rows_of(colors, "colors", 3, 4), flags | HAS_COLORS
+        for name, values in rows.items():
+            if len(values) != count:
+                raise ValueError(
+                    f"{name} has {len(values)} rows, but positions has {count}: give one a vertex"
+                )
+        layout, origin = layout_of(flags), _local_origin(positions)
+        packed = np.empty((count, layout.words), np.uint32)
+        _fill(packed, layout, origin, rows)
+        self._packed: Array | None = packed
+        self._box: Array | None = None
+        self.layout, self.origin, self.count = layout, origin, count
+
+    def __getstate__(self) -> Any:
+        state: Any = super().__getstate__()
+        return state[0], state[1] | {"_packed": self.packed}
+
+
+def local_boxes(sets: Sequence[Vertices]) -> Array:
+    """`local_box` of many non-empty vertex sets of one layout, as (n, 2, 3), with no numpy call for each."""
+    boxes = np.empty((len(sets), 2, 3))
+    counts = np.array([vertices.count for vertices in sets])
+    alone = (counts > _SMALL) | np.array([vertices._box is not None for vertices in sets])
+    for index in np.flatnonzero(alone):
+        boxes[index] = sets[index].local_box()
+    together = np.flatnonzero(~alone)
+    # In slices, so that the joined copy stays small.
+    for chunk in np.array_split(together, counts[together].sum() // 2**18 + 1):
+        if len(chunk):
+            joined = _local_positions(np.concatenate([sets[index].packed for index in chunk.tolist()]))
+            starts = np.cumsum(counts[chunk]) - counts[chunk]
+            for axis, column in enumerate(np.ascontiguousarray(joined.T)):
+                boxes[chunk, 0, axis] = np.minimum.reduceat(column, starts)
+                boxes[chunk, 1, axis] = np.maximum.reduceat(column, starts)
+    return boxes
+
+
+def _local_positions(packed: Array) -> Array:
+    return packed[:, :3].view(np.float32)
+
+
+def _local_origin(positions: Array) -> Array:
+    if not len(positions) or (positions.dtype.kind == "f" and positions.dtype.itemsize <= 4):
+        return NO_ORIGIN
+    first, last = positions[0].tolist(), positions[-1].tolist()
+    if max(map(abs, first)) <= _FAR * max(abs(a - b) for a, b in zip(first, last, strict=True)):
+        return NO_ORIGIN  # two vertices show that it is near, which spares measuring it
+    require_finite(positions, "positions")
+    low, high = box_of(positions)
+    centre = low / 2 + high / 2
+    return read_only(centre) if np.abs(centre).max() / _FAR > (high / 2 - low / 2).max() * 2 else NO_ORIGIN
+
+
+def _fill(packed: Array, layout: Layout, origin: Array, rows: dict[str, Array]) -> None:
+    floats = packed.view(np.float32)
+    for name, values in rows.items():
+        if name == "colors":
+            packed[: len(values), layout.columns[name]] = as_rgba8(values, name).view(np.uint32)
+            continue
+        if name == "positions" and origin is not NO_ORIGIN:
+            values = values - origin
+        if values.dtype.itemsize > 4:
+            with np.errstate(over="ignore"):
+                values = values.astype(np.float32)
+        if not all_finite(values):
+            require_finite(rows[name], name)
+            raise ValueError(f"{name} holds a number past {_FLOAT32_MAX:.1e}, the largest that a GPU takes")
+        floats[: len(values), layout.columns[name]] = values
+
+
+def _box_after_edit(box: Array | None, old: Array, new: Array) -> Array | None:
+    """The exact bounds after rows change, or None if only measuring every vertex again can tell."""
+    if box is None:
+        return None
+    (old_low, old_high), (new_low, new_high) = box_of(_local_positions(old)), box_of(_local_positions(new))
+    if ((old_low <= box[0]) & (new_low > box[0]) | (old_high >= box[1]) & (new_high < box[1])).any():
+        return None
+    return np.array([np.minimum(box[0], new_low), np.maximum(box[1], new_high)])

@@ -1,0 +1,44 @@
+"""A scene as one camera sees it."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from vsgpy.scene.arrays import real_array
+from vsgpy.scene.camera import Camera
+from vsgpy.scene.node import Node
+from vsgpy.scene.setting import Setting, optional
+
+
+def _as_node(value: Any, name: str) -> Node:
+    if not isinstance(value, Node):
+        raise TypeError(f"{name} must be a Node, such as load() returns, not {type(value).__name__}")
+    return value
+
+
+def _as_viewport(value: ArrayLike, name: str) -> tuple[float, float, float, float]:
+    array = real_array(value, name)
+    if array.shape == (4,):
+        left, top, width, height = map(float, array.tolist())
+        if left >= 0 and top >= 0 and 0 < width <= 1 + 1e-9 - left and 0 < height <= 1 + 1e-9 - top:
+            return left, top, width, height
+    raise ValueError(f"{name} must be (left, top, width, height) as fractions of the target, not {value!r}")
+
+
+class View:
+    """A scene, a camera, and the part of a target that they fill. Any of them may change between frames.
+
+    camera: None frames the scene
+    viewport: (left, top, width, height) as fractions of the target, so that it follows a resize
+    """
+
+    __slots__ = ("_camera", "_scene", "_viewport")
+
+    scene = Setting(_as_node)
+    camera = Setting(optional(Camera))
+    viewport = Setting(_as_viewport)
+
+    def __init__(self, scene: Node, camera: Camera | None = None, viewport: ArrayLike = (0, 0, 1, 1)) -> None:
+        self.scene = scene
+        self.camera = camera
+        self.viewport = viewport
