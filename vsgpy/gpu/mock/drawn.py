@@ -1,0 +1,170 @@
+"""What a pass would have drawn, decoded on demand from the bytes that it read."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from vsgpy.gpu.mock.indirect import INDEX_BYTES, parse
+from vsgpy.gpu.mock.pass_objects import MockPipeline
+from vsgpy.gpu.mock.resources import FORMAT_BYTES
+from vsgpy.gpu.mock.snapshot import Snapshot
+from vsgpy.gpu.types import Array, Format, PipelineSpec, Rect
+
+
+class Source(NamedTuple):
+    """A buffer, as it was."""
+
+    snapshot: Snapshot
+    offset: int
+
+    def read(self, start: int, size: int) -> Array:
+        return self.snapshot.read(self.offset + start, self.offset + start + size)
+
+
+class DrawCall(NamedTuple):
+    commands: bytes
+    indexed: bool
+    pipeline: MockPipeline
+    viewport: Rect
+    push_constants: bytes
+    texture: Array | None
+    indices: Source | None
+    vertices: Source | None
+    instances: Source | None
+
+
+class Draw:
+    """One instance of one mesh. What the pipeline has no attribute for is None."""
+
+    def __init__(self, call: DrawCall, size: int, first_index: int, first_vertex: int, instance: int) -> None:
+        self._call = call
+        self._size = size
+        self._first_index = first_index
+        self._first_vertex = first_vertex
+        self._instance = instance
+
+    def __repr__(self) -> str:
+        return f"<Draw of {self.topology}: {self._size} {'indices' if self._call.indexed else 'vertices'}>"
+
+    @property
+    def pipeline(self) -> PipelineSpec:
+        return self._call.pipeline.spec
+
+    @property
+    def topology(self) -> str:
+        return self.pipeline.topology
+
+    @property
+    def samples(self) -> int:
+        return self.pipeline.render_pass.samples
+
+    @property
+    def viewport(self) -> Rect:
+        return self._call.viewport
+
+    @property
+    def push_constants(self) -> bytes:
+        return self._call.push_constants
+
+    @property
+    def texture(self) -> Array | None:
+        """(h, w, 4) uint8, level 0."""
+        return self._call.texture
+
+    @cached_property
+    def indices(self) -> Array | None:
+        """Flat uint32."""
+        if self._call.indices is None:
+            return None
+        data = self._call.indices.read(self._first_index * INDEX_BYTES, self._size * INDEX_BYTES)
+        return data.view(np.uint32)
+
+    @cached_property
+    def positions(self) -> Array | None:
+        """(n, 3) float32: vertices 0 to the largest index, or with no indices the n that were drawn."""
+        return self._per_vertex("position")
+
+    @cached_property
+    def normals(self) -> Array | None:
+        """(n, 3) float32."""
+        return self._per_vertex("normal")
+
+    @cached_property
+    def uvs(self) -> Array | None:
+        """(n, 2) float32."""
+        return self._per_vertex("uv")
+
+    @cached_property
+    def colors(self) -> Array | None:
+        """(n, 4) uint8."""
+        return self._per_vertex("color")
+
+    @cached_property
+    def matrix(self) -> Array | None:
+        """(4, 4) float64, with both parts of the translation added up."""
+        matrix = np.eye(4)
+        for number, name in enumerate(("model_x", "model_y", "model_z")):
+            row = self._per_instance(name)
+            if row is None:
+                return None
+            matrix[number] = row
+        low = self._per_instance("model_low")
+        if low is not None:
+            matrix[:3, 3] += low[:3]
+        return matrix
+
+    @cached_property
+    def color(self) -> Array | None:
+        """The material's colour factor: (4,) float32, linear RGBA."""
+        return self._per_instance("base_color")
+
+    @cached_property
+    def factors(self) -> Array | None:
+        """The material's other factors, as the shader receives them."""
+        return self._per_instance("factors")
+
+    def _per_vertex(self, name: str) -> Array | None:
+        count = self._size if self.indices is None else int(self.indices.max()) + 1
+        return self._decode(self._call.vertices, 0, name, self._first_vertex, count)
+
+    def _per_instance(self, name: str) -> Array | None:
+        rows = self._decode(self._call.instances, 1, name, self._instance, 1)
+        if rows is None:
+            return None
+        row: Array = rows[0]
+        return row / np.float32(255) if row.dtype == np.uint8 else row
+
+    def _decode(self, source: Source | None, binding: int, name: str, first: int, count: int) -> Array | None:
+        attribute = self._call.pipeline.attributes.get((binding, name))
+        if attribute is None or source is None:
+            return None
+        stride, width = self.pipeline.strides[binding], FORMAT_BYTES[attribute.format]
+        data = source.read(first * stride + attribute.offset, (count - 1) * stride + width)
+        rows: Array = np.ndarray((count, width), np.uint8, data, strides=(stride, 1)).copy()
+        return rows if attribute.format == Format.RGBA8_UNORM else rows.view(np.float32)
+
+
+class DrawnPass:
+    """One executed render pass. `size` is (width, height)."""
+
+    def __init__(self, size: tuple[int, int], samples: int, calls: list[DrawCall]) -> None:
+        self.size = size
+        self.samples = samples
+        self.draw_calls = len(calls)
+        self._calls = calls
+
+    def __repr__(self) -> str:
+        return f"<DrawnPass of size {self.size}: {self.samples} samples, {self.draw_calls} draw calls>"
+
+    @cached_property
+    def draws(self) -> list[Draw]:
+        """One for each instance drawn, in order."""
+        return [
+            Draw(call, size, first_index, first_vertex, instance)
+            for call in self._calls
+            for size, instance_count, first_index, first_vertex, first_instance in zip(
+                *(column.tolist() for column in parse(call.commands, call.indexed)), strict=True
+            )
+            for instance in range(first_instance, first_instance + instance_count)
+        ]
