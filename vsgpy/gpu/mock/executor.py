@@ -168,7 +168,7 @@ class Executor:
         reached = reach(commands, bound.indices, bound.pipeline)
         # The indices come first, since stale ones would make nonsense of the vertices' range.
         indices = self._fetch("indices", bound.indices, reached.indices)
-        vertices = self._fetch("vertices", bound.vertices, reached.vertices)
+        vertices = self._fetch("vertices", bound.vertices, reached.vertices, reached.reported_vertices)
         instances = self._fetch("instances", bound.instances, reached.instances)
         self._calls.append(
             DrawCall(
@@ -184,9 +184,12 @@ class Executor:
             )
         )
 
-    def _fetch(self, what: str, buffer: MockBuffer | None, spans: Spans) -> Source | None:
+    def _fetch(
+        self, what: str, buffer: MockBuffer | None, spans: Spans, kept: Spans | None = None
+    ) -> Source | None:
         if buffer is None or not spans:
             return None
         buffer.check_range(what, spans)
         buffer.touch(self.timeline, Access.DRAW, spans)
-        return Source(buffer.memory.snapshot(spans.shifted(buffer.offset), self._pass_number), buffer.offset)
+        snapshot = buffer.memory.snapshot((kept or spans).shifted(buffer.offset), self._pass_number)
+        return Source(snapshot, buffer.offset)

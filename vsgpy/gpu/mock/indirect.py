@@ -27,9 +27,10 @@ class Commands(NamedTuple):
 
 
 class Reach(NamedTuple):
-    indices: Spans
-    vertices: Spans
-    instances: Spans
+    indices: Spans = NOTHING
+    vertices: Spans = NOTHING
+    reported_vertices: Spans = NOTHING  # with those below each command's least index, which a Draw lists too
+    instances: Spans = NOTHING
 
 
 def command_bytes(count: int, indexed: bool) -> int:
@@ -51,7 +52,7 @@ def reach(data: bytes, indices: MockBuffer | None, pipeline: MockPipeline) -> Re
         return _reach_of_one(data, indices, pipeline)
     commands = parse(data, indices is not None)
     if not len(commands.size):
-        return Reach(NOTHING, NOTHING, NOTHING)
+        return Reach()
     index_spans, lowest, highest = NOTHING, np.zeros_like(commands.size), commands.size - 1
     if indices is not None:
         require(commands.first_vertex.min() >= 0, NEGATIVE_OFFSET)
@@ -64,9 +65,12 @@ def reach(data: bytes, indices: MockBuffer | None, pipeline: MockPipeline) -> Re
         stride, extent = pipeline.spec.strides[binding], pipeline.extents[binding]
         return Spans.merged(first * stride, last * stride + extent) if extent else NOTHING
 
+    last_vertex = commands.first_vertex + highest
+    vertices = elements(0, commands.first_vertex + lowest, last_vertex)
     return Reach(
         index_spans,
-        elements(0, commands.first_vertex + lowest, commands.first_vertex + highest),
+        vertices,
+        elements(0, commands.first_vertex, last_vertex) if lowest.any() else vertices,
         elements(1, commands.first_instance, commands.first_instance + commands.instance_count - 1),
     )
 
@@ -95,7 +99,7 @@ def _reach_of_one(data: bytes, indices: MockBuffer | None, pipeline: MockPipelin
     else:
         size, instance_count, first_index, first_vertex, first_instance = struct.unpack("=3IiI", data)
     if not size or not instance_count:
-        return Reach(NOTHING, NOTHING, NOTHING)
+        return Reach()
     index_spans, lowest, highest = NOTHING, 0, size - 1
     if indices is not None:
         require(first_vertex >= 0, NEGATIVE_OFFSET)
@@ -111,5 +115,6 @@ def _reach_of_one(data: bytes, indices: MockBuffer | None, pipeline: MockPipelin
     return Reach(
         index_spans,
         elements(0, first_vertex + lowest, first_vertex + highest),
+        elements(0, first_vertex, first_vertex + highest),
         elements(1, first_instance, first_instance + instance_count - 1),
     )

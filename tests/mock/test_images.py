@@ -1,0 +1,141 @@
+import numpy as np
+import pytest
+
+from tests.mock.rig import AREA, PASS, SAMPLER, TRIANGLE, misuse
+from vsgpy.gpu.types import Format, ImageUsage, Layout, Rect
+
+PIXELS = np.arange(128, dtype=np.uint8).reshape(4, 8, 4)
+
+
+def upload(rig, commands, image, pixels=PIXELS, area=AREA, old=Layout.UNDEFINED):
+    commands.transition(image, old, Layout.TRANSFER_DST)
+    commands.copy_buffer_to_image(rig.filled(pixels), 0, image, area)
+
+
+def sample(rig, commands, image):
+    commands.bind_texture(rig.keep(rig.device.create_texture_binding(image, SAMPLER)))
+    rig.draw(commands, rig.filled(TRIANGLE), textured=True)
+
+
+@pytest.mark.parametrize("samples", [1, 4])
+@pytest.mark.parametrize(
+    ("format", "texel"),
+    [
+        (Format.RGBA8_SRGB, [255, 137, 0, 128]),
+        (Format.BGRA8_SRGB, [0, 137, 255, 128]),
+        (Format.RGBA8_UNORM, [255, 64, 0, 128]),
+    ],
+)
+def test_a_pass_clears_in_the_image_format(rig, samples, format, texel):
+    framebuffer, color = rig.target(PASS._replace(color_format=format, samples=samples))
+    with rig.submitting() as commands:
+        commands.begin_pass(framebuffer, (1, 0.25, 0, 0.5))
+        commands.clear(Rect(2, 1, 3, 2), (1, 1, 1, 1))
+        commands.clear(AREA)
+        with misuse("out of range"):
+            commands.clear(Rect(6, 0, 3, 1))
+        commands.end_pass()
+    expected = np.full((4, 8, 4), texel)
+    expected[1:3, 2:5] = 255
+    np.testing.assert_array_equal(rig.read_image(color), expected)
+    assert (rig.device.passes[-1].size, rig.device.passes[-1].samples) == ((8, 4), samples)
+
+
+def test_each_draw_keeps_the_texture_that_it_saw(rig):
+    image, copy = rig.image(levels=4), rig.image(levels=4)
+    with rig.submitting() as commands:
+        upload(rig, commands, image)
+        commands.generate_mipmaps(image)
+        sample(rig, commands, image)
+        upload(rig, commands, image, np.zeros(8, np.uint8), Rect(3, 1, 1, 2), Layout.SHADER_READ)
+        commands.generate_mipmaps(image)
+        sample(rig, commands, image)
+        commands.transition(image, Layout.SHADER_READ, Layout.TRANSFER_SRC)
+        commands.transition(copy, Layout.UNDEFINED, Layout.TRANSFER_DST)
+        commands.copy_image(image, copy)
+        commands.transition(copy, Layout.TRANSFER_DST, Layout.SHADER_READ)
+        sample(rig, commands, copy)
+    rig.device.wait_idle()
+    edited = PIXELS.copy()
+    edited[1:3, 3] = 0
+    np.testing.assert_array_equal([p.draws[0].texture for p in rig.device.passes], [PIXELS, edited, edited])
+
+
+def test_a_transition_from_undefined_discards(rig):
+    image = rig.image()
+    with rig.submitting() as commands:
+        upload(rig, commands, image)
+        upload(rig, commands, image, PIXELS[0], Rect(0, 0, 8, 1))
+    pixels = rig.read_image(image, Layout.TRANSFER_DST)
+    assert (pixels == PIXELS).all(axis=(1, 2)).tolist() == [True, False, False, False]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "rule"),
+    [
+        ("sample", "in TRANSFER_DST, not SHADER_READ"),
+        ("read", "in TRANSFER_DST, not TRANSFER_SRC"),
+        ("wrong old layout", "in TRANSFER_DST, not SHADER_READ"),
+        ("write after mipmaps", "in SHADER_READ, not TRANSFER_DST"),
+        ("write twice", "missing barrier"),
+        ("skip mipmaps", "stale mipmaps"),
+        ("discard", "undefined contents"),
+    ],
+)
+def test_mistakes_after_an_upload(rig, mistake, rule):
+    image = rig.image(levels=2)
+    with rig.submitting() as commands:
+        upload(rig, commands, image)
+        match mistake:
+            case "read":
+                commands.copy_image_to_buffer(image, rig.buffer())
+            case "wrong old layout":
+                commands.transition(image, Layout.SHADER_READ, Layout.TRANSFER_SRC)
+            case "write after mipmaps":
+                commands.generate_mipmaps(image)
+                commands.copy_buffer_to_image(rig.buffer(), 0, image, AREA)
+            case "write twice":
+                commands.copy_buffer_to_image(rig.buffer(), 0, image, Rect(7, 3, 1, 1))
+            case "skip mipmaps":
+                commands.transition(image, Layout.TRANSFER_DST, Layout.SHADER_READ)
+            case "discard":
+                commands.transition(image, Layout.UNDEFINED, Layout.SHADER_READ)
+        sample(rig, commands, image)
+    with misuse(rule):
+        rig.device.wait_idle()
+
+
+def test_strips_need_no_barrier_between_them(rig):
+    image, staging = rig.image(), rig.filled(PIXELS)
+    with rig.submitting() as commands:
+        commands.transition(image, Layout.UNDEFINED, Layout.TRANSFER_DST)
+        for row in (2, 0):
+            commands.copy_buffer_to_image(staging, row * 32, image, Rect(0, row, 8, 2))
+    np.testing.assert_array_equal(rig.read_image(image, Layout.TRANSFER_DST), PIXELS)
+
+
+def test_mistakes_in_recording(rig):
+    commands, image, buffer = rig.begin(), rig.image(), rig.buffer(128)
+    for offset, area, rule in [
+        (4, AREA, "texels at"),
+        (2, AREA, "misaligned"),
+        (0, Rect(1, 0, 8, 1), "outside"),
+    ]:
+        with misuse(rule):
+            commands.copy_buffer_to_image(buffer, offset, image, area)
+    with misuse("out of range"):
+        commands.copy_image_to_buffer(image, rig.buffer(127))
+    with misuse("a copy from"):
+        commands.copy_image(image, rig.image(levels=2))
+    with misuse("needs TRANSFER_SRC"):
+        commands.generate_mipmaps(rig.image(ImageUsage.TRANSFER_DST | ImageUsage.SAMPLED, levels=2))
+    with misuse("wrong queue"):
+        rig.begin(rig.device.transfer_queue).copy_buffer_to_image(buffer, 0, image, AREA)
+
+
+@pytest.mark.parametrize("changes", [{"samples": 4}, {"presents": True}, {"color_format": Format.BGRA8_SRGB}])
+def test_attachments_must_suit_the_pass(rig, changes):
+    color = rig.image(ImageUsage.COLOR_ATTACHMENT)
+    depth = rig.image(ImageUsage.DEPTH_ATTACHMENT, Format.DEPTH32_FLOAT)
+    with misuse("wrong attachment"):
+        rig.device.create_framebuffer(PASS._replace(**changes), color, depth, None)
