@@ -1,0 +1,56 @@
+"""Buffers and their views, each read when it is first needed."""
+
+import binascii
+from urllib.parse import unquote, unquote_to_bytes
+
+from vsgpy.io.gltf.entry import Entry
+from vsgpy.io.source import CUT_SHORT
+
+
+class Buffers:
+    def __init__(self, binary_chunk: memoryview | None) -> None:
+        self._binary_chunk = binary_chunk
+        self._buffers: dict[int, memoryview] = {}
+
+    def view(self, view: Entry) -> memoryview:
+        buffer = view.target("buffer", "buffers")
+        if buffer.index not in self._buffers:
+            self._buffers[buffer.index] = self._read(buffer)
+        data = self._buffers[buffer.index]
+        start = view.integer("byteOffset", 0)
+        end = start + view.integer("byteLength")
+        if end > len(data):
+            raise view.error(f"it ends at byte {end}, but {buffer.place} has {len(data)}")
+        return data[start:end]
+
+    def _read(self, buffer: Entry) -> memoryview:
+        if "uri" in buffer:
+            embedded = embedded_bytes(buffer)
+            data = memoryview(
+                buffer.source.read_part(uri_spellings(buffer), buffer.place) if embedded is None else embedded
+            )
+        elif buffer.index == 0 and self._binary_chunk is not None:
+            data = self._binary_chunk
+        else:
+            raise buffer.error("it has no uri, and there is no binary chunk for it")
+        if len(data) < (length := buffer.integer("byteLength")):
+            raise buffer.error(f"it should have {length} bytes, but has {len(data)}", CUT_SHORT)
+        return data
+
+
+def embedded_bytes(entry: Entry) -> bytes | None:
+    """The content of the entry's URI if that is a data URI."""
+    uri = entry.text("uri")
+    if uri[:5].lower() != "data:":
+        return None
+    kind, _, content = uri.partition(",")
+    try:
+        data = unquote_to_bytes(content)
+        return binascii.a2b_base64(data + b"==") if kind.endswith(";base64") else data  # may lack padding
+    except ValueError:
+        raise entry.error("its data URI is not valid base64") from None
+
+
+def uri_spellings(entry: Entry) -> list[str]:
+    """Exporters differ on whether they escape file names."""
+    return [unquote(entry.text("uri")), entry.text("uri")]

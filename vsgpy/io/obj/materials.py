@@ -1,0 +1,158 @@
+"""From MTL definitions to materials, as their authors saw them."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from vsgpy.io.attributes import GREY, WHITE
+from vsgpy.io.images import read_image
+from vsgpy.io.obj.mtl import Definition, Map, material_name, parse_library, spellings_of
+from vsgpy.io.printable import plain, quoted
+from vsgpy.io.source import Source
+from vsgpy.io.surfaces import alpha_mode_for, never_invisible
+from vsgpy.scene import Material, Texture
+from vsgpy.scene.arrays import Array
+from vsgpy.scene.texture import Wrap
+
+_NO_MATERIAL = {b"", b"none", b"(null)", b"default", b"off"}
+
+
+class Surface(NamedTuple):
+    material: Material
+    mapping: Map | None  # how the uvs are moved and scaled
+
+
+class Materials:
+    def __init__(self, source: Source, library_statements: list[bytes]) -> None:
+        self._source = source
+        self._definitions: dict[bytes, Definition] = {}
+        self._surfaces: dict[tuple[bytes, bool, bool], Surface] = {}
+        self._textures: dict[tuple[Path | None, Path | None, Wrap], Texture | None] = {}
+        self._images: dict[Path | None, Array | None] = {None: None}
+        self._undefined: dict[bytes, None] = {}
+        paths = [path for text in dict.fromkeys(library_statements) if text for path in self._find(text)]
+        self._expects_all = bool(paths) and None not in paths
+        if not library_statements:
+            paths = [source.find_asset([source.path.with_suffix(".mtl").name], None)]
+        for path in reversed(dict.fromkeys(filter(None, paths))):  # the first library that has a name wins
+            data = source.read_asset(path, "material library")
+            self._expects_all &= data is not None
+            self._definitions |= parse_library(source, data or b"", path)
+        self._in_lower_case = {name.lower(): value for name, value in self._definitions.items()}
+
+    def surface(self, written_name: bytes, has_uvs: bool, has_colors: bool) -> Surface:
+        key = material_name(written_name), has_uvs, has_colors
+        if key not in self._surfaces:
+            self._surfaces[key] = self._surface(*key)
+        return self._surfaces[key]
+
+    def finish(self) -> None:
+        """Call once every surface has been asked for."""
+        materials = [surface.material for surface in self._surfaces.values()]
+        if not any(material.color[3] for material in materials):
+            for material in materials:  # the exporter took "d" for transparency
+                material.color = material.color[:3]
+        if self._undefined and self._expects_all:
+            names = ", ".join(map(quoted, list(self._undefined)[:5]))
+            self._source.warn(f"no material library defines {names}", "Add a newmtl, in UTF-8, for each")
+
+    def _find(self, statement: bytes) -> list[Path | None]:
+        """One statement may name several libraries, and a name may hold spaces."""
+        if whole := self._source.find_asset(spellings_of(statement), None):
+            return [whole]
+        names = re.split(rb'(?i)(?:(?<=\.mtl)|(?<=\.mtl"))\s+', re.split(rb"\s#", statement)[0].strip())
+        return [self._source.find_asset(spellings_of(name), "material library") for name in names]
+
+    def _definition(self, name: bytes) -> Definition:
+        for spelling in (name, name.split(b" #")[0]):
+            if found := self._definitions.get(spelling) or self._in_lower_case.get(spelling.lower()):
+                return found
+        if name.lower() not in _NO_MATERIAL:
+            self._undefined[name] = None
+        return Definition()
+
+    def _surface(self, name: bytes, has_uvs: bool, has_colors: bool) -> Surface:
+        definition = self._definition(name)
+        numbers, maps = definition.numbers, definition.maps
+        color_map, alpha_map = maps.get(b"map_kd") or maps.get(b"map_ka"), maps.get(b"map_d")
+        texture = self._texture(color_map, alpha_map) if has_uvs else None
+        color = _diffuse(numbers.get(b"kd"))
+        # A grey Kd is the exporter's default, which the map replaced on the author's screen. Maya's is black.
+        if min(color) == max(color) and (has_colors or (texture and color_map)):
+            color = WHITE
+        elif color_map and not any(color):
+            color = GREY
+        opacity = _opacity(numbers)
+        material = Material(
+            (*color, opacity),
+            texture,
+            metallic=_clamped(numbers.get(b"pm", [0.0])[0]),
+            roughness=_roughness(numbers),
+            double_sided=True,
+            alpha_mode=alpha_mode_for(texture, opacity),
+            name=plain(name),
+        )
+        return Surface(material, (color_map or alpha_map) if texture else None)
+
+    def _texture(self, color_map: Map | None, alpha_map: Map | None) -> Texture | None:
+        color_path, alpha_path = (
+            self._source.find_asset(found.spellings, "texture", found.folder) if found else None
+            for found in (color_map, alpha_map)
+        )
+        wrap: Wrap = "clamp" if color_map and color_map.clamp else "repeat"
+        key = color_path, alpha_path, wrap
+        if key not in self._textures:
+            pixels, mask = self._image(color_path), self._image(alpha_path)
+            if mask is not None and alpha_path != color_path:
+                pixels = _with_alpha(pixels, mask)
+            self._textures[key] = None
+            if pixels is not None and (path := color_path or alpha_path):
+                self._textures[key] = Texture(pixels, wrap=wrap, name=plain(path.name))
+        return self._textures[key]
+
+    def _image(self, path: Path | None) -> Array | None:
+        if path is not None and path not in self._images:
+            pixels = read_image(self._source, path)
+            self._images[path] = None if pixels is None else never_invisible(pixels)
+            self._source.progress(0.9)
+        return self._images[path]
+
+
+def _clamped(value: float) -> float:
+    return min(max(value, 0.0), 1.0)
+
+
+def _diffuse(numbers: list[float] | None) -> tuple[float, ...]:
+    if numbers is None:
+        return GREY
+    channels = numbers[:3] if len(numbers) >= 3 else numbers[:1] * 3
+    full = 255 if max(channels) > 2 else 1
+    return tuple(_clamped(channel / full) for channel in channels)
+
+
+def _opacity(numbers: dict[bytes, list[float]]) -> float:
+    """Exporters write Tr both as 1 - d and as d, so it counts only alone, and never for invisible."""
+    dissolve, transparency = numbers.get(b"d", [None])[0], numbers.get(b"tr", [None])[0]
+    if dissolve is None:
+        return _clamped(1 - (transparency or 0)) or 1.0
+    return 1.0 if dissolve == transparency == 0 else _clamped(dissolve)
+
+
+def _roughness(numbers: dict[bytes, list[float]]) -> float:
+    if b"pr" in numbers:
+        return _clamped(numbers[b"pr"][0])
+    if not any(numbers.get(b"ks", [1.0])):
+        return 1.0
+    # The roughness whose highlight is as wide as Blinn-Phong's with the exponent Ns.
+    return float((2 / (max(numbers[b"ns"][0], 0) + 2)) ** 0.25) if b"ns" in numbers else 0.5
+
+
+def _with_alpha(pixels: Array | None, mask: Array) -> Array:
+    """`pixels`, or white, with the alpha of `mask`; with its grey level if it is opaque."""
+    alpha = mask[..., 3] if mask[..., 3].min() < 255 else mask[..., 1]
+    result = np.full_like(mask, 255) if pixels is None else pixels.copy()
+    rows, columns = (np.arange(result.shape[n]) * mask.shape[n] // result.shape[n] for n in (0, 1))
+    result[..., 3] = alpha[rows][:, columns]
+    return result

@@ -1,0 +1,104 @@
+"""Finding the files that a model refers to, without leaving the folders that it may use.
+
+A name is judged twice: as written, before the file system is asked about it, since a network share or a
+device must not even be touched; and again once its links are resolved.
+"""
+
+import itertools
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+_URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+_FILE_SCHEME = re.compile(r"^file:(//)?", re.IGNORECASE)
+_ABSOLUTE = re.compile(r"/|[a-zA-Z]:")
+_FOLDERS_SEARCHED = 200  # a model may lie in a home folder
+_LONGEST_TAIL = 8  # folders of the author's path that are tried here
+
+
+class UnavailableError(Exception):
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause)
+        self.cause, self.remedy = cause, remedy
+
+
+class References:
+    def __init__(self, folder: Path, root: Path | None) -> None:
+        self._given_folder, self._root = folder, root
+        self._listings: dict[Path, dict[str, str]] = {}
+
+    def find_part(self, spellings: Sequence[str]) -> Path:
+        """A file of geometry: under the model's folder."""
+        return self._first((self._folder / name for name in _local_names(spellings)), self._folder)
+
+    def find_asset(self, spellings: Sequence[str], beside: Path | None) -> Path:
+        """An image or material library: under the parent of the model's folder."""
+        folders = [beside, self._folder] if beside else [self._folder]
+        return self._first(self._asset_candidates(_local_names(spellings), folders), self._folder.parent)
+
+    @cached_property
+    def _folder(self) -> Path:
+        return self._given_folder.resolve()
+
+    @cached_property
+    def _subfolders(self) -> list[Path]:
+        walk = itertools.islice(os.walk(self._folder), _FOLDERS_SEARCHED)
+        return sorted((Path(folder) for folder, _, _ in walk), key=lambda path: (len(path.parts), path))
+
+    def _asset_candidates(self, names: list[str], folders: list[Path]) -> Iterator[Path]:
+        yield from (folder / name for name in names for folder in folders)
+        for name in names:
+            # The end of a path from the author's machine usually survives the move.
+            parts = [part for part in name.split("/") if part not in ("", ".", "..")][-_LONGEST_TAIL:]
+            yield from (folder.joinpath(*parts[n:]) for n in range(len(parts)) for folder in folders)
+            if parts:
+                yield from (folder / "textures" / parts[-1] for folder in (self._folder, self._folder.parent))
+                if _ABSOLUTE.match(name):
+                    yield from (folder / parts[-1] for folder in self._subfolders)
+
+    def _first(self, candidates: Iterable[Path], fence: Path) -> Path:
+        fences = [fence] if self._root is None else [fence, self._root.resolve(), self._root.absolute()]
+        escaped = False
+        for candidate in candidates:
+            path = Path(os.path.normpath(candidate))
+            inside = next((folder for folder in fences if path.is_relative_to(folder)), None)
+            if inside is None:
+                escaped = True
+                continue
+            with suppress(OSError, ValueError, RuntimeError):  # too long, a NUL, a loop of links
+                found = self._in_any_case(inside, path.relative_to(inside).parts)
+                if not any(map(found.resolve().is_relative_to, fences)):
+                    escaped = True
+                elif found.is_file():
+                    return found
+        if escaped:
+            raise UnavailableError(
+                "is outside the folders that this model may read",
+                "Put it beside the model, or allow its folder with root= or --root",
+            )
+        raise UnavailableError("is missing, or is not a regular file", "Put it beside the model")
+
+    def _in_any_case(self, folder: Path, parts: Sequence[str]) -> Path:
+        for part in parts:
+            if not (folder / part).exists():
+                if folder not in self._listings:
+                    self._listings[folder] = {_folded(path.name): path.name for path in folder.iterdir()}
+                part = self._listings[folder].get(_folded(part), part)
+            folder /= part
+        return folder
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()  # macOS stores accents as separate characters
+
+
+def _local_names(spellings: Sequence[str]) -> list[str]:
+    if _URL.match(spellings[0]):
+        raise UnavailableError(
+            "is a URL, and a local file never uses the network", "Download it, and refer to the copy"
+        )
+    return [_FILE_SCHEME.sub("", name).replace("\\", "/") for name in dict.fromkeys(spellings)]
