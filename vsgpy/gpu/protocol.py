@@ -80,7 +80,7 @@ class CommandBuffer(Protocol):
         """Copies after this wait for all earlier draws and copies on this queue."""
 
     def barrier_after_transfer(self) -> None:
-        """Draws and copies after this, and the host after the fence, see earlier copies. Graphics queue only."""
+        """Later draws and copies, and the host after the fence, see earlier copies. Graphics queue only."""
 
     def transfer_ownership(
         self, buffer: Buffer, regions: Array, source: "Queue", destination: "Queue"
@@ -189,9 +189,17 @@ class Device(Protocol):
     info: DeviceInfo
     queue: Queue  # graphics, transfer and presentation
     transfer_queue: Queue | None  # of a transfer-only family, where there is one
-    allocation_count: int  # live Memory objects
-    submit_count: int  # on every queue, since it was opened
-    closed: bool
+
+    @property
+    def allocation_count(self) -> int:
+        """Live Memory objects."""
+
+    @property
+    def submit_count(self) -> int:
+        """On every queue, since it was opened."""
+
+    @property
+    def closed(self) -> bool: ...
 
     def allocate_memory(self, size: int, type_index: int) -> Memory: ...
 
@@ -251,6 +259,10 @@ class RenderTarget(Protocol):
     def pass_spec(self) -> PassSpec: ...
     @property
     def size(self) -> tuple[int, int]: ...
+
+    @property
+    def pixel_scale(self) -> float:
+        """Pixels to a screen unit: 2 on a typical HiDPI display."""
 
     def prepare(self) -> bool:
         """Settle `size` for this frame. False if there is nothing to draw to, as when minimised."""

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import Array, read_only, real_array, vector3
 
-_FRAMING_MARGIN = 1.12
+_FRAMING_MARGIN = 1.04
 _FIT_MARGIN = 1e-3  # of the distance, so that rounding never clips the nearest or farthest surface
 _NEAREST = 1e-7  # of the far distance, for an eye inside the scene; reversed float depth affords it
 _CORNER_PICKS = np.array(list(product((0, 1), repeat=3)))

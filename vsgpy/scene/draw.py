@@ -34,11 +34,14 @@ class VertexIndexDraw(Node):
         "_indices",
         "_instances",
         "_material",
+        "_vertices",
         "corners",
         "index_count",
         "keep_host_copy",
-        "vertices",
     )
+
+    index_count: int | None
+    _indices: Array | None
 
     def __init__(
         self,
@@ -59,16 +62,21 @@ class VertexIndexDraw(Node):
             raise ValueError(f'topology must be "triangles", "lines" or "points", not {topology!r}')
         self.corners = CORNERS[topology]
         if not isinstance(positions, Vertices):
-            self.vertices = Vertices(positions, normals, uvs, colors)
+            self._vertices = Vertices(positions, normals, uvs, colors)
         elif normals is None and uvs is None and colors is None:
-            self.vertices = positions
+            self._vertices = positions
             positions.shared = True
         else:
             raise ValueError("normals, uvs and colors of shared vertices go in the Vertices, not in the draw")
         self._material = None if material is None else checked_material(material)
         self._instances = None if instances is None else _own_instances(instances)
         self.keep_host_copy = keep_host_copy
-        self._set_indices(*_checked_indices(indices, self.corners, self.vertices.count))
+        self._set_indices(*_checked_indices(indices, self.corners, self._vertices.count))
+
+    @property
+    def vertices(self) -> Vertices:
+        """Pass it to another draw, in place of positions, to share it."""
+        return self._vertices
 
     @property
     def topology(self) -> Topology:
@@ -77,11 +85,11 @@ class VertexIndexDraw(Node):
     @property
     def primitive_count(self) -> int:
         """How many triangles, lines or points one instance has."""
-        return (self.vertices.count if self.index_count is None else self.index_count) // self.corners
+        return (self._vertices.count if self.index_count is None else self.index_count) // self.corners
 
     @property
     def positions(self) -> Array:
-        return cast(Array, self.vertices.get("positions"))
+        return cast(Array, self._vertices.get("positions"))
 
     @positions.setter
     def positions(self, positions: ArrayLike) -> None:
@@ -89,7 +97,7 @@ class VertexIndexDraw(Node):
 
     @property
     def normals(self) -> Array | None:
-        return self.vertices.get("normals")
+        return self._vertices.get("normals")
 
     @normals.setter
     def normals(self, normals: ArrayLike | None) -> None:
@@ -97,7 +105,7 @@ class VertexIndexDraw(Node):
 
     @property
     def uvs(self) -> Array | None:
-        return self.vertices.get("uvs")
+        return self._vertices.get("uvs")
 
     @uvs.setter
     def uvs(self, uvs: ArrayLike | None) -> None:
@@ -106,7 +114,7 @@ class VertexIndexDraw(Node):
     @property
     def colors(self) -> Array | None:
         """(n, 4) uint8 sRGB."""
-        return self.vertices.get("colors")
+        return self._vertices.get("colors")
 
     @colors.setter
     def colors(self, colors: ArrayLike | None) -> None:
@@ -153,7 +161,7 @@ class VertexIndexDraw(Node):
         """Replace any of positions, normals, uvs, colors and indices at once, as a new vertex count needs."""
         if unknown := arrays.keys() - {*_ARRAYS, "indices"}:
             raise TypeError(f"replace() takes {', '.join(_ARRAYS)} and indices, not {min(unknown)}")
-        vertices, count = self.vertices, self.vertices.count
+        vertices, count = self._vertices, self._vertices.count
         if "positions" in arrays:
             count = len(rows_of(cast(ArrayLike, arrays["positions"]), "positions", 3))
         required, indices = vertices.required_count, None
@@ -179,19 +187,19 @@ class VertexIndexDraw(Node):
     ) -> None:
         """Overwrite the vertices from `start` on. Only that range is uploaded again."""
         given = zip(_ARRAYS, (positions, normals, uvs, colors), strict=True)
-        self.vertices.update(start, {name: rows for name, rows in given if rows is not None})
+        self._vertices.update(start, {name: rows for name, rows in given if rows is not None})
 
     def drop_host_copy(self) -> None:
         """Called by the pipeline once a draw with `keep_host_copy` off is on its devices."""
-        self.vertices.drop_host_copy(repr(self))
+        self._vertices.drop_host_copy(repr(self))
         if self.index_count:
             self._indices = None
 
     def _set_indices(self, indices: Array | None, reach: int) -> None:
-        self._indices: Array | None = _NO_INDICES if indices is None else indices
+        self._indices = _NO_INDICES if indices is None else indices
         self.index_count = None if indices is None else len(indices)
-        if reach > self.vertices.required_count:
-            self.vertices.required_count = reach
+        if reach > self._vertices.required_count:
+            self._vertices.required_count = reach
 
     def __getstate__(self) -> Any:
         state: Any = super().__getstate__()
@@ -200,7 +208,7 @@ class VertexIndexDraw(Node):
     def __setstate__(self, state: Any) -> None:
         for name, value in (state[1] | (state[0] or {})).items():
             setattr(self, name, value)
-        self.vertices.shared = True  # a shallow copy does share them
+        self._vertices.shared = True  # a shallow copy does share them
         self.instances = self._instances  # unpickled arrays are writable
 
 

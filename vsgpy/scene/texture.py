@@ -24,6 +24,8 @@ class Texture:
     keep_host_copy: False frees the pixels in host memory once they are on a device
     """
 
+    _pixels: Array | None
+
     def __init__(
         self,
         pixels: ArrayLike,
@@ -81,9 +83,7 @@ class Texture:
         x, y, patch = operator.index(x), operator.index(y), _as_pixels(pixels)
         height, width = patch.shape[:2]
         if not (0 <= x <= self._size[0] - width and 0 <= y <= self._size[1] - height):
-            raise ValueError(
-                f"{width}x{height} pixels at ({x}, {y}) do not fit in a {self._size[0]}x{self._size[1]} texture"
-            )
+            raise ValueError(f"{width}x{height} pixels at ({x}, {y}) do not fit in {self!r}")
         area = self._host_copy()[y : y + height, x : x + width]
         self._translucent_texels += _count_translucent(patch) - _count_translucent(area)
         area[...] = patch
@@ -94,7 +94,7 @@ class Texture:
         self._pixels = None
 
     def _store(self, pixels: Array) -> None:
-        self._pixels: Array | None = pixels
+        self._pixels = pixels
         self._size = pixels.shape[1], pixels.shape[0]
         self._translucent_texels = _count_translucent(pixels)
 
@@ -125,3 +125,20 @@ def _as_pixels(value: ArrayLike) -> Array:
 
 def _count_translucent(pixels: Array) -> int:
     return int(np.count_nonzero(pixels[..., 3] != 255))
+
+
+class RenderedTexture(Texture):
+    """The picture that a Framebuffer, its `source`, holds on the device. It has no pixels on the host."""
+
+    def __init__(self, source: Any, size: tuple[int, int]) -> None:
+        super().__init__([[0.0]], wrap="clamp", mipmaps=False)
+        self.source = source
+        self._size = size
+
+    def _store(self, pixels: Array) -> None:
+        if hasattr(self, "source"):
+            self._host_copy()
+        super()._store(pixels)
+
+    def _host_copy(self) -> Array:
+        raise HostCopyError(f"{self!r} exists only on its device; use its Framebuffer's read()")

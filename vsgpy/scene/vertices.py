@@ -49,6 +49,12 @@ class Vertices:
 
     __slots__ = ("_box", "_packed", "count", "label", "layout", "origin", "required_count", "shared")
 
+    count: int
+    layout: Layout
+    origin: Array
+    _box: Array | None
+    _packed: Array | None
+
     def __init__(
         self,
         positions: ArrayLike,
@@ -147,8 +153,7 @@ class Vertices:
         layout, origin = layout_of(flags), _local_origin(positions)
         packed = np.empty((count, layout.words), np.uint32)
         _fill(packed, layout, origin, rows)
-        self._packed: Array | None = packed
-        self._box: Array | None = None
+        self._packed, self._box = packed, None
         self.layout, self.origin, self.count = layout, origin, count
 
     def __getstate__(self) -> Any:
@@ -161,7 +166,7 @@ def local_boxes(sets: Sequence[Vertices]) -> Array:
     boxes = np.empty((len(sets), 2, 3))
     counts = np.array([vertices.count for vertices in sets])
     alone = (counts > _SMALL) | np.array([vertices._box is not None for vertices in sets])
-    for index in np.flatnonzero(alone):
+    for index in np.flatnonzero(alone).tolist():
         boxes[index] = sets[index].local_box()
     together = np.flatnonzero(~alone)
     # In slices, so that the joined copy stays small.

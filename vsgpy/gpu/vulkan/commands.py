@@ -1,0 +1,231 @@
+"""Command pools and command buffers."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+from vsgpy.gpu.protocol import Buffer, Image, Queue, Resource
+from vsgpy.gpu.types import INDIRECT_STRIDE, Array, Layout, Rect
+from vsgpy.gpu.vulkan.api import NULL, array, check, create, ffi, lib, query, struct, vk
+from vsgpy.gpu.vulkan.bindings import BOTH_STAGES
+from vsgpy.gpu.vulkan.owner import Owned, Owner
+from vsgpy.gpu.vulkan.render_pass import VulkanFramebuffer
+
+_ALL = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
+_TRANSFER = vk.VK_PIPELINE_STAGE_TRANSFER_BIT
+_COPY_WRITE = vk.VK_ACCESS_TRANSFER_WRITE_BIT
+_COPY_ACCESS = vk.VK_ACCESS_TRANSFER_READ_BIT | _COPY_WRITE
+_USE_STAGES = vk.VK_PIPELINE_STAGE_VERTEX_INPUT_BIT | _TRANSFER
+_USE_ACCESS = vk.VK_ACCESS_VERTEX_ATTRIBUTE_READ_BIT | vk.VK_ACCESS_INDEX_READ_BIT | _COPY_ACCESS
+_COLOR = vk.VK_IMAGE_ASPECT_COLOR_BIT
+_GRAPHICS = vk.VK_PIPELINE_BIND_POINT_GRAPHICS
+
+# The stages and accesses that use an image in each layout.
+_USES = {
+    Layout.UNDEFINED: (_ALL, 0),
+    Layout.SHADER_READ: (
+        vk.VK_PIPELINE_STAGE_VERTEX_SHADER_BIT | vk.VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT,
+        vk.VK_ACCESS_SHADER_READ_BIT,
+    ),
+    Layout.TRANSFER_SRC: (_TRANSFER, vk.VK_ACCESS_TRANSFER_READ_BIT),
+    Layout.TRANSFER_DST: (_TRANSFER, _COPY_WRITE),
+}
+
+_BEGIN = struct("VkCommandBufferBeginInfo", flags=vk.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT)
+_BEFORE_TRANSFER = struct("VkMemoryBarrier", srcAccessMask=_COPY_WRITE, dstAccessMask=_COPY_ACCESS)
+_AFTER_TRANSFER = struct(
+    "VkMemoryBarrier", srcAccessMask=_COPY_WRITE, dstAccessMask=_USE_ACCESS | vk.VK_ACCESS_HOST_READ_BIT
+)
+
+
+class VulkanCommandPool(Owned):
+    def __init__(self, owner: Owner, family: int, pipeline_layout: Any) -> None:
+        flags = vk.VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT
+        info = struct("VkCommandPoolCreateInfo", flags=flags, queueFamilyIndex=family)
+        handle = create(lib.vkCreateCommandPool, owner.handle, info, "VkCommandPool")
+        super().__init__(owner, handle, lib.vkDestroyCommandPool)
+        self.family, self.pipeline_layout = family, pipeline_layout
+        self.query_pools: list[Owned] = []
+
+    def allocate(self) -> "VulkanCommandBuffer":
+        info = struct("VkCommandBufferAllocateInfo", commandPool=self.handle, commandBufferCount=1)
+        return VulkanCommandBuffer(
+            self, query(lib.vkAllocateCommandBuffers, "VkCommandBuffer", self.owner.handle, info)
+        )
+
+    def _release(self) -> None:
+        super()._release()
+        for queries in self.query_pools:
+            queries.destroy()
+
+
+class VulkanCommandBuffer:
+    def __init__(self, pool: VulkanCommandPool, handle: Any) -> None:
+        self.handle, self._pool = handle, pool
+        self._timestamp_bits = pool.owner.adapter.timestamp_bits[pool.family]
+        self._timestamps: Any = None
+        self._timed = False
+        self._recording = False
+
+    def begin(self, timed: bool = False) -> None:
+        if self._recording:  # an exception cut the last recording short
+            check(lib.vkResetCommandBuffer(self.handle, 0), "recording commands")
+        check(lib.vkBeginCommandBuffer(self.handle, _BEGIN), "recording commands")
+        self._recording, self._timed = True, timed and self._timestamp_bits > 0
+        if self._timed:
+            if self._timestamps is None:
+                queries = self._pool.owner.make(
+                    "QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=2
+                )
+                self._pool.query_pools.append(queries)
+                self._timestamps = queries.handle
+            lib.vkCmdResetQueryPool(self.handle, self._timestamps, 0, 2)
+            lib.vkCmdWriteTimestamp(self.handle, vk.VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, self._timestamps, 0)
+
+    def end(self) -> None:
+        if self._timed:
+            lib.vkCmdWriteTimestamp(self.handle, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, self._timestamps, 1)
+        check(lib.vkEndCommandBuffer(self.handle), "recording commands")
+        self._recording = False
+
+    def gpu_seconds(self) -> float | None:
+        if not self._timed:
+            return None
+        owner, ticks = self._pool.owner, ffi.new("uint64_t[2]")
+        result = lib.vkGetQueryPoolResults(
+            owner.handle, self._timestamps, 0, 2, 16, ticks, 8, vk.VK_QUERY_RESULT_64_BIT
+        )
+        if check(result, "reading timestamps") == vk.VK_NOT_READY:
+            return None
+        return float((ticks[1] - ticks[0]) % 2**self._timestamp_bits * owner.adapter.seconds_per_tick)
+
+    def barrier_before_transfer(self) -> None:
+        lib.vkCmdPipelineBarrier(self.handle, _ALL, _TRANSFER, 0, 1, _BEFORE_TRANSFER, 0, NULL, 0, NULL)
+
+    def barrier_after_transfer(self) -> None:
+        stages = _USE_STAGES | vk.VK_PIPELINE_STAGE_HOST_BIT
+        lib.vkCmdPipelineBarrier(self.handle, _TRANSFER, stages, 0, 1, _AFTER_TRANSFER, 0, NULL, 0, NULL)
+
+    def transfer_ownership(self, buffer: Buffer, regions: Array, source: Queue, destination: Queue) -> None:
+        if self._pool.family == source.family:
+            stages, access = (_TRANSFER, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT), (_COPY_WRITE, 0)
+        else:
+            stages, access = (_ALL, _USE_STAGES), (0, _USE_ACCESS)
+        common = vk.VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, NULL, *access, source.family, destination.family
+        barriers = [(*common, buffer.handle, offset, size) for _, offset, size in regions.tolist()]
+        lib.vkCmdPipelineBarrier(
+            self.handle, *stages, 0, 0, NULL, len(barriers), array("VkBufferMemoryBarrier", barriers), 0, NULL
+        )
+
+    def transition(self, image: Image, old: Layout, new: Layout) -> None:
+        self._transition(image, old, new, 0, image.spec.levels)
+
+    def copy_buffer(self, source: Buffer, destination: Buffer, regions: Array) -> None:
+        rows = ffi.from_buffer("VkBufferCopy[]", regions)
+        lib.vkCmdCopyBuffer(self.handle, source.handle, destination.handle, len(regions), rows)
+
+    def copy_buffer_to_image(self, source: Buffer, offset: int, image: Image, area: Rect) -> None:
+        region = _buffer_image_copy(offset, area)
+        lib.vkCmdCopyBufferToImage(self.handle, source.handle, image.handle, Layout.TRANSFER_DST, 1, region)
+
+    def copy_image_to_buffer(self, image: Image, destination: Buffer) -> None:
+        region = _buffer_image_copy(0, Rect(0, 0, image.spec.width, image.spec.height))
+        lib.vkCmdCopyImageToBuffer(
+            self.handle, image.handle, Layout.TRANSFER_SRC, destination.handle, 1, region
+        )
+
+    def copy_image(self, source: Image, destination: Image) -> None:
+        regions = [
+            {
+                "srcSubresource": _level(level),
+                "dstSubresource": _level(level),
+                "extent": _extent(source, level),
+            }
+            for level in range(source.spec.levels)
+        ]
+        ends = source.handle, Layout.TRANSFER_SRC, destination.handle, Layout.TRANSFER_DST
+        lib.vkCmdCopyImage(self.handle, *ends, len(regions), array("VkImageCopy", regions))
+
+    def generate_mipmaps(self, image: Image) -> None:
+        last = image.spec.levels - 1
+        for level in range(last):
+            self._transition(image, Layout.TRANSFER_DST, Layout.TRANSFER_SRC, level, 1)
+            blit = struct(
+                "VkImageBlit",
+                srcSubresource=_level(level),
+                srcOffsets=[(0, 0, 0), _extent(image, level)],
+                dstSubresource=_level(level + 1),
+                dstOffsets=[(0, 0, 0), _extent(image, level + 1)],
+            )
+            ends = image.handle, Layout.TRANSFER_SRC, image.handle, Layout.TRANSFER_DST
+            lib.vkCmdBlitImage(self.handle, *ends, 1, blit, vk.VK_FILTER_LINEAR)
+        if last:
+            self._transition(image, Layout.TRANSFER_SRC, Layout.SHADER_READ, 0, last)
+        self._transition(image, Layout.TRANSFER_DST, Layout.SHADER_READ, last, 1)
+
+    def begin_pass(self, framebuffer: Resource, clear_color: Sequence[float]) -> None:
+        target = cast(VulkanFramebuffer, framebuffer)
+        clear_values = ffi.new("VkClearValue[2]")  # the second is depth 0: the far plane
+        clear_values[0].color.float32 = clear_color
+        target.begin_info.pClearValues = clear_values
+        lib.vkCmdBeginRenderPass(self.handle, target.begin_info, vk.VK_SUBPASS_CONTENTS_INLINE)
+
+    def end_pass(self) -> None:
+        lib.vkCmdEndRenderPass(self.handle)
+
+    def set_viewport(self, area: Rect) -> None:
+        lib.vkCmdSetViewport(self.handle, 0, 1, ffi.new("VkViewport*", (*area, 0, 1)))
+        lib.vkCmdSetScissor(self.handle, 0, 1, ffi.new("VkRect2D*", (area[:2], area[2:])))
+
+    def clear(self, area: Rect, color: Sequence[float] | None = None) -> None:
+        attachment = struct("VkClearAttachment", aspectMask=vk.VK_IMAGE_ASPECT_DEPTH_BIT)
+        if color is not None:
+            attachment.aspectMask, attachment.clearValue.color.float32 = _COLOR, color
+        rectangle = struct("VkClearRect", rect=(area[:2], area[2:]), layerCount=1)
+        lib.vkCmdClearAttachments(self.handle, 1, attachment, 1, rectangle)
+
+    def bind_pipeline(self, pipeline: Resource) -> None:
+        lib.vkCmdBindPipeline(self.handle, _GRAPHICS, pipeline.handle)
+
+    def bind_texture(self, binding: Resource) -> None:
+        layout = self._pool.pipeline_layout
+        lib.vkCmdBindDescriptorSets(self.handle, _GRAPHICS, layout, 0, 1, [binding.handle], 0, NULL)
+
+    def bind_vertex_buffers(self, vertices: Buffer, instances: Buffer) -> None:
+        lib.vkCmdBindVertexBuffers(self.handle, 0, 2, [vertices.handle, instances.handle], [0, 0])
+
+    def bind_index_buffer(self, buffer: Buffer) -> None:
+        lib.vkCmdBindIndexBuffer(self.handle, buffer.handle, 0, vk.VK_INDEX_TYPE_UINT32)
+
+    def push_constants(self, data: bytes) -> None:
+        lib.vkCmdPushConstants(self.handle, self._pool.pipeline_layout, BOTH_STAGES, 0, len(data), data)
+
+    def draw_indirect(self, buffer: Buffer, offset: int, count: int, indexed: bool) -> None:
+        draw = lib.vkCmdDrawIndexedIndirect if indexed else lib.vkCmdDrawIndirect
+        draw(self.handle, buffer.handle, offset, count, INDIRECT_STRIDE)
+
+    def _transition(self, image: Image, old: Layout, new: Layout, first_level: int, levels: int) -> None:
+        (old_stages, old_access), (new_stages, new_access) = _USES[old], _USES[new]
+        barrier = struct(
+            "VkImageMemoryBarrier",
+            srcAccessMask=old_access,
+            dstAccessMask=new_access,
+            oldLayout=old,
+            newLayout=new,
+            srcQueueFamilyIndex=vk.VK_QUEUE_FAMILY_IGNORED,
+            dstQueueFamilyIndex=vk.VK_QUEUE_FAMILY_IGNORED,
+            image=image.handle,
+            subresourceRange=(_COLOR, first_level, levels, 0, 1),
+        )
+        lib.vkCmdPipelineBarrier(self.handle, old_stages, new_stages, 0, 0, NULL, 0, NULL, 1, barrier)
+
+
+def _level(level: int) -> tuple[int, int, int, int]:
+    return _COLOR, level, 0, 1
+
+
+def _extent(image: Image, level: int) -> tuple[int, int, int]:
+    return max(image.spec.width >> level, 1), max(image.spec.height >> level, 1), 1
+
+
+def _buffer_image_copy(offset: int, area: Rect) -> Any:
+    return ffi.new("VkBufferImageCopy*", (offset, 0, 0, _level(0), (*area[:2], 0), (*area[2:], 1)))

@@ -1,0 +1,152 @@
+"""The Vulkan device."""
+
+import os
+import weakref
+from contextlib import ExitStack
+from typing import Any, Self, cast
+
+from vsgpy.errors import DeviceError
+from vsgpy.gpu.choice import choose_device
+from vsgpy.gpu.protocol import Buffer, CommandPool, Image, Memory, Queue, Resource, Surface, Swapchain
+from vsgpy.gpu.types import BufferUsage, ImageSpec, PassSpec, PipelineSpec, SamplerSpec
+from vsgpy.gpu.vulkan.adapter import Adapter, adapters
+from vsgpy.gpu.vulkan.api import check, create, lib, struct
+from vsgpy.gpu.vulkan.bindings import Bindings
+from vsgpy.gpu.vulkan.commands import VulkanCommandPool
+from vsgpy.gpu.vulkan.instance import Instance
+from vsgpy.gpu.vulkan.owner import Owner
+from vsgpy.gpu.vulkan.pipeline import create_pipeline
+from vsgpy.gpu.vulkan.queue import VulkanQueue
+from vsgpy.gpu.vulkan.render_pass import VulkanFramebuffer, create_render_pass
+from vsgpy.gpu.vulkan.resources import VulkanBuffer, VulkanImage, VulkanMemory
+from vsgpy.gpu.vulkan.swapchain import VulkanSwapchain
+
+
+class VulkanDevice:
+    """Open one with `vsgpy.open_device`. `instance`, `physical_device` and `handle` are the raw handles."""
+
+    def __init__(
+        self, wanted: str | int | None = None, validation: bool | None = None, window: Surface | None = None
+    ) -> None:
+        if validation is None:
+            validation = os.environ.get("VSGPY_VALIDATION", "0") not in ("", "0")
+        self._presents = window is not None
+        instance = Instance(window.instance_extensions() if window else (), validation)
+        try:
+            adapter = _choose_adapter(instance, wanted, window)
+            self._families = [adapter.graphics_family]
+            if adapter.transfer_family is not None:
+                self._families.append(adapter.transfer_family)
+            self.handle = _create_device(adapter, self._families, self._presents)
+        except BaseException:
+            instance.destroy()
+            raise
+        self._owner = Owner(instance, adapter, self.handle)
+        self._finalizer = weakref.finalize(self, self._owner.close)
+        self.instance, self.physical_device, self.info = instance.handle, adapter.handle, adapter.info
+        self._queues = [VulkanQueue(self._owner, family) for family in self._families]
+        self.queue: Queue = self._queues[0]
+        self.transfer_queue: Queue | None = self._queues[1] if len(self._queues) > 1 else None
+        self._bindings = Bindings(self._owner)
+        self._render_passes: dict[PassSpec, Resource] = {}
+
+    @property
+    def allocation_count(self) -> int:
+        return self._owner.allocation_count
+
+    @property
+    def submit_count(self) -> int:
+        return self._owner.submit_count
+
+    @property
+    def closed(self) -> bool:
+        return self._owner.closed
+
+    def allocate_memory(self, size: int, type_index: int) -> Memory:
+        return VulkanMemory(self._owner, size, type_index)
+
+    def create_buffer(self, size: int, usage: BufferUsage, shared: bool = False) -> Buffer:
+        return VulkanBuffer(self._owner, size, usage, self._families if shared else ())
+
+    def create_image(self, spec: ImageSpec) -> Image:
+        return VulkanImage(self._owner, spec)
+
+    def create_texture_binding(self, image: Image, sampler: SamplerSpec) -> Resource:
+        return self._bindings.bind(cast(VulkanImage, image), sampler)
+
+    def render_pass(self, spec: PassSpec) -> Resource:
+        if spec not in self._render_passes:
+            self._render_passes[spec] = create_render_pass(self._owner, spec)
+        return self._render_passes[spec]
+
+    def create_framebuffer(
+        self, spec: PassSpec, color: Image, depth: Image, multisampled: Image | None
+    ) -> Resource:
+        images = [color, depth] if multisampled is None else [multisampled, depth, color]
+        views = [cast(VulkanImage, image).view for image in images]
+        return VulkanFramebuffer(self._owner, self.render_pass(spec).handle, views, *color.spec[:2])
+
+    def create_pipeline(self, spec: PipelineSpec) -> Resource:
+        render_pass = self.render_pass(spec.render_pass).handle
+        return create_pipeline(self._owner, spec, render_pass, self._bindings.pipeline_layout)
+
+    def create_command_pool(self, queue: Queue) -> CommandPool:
+        return VulkanCommandPool(self._owner, queue.family, self._bindings.pipeline_layout)
+
+    def create_semaphore(self) -> Resource:
+        return self._owner.make("Semaphore")
+
+    def create_swapchain(self, surface: Surface) -> Swapchain:
+        if not self._presents:
+            raise DeviceError(
+                "this device was opened with no window; open the Window first and share its device"
+            )
+        return VulkanSwapchain(self._owner, self._queues[0], surface)
+
+    def wait_idle(self) -> None:
+        for queue in self._queues:
+            with queue.lock:
+                if not self.closed:
+                    check(lib.vkQueueWaitIdle(queue.handle), "waiting for it to finish")
+
+    def close(self) -> None:
+        self._finalizer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<VulkanDevice {self.info.name}>"
+
+
+def _choose_adapter(instance: Instance, wanted: str | int | None, window: Surface | None) -> Adapter:
+    with ExitStack() as cleanup:
+        surface = None
+        if window is not None:
+            surface = instance.create_surface(window)
+            cleanup.callback(instance.destroy_surface, surface)
+        found = adapters(instance, surface)
+    return found[choose_device([(adapter.info, adapter.problem) for adapter in found], wanted)]
+
+
+def _create_device(adapter: Adapter, families: list[int], presents: bool) -> Any:
+    # The portability subset must be enabled wherever it is offered.
+    extensions = sorted(adapter.extensions & {"VK_KHR_portability_subset"})
+    if presents:
+        extensions.append("VK_KHR_swapchain")
+    queues = [
+        struct("VkDeviceQueueCreateInfo", queueFamilyIndex=family, queueCount=1, pQueuePriorities=[1.0])
+        for family in families
+    ]
+    info = struct(
+        "VkDeviceCreateInfo",
+        queueCreateInfoCount=len(queues),
+        pQueueCreateInfos=queues,
+        enabledExtensionCount=len(extensions),
+        ppEnabledExtensionNames=extensions,
+        pEnabledFeatures=[dict.fromkeys(adapter.features, True)],
+    )
+    return create(lib.vkCreateDevice, adapter.handle, info, "VkDevice")

@@ -1,0 +1,62 @@
+"""Ownership of a VkDevice and of everything made from it."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from vsgpy.errors import DeviceError
+from vsgpy.gpu.vulkan.adapter import Adapter
+from vsgpy.gpu.vulkan.api import NULL, create, lib, struct
+from vsgpy.gpu.vulkan.instance import Instance
+
+
+class Owner:
+    """Apart from VulkanDevice so that it can outlive it, and clean up after a program that forgot to close."""
+
+    def __init__(self, instance: Instance, adapter: Adapter, handle: Any) -> None:
+        self.instance, self.adapter = instance, adapter
+        self._handle = handle
+        self.live: dict[Owned, None] = {}
+        self.allocation_count = 0
+        self.submit_count = 0
+        self.closed = False
+        self._process = os.getpid()
+
+    @property
+    def handle(self) -> Any:
+        if self.closed:
+            raise DeviceError("the device is closed")
+        return self._handle
+
+    def make(self, kind: str, **fields: Any) -> "Owned":
+        """Create a Vk<kind> from the fields of its Vk<kind>CreateInfo."""
+        info = struct(f"Vk{kind}CreateInfo", **fields)
+        handle = create(getattr(lib, f"vkCreate{kind}"), self.handle, info, f"Vk{kind}")
+        return Owned(self, handle, getattr(lib, f"vkDestroy{kind}"))
+
+    def close(self) -> None:
+        # A forked child has none of the driver's threads, so it would wait for ever.
+        if self.closed or os.getpid() != self._process:
+            return
+        lib.vkDeviceWaitIdle(self._handle)
+        for resource in reversed(list(self.live)):
+            resource.destroy()
+        self.closed = True
+        lib.vkDestroyDevice(self._handle, NULL)
+        self.instance.destroy()
+
+
+class Owned:
+    """A handle that is destroyed once: by its user, or else with the device."""
+
+    def __init__(self, owner: Owner, handle: Any, destructor: Callable[[Any, Any, Any], None]) -> None:
+        self.owner, self.handle, self._destructor = owner, handle, destructor
+        owner.live[self] = None
+
+    def destroy(self) -> None:
+        if self in self.owner.live:
+            del self.owner.live[self]
+            self._release()
+
+    def _release(self) -> None:
+        self._destructor(self.owner.handle, self.handle, NULL)
