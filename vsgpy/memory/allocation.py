@@ -1,0 +1,113 @@
+"""Buffers and images with memory of their own, of a type that suits their need."""
+
+from enum import Enum
+from functools import cache
+
+from vsgpy.errors import OutOfMemoryError
+from vsgpy.gpu.protocol import Buffer, Device, Image, Memory
+from vsgpy.gpu.types import BufferUsage, ImageSpec, MemoryFlags, MemoryType, Requirements
+
+_LOCAL, _VISIBLE = MemoryFlags.DEVICE_LOCAL, MemoryFlags.HOST_VISIBLE
+_COHERENT, _CACHED = MemoryFlags.HOST_COHERENT, MemoryFlags.HOST_CACHED
+
+
+class Need(Enum):
+    """The flags that a type must have, then the (flag, wanted) pairs that rank the types, weightiest first.
+
+    Memory that is both local and visible comes late in each: on a discrete GPU there are only 256 MiB of it.
+    """
+
+    DEVICE = MemoryFlags(0), ((_LOCAL, True), (_VISIBLE, False))
+    UPLOAD = _VISIBLE, ((_LOCAL, False), (_COHERENT, True), (_CACHED, False))
+    READBACK = _VISIBLE, ((_CACHED, True), (_LOCAL, False), (_COHERENT, True))
+
+
+@cache
+def ranked_types(types: tuple[MemoryType, ...], type_bits: int, need: Need) -> list[int]:
+    """The indices of the types that can serve, best first, and only the best of each heap."""
+    required, preferences = need.value
+    usable = [
+        index
+        for index, (flags, _) in enumerate(types)
+        if type_bits >> index & 1 and required in flags and MemoryFlags.LAZILY_ALLOCATED not in flags
+    ]
+    usable.sort(key=lambda index: [(flag in types[index].flags) != wanted for flag, wanted in preferences])
+    best_of_heap: dict[int, int] = {}
+    for index in usable:
+        best_of_heap.setdefault(types[index].heap, index)
+    return list(best_of_heap.values())
+
+
+def allocate(device: Device, requirements: Requirements, need: Need) -> Memory:
+    """Memory from the best heap that has room."""
+    largest = device.info.limits.max_allocation_size
+    failure = OutOfMemoryError(
+        f"{requirements.size:,} bytes are wanted in one piece, and the device allows {largest:,}"
+    )
+    if requirements.size <= largest:
+        for index in ranked_types(device.info.memory_types, requirements.type_bits, need):
+            try:
+                return device.allocate_memory(requirements.size, index)
+            except OutOfMemoryError as error:
+                failure = OutOfMemoryError(f"{requirements.size:,} bytes could not be allocated: {error}")
+    raise failure
+
+
+def _back(device: Device, resource: Buffer | Image, need: Need) -> Memory:
+    """Bind new memory to a resource. If there is none, the resource is destroyed."""
+    memory = None
+    try:
+        memory = allocate(device, resource.requirements, need)
+        resource.bind(memory, 0)
+    except BaseException:
+        resource.destroy()
+        if memory is not None:
+            memory.destroy()
+        raise
+    return memory
+
+
+class OwnedBuffer:
+    def __init__(
+        self, device: Device, size: int, usage: BufferUsage, need: Need = Need.DEVICE, shared: bool = False
+    ) -> None:
+        self.size = size
+        self.buffer = device.create_buffer(size, usage, shared)
+        self.memory = _back(device, self.buffer, need)
+
+    def destroy(self) -> None:
+        self.buffer.destroy()
+        self.memory.destroy()
+
+
+class HostBuffer(OwnedBuffer):
+    """Mapped for its whole life, as `bytes`."""
+
+    def __init__(
+        self, device: Device, size: int, usage: BufferUsage, need: Need, shared: bool = False
+    ) -> None:
+        super().__init__(device, size, usage, need, shared)
+        self.bytes = self.memory.map()[:size]
+        self._atom = device.info.limits.non_coherent_atom
+        self._coherent = _COHERENT in device.info.memory_types[self.memory.type_index].flags
+
+    def flush(self, offset: int, size: int) -> None:
+        """Call after writing."""
+        if not self._coherent:
+            start, end = offset - offset % self._atom, offset + size
+            self.memory.flush(start, min(end + -end % self._atom, self.memory.size) - start)
+
+    def invalidate(self) -> None:
+        """Call before reading."""
+        if not self._coherent:
+            self.memory.invalidate(0, self.memory.size)
+
+
+class OwnedImage:
+    def __init__(self, device: Device, spec: ImageSpec) -> None:
+        self.image = device.create_image(spec)
+        self.memory = _back(device, self.image, Need.DEVICE)
+
+    def destroy(self) -> None:
+        self.image.destroy()
+        self.memory.destroy()

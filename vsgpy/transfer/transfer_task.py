@@ -1,0 +1,161 @@
+"""Uploads, gathered into few submissions."""
+
+from collections.abc import Callable, Iterator, Sequence
+from operator import methodcaller
+from typing import NamedTuple
+
+import numpy as np
+
+from vsgpy.gpu.protocol import Buffer, CommandBuffer, Device, Image
+from vsgpy.gpu.types import REGION, Array, Layout, Rect
+from vsgpy.memory.columns import run_starts
+from vsgpy.transfer.staging_ring import ALIGNMENT, StagingRing
+from vsgpy.transfer.submitter import CopyBatch, Submitter
+
+STAGING_BYTES = 16 * 2**20
+
+
+class Destinations(NamedTuple):
+    """Byte ranges that do not overlap: range i is `sizes[i]` at `offsets[i]` of `buffer_of(keys[i])`."""
+
+    buffer_of: Callable[[int], Buffer]
+    keys: Array
+    offsets: Array
+    sizes: Array
+
+
+class TransferTask:
+    """Copies data into the staging ring when asked, and to its destination when flushed.
+
+    There is one for each device, shared by its RecordAndSubmitTasks. Data larger than the ring streams
+    through it in pieces. Between two flushes, no destination may be written twice.
+    """
+
+    def __init__(self, device: Device, staging_bytes: int = STAGING_BYTES) -> None:
+        if staging_bytes < 4 * ALIGNMENT:
+            raise ValueError(f"staging_bytes must be at least {4 * ALIGNMENT}, not {staging_bytes}")
+        self.device = device
+        self.uploaded_bytes = 0
+        self._piece_bytes = staging_bytes // 4 // ALIGNMENT * ALIGNMENT
+        self._ring: StagingRing | None = None
+        self._batch = CopyBatch()
+        self._submitter = Submitter(device)
+
+    @property
+    def pending(self) -> bool:
+        """Whether copies are waiting for `flush`."""
+        return bool(self._batch)
+
+    @property
+    def staging_bytes(self) -> int:
+        """The size of the ring; 0 until the first upload."""
+        return self._ring.size if self._ring else 0
+
+    def prepare(self) -> StagingRing:
+        """Make the ring. After this, no write runs out of memory."""
+        if self._ring is None:
+            self._ring = StagingRing(self.device, 4 * self._piece_bytes)
+        return self._ring
+
+    def write(self, destinations: Destinations, arrays: Sequence[Array], fresh: bool = False) -> None:
+        """Deal the bytes of contiguous uint32 `arrays`, end to end, out to `destinations`.
+
+        `fresh` promises that no submitted work uses those ranges.
+        """
+        buffer_of, keys, offsets, sizes = destinations
+        starts = np.cumsum(sizes) - sizes
+        total = int(starts[-1] + sizes[-1])
+        merged = run_starts(keys, offsets - starts)
+        keys, offsets, starts = keys[merged], offsets[merged], starts[merged]
+        ends = np.append(starts[1:], total)
+        for start, stop, staged_at in self._stage(arrays, total):
+            span = slice(np.searchsorted(ends, start, "right"), np.searchsorted(starts, stop))
+            low, high = np.maximum(starts[span], start), np.minimum(ends[span], stop)
+            regions = np.empty(len(low), REGION)
+            regions["source"] = low + (staged_at - start)
+            regions["destination"] = low + (offsets[span] - starts[span])
+            regions["size"] = high - low
+            copies = self._batch.fresh if fresh else self._batch.edits
+            firsts = run_starts(keys[span]).tolist()
+            for key, first, last in zip(
+                keys[span][firsts].tolist(), firsts, [*firsts[1:], None], strict=True
+            ):
+                copies.setdefault(buffer_of(key), []).append(regions[first:last])
+
+    def write_image(self, image: Image, pixels: Array, areas: Sequence[Rect], fresh: bool) -> None:
+        """Copy separate `areas` of (h, w, 4) uint8 `pixels` to the same places, then remake the mipmaps."""
+        ring = self.prepare()
+        old_layout = Layout.UNDEFINED if fresh else Layout.SHADER_READ
+        self.record(methodcaller("transition", image, old_layout, Layout.TRANSFER_DST))
+        for area in areas:
+            for x, y, width, height in _tiles(area, self._piece_bytes // 4):
+                size = width * height * 4
+                offset = self._take(size)
+                staged = ring.host.bytes[offset : offset + size].reshape(height, width, 4)
+                staged[...] = pixels[y : y + height, x : x + width]
+                ring.host.flush(offset, size)
+                tile = Rect(x, y, width, height)
+                self.record(methodcaller("copy_buffer_to_image", ring.host.buffer, offset, image, tile))
+        self.record(methodcaller("generate_mipmaps", image))
+
+    def copy(self, source: Buffer, destination: Buffer, size: int) -> None:
+        """Copy the start of one buffer to another, after the writes queued so far and before later ones."""
+        if size:
+            self.flush()
+            self.record(methodcaller("copy_buffer", source, destination, np.array([(0, 0, size)], REGION)))
+            self.flush()
+
+    def record(self, step: Callable[[CommandBuffer], None]) -> None:
+        """Add other copying to the next submission. It is recorded between the two transfer barriers."""
+        self._batch.steps.append(step)
+
+    def flush(self) -> None:
+        """Submit what is pending. Work submitted to the device's queue afterwards sees it."""
+        if self._batch:
+            fence = self._submitter.submit(self._batch, self._ring.host.buffer if self._ring else None)
+            self._batch = CopyBatch()
+            if self._ring:
+                self._ring.seal(fence)
+
+    def finish(self) -> None:
+        """Flush, and wait until the device has done all that it was given."""
+        self.flush()
+        if self.device.queue.last_fence is not None:
+            self.device.queue.last_fence.wait()
+
+    def destroy(self) -> None:
+        """The device must be idle."""
+        self._submitter.destroy()
+        if self._ring:
+            self._ring.destroy()
+
+    def _take(self, size: int) -> int:
+        ring = self.prepare()
+        if ring.unsealed_bytes > self._piece_bytes:
+            self.flush()
+        self.uploaded_bytes += size
+        return ring.take(size)
+
+    def _stage(self, arrays: Sequence[Array], total: int) -> Iterator[tuple[int, int, int]]:
+        """Copy the stream into the ring, yielding each piece's start and stop in it, and its ring offset."""
+        host = self.prepare().host
+        ends = np.cumsum([array.nbytes for array in arrays])
+        for start in range(0, total, self._piece_bytes):
+            stop = min(start + self._piece_bytes, total)
+            first, last = int(np.searchsorted(ends, start, "right")), int(np.searchsorted(ends, stop))
+            parts = list(arrays[first : last + 1])
+            parts[-1] = parts[-1].reshape(-1)[: parts[-1].size - (ends[last] - stop) // 4]
+            parts[0] = parts[0].reshape(-1)[arrays[first].size - (ends[first] - start) // 4 :]
+            offset = self._take(stop - start)
+            np.concatenate(parts, axis=None, out=host.bytes[offset : offset + stop - start].view(np.uint32))
+            host.flush(offset, stop - start)
+            yield start, stop, offset
+
+
+def _tiles(area: Rect, most_pixels: int) -> Iterator[Rect]:
+    width = min(area.width, most_pixels)
+    height = most_pixels // width
+    right, bottom = area.x + area.width, area.y + area.height
+    for y in range(area.y, bottom, height):
+        for x in range(area.x, right, width):
+            yield Rect(x, y, min(width, right - x), min(height, bottom - y))
