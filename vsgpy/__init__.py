@@ -1,1 +1,101 @@
-"""A Vulkan scene graph for Python."""
+"""A Vulkan scene graph for Python: view meshes, render to numpy with no display, test on a mock device."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from vsgpy.app import Frame, FrameStats, OrbitControls, Renderer, Viewer, Window, show
+from vsgpy.compile import CompileManager, CompileTraversal, Context, MemoryOptions, ResourceRequirements
+from vsgpy.errors import DeviceError, Error, HostCopyError, LoadError, LoadWarning, OutOfMemoryError
+from vsgpy.gpu.opening import open_device
+from vsgpy.gpu.protocol import Device
+from vsgpy.io import load, register_reader
+from vsgpy.memory import BufferInfo, MemoryBufferPools
+from vsgpy.record import CommandGraph, Framebuffer, RecordAndSubmitTask, Recording
+from vsgpy.scene import (
+    Camera,
+    Command,
+    Commands,
+    Group,
+    Material,
+    MatrixTransform,
+    Node,
+    Shader,
+    StateGroup,
+    Summary,
+    Switch,
+    Texture,
+    TransformSet,
+    VertexIndexDraw,
+    Vertices,
+    View,
+    Visitor,
+    rotate,
+    scale,
+    summarize,
+    translate,
+)
+from vsgpy.transfer import TransferTask
+
+if TYPE_CHECKING:
+    from vsgpy.gpu.mock import MockDevice
+
+__all__ = [
+    "BufferInfo",
+    "Camera",
+    "Command",
+    "CommandGraph",
+    "Commands",
+    "CompileManager",
+    "CompileTraversal",
+    "Context",
+    "Device",
+    "DeviceError",
+    "Error",
+    "Frame",
+    "FrameStats",
+    "Framebuffer",
+    "Group",
+    "HostCopyError",
+    "LoadError",
+    "LoadWarning",
+    "Material",
+    "MatrixTransform",
+    "MemoryBufferPools",
+    "MemoryOptions",
+    "MockDevice",
+    "Node",
+    "OrbitControls",
+    "OutOfMemoryError",
+    "RecordAndSubmitTask",
+    "Recording",
+    "Renderer",
+    "ResourceRequirements",
+    "Shader",
+    "StateGroup",
+    "Summary",
+    "Switch",
+    "Texture",
+    "TransferTask",
+    "TransformSet",
+    "VertexIndexDraw",
+    "Vertices",
+    "View",
+    "Viewer",
+    "Visitor",
+    "Window",
+    "load",
+    "open_device",
+    "register_reader",
+    "rotate",
+    "scale",
+    "show",
+    "summarize",
+    "translate",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Only tests need the mock, so other programs do not wait for it to import.
+    if name == "MockDevice":
+        return import_module("vsgpy.gpu.mock").MockDevice
+    raise AttributeError(f"module 'vsgpy' has no attribute {name!r}")

@@ -1,0 +1,32 @@
+"""What happens to a window. Positions are in pixels of the picture, from its top left."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Button = Literal["left", "right", "middle"]
+
+
+@dataclass(frozen=True)
+class Drag:
+    x: float
+    y: float
+    dx: float
+    dy: float
+    button: Button
+    shift: bool
+
+
+@dataclass(frozen=True)
+class Scroll:
+    x: float
+    y: float
+    steps: float  # positive away from the user
+
+
+@dataclass(frozen=True)
+class KeyPress:
+    key: str  # "a", "1", or a name such as "home", "escape" or "space"
+    shift: bool = False
+
+
+Event = Drag | Scroll | KeyPress

@@ -1,0 +1,282 @@
+"""The viewer, and the one declaration of its frame."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Self
+
+from vsgpy.app.interleave import OWNER, interleave
+from vsgpy.app.stats import FrameStats
+from vsgpy.app.task_order import producers_first, sampled_by, targets_of
+from vsgpy.app.window import Window
+from vsgpy.compile import (
+    CompileManager,
+    CompileTraversal,
+    Context,
+    DeviceResources,
+    MemoryOptions,
+    ResourceRequirements,
+)
+from vsgpy.compile.preload import Preload
+from vsgpy.errors import DeviceError
+from vsgpy.gpu.protocol import Device
+from vsgpy.record import CommandGraph, RecordAndSubmitTask
+from vsgpy.scene import Group, Node, View
+from vsgpy.schedule import Schedule, System, Tick
+
+_UPDATE_BUDGET = 1 / 120  # for systems and jobs: half a 60 Hz frame, leaving the rest for drawing
+_IDLE_POLL = 0.1  # seconds between looks at background work while nothing is happening
+_COMPILE_CLASS, _COMPACTION_CLASS = 2, 2
+
+Tasks = RecordAndSubmitTask | CommandGraph
+
+
+class Viewer:
+    """Runs frames of its tasks. A bare CommandGraph gets a task of its own. Targets stay the caller's."""
+
+    def __init__(self, tasks: Tasks | Iterable[Tasks], *, memory: MemoryOptions | None = None) -> None:
+        given = [tasks] if isinstance(tasks, Tasks) else list(tasks)
+        self.tasks = [
+            task if isinstance(task, RecordAndSubmitTask) else RecordAndSubmitTask(task) for task in given
+        ]
+        self._targets = [target for task in self.tasks for target in targets_of(task)]
+        if len(set(self._targets)) < len(self._targets):
+            raise ValueError("two CommandGraphs draw to one target; give one of them both views")
+        for number, task in enumerate(self.tasks):
+            task.name = task.name or str(number)
+        if len({task.name for task in self.tasks}) < len(self.tasks):
+            raise ValueError("two tasks have the same name")
+        self.windows = [target for target in self._targets if isinstance(target, Window)]
+        self.animations: list[Callable[[Tick], object]] = []  # while there are any, a window never idles
+        self.schedule = Schedule(frame_budget=_UPDATE_BUDGET)
+        self.closed = False
+        self._frame_wanted = True
+        self._uploaded = self._last_uploaded = 0
+        self._arrivals: list[tuple[Group, Node, Preload]] = []
+        self._preloads: list[Preload] = []
+        self._compacting: set[DeviceResources] = set()
+        self._memory = memory or MemoryOptions()
+        self.resources: dict[Device, DeviceResources] = {}
+        self._opened: list[RecordAndSubmitTask] = []
+        try:
+            for task in self.tasks:
+                if task.device not in self.resources:
+                    self.resources[task.device] = DeviceResources.acquire(task.device, self._memory)
+                with self.resources[task.device].guard:
+                    task.open(self.resources[task.device])
+                self._opened.append(task)
+        except BaseException:
+            self.close()
+            raise
+        contexts = [context for task in self.tasks for context in task.contexts]
+        self.compile_manager = CompileManager(CompileTraversal(contexts))
+        self._declared_for: object = [()] * len(contexts), [False] * len(contexts)
+        self._declare()
+
+    def _declare(self) -> None:
+        """The frame. Users' systems keep their places, ahead of the built-in one that each was put before."""
+        step = partial(System, owner=OWNER, passive=True)
+        recording = [
+            step(
+                f"record {task.name}",
+                reads=["draw lists", "device data", *sampled_by(task)],
+                writes=targets_of(task),
+                run=partial(self._record, task),
+                threadsafe=not any(context.commands.placed for context in task.contexts),
+            )
+            for task in producers_first(self.tasks)
+        ]
+        built_in = [
+            step("events", writes=["input", "camera", "scene"], run=self._handle_events),
+            step("animation", reads=["input"], writes=["scene", "camera"], run=self._animate),
+            step("jobs", writes=["scene", "device data"], run=self.schedule.jobs.run),
+            step("paging", writes=["scene"], run=self._attach_arrivals),
+            step("compile", reads=["scene"], writes=["draw tables", "device data"], run=self._compile),
+            step("transfer", writes=["device data"], run=self._transfer),
+            step("cull", reads=["draw tables", "camera"], writes=["draw lists"], run=self._cull),
+            *recording,
+            step("present", writes=self._targets, run=self._present),
+        ]
+        self.schedule.declare(interleave(built_in, self.schedule.systems))
+
+    def add_system(self, system: System, before: str | None = "jobs") -> None:
+        """Run a system in every frame: by default ahead of compile and cull, so its edits show at once."""
+        self.schedule.add(system, before)
+        self._declare()
+
+    def register(self, system: System, before: str | None = "jobs") -> None:
+        """Like `add_system`, for a coroutine that runs once each time `schedule.start` names it."""
+        self.schedule.register(system, before)
+        self._declare()
+
+    def remove_system(self, name: str) -> None:
+        if name not in [system.name for system in self.schedule.systems if system.owner != OWNER]:
+            raise ValueError(f"no system named {name!r} was added")
+        kept = [system for system in self.schedule.systems if system.name != name]
+        self.schedule.declare(interleave([system for system in kept if system.owner == OWNER], kept))
+
+    def context(self, view: View) -> Context:
+        for context in self.compile_manager.traversal.contexts:
+            if context.view is view:
+                return context
+        raise ValueError("that view is not one of this viewer's")
+
+    def compile(self) -> dict[Device, ResourceRequirements]:
+        """Compile now what the next frame would. Return what each device had to be asked for."""
+        with self._holding_devices():
+            return {resources.device: needs for resources, needs in self._compile().items()}
+
+    def attach(self, parent: Group, subgraph: Node) -> None:
+        """Compile a subgraph in a job, when a frame has time, and then add it. Any thread may call this."""
+
+        def compile_subgraph(seconds_left: float) -> None:
+            self._arrivals.append((parent, subgraph, self.compile_manager.preload(subgraph)))
+
+        self.schedule.jobs.add("compile subgraph", compile_subgraph, _COMPILE_CLASS, owner=OWNER)
+
+    def frame(self) -> None:
+        """Run one frame. It returns once the work is submitted, not finished."""
+        with self._holding_devices():
+            for task in self.tasks:
+                task.wait_for_slot()  # here, so that the wait is not taken out of the jobs' time
+            self._frame_wanted = False
+            self.schedule.run_frame()
+        self._last_uploaded, self._uploaded = self._uploaded, 0
+
+    def run(self, frames: int | None = None) -> None:
+        """Run until a window is closed, drawing only when something changes; or draw `frames` frames."""
+        if frames is None and not self.windows:
+            raise ValueError("with no window to close, run needs a number of frames")
+        drawn = 0
+        while drawn != frames and not self.closed and not any(window.should_close for window in self.windows):
+            if frames is not None or self._await_reason():
+                self.frame()
+                drawn += 1
+
+    def request_frame(self) -> None:
+        """Have `run` draw again, for a change that it cannot see, such as one inside a Command."""
+        self._frame_wanted = True
+
+    @property
+    def stats(self) -> FrameStats:
+        """Of the last frame, over all tasks and devices."""
+        draw_calls = triangles = allocations = reserved = used = 0
+        for task in self.tasks:
+            draw_calls, triangles = draw_calls + task.draw_calls, triangles + task.triangles
+        for device, resources in self.resources.items():
+            allocations += device.allocation_count
+            reserved, used = reserved + resources.budget.reserved_bytes, used + resources.used_bytes
+        return FrameStats(draw_calls, triangles, self._last_uploaded, allocations, reserved, used)
+
+    def close(self) -> None:
+        if self.closed:
+            return
+        self.closed = True
+        with ExitStack() as steps:  # in reverse, and each even if another raises
+            for resources in self.resources.values():
+                steps.enter_context(resources.guard)
+                steps.callback(resources.release, self._memory)
+            for task in self._opened:
+                steps.callback(task.close)
+            for preload in self._preloads + [preload for _, _, preload in self._arrivals]:
+                steps.callback(preload.release)
+            steps.callback(self.schedule.close)
+        self._arrivals, self.animations = [], []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _holding_devices(self) -> Iterator[None]:
+        if self.closed:
+            raise DeviceError("the viewer is closed")
+        with ExitStack() as guards:
+            shared = sorted(self.resources.values(), key=id)  # one order, so two viewers cannot deadlock
+            for resources in shared:
+                guards.enter_context(resources.guard)
+                if resources.device.closed:
+                    raise DeviceError("the device is closed")
+            before = sum(resources.transfer.uploaded_bytes for resources in shared)
+            yield
+            self._uploaded += sum(resources.transfer.uploaded_bytes for resources in shared) - before
+
+    def _await_reason(self) -> bool:
+        """Whether to run a frame now. If not, it has slept a little, or until something happened."""
+        visible = not all(window.minimised for window in self.windows)
+        busy = self._frame_wanted or self.animations or any(task.has_edits for task in self.tasks)
+        wait = 0.0 if busy else self.schedule.idle_time()
+        if any(window.wants_frame for window in self.windows) or (visible and wait == 0):
+            return True
+        with self._holding_devices():
+            for resources in self.resources.values():
+                self._collect(resources)
+        # Minimised, nothing paces the frames, so they are held to a crawl.
+        self.windows[0].wait_for_events(min(wait, _IDLE_POLL) if visible else _IDLE_POLL)
+        return not visible and self.schedule.idle_time() == 0
+
+    def _handle_events(self, tick: Tick) -> None:
+        for window in self.windows:
+            window.dispatch_events()
+
+    def _animate(self, tick: Tick) -> None:
+        for animation in list(self.animations):
+            animation(tick)
+
+    def _attach_arrivals(self, tick: Tick) -> None:
+        while self._arrivals:
+            parent, subgraph, preload = self._arrivals.pop(0)
+            self._preloads.append(preload)
+            parent.add(subgraph)
+
+    def _compile(self, tick: Tick | None = None) -> dict[DeviceResources, ResourceRequirements]:
+        requirements = self.compile_manager.compile()
+        if self._preloads:
+            while self._preloads:
+                self._preloads.pop().release()
+            for resources in self.resources.values():
+                resources.sweep()
+        contexts = self.compile_manager.traversal.contexts
+        sampled = [context.sampled_targets for context in contexts]
+        for targets in sampled:
+            for target in targets:
+                target.prepare()  # raises if it was closed
+        signature = sampled, [bool(context.commands.placed) for context in contexts]
+        if signature != self._declared_for:
+            self._declare()
+            self._declared_for = signature
+        return requirements
+
+    def _transfer(self, tick: Tick) -> None:
+        for resources in self.resources.values():
+            resources.transfer.flush()
+            self._collect(resources)
+
+    def _collect(self, resources: DeviceResources) -> None:
+        resources.collect()
+        if resources not in self._compacting and resources.wants_compaction:
+            self._compacting.add(resources)
+            self.schedule.jobs.add(
+                "compact memory", partial(self._compact, resources), _COMPACTION_CLASS, OWNER
+            )
+
+    def _compact(self, resources: DeviceResources, seconds_left: float) -> None:
+        self._compacting.discard(resources)
+        resources.compact()
+
+    def _cull(self, tick: Tick) -> None:
+        for task in self.tasks:
+            task.cull()
+
+    def _record(self, task: RecordAndSubmitTask, tick: Tick) -> None:
+        profiler = self.schedule.profiler
+        if task.gpu_seconds is not None:
+            profiler.record(f"task {task.name}", task.gpu_seconds, "GPU")
+            task.gpu_seconds = None
+        task.record_and_submit(timed=profiler.enabled)
+
+    def _present(self, tick: Tick) -> None:
+        for target in self._targets:
+            target.present()

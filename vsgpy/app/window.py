@@ -1,0 +1,172 @@
+"""A GLFW window with a swapchain."""
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+from vsgpy.app.display import last_error, started_glfw
+from vsgpy.app.events import Button, Drag, Event, KeyPress, Scroll
+from vsgpy.errors import DeviceError
+from vsgpy.gpu.opening import DeviceChoice, survey_devices
+from vsgpy.record.attachments import checked_size
+from vsgpy.record.swapchain_target import SwapchainTarget
+
+_BUTTONS: dict[int, Button] = {0: "left", 1: "right", 2: "middle"}
+
+
+class Window(SwapchainTarget):
+    """Esc, or its close button, sets `should_close`. A Viewer passes its events to each of `handlers`.
+
+    width, height: in screen units; `size` is in pixels, of which a HiDPI screen has more
+    device: another window's device to share, or what `open_device` takes
+    """
+
+    def __init__(
+        self,
+        width: int = 1024,
+        height: int = 768,
+        title: str = "vsgpy",
+        samples: int = 4,
+        device: DeviceChoice = None,
+    ) -> None:
+        self.handlers: list[Callable[[Event], object]] = []
+        self._glfw = glfw = started_glfw()
+        if not glfw.vulkan_supported():
+            survey_devices()  # raises, with the remedy, if the loader is what is missing
+        glfw.default_window_hints()
+        glfw.window_hint(glfw.CLIENT_API, glfw.NO_API)
+        glfw.window_hint(glfw.SCALE_TO_MONITOR, True)
+        self._title = title
+        self._handle = glfw.create_window(*checked_size(width, height), _printable(title), None, None)
+        if not self._handle:
+            raise DeviceError(f"the window could not be opened ({last_error(glfw)}); try `vsgpy render`")
+        try:
+            super().__init__(self, samples, device)
+        except BaseException:
+            glfw.destroy_window(self._handle)
+            raise
+        self._events: list[Event] = []
+        self._exposed = True
+        self._cursor = 0.0, 0.0
+        self._pressed: tuple[Button, bool] | None = None
+        self._key_names = {
+            code: name[4:].lower() for name, code in vars(glfw).items() if name.startswith("KEY_")
+        }
+        self._on_scale(None, *glfw.get_window_content_scale(self._handle))
+        glfw.set_window_content_scale_callback(self._handle, self._on_scale)
+        glfw.set_window_refresh_callback(self._handle, self._on_expose)
+        glfw.set_framebuffer_size_callback(self._handle, self._on_expose)
+        glfw.set_window_iconify_callback(self._handle, self._on_expose)
+        glfw.set_mouse_button_callback(self._handle, self._on_button)
+        glfw.set_cursor_pos_callback(self._handle, self._on_cursor)
+        glfw.set_scroll_callback(self._handle, self._on_scroll)
+        glfw.set_key_callback(self._handle, self._on_key)
+
+    @property
+    def title(self) -> str:
+        return self._title
+
+    @title.setter
+    def title(self, title: str) -> None:
+        if title != self._title and not self.closed:
+            self._glfw.set_window_title(self._handle, _printable(title))
+        self._title = title
+
+    @property
+    def should_close(self) -> bool:
+        return self.closed or bool(self._glfw.window_should_close(self._handle))
+
+    @should_close.setter
+    def should_close(self, value: bool) -> None:
+        if not self.closed:
+            self._glfw.set_window_should_close(self._handle, value)
+
+    @property
+    def minimised(self) -> bool:
+        return not all(self.pixel_size())
+
+    @property
+    def wants_frame(self) -> bool:
+        return bool(self._events) or ((self._exposed or self.stale) and not self.minimised)
+
+    def wait_for_events(self, seconds: float) -> None:
+        """Sleep until something happens to any window, or for this long."""
+        if seconds > 0:
+            self._glfw.wait_events_timeout(seconds)
+        else:
+            self._glfw.poll_events()
+
+    def dispatch_events(self) -> None:
+        self._glfw.poll_events()
+        events, self._events, self._exposed = self._events, [], False
+        for event in events:
+            for handler in list(self.handlers):
+                handler(event)
+
+    def close(self) -> None:
+        if not self.closed:
+            try:
+                super().close()
+            finally:
+                self._glfw.destroy_window(self._handle)
+                self._glfw.poll_events()  # or the window lingers on screen
+                self.handlers = []
+
+    # What a device needs of a Surface.
+
+    def instance_extensions(self) -> list[str]:
+        return list(self._glfw.get_required_instance_extensions())
+
+    def create_surface(self, instance: int) -> int:
+        surface = ctypes.c_void_p()
+        if self._glfw.create_window_surface(
+            ctypes.c_void_p(instance), self._handle, None, ctypes.byref(surface)
+        ):
+            raise DeviceError(
+                f"Vulkan cannot draw to this display ({last_error(self._glfw)}); try `vsgpy render`"
+            )
+        return surface.value or 0
+
+    def pixel_size(self) -> tuple[int, int]:
+        if self.closed or self._glfw.get_window_attrib(self._handle, self._glfw.ICONIFIED):
+            return 0, 0
+        width, height = self._glfw.get_framebuffer_size(self._handle)
+        return width, height
+
+    def _on_expose(self, *_: Any) -> None:
+        self._exposed = True
+
+    def _on_scale(self, _: Any, across: float, down: float) -> None:
+        self.pixel_scale, self._exposed = down or 1.0, True
+
+    def _on_button(self, _: Any, button: int, action: int, modifiers: int) -> None:
+        if action == self._glfw.PRESS and button in _BUTTONS:
+            self._pressed = _BUTTONS[button], bool(modifiers & self._glfw.MOD_SHIFT)
+        elif self._pressed and self._pressed[0] == _BUTTONS.get(button):
+            self._pressed = None
+
+    def _on_cursor(self, _: Any, x: float, y: float) -> None:
+        pixels_per_unit = self.pixel_size()[0] / max(self._glfw.get_window_size(self._handle)[0], 1)
+        (last_x, last_y), x, y = self._cursor, x * pixels_per_unit, y * pixels_per_unit
+        self._cursor = x, y
+        if self._pressed:
+            self._events.append(Drag(x, y, x - last_x, y - last_y, *self._pressed))
+
+    def _on_scroll(self, _: Any, across: float, down: float) -> None:
+        self._events.append(Scroll(*self._cursor, down))
+
+    def _on_key(self, _: Any, key: int, scancode: int, action: int, modifiers: int) -> None:
+        if action != self._glfw.PRESS:
+            return
+        if key == self._glfw.KEY_ESCAPE:
+            self.should_close = True
+        # A letter goes by what the user's layout prints on the key, not by where a US keyboard has it.
+        printed = self._glfw.get_key_name(key, scancode)
+        name = (
+            printed if printed and printed.isascii() and printed.isalpha() else self._key_names.get(key, "")
+        )
+        self._events.append(KeyPress(name.lower(), bool(modifiers & self._glfw.MOD_SHIFT)))
+
+
+def _printable(title: str) -> str:
+    return "".join(character if character.isprintable() else "?" for character in title)

@@ -1,0 +1,132 @@
+"""One view, compiled for one target."""
+
+from typing import Any
+
+from vsgpy.compile.batches import Batches, drawn_rows, make_batches
+from vsgpy.compile.draw_table import DrawTable
+from vsgpy.compile.placements import Placements, Removal
+from vsgpy.compile.resources import DeviceResources
+from vsgpy.compile.user_commands import UserCommands
+from vsgpy.gpu.protocol import CommandPool, RenderTarget, Resource
+from vsgpy.gpu.types import Rect
+from vsgpy.memory import MemoryBufferPools
+from vsgpy.memory.columns import distinct
+from vsgpy.scene import Camera, Node, Texture, View
+from vsgpy.scene.changes import ChangeLog
+from vsgpy.scene.texture import RenderedTexture
+from vsgpy.transfer import TransferTask
+
+
+class Context:
+    """What compiling needs to know about a view's target, and the draw table that results.
+
+    With a `transfer_task`, uploads wait in it until the frame; with None they are done when compile returns.
+    """
+
+    def __init__(
+        self,
+        target: RenderTarget,
+        view: View,
+        resources: DeviceResources,
+        command_pool: CommandPool,
+        transfer_task: TransferTask | None,
+    ) -> None:
+        self.target, self.view, self.resources = target, view, resources
+        self.device, self.queue = target.device, target.device.queue
+        self.command_pool, self.transfer_task = command_pool, transfer_task
+        self.table, self.placements, self.commands = DrawTable(resources), Placements(), UserCommands()
+        self.log = ChangeLog(self.placements.of)
+        self.root: Node | None = None  # the scene that the table holds
+        self.batches: Batches | None = None
+        self.sampled_targets: tuple[Any, ...] = ()  # the framebuffers whose pictures it uses as textures
+        self._seen_layout = -1
+
+    @property
+    def render_pass(self) -> Resource:
+        return self.device.render_pass(self.target.pass_spec)
+
+    @property
+    def buffer_pools(self) -> MemoryBufferPools:
+        return self.resources.geometry.pools
+
+    @property
+    def samples(self) -> int:
+        """Overriding pipeline state: every pipeline here has the target's sample count."""
+        return self.target.pass_spec.samples
+
+    @property
+    def viewport(self) -> Rect:
+        """Default pipeline state: the view's share of the target, in pixels."""
+        (left, top, width, height), (columns, lines) = self.view.viewport, self.target.size
+        x, y = round(left * columns), round(top * lines)
+        return Rect(x, y, round((left + width) * columns) - x, round((top + height) * lines) - y)
+
+    @property
+    def aspect(self) -> float:
+        _, _, width, height = self.viewport
+        return max(width, 1) / max(height, 1)
+
+    @property
+    def has_edits(self) -> bool:
+        return (
+            self.root is not self.view.scene
+            or bool(self.log.edits)
+            or self.commands.changed
+            or self.table.has_edits
+            or self.resources.has_edits
+            or self._seen_layout != self.resources.layout_clock
+        )
+
+    @property
+    def needs_placing(self) -> bool:
+        return self.table.regrouped or self._seen_layout != self.resources.layout_clock
+
+    def camera(self) -> Camera:
+        """The view's camera, or else one that frames the scene as last compiled."""
+        return self.view.camera or Camera.framing(self.table.bounds, self.view.scene.up, self.aspect)
+
+    def textures(self) -> list[Texture]:
+        """Those of the rows that draw something."""
+        styles = self.table.styles
+        if not self.resources.textures.registry.live_count:
+            return []
+        programs = styles.program[self.table.rows.style[drawn_rows(self.table, self.resources)]]
+        textures = styles.programs.texture[programs]
+        return self.resources.textures.registry.keys_of(distinct(textures[textures >= 0]))
+
+    def remove(self, removal: Removal) -> None:
+        self.table.remove(removal)
+        self.commands.discard(removal.placements)
+
+    def clear(self) -> None:
+        """Forget the scene. Its memory is kept until the next sweep, in case a new scene shares it."""
+        removal = Removal()
+        for root in list(self.placements.top.children or ()):
+            self.placements.remove(root, removal)
+        self.remove(removal)
+        self.log.take()
+        self.root = None
+
+    def upload(self) -> None:
+        """Put on the device whatever the flattened scene lacks there. After a failure, call it again."""
+        resources = self.resources
+        if self.needs_placing:
+            meshes, textures = self.table.meshes(), self.textures()
+            resources.with_room(lambda: resources.geometry.place(meshes))
+            resources.with_room(lambda: resources.textures.place(textures))
+            self.sampled_targets = tuple(t.source for t in textures if isinstance(t, RenderedTexture))
+        resources.with_room(self.table.fit_capacity)
+        self.table.update()
+        self.commands.compile(self, resources.retirement)
+
+    def regroup(self) -> None:
+        """Remake the batches if need be. It comes last, since another context's upload can move ranges."""
+        if self.needs_placing:
+            self.batches = make_batches(self.table, self.resources, self.target.pass_spec)
+            self.table.regrouped, self._seen_layout = False, self.resources.layout_clock
+
+    def close(self) -> None:
+        self.clear()
+        self.commands.compile(self, self.resources.retirement)
+        self.table.close()
+        self.batches = None

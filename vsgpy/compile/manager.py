@@ -1,0 +1,89 @@
+"""Compiling: the order of its steps, over every context of a viewer."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from vsgpy.compile.context import Context
+from vsgpy.compile.preload import Preload
+from vsgpy.compile.requirements import ResourceRequirements
+from vsgpy.compile.resources import DeviceResources
+from vsgpy.compile.traversal import CompileTraversal
+from vsgpy.scene import Node
+
+
+class CompileManager:
+    """Compiles a CompileTraversal's contexts. The caller holds the guard of each of their devices."""
+
+    def __init__(self, traversal: CompileTraversal) -> None:
+        self.traversal = traversal
+
+    @property
+    def devices(self) -> list[DeviceResources]:
+        return list(dict.fromkeys(context.resources for context in self.traversal.contexts))
+
+    def compile(self) -> dict[DeviceResources, ResourceRequirements]:
+        """Bring every context up to date, and return what each device had to be asked for.
+
+        Bookkeeping comes first and cannot run out of memory. What does is simply still missing at the next
+        call, by which time the scene may be smaller.
+        """
+        contexts = self.traversal.contexts
+        if not any(context.has_edits for context in contexts):
+            return {}
+        with _collector_paused():
+            for context in contexts:
+                self.traversal.flatten(context)
+            requirements = {resources: self._make_ready(resources) for resources in self.devices}
+            for context in contexts:
+                context.upload()
+            for context in contexts:
+                context.regroup()
+        self._finish()
+        return requirements
+
+    def preload(self, subgraph: Node) -> Preload:
+        """Put a subgraph's geometry and textures on every device before it joins a scene."""
+        for resources in self.devices:
+            self._apply_edits(resources)
+        preload = Preload(subgraph, self.devices)
+        self._finish()
+        return preload
+
+    def _make_ready(self, resources: DeviceResources) -> ResourceRequirements:
+        resources.sweep()
+        self._apply_edits(resources)
+        resources.collect()
+        needy: Sequence[Context] = [
+            c for c in self.traversal.contexts if c.resources is resources and c.needs_placing
+        ]
+        requirements = ResourceRequirements.of(needy)
+        resources.geometry.pools.expect(requirements.buffer_bytes)
+        resources.textures.pools.expect(requirements.image_bytes)
+        return requirements
+
+    def _apply_edits(self, resources: DeviceResources) -> None:
+        resources.transfer.flush()  # an earlier compile's copies may be to the same ranges
+        if resources.has_edits:
+            resources.geometry.apply_edits()
+            resources.textures.apply_edits()
+
+    def _finish(self) -> None:
+        for resources in {c.resources for c in self.traversal.contexts if c.transfer_task is None}:
+            resources.transfer.finish()
+        for resources in self.devices:
+            for store in (resources.geometry, resources.textures):
+                while store.uploaded_once:
+                    store.uploaded_once.pop().drop_host_copy()
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A big compile makes many lasting objects, and the cycle collector would rescan them over and over."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,0 +1,110 @@
+"""The scene graph unfolded into a tree: one placement for each path to a node.
+
+It remembers what was compiled, which the graph itself no longer says once it has been edited.
+"""
+
+from dataclasses import dataclass, field
+
+from vsgpy.compile.frames import WORLD
+from vsgpy.gpu.types import Array
+from vsgpy.scene import Node
+from vsgpy.scene.state_group import State
+
+
+class Placement:
+    """`frame` and `state` are what its children inherit."""
+
+    __slots__ = (
+        "children",
+        "frame",
+        "gate",
+        "instances",
+        "node",
+        "parent",
+        "rank",
+        "row",
+        "state",
+        "twin_rank",
+    )
+
+    node: Node
+    parent: "Placement"
+    frame: int
+    state: State
+    children: list["Placement"] | None
+    rank: int  # its index in its parent's children
+    twin_rank: int  # its index among the placements of its node
+    gate: int  # the frame that hides it, if its parent is a Switch; else 0
+    row: int  # of a draw with no instances; else -1
+    instances: tuple[Array, Array] | None  # the rows and frames of an instanced draw
+
+
+@dataclass
+class Removal:
+    """What placements held."""
+
+    rows: list[int] = field(default_factory=list)
+    frames: list[int] = field(default_factory=list)
+    instances: list[tuple[Array, Array]] = field(default_factory=list)
+    placements: list[Placement] = field(default_factory=list)
+
+
+class Placements:
+    def __init__(self) -> None:
+        self.of: dict[Node, list[Placement]] = {}
+        self.top = Placement()  # above the scene's root
+        self.top.node, self.top.frame, self.top.state, self.top.children = Node(), WORLD, State(), []
+
+    def add(self, node: Node, parent: Placement) -> Placement:
+        placement = Placement()
+        placement.node, placement.parent = node, parent
+        placement.frame, placement.state = parent.frame, parent.state
+        placement.children = placement.instances = None
+        placement.gate, placement.row = 0, -1
+        if parent.children is None:
+            placement.rank, parent.children = 0, [placement]
+        else:
+            placement.rank = len(parent.children)
+            parent.children.append(placement)
+        if twins := self.of.get(node):
+            placement.twin_rank = len(twins)
+            twins.append(placement)
+        else:
+            placement.twin_rank, self.of[node] = 0, [placement]
+        return placement
+
+    def under(self, parent: Placement, node: Node) -> list[Placement]:
+        """The placements of `node` directly under `parent`, found from whichever side has fewer."""
+        children, twins = parent.children or [], self.of.get(node, [])
+        return [
+            found for found in min(children, twins, key=len) if found.parent is parent and found.node is node
+        ]
+
+    def is_live(self, placement: Placement) -> bool:
+        return placement is self.top or hasattr(placement, "parent")
+
+    def remove(self, root: Placement, removal: Removal) -> None:
+        """Take out a placement and all below it."""
+        siblings = root.parent.children or []
+        last = siblings.pop()
+        if last is not root:
+            siblings[root.rank], last.rank = last, root.rank
+        doomed = [root]
+        for placement in doomed:
+            doomed += placement.children or ()
+            if placement.row >= 0:
+                removal.rows.append(placement.row)
+            elif placement.instances is not None:
+                removal.instances.append(placement.instances)
+            if placement.gate:
+                removal.frames.append(placement.gate)
+            if placement.frame != (placement.gate or placement.parent.frame):
+                removal.frames.append(placement.frame)
+            twins = self.of[placement.node]
+            last = twins.pop()
+            if last is not placement:
+                twins[placement.twin_rank], last.twin_rank = last, placement.twin_rank
+            elif not twins:
+                del self.of[placement.node]
+            del placement.parent  # with no cycle left, the subgraph is freed at once
+        removal.placements += doomed

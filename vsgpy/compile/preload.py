@@ -1,0 +1,53 @@
+"""Geometry and textures held on devices for a subgraph that is in no scene yet."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from vsgpy.compile.resources import DeviceResources
+from vsgpy.gpu.types import Array
+from vsgpy.memory.columns import distinct
+from vsgpy.scene import Node, StateGroup, Texture, VertexIndexDraw, Visitor
+
+
+class Preload:
+    """Holds until `release`. Attach the subgraph first, and its next compile finds everything there."""
+
+    def __init__(self, subgraph: Node, devices: Sequence[DeviceResources]) -> None:
+        contents = _Contents()
+        contents.traverse(subgraph)
+        textures = list(contents.textures)
+        self._held: list[tuple[DeviceResources, Array, Array]] = []
+        try:
+            for resources in devices:
+                meshes = resources.geometry.acquire(contents.draws)
+                self._held.append((resources, meshes, resources.textures.registry.acquire(textures)[0]))
+                resources.with_room(partial(resources.geometry.place, distinct(meshes)))
+                resources.with_room(partial(resources.textures.place, textures))
+        except BaseException:
+            self.release()
+            for resources in devices:
+                resources.sweep()
+            raise
+
+    def release(self) -> None:
+        while self._held:
+            resources, meshes, textures = self._held.pop()
+            resources.geometry.meshes.release(meshes)
+            resources.textures.registry.release(textures)
+
+
+class _Contents(Visitor):
+    def __init__(self) -> None:
+        self.draws: list[VertexIndexDraw] = []
+        self.textures: dict[Texture, None] = {}
+        self._seen: set[Node] = set()
+
+    def visit_node(self, node: Node) -> bool:
+        if node in self._seen:
+            return False
+        self._seen.add(node)
+        if isinstance(node, VertexIndexDraw):
+            self.draws.append(node)
+        if isinstance(node, VertexIndexDraw | StateGroup) and node.material and node.material.texture:
+            self.textures[node.material.texture] = None
+        return True

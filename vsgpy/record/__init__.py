@@ -1,0 +1,8 @@
+"""From draw tables to submitted command buffers."""
+
+from vsgpy.record.command_graph import CommandGraph
+from vsgpy.record.framebuffer import Framebuffer
+from vsgpy.record.recording import Recording
+from vsgpy.record.task import RecordAndSubmitTask
+
+__all__ = ["CommandGraph", "Framebuffer", "RecordAndSubmitTask", "Recording"]

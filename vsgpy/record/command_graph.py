@@ -1,0 +1,37 @@
+"""What is drawn to one target."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from vsgpy.gpu.protocol import RenderTarget
+from vsgpy.scene import View
+from vsgpy.scene.color import Color, as_color, srgb_to_linear
+
+DEFAULT_BACKGROUND = (0.20, 0.21, 0.24, 1.0)
+
+
+class CommandGraph:
+    """One render pass on a Window or a Framebuffer: the background, then each view over those before it."""
+
+    def __init__(
+        self, target: RenderTarget, views: View | Iterable[View], background: ArrayLike = DEFAULT_BACKGROUND
+    ) -> None:
+        self.target = target
+        self.views = (views,) if isinstance(views, View) else tuple(views)
+        for view in self.views:
+            if not isinstance(view, View):
+                raise TypeError(f"views must hold View objects, not {type(view).__name__}")
+        self.background = background
+
+    @property
+    def background(self) -> Any:
+        """sRGB with straight alpha, in 0..1."""
+        return self._background
+
+    @background.setter
+    def background(self, color: ArrayLike) -> None:
+        self._background: Color = as_color(color, "background")
+        alpha = self._background[3]
+        self.clear_color = (*(srgb_to_linear(self._background[:3]) * alpha).tolist(), alpha)
