@@ -17,18 +17,24 @@ from vsgpy.io.printable import quoted
 from vsgpy.io.source import EXPORT_AGAIN, Source
 from vsgpy.scene.arrays import Array
 
+PADDING = b" \t\n\0"  # around a name; a field of fixed width leaves NULs
+
 _NEWLINE, _LOWER_CASE = ord("\n"), 0x20
 _LINES_AT_ONCE = 2**13  # keeps the temporary arrays in cache
 _DEEPEST_INDENT = 64  # found with arrays; beyond it, line by line
 _SHARE_OF_LOAD = 0.9
 
+_END_MARKS = b"\0\x1a"  # of C and of DOS
+_NO_BREAK_SPACE = "\xa0".encode()  # in text pasted from a web page
 _WINDOWS_NAN = re.compile(rb"1[.,]#(?:QNAN|SNAN|IND|INF)\w*")
 _COMMENT = re.compile(rb"#[^\n]*")
 
 
 def unix_text(data: bytes) -> bytes:
-    """Without a byte order mark, and with every line ending in a line feed alone."""
-    text = data.removeprefix(codecs.BOM_UTF8)
+    """With plain spaces, a line feed alone after each line, and no mark at the start or the end."""
+    text = data.removeprefix(codecs.BOM_UTF8).rstrip(_END_MARKS)
+    if _NO_BREAK_SPACE[-1] in text:  # looking for one byte is many times quicker
+        text = text.replace(_NO_BREAK_SPACE, b" ")
     return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
@@ -100,7 +106,7 @@ class Lines:
         return int(self._starts[row])
 
     def after_keyword(self, row: int) -> bytes:
-        return b"".join(self.text[self._starts[row] : self._ends[row]].split(None, 1)[1:]).strip()
+        return b"".join(self.text[self._starts[row] : self._ends[row]].split(None, 1)[1:]).strip(PADDING)
 
     def table(self, rows: Array, skip: int = 0) -> Table:
         """The numbers on `rows`, after a keyword of `skip` letters."""
@@ -120,6 +126,10 @@ class Lines:
 
     def numbers(self, block: Block) -> tuple[Array, Array]:
         """A block's words as numbers, and where in its text each starts."""
+        if b"\0" in block.text:
+            raise self.error_at(
+                block, block.text.index(0), "it holds a NUL byte", "Save the file as UTF-8 text"
+            )
         starts, ends = word_edges(block.text)
         values = parse_numbers(block.text, starts, ends)
         if values is not None:

@@ -8,7 +8,6 @@ BLANK = ord(" ")  # this byte and all below it part words
 
 _EXACT_DIGITS = 15  # float64 holds every whole number of this many digits
 _POWERS_OF_TEN = 10.0 ** np.arange(_EXACT_DIGITS + 2)
-_CONTROLS_TO_BLANKS = bytes(max(byte, BLANK) for byte in range(256))
 
 
 def word_edges(text: bytes) -> tuple[Array, Array]:
@@ -35,8 +34,6 @@ def parse_numbers(text: bytes, starts: Array, ends: Array) -> Array | None:
 
 
 def _parse(text: bytes, count: int, dtype: type[np.generic]) -> Array | None:
-    if b"\x1a" in text or b"\0" in text:  # the end-of-file marks of DOS and C
-        text = text.translate(_CONTROLS_TO_BLANKS)
     try:
         # Before numpy 2.3 a bad word only ends the parse early; the extra zero shows that even of the last.
         values: Array = np.fromstring(text + b"0", dtype, sep=" ")

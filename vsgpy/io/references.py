@@ -93,7 +93,7 @@ class References:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()  # macOS stores accents as separate characters
+    return unicodedata.normalize("NFKC", name).casefold()  # macOS stores accents as separate characters
 
 
 def _local_names(spellings: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vsgpy.io.lines import unix_text
+from vsgpy.io.lines import PADDING, unix_text
 from vsgpy.io.printable import quoted
 from vsgpy.io.source import Source
 
@@ -52,9 +52,9 @@ def spellings_of(written: bytes) -> tuple[str, ...]:
 
 def parse_library(source: Source, data: bytes, path: Path) -> dict[bytes, Definition]:
     definitions: dict[bytes, Definition] = {}
-    current = Definition()
+    current, ignored = Definition(), []
     for line in _CONTINUATION.sub(b"", unix_text(data)).split(b"\n"):
-        keyword, rest = [*line.strip().split(None, 1), b"", b""][:2]
+        keyword, rest = [*line.strip(PADDING).split(None, 1), b"", b""][:2]
         keyword = keyword.lower()
         if keyword == b"newmtl":
             current = definitions[material_name(rest)] = Definition()
@@ -64,9 +64,10 @@ def parse_library(source: Source, data: bytes, path: Path) -> dict[bytes, Defini
             if numbers := _numbers(re.sub(rb"(?i)^(-halo|xyz)|#.*", b"", rest)):
                 current.numbers[keyword] = numbers
             else:
-                source.warn(
-                    f"{quoted(path.name)}: ignored {quoted(line.strip())}", "Give that statement numbers"
-                )
+                ignored.append(line.strip())
+    if ignored:
+        cause = f"ignored what {quoted(path.name)} does not give in numbers, such as {quoted(ignored[0])}"
+        source.warn(cause, "Write numbers there")
     return definitions
 
 

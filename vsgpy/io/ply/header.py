@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vsgpy.io.lines import unix_text
 from vsgpy.io.printable import plain, quoted
 from vsgpy.io.source import CUT_SHORT, Source
 
@@ -63,7 +64,7 @@ def parse_header(source: Source, data: bytes) -> Header:
     end = _END.search(data)
     if not end:
         raise source.error("header", 'there is no "end_header"', CUT_SHORT)
-    lines = data[: end.end()].splitlines()
+    lines = unix_text(data[: end.end()]).splitlines()
     encoding, elements, comments = "", list[Element](), []
     for number, line in enumerate(lines[:-1], start=1):
         match [plain(word.lower()) for word in line.split()]:
@@ -71,18 +72,20 @@ def parse_header(source: Source, data: bytes) -> Header:
                 encoding = name
             case ["element", name, size] if encoding and _COUNT.fullmatch(size):
                 elements.append(Element(name, int(size), []))
-            case ["property", "list", length, kind, name] if elements and {length, kind} <= _TYPES.keys():
-                elements[-1].properties.append(
-                    Property(name, _dtype(kind, encoding), _dtype(length, encoding))
-                )
-            case ["property", kind, *words] if elements and words and kind in _TYPES:
+            case ["property", "list", length, kind, *words] if elements and {length, kind} <= _TYPES.keys():
+                declared = Property(" ".join(words), _dtype(kind, encoding), _dtype(length, encoding))
+                elements[-1].properties.append(declared)
+            case ["property", kind, *words] if elements and kind in _TYPES:
                 elements[-1].properties.append(Property(" ".join(words), _dtype(kind, encoding), None))
-            case ["format" | "element" | "property", *_]:
+            case [] | ["comment" | "obj_info", *_]:
+                comments.append(line.strip())
+            # Some writers leave out "comment". Later on, allowing that would hide a damaged declaration.
+            case [word, *_] if not elements and word not in ("format", "element", "property"):
+                comments.append(line.strip())
+            case _:
                 raise source.error(
                     f"line {number}", f"{quoted(line.strip())} is not a valid declaration here"
                 )
-            case _:
-                comments.append(line.strip())  # some writers leave out the word "comment"
     return Header(encoding == "ascii", elements, comments, len(lines), end.end())
 
 

@@ -1,0 +1,246 @@
+import numpy as np
+import pytest
+
+from tests.io.inspection import corners, draws_of, only_draw, refusal, triangle_areas
+from tests.io.writers import BLUE, GREEN, RED, TRIANGLE, obj_text, picture, write
+from vsgpy.errors import LoadWarning
+from vsgpy.io import load
+
+POINTS = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
+POOLS = POINTS + "vt 0 0\nvt 1 0 0\nvt 0.25 1\nvn 0 0 1\nvn 0 1 0\n"
+MAPPED = POOLS + "usemtl a\nf 1/1 2/2 3/3\n"
+
+
+@pytest.fixture
+def obj(tmp_path):
+    def save(text, library=None):
+        if library is not None:
+            write(tmp_path / "my things.mtl", library)
+            text = "mtllib my things.mtl\n" + text
+        return write(tmp_path / "model.obj", text)
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        POINTS + "f -3 -2 -1\n" + "v 9 9 9\n",
+        "f 1 2 3\n" + POINTS,
+        POINTS + "f 1 \\\n 2\\ \r\n3\n",
+        "# saved in C:\\models\\\n" + POINTS + "f 1 2 3 # a face\n",
+        POINTS.replace("\n", " 1.0\n") + "s 1\nvp 0.5\nf +1 2 003\n",
+        POINTS + "f 1// 2// 3//\n",
+        POINTS + "f 1/1/1 2/2/2 3/3/3\n",
+        POOLS + "f 1/0/0 2/0/0 3/0/0\n",
+        POINTS + "f 1 2\nf 1 2 3\n\x1a",
+        "v 0,0 0,00 -0,0\nv 1,000 0 0\nv 0 0,1e1 0\nf 1 2 3\n",
+        "v 0. .0 -0.\nv 10E-1 0 0\nv 0 1.00000000000000000001 0\nf 1 2 3\n",
+    ],
+)
+def test_one_triangle_written_in_many_ways(obj, text):
+    draw = only_draw(obj(text))
+    np.testing.assert_array_equal(corners(draw), [TRIANGLE])
+    assert (draw.vertices.count, draw.uvs, draw.normals) == (3, None, None)
+
+
+def test_decimal_commas_give_the_right_numbers(obj):
+    np.testing.assert_allclose(only_draw(obj("v 0,046 0,788 -0,210\n")).positions, [[0.046, 0.788, -0.21]])
+
+
+def test_corners_choose_their_own_uvs_and_normals(obj):
+    draw = only_draw(obj(POOLS + "f 1/1/1 2/2/1 3/3/1\nf 1/-3/-2 3/2/1 2/2/2\n"))
+    assert corners(draw).tolist() == TRIANGLE[[[0, 1, 2], [0, 2, 1]]].tolist()
+    assert corners(draw, "uvs").tolist() == [[[0, 1], [1, 1], [0.25, 0]], [[0, 1], [1, 1], [1, 1]]]
+    assert corners(draw, "normals")[..., 2].tolist() == [[1, 1, 1], [1, 1, 0]]
+    assert draw.vertices.count == 5
+
+
+def test_faces_of_each_form_keep_only_what_they_have(obj):
+    draws = draws_of(load(obj(POOLS + "f 1//2 2//2 3//2\nf 1 2 3\nf 1/1 2/2 3/3\nf 1/1/1 2/2/1 3/3/1\n")))
+    forms = {(draw.uvs is not None, draw.normals is not None): draw for draw in draws}
+    assert len(forms) == 4
+    assert forms[False, True].normals.tolist() == [[0, 1, 0]] * 3
+
+
+def test_normals_that_are_not_numbers_leave_the_face_flat(obj):
+    assert only_draw(obj(POINTS + "vn -1.#IND00 nan 1.#QNAN\nf 1//1 2//1 3//1\n")).normals is None
+
+
+def test_polylines_and_points(obj):
+    lines, points = draws_of(load(obj(POOLS + "l 1/1 2/2 3/3\nl 3/1 1/1\np 3 1\n")))
+    assert corners(lines).tolist() == TRIANGLE[[[0, 1], [1, 2], [2, 0]]].tolist()
+    assert (points.topology, sorted(points.positions.tolist())) == ("points", [[0, 0, 0], [0, 1, 0]])
+
+
+def test_vertices_alone_are_a_point_cloud(obj):
+    draw = only_draw(obj("v 1 2 3\nvn 0 0 1\nv 4 5 6\nvn 0 1 0\n"))
+    assert (draw.topology, draw.normals.tolist()) == ("points", [[0, 0, 1], [0, 1, 0]])
+
+
+@pytest.mark.parametrize(
+    "vertices",
+    [
+        "v 0 0 0 1 0 0\nv 1 0 0 0 1.0 0\nv 0 1 0 0 0 1\n",
+        "v 0 0 0 255 0 0\nv 1 0 0 0 255 0\nv 0 1 0 0 0 255 255\n",
+        POINTS + "#MRGB ffff0000ff00ff00\n#MRGB ff0000ff\n",
+    ],
+)
+def test_vertex_colours(obj, vertices):
+    draw = only_draw(obj(vertices + "f 1 2 3\n"))
+    assert (draw.colors.tolist(), draw.material.color) == ([RED, GREEN, BLUE], (1, 1, 1, 1))
+
+
+def test_objects_groups_and_materials_become_nodes(obj):
+    text = "o car\ng door\nusemtl Paint #2\nf 1 2 3\ng roof\nf 1 2 3\ng door\nf 3 2 1\n"
+    text += "o road\nusemtl tar\0\0\nf 1 2 3"
+    car, road = load(obj(POINTS + text, "newmtl Paint  #2\nKd 1 0 0\nnewmtl TAR\nKd 0 0 1")).children
+    door, roof = car.children
+    assert [(d.name, d.primitive_count) for d in car.children] == [("door", 2), ("roof", 1)]
+    assert door.material is roof.material
+    assert (car.name, door.material.color) == ("car", (1, 0, 0, 1))
+    assert (road.name, road.children[0].material.color) == ("road", (0, 0, 1, 1))
+
+
+@pytest.mark.parametrize("axes", [[0, 1, 2], [1, 0, 2], [2, 0, 1], [0, 2, 1], [1, 2, 0]])
+@pytest.mark.parametrize(
+    "outline",
+    [
+        [[0, 0], [2, 1], [4, 0], [2, 4]],
+        [[0, 0], [3, 0], [3, 3], [2, 3], [2, 1], [1, 1], [1, 3], [0, 3]],
+        [[0, 0], [1, 0], [2, 0], [2, 1], [1, 1], [1, 1], [1, 2], [0, 2]],
+    ],
+)
+def test_concave_polygons_are_filled_exactly_from_every_first_corner(obj, outline, axes):
+    count = len(outline)
+    points = np.pad(outline, [(0, 0), (0, 1)])[:, axes]
+    area = np.cross(points, np.roll(points, -1, axis=0)).sum(axis=0) / 2
+    draw = only_draw(obj(obj_text(points, [np.roll(range(count), shift) for shift in range(count)])))
+    shares = (triangle_areas(draw) @ area / (area @ area)).reshape(count, count - 2)
+    assert shares.min() >= 0
+    np.testing.assert_allclose(shares.sum(axis=1), 1)
+
+
+def test_a_long_file_may_change_its_form_and_names_the_right_line(obj):
+    text = POOLS + "f 1 2 3\n" * 9000 + "f 1/1 2/2 3/3\n" * 9000
+    assert [draw.primitive_count for draw in draws_of(load(obj(text)))] == [9000, 9000]
+    assert "line 18009: there is no vertex 4" in refusal(obj(text + "f 1/1 2/2 4/3\n"))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (POINTS + "f 1 2 4\n", "line 4: there is no vertex 4: the file has 3"),
+        (POINTS + "f 0 1 2\n", "line 4: there is no vertex 0"),
+        (POINTS + "f -1 -2 -4\nv 1 1 1\n", "line 4: there is no vertex -4"),
+        (POINTS + "f 1 2 " + "9" * 30, "line 4: there is no vertex"),
+        (POINTS + "f 1 \\\n2 3\r\n\rf 1 2 2.5\n", "line 7: an index must be a whole number"),
+        (POOLS + "f 1/1 2/2 3/4\n", "line 9: there is no texture coordinate 4"),
+        (POOLS + "f 1//1 2//1 3//3\n", "line 9: there is no normal 3"),
+        (POOLS + "f 1/1/1/1 2 3\n", "line 9: a corner must be"),
+        (POOLS + "f /1 2 3\n", "line 9: a corner must be"),
+        (POINTS + "f 1 2", "line 4: it has 2 corners, but needs 3"),
+        (POINTS + "v 1 2", 'line 4: "v" has 2 numbers'),
+        (POINTS + "v 1 nan 2\n", "line 4: a position is NaN"),
+        (POINTS + "v 1 2 3x\n", 'line 4: "3x" is not a number'),
+        (POINTS + "v 0.5 0.5 0.5\nv 1,234.5 2 3\n", 'line 5: "1,234.5" is not a number. Write numbers as'),
+        (POINTS + "cstype bspline\nsurf 0 1 0 1 1 2 3\n", "line 5: free-form surfaces are not supported"),
+        ("\x7fELF\0\0", "no vertices"),
+    ],
+)
+def test_faults_are_named_with_their_line(obj, text, expected):
+    assert expected in refusal(obj(text))
+
+
+def test_free_form_geometry_beside_polygons_warns(obj):
+    with pytest.warns(LoadWarning, match="free-form"):
+        assert only_draw(obj(POINTS + "f 1 2 3\ncurv 0 1 1 2 3\n")).primitive_count == 1
+
+
+@pytest.mark.parametrize(
+    ("statements", "color"),
+    [
+        ("Kd 0.1 0.2 0.3 # blue", (0.1, 0.2, 0.3, 1)),
+        ("\tkd 0,1 0,2 0,3", (0.1, 0.2, 0.3, 1)),
+        ("Kd 0.5", (0.5, 0.5, 0.5, 1)),
+        ("Kd 255 51 0", (1, 0.2, 0, 1)),
+        ("Kd 1.2 -0.1 0", (1, 0, 0, 1)),
+        ("d 0.25", (0.8, 0.8, 0.8, 0.25)),
+        ("d -halo 0.25", (0.8, 0.8, 0.8, 0.25)),
+        ("Tr 0.25", (0.8, 0.8, 0.8, 0.75)),
+        ("d 0.25\nTr 0.25", (0.8, 0.8, 0.8, 0.25)),
+        ("Tr 1", (0.8, 0.8, 0.8, 1)),
+        ("Tr 0", (0.8, 0.8, 0.8, 1)),
+        ("d 1\nTr 1", (0.8, 0.8, 0.8, 1)),
+        ("d 0\nTr 0", (0.8, 0.8, 0.8, 1)),
+        ("d 0", (0.8, 0.8, 0.8, 1)),
+    ],
+)
+def test_colour_and_opacity(obj, statements, color):
+    assert only_draw(obj(MAPPED, f"newmtl a\n{statements}")).material.color == pytest.approx(color)
+
+
+def test_a_clear_material_among_visible_ones_stays_clear(obj):
+    draws = draws_of(load(obj(MAPPED + "usemtl b\nf 1 2 3\n", "newmtl a\nd 0\nnewmtl b\nd 1\n")))
+    assert [draw.material.color[3] for draw in draws] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("statements", "expected"),
+    [("Ns 30", (0, 0.5)), ("Ns 0", (0, 1)), ("Ns 900\nKs 0 0 0", (0, 1)), ("Ns 9\nPr 0.2\nPm 1", (1, 0.2))],
+)
+def test_shininess(obj, statements, expected):
+    material = only_draw(obj(MAPPED, f"newmtl a\n{statements}")).material
+    assert (material.metallic, material.roughness) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("diffuse", "color"), [("0 0 0", (1, 1, 1)), ("0.64", (1, 1, 1)), ("1 0 0", (1, 0, 0))]
+)
+def test_only_a_coloured_kd_tints_a_texture(tmp_path, obj, diffuse, color):
+    write(tmp_path / "wood.png", picture([[RED], [GREEN]]))
+    material = only_draw(obj(MAPPED, f"newmtl a\nKd {diffuse}\nmap_Kd wood.png")).material
+    assert (material.color[:3], material.texture.pixels.tolist()) == (color, [[RED], [GREEN]])
+
+
+def test_texture_options(tmp_path, obj):
+    write(tmp_path / "2 wood.png", picture([[RED]]))
+    draw = only_draw(obj(MAPPED, "newmtl a\nmap_Kd -bm 1 -s 2 4 1 -o 0.5 -mm 0 1 -clamp on 2 wood.png"))
+    assert draw.uvs.tolist() == [[0.5, 1], [2.5, 1], [1, -3]]
+    assert draw.material.texture.wrap == ("clamp", "clamp")
+
+
+@pytest.mark.parametrize(("alphas", "mode"), [([0, 255], "mask"), ([100, 255], "auto")])
+def test_an_opacity_map_becomes_the_textures_alpha(tmp_path, obj, alphas, mode):
+    write(tmp_path / "leaf.png", picture([[RED] * 4]))
+    write(tmp_path / "mask.png", picture([alphas]))
+    material = only_draw(obj(MAPPED, "newmtl a\nmap_Kd leaf.png\nmap_d mask.png")).material
+    assert material.texture.pixels[0].tolist() == [[255, 0, 0, alpha] for alpha in np.repeat(alphas, 2)]
+    assert material.alpha_mode == mode
+
+
+def test_several_libraries_on_one_line(tmp_path, obj):
+    write(tmp_path / "first one.mtl", "newmtl a\nKd 1 0 0")
+    write(tmp_path / "second.mtl", "newmtl a\nKd 0 1 0\nnewmtl b\nKd 0 0 1")
+    draws = draws_of(load(obj("mtllib first one.mtl second.mtl\n" + MAPPED + "usemtl b\nf 1 2 3\n")))
+    assert [draw.material.color for draw in draws] == [(1, 0, 0, 1), (0, 0, 1, 1)]
+
+
+def test_without_mtllib_the_library_of_the_same_name_is_used(tmp_path, obj):
+    write(tmp_path / "model.mtl", "newmtl a\nKd 1 0 0")
+    assert only_draw(obj(MAPPED)).material.color == (1, 0, 0, 1)
+
+
+def test_a_library_may_have_any_line_ends_and_names_in_any_encoding(tmp_path):
+    name = "Grün".encode("latin-1")
+    write(tmp_path / "model.mtl", b"\xef\xbb\xbfnewmtl " + name + b"\r\r\tKd\t0 1 0")
+    path = write(tmp_path / "model.obj", b"mtllib model.mtl\nusemtl " + name + f"\n{POINTS}f 1 2 3".encode())
+    assert only_draw(path).material.color == (0, 1, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("library", "expected"), [("newmtl b", 'defines "a"'), ("newmtl a\nKd red", "Kd red")]
+)
+def test_a_material_that_cannot_be_understood_warns(obj, library, expected):
+    with pytest.warns(LoadWarning, match=expected):
+        assert only_draw(obj(MAPPED, library)).material.color == (0.8, 0.8, 0.8, 1)

@@ -1,0 +1,197 @@
+import numpy as np
+import pytest
+
+from tests.io.inspection import corners, draws_of, only_draw, refusal, triangle_areas
+from tests.io.writers import BLUE, GREEN, PLY_ENCODINGS, RED, TRIANGLE, mesh_ply, picture, ply, write
+from vsgpy.errors import LoadWarning
+from vsgpy.io import load
+
+XYZ, INDICES = "float x, float y, float z", "list uchar int vertex_indices"
+RGB = "uchar red, uchar green, uchar blue"
+SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]])
+TEXT = mesh_ply("ascii", TRIANGLE, [[0, 1, 2]]).decode()
+
+
+@pytest.fixture(params=PLY_ENCODINGS)
+def encoding(request):
+    return request.param
+
+
+@pytest.fixture
+def save(tmp_path, encoding):
+    def save(comments=(), **elements):
+        return write(tmp_path / "scan.ply", ply(encoding, {"vertex": (XYZ, SQUARE)} | elements, comments))
+
+    return save
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r", "\r\n"])
+def test_any_line_end_even_before_data_that_begins_with_a_line_feed(tmp_path, encoding, newline):
+    vertex = ("uchar x, uchar y, uchar z", [[10, 13, 10]])
+    path = write(tmp_path / "scan.ply", ply(encoding, {"vertex": vertex}, newline=newline))
+    assert only_draw(path).positions.tolist() == [[10, 13, 10]]
+
+
+def test_other_names_orders_elements_and_properties(tmp_path, encoding):
+    elements = {
+        "camera": ("list ushort double view, short id", [[[1.5, 2.5], 1], [[], 2]]),
+        "face": ("uint8 flags, list uint8 int32 vertex_index, float32 area", [[7, [0, 1, 2], 0.5]]),
+        "vertex": (
+            "float32 z, list uchar uint seen, short y, double x",
+            [[0, [1] * y, y, x] for x, y, _ in SQUARE],
+        ),
+        "empty": ("float a", []),
+    }
+    assert corners(only_draw(write(tmp_path / "a.ply", ply(encoding, elements)))).tolist() == [
+        SQUARE[:3].tolist()
+    ]
+
+
+def test_a_point_cloud_of_doubles_keeps_its_millimetres(save):
+    far = [4201234.567, 168123.456, 4780123.891]
+    declarations = "double x, double y, double z, float nx, float ny, float nz"
+    draw = only_draw(save(vertex=(declarations, [[*(far + row), 0, 0, 1] for row in SQUARE * 0.001])))
+    assert (draw.topology, draw.normals.tolist()) == ("points", [[0, 0, 1]] * 4)
+    np.testing.assert_allclose(draw.positions, far + SQUARE * 0.001, rtol=0, atol=1e-6)
+
+
+def test_normals_that_are_all_zero_are_dropped(save):
+    assert (
+        only_draw(save(vertex=(XYZ + ", float nx, float ny, float nz", [[1, 2, 3, 0, 0, 0]]))).normals is None
+    )
+
+
+@pytest.mark.parametrize(
+    ("declarations", "values", "expected"),
+    [
+        (RGB, [1, 0, 1], [1, 0, 1, 255]),
+        ("uchar blue, uchar green, uchar red, uchar alpha", [10, 20, 30, 40], [30, 20, 10, 40]),
+        (RGB + ", uchar alpha", [10, 20, 30, 0], [10, 20, 30, 255]),
+        ("uchar diffuse_red, uchar diffuse_green, uchar diffuse_blue", [10, 20, 30], [10, 20, 30, 255]),
+        ("float r, float g, float b", [1, 0.2, 0], [255, 51, 0, 255]),
+        ("float Red, float Green, float Blue", [255, 51, 0], [255, 51, 0, 255]),
+        ("ushort red, ushort green, ushort blue", [65535, 51 * 257, 0], [255, 51, 0, 255]),
+        ("float f_dc_0, float f_dc_1, float f_dc_2", [9, 0, -9], [255, 128, 0, 255]),
+    ],
+)
+def test_vertex_colours(save, declarations, values, expected):
+    draw = only_draw(save(vertex=(f"{XYZ}, {declarations}", [[0, 0, 0, *values]])))
+    assert (draw.colors.tolist(), draw.material.color) == ([expected], (1, 1, 1, 1))
+    assert draw.material.blends == (expected[3] < 255)
+
+
+def test_face_colours_and_materials(save):
+    colored = save(face=(f"{INDICES}, {RGB}", [[[0, 1, 2, 3], 255, 0, 0], [[0, 2, 1], 0, 0, 255]]))
+    assert corners(only_draw(colored), "colors").tolist() == [[RED] * 3, [RED] * 3, [BLUE] * 3]
+    indexed = save(
+        face=(f"{INDICES}, int material_index", [[[0, 1, 2], 1], [[0, 2, 3], 0]]),
+        material=(RGB, [RED[:3], GREEN[:3]]),
+    )
+    assert corners(only_draw(indexed), "colors").tolist() == [[GREEN] * 3, [RED] * 3]
+
+
+@pytest.mark.parametrize("names", ["s t", "u v", "texture_u texture_v"])
+def test_a_texture_with_vertex_uvs(tmp_path, save, names):
+    write(tmp_path / "my scan.png", picture([[RED]]))
+    vertex = (XYZ + ", float {}, float {}".format(*names.split()), [[0, 0, 0, 0.25, 0.25]])
+    draw = only_draw(save(["TextureFile my scan.png"], vertex=vertex))
+    assert (draw.uvs.tolist(), draw.material.texture.pixels.tolist()) == ([[0.25, 0.75]], [[RED]])
+
+
+def test_faces_with_their_own_uvs_and_textures(tmp_path, save):
+    write(tmp_path / "a.png", picture([[RED]]))
+    write(tmp_path / "b.png", picture([[GREEN]]))
+    faces = [[[0, 1, 2, 3], [0, 0, 1, 0, 1, 1, 0, 1], 1], [[0, 1, 2], [0.5] * 6, 0], [[0, 1, 2], [], -1]]
+    face = (f"{INDICES}, list uchar float texcoord, int texnumber", faces)
+    bare, first, second = draws_of(load(save(["TextureFile a.png", "TextureFile b.png"], face=face)))
+    assert bare.material.texture is None
+    assert (first.material.texture.name, first.uvs.tolist()) == ("a.png", [[0.5, 0.5]] * 3)
+    assert second.material.texture.name == "b.png"
+    assert corners(second, "uvs").tolist() == [[[0, 1], [1, 1], [1, 0]], [[0, 1], [1, 0], [0, 0]]]
+
+
+def test_a_missing_texture_leaves_the_vertex_colours(save):
+    vertex = (f"{XYZ}, float s, float t, {RGB}", [[0, 0, 0, 0, 0, 255, 0, 0]])
+    with pytest.warns(LoadWarning, match="gone.png"):
+        assert only_draw(save(["TextureFile gone.png"], vertex=vertex)).colors.tolist() == [RED]
+
+
+def test_strips_restart_and_keep_their_winding(save):
+    strips = ("list int int vertex_indices", [[[0, 1, 3, 2, -1, 0, 1, 2]], [[1, 2, 3, -1]]])
+    assert triangle_areas(only_draw(save(tristrips=strips)))[:, 2].tolist() == [0.5] * 4
+
+
+def test_edges(save):
+    draw = only_draw(save(edge=(f"int vertex1, int vertex2, {RGB}", [[0, 2, 255, 0, 0], [2, 1, 0, 0, 255]])))
+    assert corners(draw).tolist() == SQUARE[[[0, 2], [2, 1]]].tolist()
+    assert corners(draw, "colors").tolist() == [[RED] * 2, [BLUE] * 2]
+
+
+def test_thousands_of_faces_of_mixed_sizes(tmp_path, encoding):
+    sizes = np.random.default_rng(1).integers(0, 5, 4000)
+    faces = [np.roll(range(4), number)[:size] for number, size in enumerate(sizes)]
+    draw = only_draw(write(tmp_path / "scan.ply", mesh_ply(encoding, SQUARE, faces)))
+    fans = [[face[0], face[n], face[n + 1]] for face in faces for n in range(1, len(face) - 1)]
+    np.testing.assert_array_equal(draw.indices, fans)
+
+
+@pytest.mark.parametrize(
+    ("comment", "axis"), [("Created by Blender 4.1", 2), ("VCGLIB generated", 1), ("by Rhinoceros 6", 2)]
+)
+def test_the_tool_tells_the_up_axis(save, comment, axis):
+    assert load(save([comment])).up == tuple(np.eye(3)[axis])
+
+
+def test_a_remark_without_the_word_comment(tmp_path):
+    assert load(write(tmp_path / "a.ply", TEXT.replace("1.0\n", "1.0\nCreated by Blender3D\n", 1))).up == (
+        0,
+        0,
+        1,
+    )
+
+
+def test_no_vertices_is_an_empty_scene(save):
+    assert load(save(vertex=(XYZ, []), face=(INDICES, []))).children == ()
+
+
+@pytest.mark.parametrize(
+    ("elements", "expected"),
+    [
+        ({"face": (INDICES, [[[0, 1, 2]], [[0, 1, 4]]])}, "face 1: there is no vertex 4: the file has 4"),
+        ({"face": (INDICES, [[[0, 1, 2, 3]], [[0, -1, 2]]])}, "face 1: there is no vertex -1"),
+        ({"face": ("list uchar float vertex_indices", [[[0, 1, 1.5]]])}, "face 0: there is no vertex 1.5"),
+        ({"face": ("int flags", [[1]])}, "needs the list vertex_indices"),
+        ({"face": (f"{INDICES}, list uchar float texcoord", [[[0, 1, 2], [0, 1]]])}, "face 0: texcoord"),
+        ({"edge": ("int vertex1, int vertex2", [[0, 9]])}, "edge 0: there is no vertex 9"),
+        ({"tristrips": (INDICES, [[[0, 1, -2]]])}, "tristrips 0: there is no vertex -2"),
+        ({"vertex": (XYZ, [[0, 0, 0], [0, np.nan, 0]])}, "vertex 1: a position is NaN"),
+        ({"vertex": ("float x, float y", [[0, 0]])}, "x, y and z"),
+    ],
+)
+def test_faults_are_named_with_their_record(save, elements, expected):
+    assert expected in refusal(save(**elements))
+
+
+@pytest.mark.parametrize("element", [b"vertex 3", b"face 1"])
+def test_a_huge_count_is_refused_without_allocating_it(tmp_path, encoding, element):
+    content = mesh_ply(encoding, TRIANGLE, [[0, 1, 2]]).replace(element, element + b"0" * 15)
+    assert "cut short" in refusal(write(tmp_path / "scan.ply", content))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (TEXT.replace("float y", "real y"), 'line 5: "property real y" is not a valid declaration'),
+        (TEXT.replace("face 1", "face -1"), "line 7"),
+        (TEXT.replace("property list", "propertx list"), "line 8"),
+        (TEXT.replace("ascii", "zipped"), "line 2"),
+        (TEXT.replace("end_header", ""), 'there is no "end_header"'),
+        (TEXT.replace("element vertex", "element point"), 'no "vertex" element'),
+        (TEXT.replace("1.0 0.0 0.0", "1.0 0.0"), "line 11: these are not the numbers"),
+        (TEXT.replace("3 0 1 2", "4 0 1 2"), "line 13: these are not the numbers"),
+        (TEXT + "3 0 1 2\n", "line 14: there are more records"),
+    ],
+    ids=range(9),
+)
+def test_faults_in_text_are_named_with_their_line(tmp_path, text, expected):
+    assert expected in refusal(write(tmp_path / "scan.ply", text))
