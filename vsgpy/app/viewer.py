@@ -143,12 +143,17 @@ class Viewer:
             self.schedule.run_frame()
         self._last_uploaded, self._uploaded = self._uploaded, 0
 
-    def run(self, frames: int | None = None) -> None:
-        """Run until a window is closed, drawing only when something changes; or draw `frames` frames."""
+    def run(self, frames: int | None = None, until: Callable[[], object] = lambda: False) -> None:
+        """Run until a window is closed or `until()` is true, drawing only when something changes.
+
+        With `frames`, draw at most that many, and never idle.
+        """
         if frames is None and not self.windows:
             raise ValueError("with no window to close, run needs a number of frames")
         drawn = 0
         while drawn != frames and not self.closed and not any(window.should_close for window in self.windows):
+            if until():
+                return
             if frames is not None or self._await_reason():
                 self.frame()
                 drawn += 1

@@ -87,6 +87,7 @@ class Framebuffer:
 
     def record_after_pass(self, commands: CommandBuffer) -> None:
         if self._readback is not None:
+            commands.barrier_before_transfer()  # the last frame may still be copying to the same buffer
             commands.transition(self.color_image, Layout.SHADER_READ, Layout.TRANSFER_SRC)
             commands.copy_image_to_buffer(self.color_image, self._readback.buffer)
             commands.transition(self.color_image, Layout.TRANSFER_SRC, Layout.SHADER_READ)

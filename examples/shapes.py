@@ -1,0 +1,61 @@
+"""Meshes and a way to save pictures, for the other examples."""
+
+import numpy as np
+from PIL import Image
+
+import vsgpy as vsg
+
+
+def surface(points, **options):
+    """A smooth mesh from a (rows, columns, 3) grid. Its front is the side from which rows go up, columns right."""
+    rows, columns = points.shape[:2]
+    normals = np.cross(np.gradient(points, axis=1), np.gradient(points, axis=0))
+    normals /= np.maximum(np.linalg.norm(normals, axis=2, keepdims=True), 1e-30)
+    corner = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1)
+    indices = corner + np.array([0, 1, columns + 1, 0, columns + 1, columns])
+    uvs = np.stack(np.meshgrid(np.linspace(0, 1, columns), np.linspace(1, 0, rows)), axis=-1)
+    return vsg.VertexIndexDraw(
+        points.reshape(-1, 3), indices.ravel(), normals.reshape(-1, 3), uvs.reshape(-1, 2), **options
+    )
+
+
+def sphere(**options):
+    latitude, longitude = np.meshgrid(
+        np.linspace(-1.57, 1.57, 25), np.linspace(0, 2 * np.pi, 49), indexing="ij"
+    )
+    across = np.cos(latitude)
+    return surface(
+        np.stack([across * np.sin(longitude), np.sin(latitude), across * np.cos(longitude)], -1), **options
+    )
+
+
+def knot(**options):
+    """A tube round a trefoil, about 2.4 across."""
+    t = np.linspace(0, 2 * np.pi, 361)[:, None]
+    reach = 0.75 + 0.32 * np.cos(3 * t)
+    spine = np.hstack([reach * np.sin(2 * t), reach * np.cos(2 * t), 0.36 * np.sin(3 * t)])
+    along = np.roll(spine[:-1], -1, axis=0) - np.roll(spine[:-1], 1, axis=0)
+    along = np.vstack([along, along[:1]])
+    side = np.cross(along, [0, 0, 1])
+    third = np.cross(along, side)
+    side, third = (axis / np.linalg.norm(axis, axis=1, keepdims=True) for axis in (side, third))
+    angle = np.linspace(0, 2 * np.pi, 33)[None, :, None]
+    return surface(
+        spine[:, None] + 0.19 * (np.cos(angle) * side[:, None] + np.sin(angle) * third[:, None]), **options
+    )
+
+
+def prism(sides, **options):
+    """Flat shaded, of radius 1, from y = 0 to 1."""
+    angle = np.arange(sides) * 2 * np.pi / sides
+    ring = np.stack([np.sin(angle), np.zeros(sides), np.cos(angle)], axis=1)
+    here, after = np.arange(sides), (np.arange(sides) + 1) % sides
+    walls = np.stack([here, after, after + sides, here, after + sides, here + sides], axis=1).reshape(-1, 3)
+    cap = np.stack([0 * here, here, after], axis=1)[1:-1]
+    positions = np.vstack([ring, ring + np.array([0, 1, 0])])
+    return vsg.VertexIndexDraw(positions, np.vstack([walls, cap + sides, cap[:, ::-1]]), **options)
+
+
+def save(pixels, name):
+    Image.fromarray(pixels).save(name)
+    print(f"Wrote {name}")

@@ -1,0 +1,3 @@
+from vsgpy.cli import main
+
+main(prog_name="vsgpy")

@@ -1,0 +1,5 @@
+"""The command line: argument parsing and printing."""
+
+from vsgpy.cli.main import main
+
+__all__ = ["main"]

@@ -1,0 +1,37 @@
+"""The command group, and the one place where failures become messages."""
+
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from vsgpy import Error, LoadWarning
+
+_COMMANDS = ("view", "render", "info", "doctor", "bench")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Each lives in the module of its name, imported only when it is run."""
+        return getattr(import_module(f"vsgpy.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", LoadWarning)
+            warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
+            try:
+                return super().invoke(ctx)
+            except Error as error:
+                raise click.ClickException(str(error)) from None
+            except MemoryError:
+                raise click.ClickException("this machine has run out of memory") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="vsgpy")
+def main() -> None:
+    """View and render meshes with Vulkan."""
