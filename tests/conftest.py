@@ -5,6 +5,7 @@ Tests use the software driver unless VSGPY_DEVICE names another.
 
 import logging
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -56,3 +57,27 @@ def mock():
     """Closing it raises if anything leaked."""
     with vsg.MockDevice() as device:
         yield device
+
+
+@pytest.fixture(scope="session")
+def display():
+    """The name of a private X display."""
+    reader, writer = os.pipe()
+    command = [
+        "Xvfb",
+        "-displayfd",
+        str(writer),
+        "-screen",
+        "0",
+        "1280x900x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
+    with subprocess.Popen(command, pass_fds=[writer], stderr=subprocess.DEVNULL) as server:
+        os.close(writer)
+        with open(reader) as pipe:
+            number = pipe.readline().strip()
+        assert number, "Xvfb did not start"
+        yield f":{number}"
+        server.terminate()

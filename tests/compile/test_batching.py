@@ -1,0 +1,123 @@
+"""What a frame costs, in counts: draw calls, bytes and Python calls."""
+
+import sys
+
+import numpy as np
+import pytest
+
+import vsgpy as vsg
+from tests.shapes import FRONT, QUAD_INDICES, corners, moved, quad, unlit
+
+
+def parts(count):
+    side = int(count**0.5)
+    spots = np.stack([*np.divmod(np.arange(count), side), np.zeros(count)], axis=1) - [side / 2, side / 2, 0]
+    return [
+        vsg.MatrixTransform(matrix, [vsg.VertexIndexDraw(corners() * 0.4, QUAD_INDICES, normals=corners())])
+        for matrix in vsg.translate(spots)
+    ]
+
+
+def looking_from(x):
+    return vsg.Camera.look_at((x, 0, 200), (0, 0, 0))
+
+
+@pytest.fixture(params=["mock", "vulkan"])
+def renderer(request):
+    with vsg.Renderer(32, 32, samples=1, device=request.getfixturevalue(request.param)) as renderer:
+        yield renderer
+
+
+def test_ten_thousand_parts(renderer):
+    nodes = parts(10_000)
+    scene = vsg.Group(nodes)
+    stats = renderer.render(scene, looking_from(0)).stats
+    assert (stats.draw_calls, stats.triangles) == (1, 20_000) and stats.allocations <= 16
+
+    def uploaded():
+        return renderer.render(scene, looking_from(5)).stats.uploaded_bytes
+
+    assert uploaded() == 0
+    nodes[5000].matrix = vsg.translate((0, 0, 1))
+    assert 0 < uploaded() < 256
+    nodes[7].children[0].positions = corners()
+    assert 0 < uploaded() < 256
+    nodes[8].children[0].material = vsg.Material((1, 0, 0))
+    assert 0 < uploaded() < 256
+    scene.remove(nodes[9])
+    assert uploaded() == 0
+    for _ in range(2):
+        scene.add(moved(quad()))
+    assert 0 < uploaded() < 1024
+
+
+def python_calls(function):
+    calls = 0
+
+    def count(frame, event, argument):
+        nonlocal calls
+        calls += event in ("call", "c_call")
+
+    sys.setprofile(count)
+    try:
+        function()
+    finally:
+        sys.setprofile(None)
+    return calls
+
+
+@pytest.mark.parametrize("edit", ["camera", "all parts", "one part", "add one", "root"])
+def test_python_work_in_a_frame_does_not_grow_with_the_scene(vulkan, edit):
+    def calls_with(count):
+        nodes = parts(count)
+        scene, everything = vsg.MatrixTransform(None, nodes), vsg.TransformSet(nodes)
+        edits = {
+            "camera": lambda: None,
+            "all parts": lambda: setattr(everything, "matrices", everything.matrices),
+            "one part": lambda: setattr(nodes[3], "matrix", np.eye(4)),
+            "add one": lambda: scene.add(quad()),
+            "root": lambda: setattr(scene, "matrix", vsg.scale(1.1)),
+        }
+        with vsg.Renderer(16, 16, samples=1, device=vulkan) as renderer:
+            for _ in range(3):
+                calls = python_calls(lambda: (edits[edit](), renderer.render(scene, looking_from(1))))
+        return calls
+
+    assert calls_with(4900) <= calls_with(49) * 1.2
+
+
+def test_material_factors_do_not_split_a_batch(renderer):
+    scene = vsg.Group(
+        [quad(material=vsg.Material((level, 0, 0), roughness=level)) for level in np.linspace(0, 1, 9)]
+    )
+    assert renderer.render(scene, FRONT).stats.draw_calls == 1
+
+
+def test_what_is_out_of_view_is_not_drawn(renderer):
+    outside = [(2.1, 0, 0), (-2.1, 0, 0), (0, 2.1, 0), (0, -2.1, 0), (0, 0, 11)]
+    scene = vsg.Group([moved(quad(), *offset) for offset in [(1.9, 1.9, 0), *outside]])
+    assert renderer.render(scene, FRONT).stats.triangles == 2
+
+
+def test_instances_are_culled_one_by_one(mock):
+    draw = quad(instances=vsg.translate([[x, 0, 0] for x in range(-50, 50, 5)]))
+    with vsg.Renderer(8, 8, device=mock) as renderer:
+        renderer.render(moved(draw, 5), FRONT)
+    assert [drawn.matrix[0, 3] for drawn in mock.drawn()] == [0]
+
+
+def test_opaque_then_blended_far_to_near_then_overlays(mock):
+    glass = unlit((1, 1, 1, 0.5))
+    overlay = vsg.StateGroup([moved(quad(), z=-9)], depth_test=False)
+    scene = vsg.Group([overlay, *(moved(quad(material=glass), z=z) for z in (2, -3, 1)), moved(quad(), z=5)])
+    with vsg.Renderer(8, 8, device=mock) as renderer:
+        renderer.render(scene, FRONT)
+    assert [drawn.matrix[2, 3] for drawn in mock.drawn()] == [5, -3, 1, 2, -9]
+
+
+def test_a_batch_is_split_at_the_devices_draw_limit():
+    first, second = quad(), quad()
+    pair = vsg.Group([first, second])  # alternating meshes, so that no two rows merge into one command
+    with vsg.MockDevice("minimal") as device, vsg.Renderer(8, 8, device=device) as renderer:
+        stats = renderer.render(vsg.Group([pair] * 33_000), FRONT).stats
+    assert (stats.draw_calls, stats.triangles) == (2, 132_000)
