@@ -2,12 +2,16 @@
 
 from vsgpy.scene.camera import Camera
 from vsgpy.scene.commands import Command, Commands
+from vsgpy.scene.deformation import Deformation, MorphWeights
 from vsgpy.scene.draw import VertexIndexDraw
 from vsgpy.scene.group import Group
-from vsgpy.scene.material import Material
+from vsgpy.scene.lights import AmbientLight, DirectionalLight, Light, PointLight, SpotLight
+from vsgpy.scene.material import Material, UvMapping
 from vsgpy.scene.matrices import rotate, scale, translate
+from vsgpy.scene.model import Model
 from vsgpy.scene.node import Node
 from vsgpy.scene.shader import Shader
+from vsgpy.scene.skin import Skin
 from vsgpy.scene.state_group import StateGroup
 from vsgpy.scene.summary import Summary, summarize
 from vsgpy.scene.switch import Switch
@@ -18,19 +22,29 @@ from vsgpy.scene.view import View
 from vsgpy.scene.visitor import Visitor
 
 __all__ = [
+    "AmbientLight",
     "Camera",
     "Command",
     "Commands",
+    "Deformation",
+    "DirectionalLight",
     "Group",
+    "Light",
     "Material",
     "MatrixTransform",
+    "Model",
+    "MorphWeights",
     "Node",
+    "PointLight",
     "Shader",
+    "Skin",
+    "SpotLight",
     "StateGroup",
     "Summary",
     "Switch",
     "Texture",
     "TransformSet",
+    "UvMapping",
     "VertexIndexDraw",
     "Vertices",
     "View",

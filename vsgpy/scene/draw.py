@@ -8,29 +8,30 @@ from numpy.typing import ArrayLike
 from vsgpy.errors import HostCopyError
 from vsgpy.scene.arrays import Array, affine_matrices, read_only, real_array, rows_of
 from vsgpy.scene.changes import announce
+from vsgpy.scene.deformation import Deformation
 from vsgpy.scene.material import Material, checked_material
 from vsgpy.scene.node import Node
-from vsgpy.scene.vertices import Vertices
+from vsgpy.scene.vertices import ARRAY_NAMES, Vertices
 
 Topology = Literal["points", "lines", "triangles"]
 CORNERS = {topology: corners for corners, topology in enumerate(get_args(Topology), start=1)}
-
-_ARRAYS = ("positions", "normals", "uvs", "colors")
 
 
 class VertexIndexDraw(Node):
     """Triangles, lines or points. The node copies its arrays and hands out read-only views.
 
-    positions: (n, 3), or a `Vertices` to share with other draws
+    positions: (n, 3), or a `Vertices` to share with other draws or to give more arrays
     indices: (m, corners), flat, or None to draw the vertices in order
     normals: (n, 3); without them triangles are flat shaded, and lines and points are unlit
     uvs: (n, 2), with (0, 0) at the texture's top left
     colors: (n, 3) or (n, 4) sRGB, in 0..1 or as uint8; they multiply the material's colour
     instances: (k, 4, 4), to draw k copies
+    deformation: a skin and morph targets
     keep_host_copy: False frees the arrays in host memory once they are on a device
     """
 
     __slots__ = (
+        "_deformation",
         "_indices",
         "_instances",
         "_material",
@@ -54,6 +55,7 @@ class VertexIndexDraw(Node):
         topology: Topology = "triangles",
         instances: ArrayLike | None = None,
         *,
+        deformation: Deformation | None = None,
         name: str = "",
         keep_host_copy: bool = True,
     ) -> None:
@@ -70,13 +72,19 @@ class VertexIndexDraw(Node):
             raise ValueError("normals, uvs and colors of shared vertices go in the Vertices, not in the draw")
         self._material = None if material is None else checked_material(material)
         self._instances = None if instances is None else _own_instances(instances)
-        self.keep_host_copy = keep_host_copy
+        self.keep_host_copy, self._deformation = keep_host_copy, deformation
+        if deformation is not None:
+            deformation.bind(self._vertices)
         self._set_indices(*_checked_indices(indices, self.corners, self._vertices.count))
 
     @property
     def vertices(self) -> Vertices:
         """Pass it to another draw, in place of positions, to share it."""
         return self._vertices
+
+    @property
+    def deformation(self) -> Deformation | None:
+        return self._deformation
 
     @property
     def topology(self) -> Topology:
@@ -158,9 +166,9 @@ class VertexIndexDraw(Node):
         announce(self, "instances")
 
     def replace(self, **arrays: ArrayLike | None) -> None:
-        """Replace any of positions, normals, uvs, colors and indices at once, as a new vertex count needs."""
-        if unknown := arrays.keys() - {*_ARRAYS, "indices"}:
-            raise TypeError(f"replace() takes {', '.join(_ARRAYS)} and indices, not {min(unknown)}")
+        """Replace any vertex arrays and the indices at once, as a new vertex count needs."""
+        if unknown := arrays.keys() - {*ARRAY_NAMES, "indices"}:
+            raise TypeError(f"replace() takes {', '.join(ARRAY_NAMES)} and indices, not {min(unknown)}")
         vertices, count = self._vertices, self._vertices.count
         if "positions" in arrays:
             count = len(rows_of(cast(ArrayLike, arrays["positions"]), "positions", 3))
@@ -186,7 +194,7 @@ class VertexIndexDraw(Node):
         colors: ArrayLike | None = None,
     ) -> None:
         """Overwrite the vertices from `start` on. Only that range is uploaded again."""
-        given = zip(_ARRAYS, (positions, normals, uvs, colors), strict=True)
+        given = zip(ARRAY_NAMES, (positions, normals, uvs, colors), strict=False)
         self._vertices.update(start, {name: rows for name, rows in given if rows is not None})
 
     def drop_host_copy(self) -> None:

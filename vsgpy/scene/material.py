@@ -1,24 +1,64 @@
 """How a surface looks."""
 
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
+from vsgpy.scene.arrays import real_array, require_finite
 from vsgpy.scene.color import as_color
 from vsgpy.scene.setting import Setting, number_in, one_of, optional
 from vsgpy.scene.texture import Texture
 
 AlphaMode = Literal["auto", "opaque", "mask", "blend"]
 
+# In the order of the shaders' bindings.
+SLOTS = ("texture", "metallic_roughness_texture", "normal_texture", "occlusion_texture", "emissive_texture")
+SRGB_SLOTS = ("texture", "emissive_texture")
+
+
+@dataclass(frozen=True)
+class UvMapping:
+    """Where a texture is sampled: at `matrix @ (u, v, 1)`, from `uvs` (set 0) or `uvs2` (set 1)."""
+
+    uv_set: int = 0
+    matrix: Any = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
+
+    def __post_init__(self) -> None:
+        matrix = real_array(self.matrix, "matrix")
+        if self.uv_set not in (0, 1) or matrix.shape != (2, 3):
+            raise ValueError(f"uv_set must be 0 or 1 and matrix (2, 3), not {self.uv_set} and {matrix.shape}")
+        require_finite(matrix, "matrix")
+        object.__setattr__(self, "matrix", tuple(map(tuple, matrix.astype(float).tolist())))
+
+
+_PLAIN_MAPPINGS = (UvMapping(),) * len(SLOTS)
+
+
+def _as_mappings(
+    value: Mapping[str, UvMapping] | tuple[UvMapping, ...] | None, name: str
+) -> tuple[UvMapping, ...]:
+    if not value:
+        return _PLAIN_MAPPINGS
+    by_slot = dict(zip(SLOTS, value, strict=True)) if isinstance(value, tuple) else value
+    if not all(slot in SLOTS and isinstance(mapping, UvMapping) for slot, mapping in by_slot.items()):
+        raise ValueError(f"{name} must map some of {', '.join(SLOTS)} to UvMapping objects")
+    return tuple(by_slot.get(slot, _PLAIN_MAPPINGS[0]) for slot in SLOTS)
+
 
 class Material:
-    """A metallic-roughness surface. Setting an attribute shows in the next frame.
+    """glTF's metallic-roughness model. Setting an attribute shows in the next frame.
 
     color: sRGB in 0..1, with optional alpha; it multiplies the texture and the vertex colours
     unlit: show the colour as it is
     alpha_mode: "mask" cuts holes where alpha is under `alpha_cutoff`; "auto" blends if the colour or the
         texture has any transparency
     point_size: in pixels
+    emissive: sRGB in 0..1, times `emissive_strength` and `emissive_texture`
+    metallic_roughness_texture: its green multiplies `roughness`, and its blue `metallic`
+    occlusion_texture: its red dims the light that comes from all round
+    uv_mappings: {the name of a texture argument: its UvMapping}
     """
 
     __slots__ = (
@@ -26,11 +66,20 @@ class Material:
         "_alpha_mode",
         "_color",
         "_double_sided",
+        "_emissive",
+        "_emissive_strength",
+        "_emissive_texture",
         "_metallic",
+        "_metallic_roughness_texture",
+        "_normal_scale",
+        "_normal_texture",
+        "_occlusion_strength",
+        "_occlusion_texture",
         "_point_size",
         "_roughness",
         "_texture",
         "_unlit",
+        "_uv_mappings",
         "name",
     )
 
@@ -41,8 +90,17 @@ class Material:
     unlit = Setting(one_of(False, True))
     double_sided = Setting(one_of(False, True))
     alpha_mode = Setting(one_of("auto", "opaque", "mask", "blend"))
-    alpha_cutoff = Setting(number_in(0, 1))
+    alpha_cutoff = Setting(number_in(0, 1e6))
     point_size = Setting(number_in(1, 64))
+    emissive = Setting(as_color)
+    emissive_strength = Setting(number_in(0, 1e12))
+    emissive_texture = Setting(optional(Texture))
+    metallic_roughness_texture = Setting(optional(Texture))
+    normal_texture = Setting(optional(Texture))
+    normal_scale = Setting(number_in(-1e6, 1e6))
+    occlusion_texture = Setting(optional(Texture))
+    occlusion_strength = Setting(number_in(0, 1))
+    uv_mappings = Setting(_as_mappings)
 
     def __init__(
         self,
@@ -56,6 +114,15 @@ class Material:
         alpha_mode: AlphaMode = "auto",
         alpha_cutoff: float = 0.5,
         point_size: float = 3.0,
+        emissive: ArrayLike = (0.0, 0.0, 0.0),
+        emissive_strength: float = 1.0,
+        emissive_texture: Texture | None = None,
+        metallic_roughness_texture: Texture | None = None,
+        normal_texture: Texture | None = None,
+        normal_scale: float = 1.0,
+        occlusion_texture: Texture | None = None,
+        occlusion_strength: float = 1.0,
+        uv_mappings: Mapping[str, UvMapping] | None = None,
         name: str = "",
     ) -> None:
         self.color = color
@@ -67,7 +134,27 @@ class Material:
         self.alpha_mode = alpha_mode
         self.alpha_cutoff = alpha_cutoff
         self.point_size = point_size
+        self.emissive = emissive
+        self.emissive_strength = emissive_strength
+        self.emissive_texture = emissive_texture
+        self.metallic_roughness_texture = metallic_roughness_texture
+        self.normal_texture = normal_texture
+        self.normal_scale = normal_scale
+        self.occlusion_texture = occlusion_texture
+        self.occlusion_strength = occlusion_strength
+        self.uv_mappings = uv_mappings
         self.name = name
+
+    @property
+    def textures(self) -> tuple[Texture | None, ...]:
+        """One for each of SLOTS."""
+        return (
+            self.texture,
+            self.metallic_roughness_texture,
+            self.normal_texture,
+            self.occlusion_texture,
+            self.emissive_texture,
+        )
 
     @property
     def blends(self) -> bool:

@@ -44,7 +44,7 @@ def summarize(root: Node) -> Summary:
         if draw.primitive_count:
             boxes += _placed_extremes(_drawn_positions(draw), matrices)
     materials = visitor.materials - {None}
-    textures = {material.texture for material in materials if material} - {None}
+    textures = {texture for material in materials if material for texture in material.textures} - {None}
     return Summary(
         **counts,
         nodes=len(visitor.nodes),
@@ -81,11 +81,12 @@ class _Collector(Visitor):
 
 
 def _drawn_positions(draw: VertexIndexDraw) -> Array:
+    positions = draw.positions if draw.deformation is None else draw.deformation.posed_positions()
     if draw.indices is None:
-        return draw.positions
+        return positions
     used = np.zeros(draw.vertices.count, bool)
     used[draw.indices] = True
-    return draw.positions[used]
+    return positions[used]
 
 
 def _placed_extremes(positions: Array, matrices: Array) -> list[Array]:

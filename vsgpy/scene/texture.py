@@ -16,11 +16,12 @@ Filter = Literal["linear", "nearest"]
 
 
 class Texture:
-    """An sRGB picture with straight alpha, top row first.
+    """A picture with straight alpha, top row first. It is sRGB as a colour or emissive map, and else linear.
 
     pixels: (h, w) grey, or (h, w, 1 to 4) channels; uint8, uint16, or anything else in 0..1
     wrap: one mode, or one for u and one for v
     filter: how texels are magnified
+    min_filter: how they are minified; by default as `filter`
     keep_host_copy: False frees the pixels in host memory once they are on a device
     """
 
@@ -32,6 +33,7 @@ class Texture:
         *,
         wrap: Wrap | tuple[Wrap, Wrap] = "repeat",
         filter: Filter = "linear",
+        min_filter: Filter | None = None,
         mipmaps: bool = True,
         name: str = "",
         keep_host_copy: bool = True,
@@ -39,8 +41,10 @@ class Texture:
         wraps = (wrap, wrap) if isinstance(wrap, str) else tuple(wrap)
         if len(wraps) != 2 or not set(wraps) <= set(get_args(Wrap)):
             raise ValueError(f'wrap must be "repeat", "mirror" or "clamp", or a pair of them, not {wrap!r}')
-        if filter not in get_args(Filter):
-            raise ValueError(f'filter must be "linear" or "nearest", not {filter!r}')
+        self._min_filter = min_filter or filter
+        for choice in filter, self._min_filter:
+            if choice not in get_args(Filter):
+                raise ValueError(f'a filter must be "linear" or "nearest", not {choice!r}')
         self.name = name
         self.keep_host_copy = keep_host_copy
         self._wrap, self._filter, self._mipmaps = (wraps[0], wraps[1]), filter, mipmaps
@@ -53,6 +57,10 @@ class Texture:
     @property
     def filter(self) -> Filter:
         return self._filter
+
+    @property
+    def min_filter(self) -> Filter:
+        return self._min_filter
 
     @property
     def mipmaps(self) -> bool:
@@ -142,3 +150,20 @@ class RenderedTexture(Texture):
 
     def _host_copy(self) -> Array:
         raise HostCopyError(f"{self!r} exists only on its device; use its Framebuffer's read()")
+
+
+class DataTexture(Texture):
+    """A list of vec4s for a shader to fetch. As a texture it is pooled, shared and updated like any other."""
+
+    WIDTH = 1024  # shaders/deform.glsl has the same
+
+    def __init__(self, vectors: Array) -> None:
+        super().__init__([[0.0]], wrap="clamp", filter="nearest", mipmaps=False)
+        width = min(len(vectors), self.WIDTH)
+        self._size = width, -(-len(vectors) // width)
+        self._pixels = np.zeros((self._size[1], width, 4), np.float32)
+        self.write(vectors)
+
+    def write(self, vectors: Array) -> None:
+        self._host_copy().reshape(-1, 4)[: len(vectors)] = vectors
+        announce(self, (0, 0, *self._size))

@@ -84,6 +84,11 @@ class TransformSet:
             raise ValueError(f"matrices must have shape ({len(self)}, 4, 4), one a node, not {stack.shape}")
         STORE.write(self._slots, stack)
 
+    @property
+    def stamp(self) -> int:
+        """Rises whenever one of the nodes moves."""
+        return int(STORE.stamps[self._slots].max(initial=0))
+
     def __len__(self) -> int:
         return len(self._nodes)
 

@@ -13,9 +13,10 @@ from vsgpy.scene.arrays import Array, all_finite, box_of, read_only, require_fin
 from vsgpy.scene.changes import announce
 from vsgpy.scene.color import as_rgba8
 
-HAS_NORMALS, HAS_UVS, HAS_COLORS = 1, 2, 4
+HAS_NORMALS, HAS_UVS, HAS_COLORS, HAS_UVS2, HAS_TANGENTS = 1, 2, 4, 8, 16
 
-_WIDTHS = {"positions": (3,), "normals": (3,), "uvs": (2,), "colors": (3, 4)}
+_WIDTHS = {"positions": (3,), "normals": (3,), "uvs": (2,), "colors": (3, 4), "uvs2": (2,), "tangents": (4,)}
+ARRAY_NAMES = tuple(_WIDTHS)
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 _FAR = 8  # positions more than this many of their own extents from the origin get a local origin
 _SMALL = 2048  # vertices; smaller sets are measured together
@@ -33,21 +34,34 @@ class Layout(NamedTuple):
 @cache
 def layout_of(flags: int) -> Layout:
     columns, words = {"positions": slice(0, 3)}, 3
-    for name, flag, width in (("normals", HAS_NORMALS, 3), ("uvs", HAS_UVS, 2), ("colors", HAS_COLORS, 1)):
-        if flags & flag:
+    for bit, name in enumerate(ARRAY_NAMES[1:]):
+        if flags >> bit & 1:
+            width = 1 if name == "colors" else _WIDTHS[name][0]
             columns[name] = slice(words, words + width)
             words += width
     return Layout(flags, words, columns)
 
 
 class Vertices:
-    """Positions with optional normals, uvs and colours. Draws that share one have it on the device once.
+    """Positions with optional other arrays. Draws that share one have it on the device once.
 
     Positions are float32 relative to `origin`, which is zero unless wider input lay far from zero.
-    Colours are sRGB bytes. The uv (0, 0) is a texture's top-left corner.
+    Colours are sRGB bytes. The uv (0, 0) is a texture's top-left corner. `uvs2` is a second set of uvs.
+    `tangents` are (n, 4), as in glTF; without them a normal map follows the uvs.
     """
 
-    __slots__ = ("_box", "_packed", "count", "label", "layout", "origin", "required_count", "shared")
+    __slots__ = (
+        "_box",
+        "_packed",
+        "count",
+        "fixed_count",
+        "label",
+        "layout",
+        "origin",
+        "required_count",
+        "shared",
+        "version",
+    )
 
     count: int
     layout: Layout
@@ -61,11 +75,15 @@ class Vertices:
         normals: ArrayLike | None = None,
         uvs: ArrayLike | None = None,
         colors: ArrayLike | None = None,
+        *,
+        uvs2: ArrayLike | None = None,
+        tangents: ArrayLike | None = None,
     ) -> None:
         self.required_count = 0  # one more than the largest index that refers to these vertices
-        self.shared = False
+        self.shared = self.fixed_count = False
+        self.version = 0  # rises with each edit
         self.label = ""  # the node to name once the host copy is gone
-        self._pack(positions, normals, uvs, colors)
+        self._pack(positions, normals, uvs, colors, uvs2, tangents)
 
     @property
     def packed(self) -> Array:
@@ -81,7 +99,7 @@ class Vertices:
         return self._packed is not None
 
     def get(self, name: str) -> Array | None:
-        """A read-only array of "positions", "normals", "uvs" or "colors"; None if absent."""
+        """A read-only array, by the name that the constructor gives it; None if absent."""
         if name not in self.layout.columns:
             return None
         words = self.packed[:, self.layout.columns[name]]
@@ -97,8 +115,11 @@ class Vertices:
                 f"positions has {len(positions)} rows, but index {required_count - 1} is in use; "
                 "pass new positions and indices together to replace()"
             )
+        if self.fixed_count and len(positions) != self.count:
+            raise ValueError("a Deformation has a row for each vertex, so their number cannot change")
         before = self.count, self.layout, self.has_host_copy
         self._pack(**(kept | arrays | {"positions": positions}))
+        self.version += 1
         announce(self, (0, self.count) if before == (self.count, self.layout, True) else "layout")
 
     def update(self, start: int, arrays: dict[str, ArrayLike]) -> None:
@@ -124,6 +145,7 @@ class Vertices:
         self._box = _box_after_edit(self._box, self.packed[start:stop], piece)
         self.packed[start:stop] = piece
         self.origin = origin
+        self.version += 1
         announce(self, (start, stop))
 
     def local_box(self) -> Array:
@@ -132,11 +154,15 @@ class Vertices:
             self._box = box_of(_local_positions(self.packed))
         return self._box
 
+    def local_positions(self) -> Array:
+        """(n, 3) float32, relative to `origin`."""
+        return read_only(_local_positions(self.packed))
+
     def drop_host_copy(self, label: str) -> None:
         self.local_box()
         self._packed, self.label = None, label
 
-    def _pack(self, positions: Any, normals: Any, uvs: Any, colors: Any) -> None:
+    def _pack(self, positions: Any, normals: Any, uvs: Any, colors: Any, uvs2: Any, tangents: Any) -> None:
         positions = rows_of(positions, "positions", 3)
         rows, flags, count = {"positions": positions}, 0, len(positions)
         if normals is not None:
@@ -145,6 +171,10 @@ class Vertices:
             rows["uvs"], flags = rows_of(uvs, "uvs", 2), flags | HAS_UVS
         if colors is not None:
             rows["colors"], flags = rows_of(colors, "colors", 3, 4), flags | HAS_COLORS
+        if uvs2 is not None:
+            rows["uvs2"], flags = rows_of(uvs2, "uvs2", 2), flags | HAS_UVS2
+        if tangents is not None:
+            rows["tangents"], flags = rows_of(tangents, "tangents", 4), flags | HAS_TANGENTS
         for name, values in rows.items():
             if len(values) != count:
                 raise ValueError(
