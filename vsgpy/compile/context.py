@@ -34,12 +34,17 @@ class Context:
         self.target, self.view, self.resources = target, view, resources
         self.device, self.queue = target.device, target.device.queue
         self.command_pool, self.transfer_task = command_pool, transfer_task
-        self.table, self.placements, self.commands = DrawTable(resources), Placements(), UserCommands()
+        self.commands = UserCommands()
+        self.sampled_targets: tuple[Any, ...] = ()  # the framebuffers whose pictures it uses as textures
+        self._start_empty()
+
+    def _start_empty(self) -> None:
+        self.placements = Placements()
         self.log = ChangeLog(self.placements.of)
         self.root: Node | None = None  # the scene that the table holds
         self.batches: Batches | None = None
-        self.sampled_targets: tuple[Any, ...] = ()  # the framebuffers whose pictures it uses as textures
         self._seen_layout = -1
+        self.table = DrawTable(self.resources)  # last, since it is what tells `recover` that all is done
 
     @property
     def render_pass(self) -> Resource:
@@ -69,7 +74,9 @@ class Context:
     @property
     def has_edits(self) -> bool:
         return (
-            self.root is not self.view.scene
+            self.resources.damaged
+            or self.table.orphaned
+            or self.root is not self.view.scene
             or bool(self.log.edits)
             or self.commands.changed
             or self.table.has_edits
@@ -94,6 +101,13 @@ class Context:
         textures = styles.programs.texture[programs]
         return self.resources.textures.registry.keys_of(distinct(textures[textures >= 0]))
 
+    def recover(self) -> None:
+        """Start again if the device's resources have."""
+        if self.table.orphaned:
+            self.table.retire_buffer()
+            self.commands.discard(list(self.commands.placed))
+            self._start_empty()
+
     def remove(self, removal: Removal) -> None:
         self.table.remove(removal)
         self.commands.discard(removal.placements)
@@ -116,7 +130,8 @@ class Context:
             resources.with_room(lambda: resources.textures.place(textures))
             self.sampled_targets = tuple(t.source for t in textures if isinstance(t, RenderedTexture))
         resources.with_room(self.table.fit_capacity)
-        self.table.update()
+        with resources.changing():
+            self.table.update()
         self.commands.compile(self, resources.retirement)
 
     def regroup(self) -> None:
@@ -126,7 +141,12 @@ class Context:
             self.table.regrouped, self._seen_layout = False, self.resources.layout_clock
 
     def close(self) -> None:
-        self.clear()
+        if self.resources.damaged:
+            self.resources.settle()
+        self.recover()
+        with self.resources.changing():
+            self.clear()
+            self.table.styles.sweep()
+        self.table.retire_buffer()
         self.commands.compile(self, self.resources.retirement)
-        self.table.close()
         self.batches = None

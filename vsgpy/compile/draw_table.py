@@ -50,6 +50,11 @@ class DrawTable:
         )
 
     @property
+    def orphaned(self) -> bool:
+        """Whether the stores that its ids refer to were destroyed."""
+        return self._geometry is not self._resources.geometry
+
+    @property
     def bounds(self) -> Array | None:
         """The (2, 3) world-space box round all that is shown."""
         if self._bounds_stale:
@@ -106,10 +111,10 @@ class DrawTable:
             self._refresh(np.flatnonzero(rows.stale[: rows.size]), upload=True)
             rows.stale[: rows.size] = self._rows_stale = False
 
-    def close(self) -> None:
-        """Call once every row is removed."""
-        self.styles.sweep()
-        self.fit_capacity()
+    def retire_buffer(self) -> None:
+        buffer, self.buffer = self.buffer, None
+        if buffer is not None:
+            self._resources.retirement.defer(buffer.destroy)
 
     def _mark(self, changed: Array, reference: Array) -> None:
         size = self.rows.size
@@ -123,19 +128,16 @@ class DrawTable:
             return
         resources, old = self._resources, self.buffer
         kept, capacity = min(size, capacity), size and size + size // 2 + 64
-        self.buffer = None
-        try:
-            if capacity:
-                resources.transfer.prepare()
-                usage = BufferUsage.VERTEX | BufferUsage.TRANSFER_SRC | BufferUsage.TRANSFER_DST
-                self.buffer = OwnedBuffer(resources.device, capacity * ROW_BYTES, usage)
-        except BaseException:
-            self.buffer = old
-            raise
+        new = None
+        if capacity:
+            resources.transfer.prepare()
+            usage = BufferUsage.VERTEX | BufferUsage.TRANSFER_SRC | BufferUsage.TRANSFER_DST
+            new = OwnedBuffer(resources.device, capacity * ROW_BYTES, usage)
+        self.buffer = new
         if old is not None:
-            if self.buffer is not None:
-                resources.transfer.copy(old.buffer, self.buffer.buffer, kept * ROW_BYTES)
-            resources.retirement.defer(old.destroy)
+            resources.retirement.defer(old.destroy)  # it is sealed later, with a fence that covers the copy
+            if new is not None:
+                resources.transfer.copy(old.buffer, new.buffer, kept * ROW_BYTES)
         self.boxes = np.concatenate([self.boxes[:, :kept], np.full((6, capacity - kept), np.nan)], axis=1)
 
     def _refresh(self, ids: Array, upload: bool) -> None:

@@ -35,10 +35,10 @@ class Frames(Columns):
         if STORE.clock != self._seen_clock:
             clock = STORE.clock
             moved = STORE.stamps[self.slot[: self.size]] > self._seen_clock
-            self._seen_clock = clock
             if moved.any():
                 self.stale[: self.size] |= moved
                 self._any_stale = True
+            self._seen_clock = clock
         return self._any_stale
 
     def attach(self, ids: Array, parents: Array | int, slots: Array | int = 0) -> None:

@@ -10,9 +10,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from vsgpy.compile.registry import Registry
+from vsgpy.errors import HostCopyError
 from vsgpy.gpu.types import Array
 from vsgpy.memory import MemoryBufferPools
 from vsgpy.memory.columns import column
+from vsgpy.memory.compaction import ranges_of_partial_blocks
 from vsgpy.scene import VertexIndexDraw, Vertices
 from vsgpy.scene.changes import ChangeLog
 from vsgpy.scene.vertices import NO_ORIGIN, local_boxes
@@ -46,7 +48,7 @@ class GeometryStore:
         self.meshes, self.vertex_sets = Meshes(), VertexSets()
         self.shape_clock = 0  # advances when bounds or origins change; the stamps say whose
         self.layout_clock = 0  # advances when anything that an indirect command holds changes
-        self.uploaded_once: list[VertexIndexDraw] = []  # draws whose host copy may now go
+        self._uploaded_once: list[VertexIndexDraw] = []  # draws whose host copy may now go
         self._mesh_log, self._vertex_log = ChangeLog(self.meshes.ids), ChangeLog(self.vertex_sets.ids)
         self._holders = np.zeros(0, np.int8)  # by reservation: its vertex set, its mesh, or both
 
@@ -82,7 +84,7 @@ class GeometryStore:
         return np.where(indices < 0, vertices - vertices % self.meshes.corners[meshes], indices)
 
     def missing(self, meshes: Array) -> tuple[Array, Array, Array]:
-        """Of distinct `meshes`: those with something to upload, and their vertex and index bytes to upload."""
+        """Of distinct `meshes`: those with something to upload, and how many vertex and index bytes."""
         meshes = meshes[self.element_counts(meshes) > 0]
         sets = self.meshes.vertex_set[meshes]
         first_user = np.zeros(self.vertex_sets.size, np.intp)
@@ -125,7 +127,32 @@ class GeometryStore:
         self.meshes.reservation[meshes[has_indices]] = ids[has_indices]
         self.meshes.index_start[meshes[has_indices]] = vertex_bytes[has_indices]
         self.layout_clock += 1
-        self.uploaded_once += [draw for draw in draws if not draw.keep_host_copy]
+        self._uploaded_once += [draw for draw in draws if not draw.keep_host_copy]
+
+    def drop_host_copies(self) -> None:
+        """Of the draws that asked for it, and that a failed compile has not since lost its hold on."""
+        if self._uploaded_once:
+            draws, self._uploaded_once = self._uploaded_once, []
+            ids = self.meshes.ids
+            meshes = np.unique(np.array([ids[draw] for draw in draws if draw in ids], np.intp))
+            meshes = meshes[self.element_counts(meshes) > 0]
+            for draw in self.meshes.keys_of(np.setdiff1d(meshes, self.missing(meshes)[0])):
+                draw.drop_host_copy()
+
+    def evict_partial_blocks(self) -> Array:
+        """Vacate each block that is not full and can be uploaded again. Return the meshes to `place`."""
+        meshes = np.flatnonzero(self.meshes.live)
+        sets = self.meshes.vertex_set[meshes]
+        evicted = np.zeros(len(meshes), bool)
+        for reservations in ranges_of_partial_blocks(self.pools):
+            by_indices = np.isin(self.meshes.reservation[meshes], reservations)
+            by_vertices = np.isin(self.vertex_sets.reservation[sets], reservations)
+            if all(map(_has_host_copy, self.meshes.keys_of(meshes[by_indices | by_vertices]))):
+                self._vacate(self.meshes, meshes[by_indices])
+                self._vacate(self.vertex_sets, np.unique(sets[by_vertices]))
+                evicted |= by_indices | by_vertices
+                self.layout_clock += 1
+        return meshes[evicted]
 
     def apply_edits(self) -> None:
         """Queue the upload of changed ranges. What changed size is vacated, for `place` to upload afresh."""
@@ -165,7 +192,8 @@ class GeometryStore:
         roommates = np.flatnonzero(
             np.isin(self.meshes.reservation[: self.meshes.size], reservations[reservations >= 0])
         )
-        self._vacate(self.meshes, np.union1d(np.array(meshes, np.intp), roommates))
+        movable = [_has_host_indices(draw) for draw in self.meshes.keys_of(roommates)]
+        self._vacate(self.meshes, np.union1d(np.array(meshes, np.intp), roommates[movable]))
         self._vacate(self.vertex_sets, np.unique(np.array(sets, np.intp)))
         self.layout_clock += 1
 
@@ -204,6 +232,17 @@ class GeometryStore:
 
 def _index_count(draw: VertexIndexDraw) -> int:
     return -1 if draw.index_count is None else draw.index_count
+
+
+def _has_host_indices(draw: VertexIndexDraw) -> bool:
+    try:
+        return draw.packed_indices is not None
+    except HostCopyError:
+        return False
+
+
+def _has_host_copy(draw: VertexIndexDraw) -> bool:
+    return draw.vertices.has_host_copy and _has_host_indices(draw)
 
 
 def _upload_stream(

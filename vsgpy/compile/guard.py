@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 
 class Guard:
-    """A re-entrant lock that also lets a finalizer, which may run in the middle of anything, wait its turn."""
+    """A re-entrant lock that lets a finalizer, which may run in the middle of anything, wait its turn."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()

@@ -32,8 +32,12 @@ class CompileManager:
         if not any(context.has_edits for context in contexts):
             return {}
         with _collector_paused():
+            for resources in self.devices:
+                resources.recover()
             for context in contexts:
-                self.traversal.flatten(context)
+                context.recover()
+                with context.resources.changing():
+                    self.traversal.flatten(context)
             requirements = {resources: self._make_ready(resources) for resources in self.devices}
             for context in contexts:
                 context.upload()
@@ -45,6 +49,7 @@ class CompileManager:
     def preload(self, subgraph: Node) -> Preload:
         """Put a subgraph's geometry and textures on every device before it joins a scene."""
         for resources in self.devices:
+            resources.recover()
             self._apply_edits(resources)
         preload = Preload(subgraph, self.devices)
         self._finish()
@@ -65,16 +70,16 @@ class CompileManager:
     def _apply_edits(self, resources: DeviceResources) -> None:
         resources.transfer.flush()  # an earlier compile's copies may be to the same ranges
         if resources.has_edits:
-            resources.geometry.apply_edits()
-            resources.textures.apply_edits()
+            with resources.changing():
+                resources.geometry.apply_edits()
+                resources.textures.apply_edits()
 
     def _finish(self) -> None:
         for resources in {c.resources for c in self.traversal.contexts if c.transfer_task is None}:
             resources.transfer.finish()
         for resources in self.devices:
-            for store in (resources.geometry, resources.textures):
-                while store.uploaded_once:
-                    store.uploaded_once.pop().drop_host_copy()
+            resources.geometry.drop_host_copies()
+            resources.textures.drop_host_copies()
 
 
 @contextmanager

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
+from vsgpy.compile.registry import Registry
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import distinct
@@ -16,11 +18,15 @@ class Preload:
         contents = _Contents()
         contents.traverse(subgraph)
         textures = list(contents.textures)
-        self._held: list[tuple[DeviceResources, Array, Array]] = []
+        self._held: list[tuple[Registry[Any], Array]] = []
         try:
             for resources in devices:
-                meshes = resources.geometry.acquire(contents.draws)
-                self._held.append((resources, meshes, resources.textures.registry.acquire(textures)[0]))
+                with resources.changing():
+                    meshes, registry = resources.geometry.acquire(contents.draws), resources.textures.registry
+                    self._held += (
+                        (resources.geometry.meshes, meshes),
+                        (registry, registry.acquire(textures)[0]),
+                    )
                 resources.with_room(partial(resources.geometry.place, distinct(meshes)))
                 resources.with_room(partial(resources.textures.place, textures))
         except BaseException:
@@ -31,9 +37,8 @@ class Preload:
 
     def release(self) -> None:
         while self._held:
-            resources, meshes, textures = self._held.pop()
-            resources.geometry.meshes.release(meshes)
-            resources.textures.registry.release(textures)
+            registry, ids = self._held.pop()
+            registry.release(ids)
 
 
 class _Contents(Visitor):

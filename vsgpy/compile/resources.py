@@ -1,16 +1,21 @@
-"""All that the contexts on one device share."""
+"""All that the contexts on one device share.
+
+An exception such as KeyboardInterrupt can strike between any two statements, so no change to this state is
+undone piece by piece. One that does not finish marks it all as damaged, and the next compile destroys it and
+builds it again from the scenes.
+"""
 
 import operator
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from vsgpy.compile.geometry import GeometryStore
 from vsgpy.compile.guard import Guard
 from vsgpy.compile.pipelines import PipelineCache
 from vsgpy.compile.textures import TextureStore
-from vsgpy.errors import DeviceError, OutOfMemoryError
+from vsgpy.errors import DeviceError, Error, OutOfMemoryError
 from vsgpy.gpu.protocol import Device
 from vsgpy.memory import Budget, ImagePools, MemoryBufferPools, Retirement
 from vsgpy.memory.compaction import plan_moves, wants_compaction
@@ -52,13 +57,11 @@ class DeviceResources:
         self.transfer = TransferTask(device, options.staging_bytes)
         self.guard = Guard()
         self.budget, self.retirement = Budget(), Retirement()
-        self.geometry = GeometryStore(
-            options.buffer_pools(device, self.budget, self.retirement), self.transfer
-        )
-        self.textures = TextureStore(ImagePools(device, self.budget, self.retirement), self.transfer)
         self.pipelines = PipelineCache(device)
-        self._compaction_bytes = options.compaction_bytes
+        self._options = options
         self._users: list[MemoryOptions] = []
+        self._unfinished_changes = 0
+        self._make_stores()
 
     @classmethod
     def acquire(cls, device: Device, options: MemoryOptions) -> "DeviceResources":
@@ -72,8 +75,7 @@ class DeviceResources:
 
     def release(self, options: MemoryOptions) -> None:
         with self.guard:
-            self.sweep()
-            self.drain()
+            self.settle()
             with _shared_lock:
                 self._users.remove(options)
                 self._set_budget()
@@ -81,9 +83,7 @@ class DeviceResources:
                     return
                 del _shared[self.device]
             self.pipelines.destroy()
-            self.transfer.destroy()
-            self.geometry.pools.destroy()
-            self.textures.pools.destroy()
+            self._destroy_stores()
 
     @property
     def used_bytes(self) -> int:
@@ -98,44 +98,85 @@ class DeviceResources:
         """Advances when batches that were made earlier may be out of date."""
         return self.geometry.layout_clock + self.textures.layout_clock
 
+    @property
+    def damaged(self) -> bool:
+        return self._unfinished_changes > 0 or self.transfer.interrupted
+
+    @contextmanager
+    def changing(self, harmless: tuple[type[Exception], ...] = ()) -> Iterator[None]:
+        """Surrounds a change. Any exception but the `harmless` ones leaves these resources damaged."""
+        self._unfinished_changes += 1
+        try:
+            yield
+        except harmless:
+            self._unfinished_changes -= 1
+            raise
+        self._unfinished_changes -= 1
+
+    def recover(self) -> None:
+        """If damaged, start again with empty stores. Each context notices, and flattens its scene anew."""
+        if self.damaged:
+            self.device.wait_idle()
+            self._start_again()
+
+    def settle(self) -> None:
+        """Wait for the device and free all that is unused. A lost or closed device uses nothing any more."""
+        self.sweep()
+        if not self.device.closed:
+            with suppress(DeviceError):
+                self.recover()
+                self.transfer.finish()
+        if self.damaged:
+            self._start_again()
+        with self.changing():
+            self.retirement.collect(idle=True)
+
     def sweep(self) -> None:
-        self.geometry.sweep()
-        self.textures.sweep()
+        if not self.damaged:
+            with self.changing():
+                self.geometry.sweep()
+                self.textures.sweep()
 
     def collect(self) -> None:
         """Free whatever the device has finished with."""
-        if self.retirement:
-            if self.retirement.unsealed:
-                self.transfer.flush()
-                self.retirement.seal(self.device.queue.last_fence)
-            self.retirement.collect()
-
-    def drain(self) -> None:
-        """Wait for the device and free all that is retired. A lost or closed device uses nothing any more."""
-        if not self.device.closed:
-            with suppress(DeviceError):
-                self.transfer.finish()
-        self.retirement.collect(idle=True)
+        if self.retirement and not self.damaged:
+            with self.changing():
+                if self.retirement.unsealed:
+                    self.transfer.flush()
+                    self.retirement.seal(self.device.queue.last_fence)
+                self.retirement.collect()
 
     def with_room(self, reserve: Callable[[], None]) -> None:
-        """Call `reserve`; if memory runs out, free and repack what can be, and call it once more."""
+        """Call `reserve`, which does all or nothing. If memory runs out, make room and call it again."""
+        with suppress(OutOfMemoryError):
+            return self._attempt(reserve)
+        self._drain()
+        with suppress(OutOfMemoryError):
+            return self._attempt(reserve)
         try:
-            reserve()
-        except OutOfMemoryError:
-            self.drain()
-            for _ in range(len(self.geometry.pools.blocks) + len(self.textures.pools.blocks)):
-                if not self.compact(2**62, urgent=True):
-                    break
-                self.drain()
-            reserve()
+            self.budget.tight = True
+            self._compact_all()
+            if self.budget.limit is not None:
+                with suppress(OutOfMemoryError):
+                    return self._attempt(reserve)
+                self._repack_from_host()
+            return self._attempt(reserve)
+        finally:
+            self.budget.tight = False
 
     @property
     def wants_compaction(self) -> bool:
-        return wants_compaction(self.geometry.pools) or wants_compaction(self.textures.pools)
+        return not self.damaged and any(map(wants_compaction, (self.geometry.pools, self.textures.pools)))
 
     def compact(self, byte_limit: int | None = None, urgent: bool = False) -> int:
         """Move ranges out of sparse blocks, up to a frame's worth, and return how many bytes moved."""
-        limit, moved = byte_limit or self._compaction_bytes, 0
+        if self.damaged:
+            return 0
+        with self.changing():
+            return self._move(byte_limit or self._options.compaction_bytes, urgent)
+
+    def _move(self, limit: int, urgent: bool) -> int:
+        moved = 0
         for pools in (self.geometry.pools, self.textures.pools):
             while moved < limit and (moves := plan_moves(pools, limit - moved, urgent, must_move=not moved)):
                 moved += int(pools.reservations.bytes[moves.moved].sum())
@@ -148,6 +189,47 @@ class DeviceResources:
                 if urgent:  # a block at a time, so that its room is there for the next
                     return moved
         return moved
+
+    def _attempt(self, reserve: Callable[[], None]) -> None:
+        with self.changing(harmless=(Error,)):
+            reserve()
+
+    def _drain(self) -> None:
+        with self.changing():
+            self.transfer.finish()
+            self.retirement.collect(idle=True)
+
+    def _compact_all(self) -> None:
+        for _ in range(len(self.geometry.pools.blocks) + len(self.textures.pools.blocks)):
+            if not self.compact(2**62, urgent=True):
+                break
+            self._drain()
+
+    def _repack_from_host(self) -> None:
+        """Moving a range takes room for it twice, which a full budget lacks. Uploading it again does not."""
+        with self.changing():
+            meshes, textures = self.geometry.evict_partial_blocks(), self.textures.evict_partial_blocks()
+        self._drain()
+        self._attempt(lambda: self.geometry.place(meshes))
+        self._attempt(lambda: self.textures.place(textures))
+
+    def _make_stores(self) -> None:
+        shared = self.device, self.budget, self.retirement
+        self.geometry = GeometryStore(self._options.buffer_pools(*shared), self.transfer)
+        self.textures = TextureStore(ImagePools(*shared), self.transfer)
+
+    def _destroy_stores(self) -> None:
+        self.transfer.destroy()
+        self.textures.destroy()
+        self.geometry.pools.destroy()
+        self.retirement.collect(idle=True)
+
+    def _start_again(self) -> None:
+        self._unfinished_changes = 1
+        self._destroy_stores()
+        self._make_stores()
+        self.budget.reserved_bytes, self.budget.tight = 0, False
+        self._unfinished_changes = 0
 
     def _set_budget(self) -> None:
         self.budget.limit = min(

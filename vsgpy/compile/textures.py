@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from vsgpy.compile.registry import Registry
-from vsgpy.errors import DeviceError
+from vsgpy.errors import DeviceError, HostCopyError
 from vsgpy.gpu.protocol import Image, Resource
 from vsgpy.gpu.types import Array, Format, ImageSpec, ImageUsage, Rect, SamplerSpec
 from vsgpy.memory import ImagePools
-from vsgpy.memory.compaction import Moves
+from vsgpy.memory.compaction import Moves, ranges_of_partial_blocks
 from vsgpy.scene import Texture
 from vsgpy.scene.changes import ChangeLog
 from vsgpy.scene.texture import RenderedTexture
@@ -34,7 +34,7 @@ class TextureStore:
         self.pools, self._transfer, self._device = pools, transfer, pools.device
         self.registry: Registry[Texture] = Registry()
         self.layout_clock = 0  # advances when a binding goes or is replaced
-        self.uploaded_once: list[Texture] = []  # textures whose host copy may now go
+        self._uploaded_once: list[Texture] = []  # textures whose host copy may now go
         self._resident: dict[Texture, _Resident] = {}
         self._log = ChangeLog(self._resident)
 
@@ -53,7 +53,7 @@ class TextureStore:
         return sum(spec.width * spec.height * (16 if spec.levels > 1 else 12) // 3 for spec in specs)
 
     def place(self, textures: Iterable[Texture]) -> None:
-        """Reserve for, and queue the upload of, those of distinct `textures` that are not here: all, or none."""
+        """Reserve for, and queue the upload of, distinct `textures` that are not here: all, or none."""
         wanted = []
         for texture in textures:
             if texture not in self._resident:
@@ -71,13 +71,38 @@ class TextureStore:
                 undo.callback(self.pools.retirement.defer, images[-1].destroy)
             ids = self.pools.place(images)
             undo.callback(self.pools.release, ids)
-            for image, (_, pixels) in zip(images, wanted, strict=True):
+            residents = {}
+            for image, reservation, (texture, pixels) in zip(images, ids.tolist(), wanted, strict=True):
+                residents[texture] = _Resident(image, self._bind(texture, image), reservation)
+                undo.callback(self.pools.retirement.defer, residents[texture].binding.destroy)
                 self._transfer.write_image(image, pixels, [Rect(0, 0, *image.spec[:2])], fresh=True)
             undo.pop_all()
-        for image, reservation, (texture, _) in zip(images, ids.tolist(), wanted, strict=True):
-            self._resident[texture] = _Resident(image, self._bind(texture, image), reservation)
-            if not texture.keep_host_copy:
-                self.uploaded_once.append(texture)
+        self._resident.update(residents)
+        self._uploaded_once += [texture for texture in residents if not texture.keep_host_copy]
+
+    def drop_host_copies(self) -> None:
+        """Of the textures that asked for it, and that a failed compile has not since lost its hold on."""
+        while self._uploaded_once:
+            if (texture := self._uploaded_once.pop()) in self._resident:
+                texture.drop_host_copy()
+
+    def evict_partial_blocks(self) -> list[Texture]:
+        """Vacate each block that is not full and can be uploaded again. Return what to `place`."""
+        owners = {resident.reservation: texture for texture, resident in self._resident.items()}
+        evicted = []
+        for reservations in ranges_of_partial_blocks(self.pools):
+            textures = [owners[reservation] for reservation in reservations.tolist()]
+            if all(map(_has_host_copy, textures)):
+                evicted += textures
+        for texture in evicted:
+            self._vacate(texture)
+        return evicted
+
+    def destroy(self) -> None:
+        """The device must be idle."""
+        while self._resident:
+            self._retire(self._resident.popitem()[1])
+        self.pools.destroy()
 
     def apply_edits(self) -> None:
         """Queue the upload of changed areas. What changed size is vacated, for `place` to upload afresh."""
@@ -146,6 +171,13 @@ class TextureStore:
         from PIL import Image as Picture
 
         return np.asarray(Picture.fromarray(texture.pixels).resize(size, Picture.Resampling.BOX))
+
+
+def _has_host_copy(texture: Texture) -> bool:
+    try:
+        return texture.pixels is not None
+    except HostCopyError:
+        return False
 
 
 def _separate(areas: list[tuple[int, int, int, int]]) -> list[Rect]:

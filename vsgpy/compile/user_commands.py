@@ -20,8 +20,8 @@ class UserCommands:
     def discard(self, placements: list[Placement]) -> None:
         if self.placed:
             for placement in self.placed.keys() & placements:
-                del self.placed[placement]
                 self.changed = True
+                del self.placed[placement]
 
     def compile(self, context: Any, retirement: Retirement) -> None:
         """Compile each command that has arrived, once, and release each that has left."""

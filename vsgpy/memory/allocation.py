@@ -40,17 +40,19 @@ def ranked_types(types: tuple[MemoryType, ...], type_bits: int, need: Need) -> l
 
 def allocate(device: Device, requirements: Requirements, need: Need) -> Memory:
     """Memory from the best heap that has room."""
-    largest = device.info.limits.max_allocation_size
-    failure = OutOfMemoryError(
-        f"{requirements.size:,} bytes are wanted in one piece, and the device allows {largest:,}"
-    )
-    if requirements.size <= largest:
+    size, limits = requirements.size, device.info.limits
+    reason = "no memory type suits them"
+    if size > limits.max_allocation_size:
+        reason = f"the device allows {limits.max_allocation_size:,} in one piece"
+    elif device.allocation_count >= limits.max_allocation_count:
+        reason = f"the device allows only {limits.max_allocation_count:,} allocations"
+    else:
         for index in ranked_types(device.info.memory_types, requirements.type_bits, need):
             try:
-                return device.allocate_memory(requirements.size, index)
+                return device.allocate_memory(size, index)
             except OutOfMemoryError as error:
-                failure = OutOfMemoryError(f"{requirements.size:,} bytes could not be allocated: {error}")
-    raise failure
+                reason = str(error)
+    raise OutOfMemoryError(f"{size:,} bytes could not be allocated: {reason}")
 
 
 def _back(device: Device, resource: Buffer | Image, need: Need) -> Memory:

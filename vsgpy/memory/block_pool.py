@@ -55,6 +55,7 @@ class BlockPool(ABC):
         self.reserved_bytes = self.used_bytes = 0
         self._expected_bytes = 0
         self._blocks_made = 0
+        self._destroyed = False
 
     @abstractmethod
     def _create_block(self, size: int) -> Block: ...
@@ -99,6 +100,7 @@ class BlockPool(ABC):
 
     def destroy(self) -> None:
         """Give every block back. The device must have finished with them."""
+        self._destroyed = True
         for index in list(self.blocks):
             self._destroy_block(index)
 
@@ -117,7 +119,7 @@ class BlockPool(ABC):
                 return
             ids = ids[self._fill(index, ids, alignment) :]
         while len(ids):
-            index = self._add_open_block(int(self.reservations.bytes[ids[0]]))
+            index = self._add_open_block(self.reservations.bytes[ids])
             ids = ids[self._fill(index, ids, alignment) :]
 
     def _fill(self, index: int, ids: Array, alignment: int) -> int:
@@ -131,20 +133,14 @@ class BlockPool(ABC):
         self._expected_bytes -= int(table.bytes[placed].sum())
         return len(placed)
 
-    def _add_open_block(self, least: int) -> int:
-        """The size that growth asks for if it can be had, else smaller, down to `least`."""
-        growth = max(SMALLEST_BLOCK, min(self.used_bytes, USUAL_BLOCK), self.used_bytes // 16)
-        expected = self._expected_bytes + self._expected_bytes // 256  # room for padding between alignments
-        size = min(max(growth, expected), LARGEST_BLOCK, self.device.info.limits.max_allocation_size)
-        if self.budget.limit is not None:
-            # Small blocks leave room for the other pool, and for compaction to work in.
-            spare = min(self.budget.limit // 8, int(self.budget.room) // 2)
-            size = min(size, max(self._expected_bytes, spare), max(self.budget.limit // 8, SMALLEST_BLOCK))
-            size = min(size, int(self.budget.room))
-        if size > expected:
-            size -= size % least  # so that more of this size leave no unusable tail
+    def _add_open_block(self, sizes: Array) -> int:
+        """A block for the leading `sizes`: as large as growth asks for if that can be had, else smaller."""
+        ends = np.cumsum(sizes)
+        least, total = int(ends[0]), int(ends[-1])
+        size = self._next_block_size(least)
         while True:
-            size = max(size, least)
+            if size < total or self.budget.tight:  # it ends with its last range, leaving no unusable tail
+                size = int(ends[max(np.searchsorted(ends, size, "right") - 1, 0)])
             try:
                 index = self._add_block(size)
             except OutOfMemoryError:
@@ -154,6 +150,18 @@ class BlockPool(ABC):
             else:
                 self.blocks[index].ranges = self.open_blocks[index] = RangeAllocator(size)
                 return index
+
+    def _next_block_size(self, range_size: int) -> int:
+        growth = max(SMALLEST_BLOCK, min(self.used_bytes, USUAL_BLOCK), self.used_bytes // 16)
+        largest = min(LARGEST_BLOCK, self.device.info.limits.max_allocation_size)
+        if self.budget.limit is not None:
+            # Small blocks leave room for the other pool, and for compaction to work in.
+            room = int(self.budget.room)
+            growth = min(growth, self.budget.limit // 8, room // 2)
+            largest = min(largest, max(self.budget.limit // 8, SMALLEST_BLOCK), room)
+        growth -= growth % range_size  # so that more of this size leave no unusable tail
+        expected = self._expected_bytes + self._expected_bytes // 256  # room for padding between alignments
+        return min(max(growth, expected), largest)
 
     def _add_block(self, size: int) -> int:
         if size > self.budget.room:
@@ -169,6 +177,8 @@ class BlockPool(ABC):
         return index
 
     def _free(self, ids: Array) -> None:
+        if self._destroyed:
+            return
         table = self.reservations
         for index, offset in zip(table.block[ids].tolist(), table.offset[ids].tolist(), strict=True):
             if index < 0:

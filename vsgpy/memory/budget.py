@@ -7,6 +7,7 @@ class Budget:
     def __init__(self, limit: int | None = None) -> None:
         self.limit = limit
         self.reserved_bytes = 0
+        self.tight = False  # while memory is short, a new block is no larger than what goes into it
 
     @property
     def room(self) -> float:

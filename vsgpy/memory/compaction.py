@@ -66,6 +66,17 @@ def plan_moves(
     return Moves(moved, vacated)
 
 
+def ranges_of_partial_blocks(pool: BlockPool) -> list[Array]:
+    """For each block that is not full, the reservations in it."""
+    table = pool.reservations
+    blocks = np.where(table.in_use, table.block, -1)[: table.size]
+    return [
+        np.flatnonzero(blocks == index)
+        for index, ranges in (pool.open_blocks | pool.draining).items()
+        if ranges.used_bytes < ranges.size
+    ]
+
+
 def _sparsest(pool: BlockPool) -> int | None:
     fullness = {
         index: ranges.used_bytes / ranges.size

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vsgpy.errors import DeviceError
 from vsgpy.gpu.protocol import Buffer, CommandBuffer, Device, Image
 from vsgpy.gpu.types import REGION, Array, Layout, Rect
 from vsgpy.memory.columns import run_starts
@@ -36,10 +37,12 @@ class TransferTask:
             raise ValueError(f"staging_bytes must be at least {4 * ALIGNMENT}, not {staging_bytes}")
         self.device = device
         self.uploaded_bytes = 0
+        self.interrupted = False  # an exception left it unknown how much of a flush was submitted
+        staging_bytes = min(staging_bytes, device.info.limits.max_allocation_size)
         self._piece_bytes = staging_bytes // 4 // ALIGNMENT * ALIGNMENT
         self._ring: StagingRing | None = None
         self._batch = CopyBatch()
-        self._submitter = Submitter(device)
+        self._submitter: Submitter | None = None
 
     @property
     def pending(self) -> bool:
@@ -111,11 +114,16 @@ class TransferTask:
 
     def flush(self) -> None:
         """Submit what is pending. Work submitted to the device's queue afterwards sees it."""
+        if self.interrupted:
+            raise DeviceError("an earlier upload was cut short; the next compile starts it again")
         if self._batch:
+            self.interrupted = True
+            self._submitter = self._submitter or Submitter(self.device)
             fence = self._submitter.submit(self._batch, self._ring.host.buffer if self._ring else None)
             self._batch = CopyBatch()
             if self._ring:
                 self._ring.seal(fence)
+            self.interrupted = False
 
     def finish(self) -> None:
         """Flush, and wait until the device has done all that it was given."""
@@ -124,10 +132,12 @@ class TransferTask:
             self.device.queue.last_fence.wait()
 
     def destroy(self) -> None:
-        """The device must be idle."""
-        self._submitter.destroy()
-        if self._ring:
-            self._ring.destroy()
+        """Forget what is pending and give back all that it holds. The device must be idle."""
+        held = self._submitter, self._ring
+        self._submitter, self._ring, self._batch, self.interrupted = None, None, CopyBatch(), False
+        for part in held:
+            if part is not None:
+                part.destroy()
 
     def _take(self, size: int) -> int:
         ring = self.prepare()
