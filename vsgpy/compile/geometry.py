@@ -113,12 +113,8 @@ class GeometryStore:
         self._transfer.prepare()
         ids = self.pools.reserve(vertex_bytes + index_bytes, alignments)
         table = self.pools.reservations
-        try:
-            ranges = Destinations(self.pools.buffer, table.block[ids], table.offset[ids], table.bytes[ids])
-            self._transfer.write(ranges, arrays, fresh=True)
-        except BaseException:
-            self.pools.release(ids)
-            raise
+        ranges = Destinations(self.pools.buffer, table.block[ids], table.offset[ids], table.bytes[ids])
+        self._transfer.write(ranges, arrays, fresh=True)
         has_vertices, has_indices = vertex_bytes > 0, index_bytes > 0
         if table.size > len(self._holders):
             self._holders = np.concatenate([self._holders, np.zeros(table.size, np.int8)])

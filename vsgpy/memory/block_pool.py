@@ -79,12 +79,10 @@ class BlockPool(ABC):
                 self._place_alone(reservation, size)
             for alignment in sorted(set(alignments[~huge].tolist())):
                 self._place_together(ids[~huge & (alignments == alignment)], alignment)
-        except BaseException as error:
+        except OutOfMemoryError as error:
             self._expected_bytes = 0
             self._free(ids)
-            if isinstance(error, OutOfMemoryError):
-                raise OutOfMemoryError(f"{total:,} more bytes are wanted; {self.budget} ({error})") from None
-            raise
+            raise OutOfMemoryError(f"{total:,} more bytes are wanted; {self.budget} ({error})") from None
         table.in_use[ids] = True
         self.used_bytes += total
         return ids

@@ -43,8 +43,9 @@ class StagingRing:
 
     def seal(self, fence: Fence) -> None:
         """All that was taken so far is free again once `fence` is done."""
-        self._in_flight.append((self._head, fence))
-        self._sealed = self._head
+        if self.unsealed_bytes:  # an entry for no bytes would outlive the return to position 0
+            self._in_flight.append((self._head, fence))
+            self._sealed = self._head
 
     def destroy(self) -> None:
         self.host.destroy()
