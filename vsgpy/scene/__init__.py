@@ -1,5 +1,6 @@
 """The scene graph: plain data that knows nothing of devices."""
 
+from vsgpy.scene.animation import Animation, Channel, RestPose
 from vsgpy.scene.camera import Camera
 from vsgpy.scene.commands import Command, Commands
 from vsgpy.scene.deformation import Deformation, MorphWeights
@@ -23,7 +24,9 @@ from vsgpy.scene.visitor import Visitor
 
 __all__ = [
     "AmbientLight",
+    "Animation",
     "Camera",
+    "Channel",
     "Command",
     "Commands",
     "Deformation",
@@ -36,6 +39,7 @@ __all__ = [
     "MorphWeights",
     "Node",
     "PointLight",
+    "RestPose",
     "Shader",
     "Skin",
     "SpotLight",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from vsgpy.scene.animation import Animation
 from vsgpy.scene.camera import Camera
 from vsgpy.scene.group import Group
 from vsgpy.scene.node import Node
@@ -11,7 +12,7 @@ from vsgpy.scene.node import Node
 class Model(Group):
     """A group, with what its file had besides nodes.
 
-    animations: each has a `name`, a `duration` in seconds, and `apply(seconds)`
+    animations: in the file's order; none plays until it is applied
     cameras: by name, posed as the file has them at rest
     facts: what `vsgpy info` should also report, as JSON values
     """
@@ -20,6 +21,6 @@ class Model(Group):
 
     def __init__(self, children: Iterable[Node] = (), *, name: str = "") -> None:
         super().__init__(children, name=name)
-        self.animations: list[Any] = []
+        self.animations: list[Animation] = []
         self.cameras: dict[str, Camera] = {}
         self.facts: dict[str, Any] = {}
