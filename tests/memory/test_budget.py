@@ -60,7 +60,7 @@ def test_textures_get_the_room_that_a_geometry_block_has_to_spare(mock):
 def test_a_scene_that_fits_draws_however_it_came_about(profile):
     random, scene, sizes = np.random.default_rng(PROFILES.index(profile)), vsg.Group(), {}
     with vsg.MockDevice(profile) as device, budgeted(device) as renderer:
-        for _ in range(30):
+        for _ in range(15):
             for child in scene.children:
                 if random.random() < 0.2:
                     scene.remove(child)

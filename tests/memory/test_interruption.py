@@ -15,7 +15,7 @@ from vsgpy.gpu.mock import MisuseError
 
 _PACKAGES = tuple(str(Path(vsg.__file__).parent / name) for name in ("compile", "memory", "transfer"))
 MEMORY = vsg.MemoryOptions(staging_bytes=4 * KIB)
-STRIDE = 29  # lines between the places tried
+STRIDE = 83  # lines between the places tried
 
 
 @contextmanager
@@ -69,9 +69,9 @@ def edited_scene(*renderers):
     return scene
 
 
-@pytest.mark.parametrize(("first", "then"), [(1, "render"), (10, "render the other"), (20, "close")])
+@pytest.mark.parametrize(("first", "then"), [(1, "render"), (28, "render the other"), (56, "close")])
 def test_a_frame_that_is_interrupted_anywhere_is_made_good(first, then):
-    for line in range(first, 10**6, STRIDE * 3):
+    for line in range(first, 10**6, STRIDE):
         with (
             mock_that_may_leak() as device,
             vsg.Renderer(4, 4, device=device, memory=MEMORY) as renderer,
@@ -105,7 +105,7 @@ def test_on_vulkan_the_picture_after_an_interruption_is_right():
     with vsg.open_device() as device, vsg.Renderer(16, 16, device=device, memory=MEMORY) as renderer:
         scenes = [vsg.Group([mesh(8 * KIB, (-1, -1, x, x)), textured(8, (0, 0, x, 1))]) for x in (0.5, 1)]
         pictures = [renderer.render(scene, FRONT).color for scene in scenes]
-        for turn, line in enumerate(range(1, 1000, STRIDE)):
+        for turn, line in enumerate(range(1, 1000, 29)):
             with interrupted_at(line) as struck:
                 renderer.render(scenes[turn % 2], FRONT)
             assert struck

@@ -9,15 +9,15 @@ import vsgpy as vsg
 from tests.memory.scenes import KIB, MIB, PROFILES, UPLOADS, mesh, textured
 from tests.memory.walk import EVERYTHING, assert_draws
 from vsgpy.gpu.mock import PROFILES as PROFILE_DATA
-from vsgpy.memory import MemoryBufferPools, PerObjectBuffers
+from vsgpy.memory import PerObjectBuffers
 
 SMALL_RING = vsg.MemoryOptions(staging_bytes=256 * KIB)
 
 
 @pytest.fixture(scope="module")
 def large():
-    """It needs shared blocks, a block of its own, image memory, and a longer draw table than a small scene."""
-    many = mesh(KIB, instances=vsg.translate([[x, 0, 0] for x in range(0, 80)]))
+    """It needs a shared block, a block of its own, image memory and a longer draw table."""
+    many = mesh(KIB, instances=vsg.translate([[x, 0, 0] for x in range(80)]))
     huge = mesh(17 * MIB)
     huge.indices = [0, 1, 2]
     return vsg.Group([mesh(MIB), huge, textured(16), textured(512), many])
@@ -131,14 +131,11 @@ def test_no_block_is_larger_than_the_device_allows():
 
 def test_only_per_object_buffers_run_into_the_limit_on_allocations():
     scene = vsg.Group([mesh(KIB) for _ in range(40)])
+    per_object = vsg.MemoryOptions(buffer_pools=PerObjectBuffers)
     with limited(max_allocation_count=32) as device:
-        with vsg.Renderer(
-            8, 8, device=device, memory=vsg.MemoryOptions(buffer_pools=PerObjectBuffers)
-        ) as one:
+        with vsg.Renderer(8, 8, device=device, memory=per_object) as renderer:
             with pytest.raises(vsg.OutOfMemoryError, match="only 32 allocations"):
-                one.render(scene)
-            assert_draws(one, scene.children[0])
-        with vsg.Renderer(
-            8, 8, device=device, memory=vsg.MemoryOptions(buffer_pools=MemoryBufferPools)
-        ) as one:
-            assert_draws(one, scene)
+                renderer.render(scene)
+            assert_draws(renderer, scene.children[0])
+        with vsg.Renderer(8, 8, device=device) as renderer:
+            assert_draws(renderer, scene)

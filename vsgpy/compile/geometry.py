@@ -63,7 +63,7 @@ class GeometryStore:
             sets, new_sets, new_vertices = self.vertex_sets.acquire([draw.vertices for draw in new_draws])
             self.meshes.vertex_set[new] = sets
             self.meshes.corners[new] = [draw.corners for draw in new_draws]
-            self.meshes.index_count[new] = [_index_count(draw) for draw in new_draws]
+            self.meshes.index_count[new] = _index_counts(new_draws)
             self._describe(new_sets, new_vertices)
         return ids
 
@@ -171,8 +171,9 @@ class GeometryStore:
             if "indices" in changes and draw in self.meshes.ids:
                 number = self.meshes.ids[draw]
                 reservation = int(self.meshes.reservation[number])
-                if _index_count(draw) != self.meshes.index_count[number]:
-                    self.meshes.index_count[number] = _index_count(draw)
+                (count,) = _index_counts([draw])
+                if count != self.meshes.index_count[number]:
+                    self.meshes.index_count[number] = count
                     resized.append(number)
                     if not draw.vertices.shared and draw.vertices.has_host_copy:
                         resized_sets.append(int(self.meshes.vertex_set[number]))
@@ -226,8 +227,8 @@ class GeometryStore:
         table.origin[ids] = origins
 
 
-def _index_count(draw: VertexIndexDraw) -> int:
-    return -1 if draw.index_count is None else draw.index_count
+def _index_counts(draws: list[VertexIndexDraw]) -> list[int]:
+    return [-1 if draw.index_count is None else draw.index_count for draw in draws]
 
 
 def _has_host_indices(draw: VertexIndexDraw) -> bool:

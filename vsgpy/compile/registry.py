@@ -1,6 +1,7 @@
 """Columns with one row for each distinct key, kept while anything uses it."""
 
 from collections.abc import Hashable, Sequence
+from itertools import filterfalse
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -25,7 +26,7 @@ class Registry(Columns, Generic[Key]):
     def acquire(self, keys: Sequence[Key]) -> tuple[Array, Array, list[Key]]:
         """Add a user for each key. Return every key's id, then the ids and keys of the rows that are new."""
         known = self.ids
-        new_keys = [key for key in dict.fromkeys(keys) if key not in known]
+        new_keys = list(filterfalse(known.__contains__, dict.fromkeys(keys)))
         new_ids = self.allocate(len(new_keys))
         numbers = new_ids.tolist()
         known.update(zip(new_keys, numbers, strict=True))

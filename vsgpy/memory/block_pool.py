@@ -138,7 +138,7 @@ class BlockPool(ABC):
         size = self._next_block_size(least)
         while True:
             if size < total or self.budget.tight:  # it ends with its last range, leaving no unusable tail
-                size = int(ends[max(np.searchsorted(ends, size, "right") - 1, 0)])
+                size = int(ends[max(int(np.searchsorted(ends, size, "right")) - 1, 0)])
             try:
                 index = self._add_block(size)
             except OutOfMemoryError:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from operator import methodcaller
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from vsgpy.transfer.staging_ring import ALIGNMENT, StagingRing
 from vsgpy.transfer.submitter import CopyBatch, Submitter
 
 STAGING_BYTES = 16 * 2**20
+_SMALL_ARRAY = 1024  # bytes
 
 
 class Destinations(NamedTuple):
@@ -149,17 +150,31 @@ class TransferTask:
     def _stage(self, arrays: Sequence[Array], total: int) -> Iterator[tuple[int, int, int]]:
         """Copy the stream into the ring, yielding each piece's start and stop in it, and its ring offset."""
         host = self.prepare().host
-        ends = np.cumsum([array.nbytes for array in arrays])
-        for start in range(0, total, self._piece_bytes):
-            stop = min(start + self._piece_bytes, total)
-            first, last = int(np.searchsorted(ends, start, "right")), int(np.searchsorted(ends, stop))
-            parts = list(arrays[first : last + 1])
-            parts[-1] = parts[-1].reshape(-1)[: parts[-1].size - (ends[last] - stop) // 4]
-            parts[0] = parts[0].reshape(-1)[arrays[first].size - (ends[first] - start) // 4 :]
-            offset = self._take(stop - start)
-            np.concatenate(parts, axis=None, out=host.bytes[offset : offset + stop - start].view(np.uint32))
-            host.flush(offset, stop - start)
-            yield start, stop, offset
+        for start, parts in _pieces(arrays, total, self._piece_bytes):
+            size = min(self._piece_bytes, total - start)
+            offset = self._take(size)
+            staged = host.bytes[offset : offset + size]
+            if size < _SMALL_ARRAY * len(parts):  # numpy's cost for each array would outweigh a second copy
+                staged[:] = np.frombuffer(b"".join(parts), np.uint8)
+            else:
+                np.concatenate(parts, axis=None, out=staged.view(np.uint32))
+            host.flush(offset, size)
+            yield start, start + size, offset
+
+
+def _pieces(arrays: Sequence[Array], total: int, size: int) -> Iterator[tuple[int, Sequence[Any]]]:
+    """Cut a stream of uint32 arrays every `size` bytes, yielding where each piece starts, and its parts."""
+    if total <= size:
+        yield 0, arrays
+        return
+    ends = np.cumsum([array.nbytes for array in arrays])
+    for start in range(0, total, size):
+        stop = min(start + size, total)
+        first, last = int(np.searchsorted(ends, start, "right")), int(np.searchsorted(ends, stop))
+        parts = list(arrays[first : last + 1])
+        parts[-1] = parts[-1].reshape(-1)[: parts[-1].size - (ends[last] - stop) // 4]
+        parts[0] = parts[0].reshape(-1)[arrays[first].size - (ends[first] - start) // 4 :]
+        yield start, parts
 
 
 def _tiles(area: Rect, most_pixels: int) -> Iterator[Rect]:
