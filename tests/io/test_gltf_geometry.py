@@ -3,7 +3,9 @@ import pytest
 
 from tests.io.inspection import corners, draws_of, only_draw, refusal
 from tests.io.writers import TRIANGLE, Gltf, write
+from vsgpy.errors import LoadError
 from vsgpy.io import load, source
+from vsgpy.io.gltf import read_bytes
 from vsgpy.scene import rotate, scale, summarize, translate
 
 QUARTER_TURN_ABOUT_Z = [0, 0, 0.5**0.5, 0.5**0.5]
@@ -142,40 +144,6 @@ def test_instances_apply_to_their_node_alone(tmp_path, gltf):
     np.testing.assert_allclose(many.instances, expected, atol=1e-6)
 
 
-def test_morph_weights_of_the_node_override_those_of_the_mesh(tmp_path, gltf):
-    targets = [{"POSITION": gltf.accessor([offset] * 3)} for offset in ([2, 0, 0], [0, 0, 4])]
-    gltf.show(targets=targets).add("nodes", mesh=0, weights=[0, 1])
-    gltf.json["meshes"][0]["weights"] = [0.5, 0.25]
-    by_mesh, by_node = draws_of(load(gltf.save(tmp_path)))
-    assert (by_mesh.positions[0].tolist(), by_node.positions[0].tolist()) == ([1, 0, 1], [0, 0, 4])
-
-
-def skinned(gltf, joint_numbers):
-    mesh = gltf.mesh(
-        NORMAL=gltf.accessor([[1, 0, 0]] * 3),
-        JOINTS_0=gltf.accessor([joint_numbers] * 3, np.uint8),
-        WEIGHTS_0=gltf.accessor([[255, 0, 0, 0], [0, 255, 0, 0], [51, 204, 0, 0]], np.uint8),
-    )
-    hand = gltf.add("nodes", rotation=QUARTER_TURN_ABOUT_Z)
-    arm = gltf.add("nodes", translation=[0, 0, 7], children=[hand])
-    binds = gltf.accessor([translate([0, 0, -2]).T, np.eye(4)])
-    skin = gltf.add("skins", joints=[arm, hand], inverseBindMatrices=binds)
-    gltf.add("nodes", mesh=mesh, skin=skin, translation=[100, 0, 0], scale=[2, 2, 2])
-    return gltf
-
-
-def test_a_skinned_mesh_follows_its_joints_and_not_its_node(tmp_path, gltf):
-    holder = load(skinned(gltf, [0, 1, 99, 99]).save(tmp_path)).children[-1]
-    (draw,) = holder.children
-    world = draw.positions @ holder.matrix[:3, :3].T + holder.matrix[:3, 3]
-    np.testing.assert_allclose(world, [[0, 0, 5], [0, 1, 7], [-0.8, 0.2, 6.6]], atol=1e-5)
-    np.testing.assert_allclose(draw.normals[:2], [[1, 0, 0], [0, 1, 0]], atol=1e-6)
-
-
-def test_a_joint_past_the_skin_is_refused(tmp_path, gltf):
-    assert "there is no joint 2" in refusal(skinned(gltf, [0, 2, 0, 0]).save(tmp_path))
-
-
 @pytest.mark.parametrize(
     ("route", "value", "expected"),
     [
@@ -219,11 +187,16 @@ def test_bad_data_is_refused(tmp_path):
     assert "NORMAL has 2 elements" in refusal(gltf.show(NORMAL=gltf.accessor(TRIANGLE[:2])).save(tmp_path))
 
 
-def test_draco_with_no_fallback_is_refused_even_if_not_listed_as_required(tmp_path, gltf):
-    gltf.show(extensions={"KHR_draco_mesh_compression": {}})
-    assert only_draw(gltf.save(tmp_path)).primitive_count == 1
-    del gltf.json["accessors"][0]["bufferView"]
-    assert "KHR_draco_mesh_compression" in refusal(gltf.save(tmp_path))
+def test_unknown_optional_extensions_are_listed(tmp_path, gltf):
+    gltf.show().json["extensionsUsed"] = ["KHR_materials_sheen", "KHR_texture_transform", "ACME_\x1b"]
+    assert load(gltf.save(tmp_path)).facts == {"ignored_extensions": ["ACME_\\x1b", "KHR_materials_sheen"]}
+
+
+def test_a_glb_is_read_from_memory(tmp_path, gltf):
+    (draw,) = draws_of(read_bytes(source.Source(tmp_path / "tile.b3dm"), gltf.show().glb()))
+    np.testing.assert_array_equal(draw.positions, TRIANGLE)
+    with pytest.raises(LoadError, match=r"tile\.b3dm: GLB header"):
+        read_bytes(source.Source(tmp_path / "tile.b3dm"), gltf.glb()[:-4])
 
 
 @pytest.mark.parametrize(

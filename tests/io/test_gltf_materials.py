@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from PIL import Image
 
 from tests.io.inspection import draws_of, only_draw
-from tests.io.writers import GREEN, RED, Gltf, data_uri, picture, write
+from tests.io.writers import BLUE, GREEN, RED, Gltf, data_uri, picture, write
 from vsgpy.errors import LoadWarning
-from vsgpy.io import load
+from vsgpy.io import images, load
+from vsgpy.scene import UvMapping
 
 UVS = [[0, 0], [1, 0], [0, 1]]
 HALF_IN_SRGB = 0.735357
@@ -69,10 +69,11 @@ def test_an_image_is_read_from_wherever_it_is(tmp_path, gltf, storage):
 @pytest.mark.parametrize(
     ("sampler", "expected"),
     [
-        ({"minFilter": 9987}, (("repeat", "repeat"), "linear", True)),
+        ({"minFilter": 9987}, (("repeat", "repeat"), "linear", "linear", True)),
+        ({"minFilter": 9986}, (("repeat", "repeat"), "linear", "nearest", True)),
         (
             {"wrapS": 33071, "wrapT": 33648, "magFilter": 9728, "minFilter": 9729},
-            (("clamp", "mirror"), "nearest", False),
+            (("clamp", "mirror"), "nearest", "linear", False),
         ),
     ],
 )
@@ -81,7 +82,7 @@ def test_samplers(tmp_path, gltf, sampler, expected):
     texture = only_draw(
         show_with(gltf, {"baseColorTexture": {"index": index}}).save(tmp_path)
     ).material.texture
-    assert (texture.wrap, texture.filter, texture.mipmaps) == expected
+    assert (texture.wrap, texture.filter, texture.min_filter, texture.mipmaps) == expected
 
 
 @pytest.mark.parametrize(
@@ -95,43 +96,107 @@ def test_samplers(tmp_path, gltf, sampler, expected):
 def test_the_texture_chooses_and_transforms_the_uvs(tmp_path, gltf, number, transform, expected):
     extensions = {"KHR_texture_transform": transform} if transform else {}
     reference = {"index": gltf.texture(picture([[RED]])), "texCoord": number, "extensions": extensions}
-    np.testing.assert_allclose(
-        only_draw(show_with(gltf, {"baseColorTexture": reference}).save(tmp_path)).uvs, expected
-    )
+    draw = only_draw(show_with(gltf, {"baseColorTexture": reference}).save(tmp_path))
+    mapping = draw.material.uv_mappings[0]
+    assert (mapping.uv_set, draw.vertices.get("uvs2")) == (0, None)
+    np.testing.assert_allclose(np.c_[draw.uvs, np.ones(3)] @ np.transpose(mapping.matrix), expected)
 
 
-def test_the_factors_are_scaled_by_the_mean_of_their_map(tmp_path, gltf):
-    index = gltf.texture(picture([[[255, 102, 0], [255, 204, 102]]]))
-    show_with(gltf, {"metallicRoughnessTexture": {"index": index}, "roughnessFactor": 0.5})
-    material = only_draw(gltf.save(tmp_path)).material
-    assert (material.metallic, material.roughness, material.texture) == (
-        pytest.approx(0.2),
-        pytest.approx(0.3),
-        None,
+def test_every_map_has_its_own_texture_and_mapping(tmp_path, gltf):
+    maps = [{"index": gltf.texture(picture([[[n, 0, 0]]]))} for n in range(5)]
+    moved = {"extensions": {"KHR_texture_transform": {"offset": [0.5, 0]}}}
+    show_with(
+        gltf,
+        {"baseColorTexture": maps[0], "metallicRoughnessTexture": maps[1], "roughnessFactor": 0.5},
+        normalTexture=maps[2] | moved | {"scale": -2},
+        occlusionTexture=maps[3] | {"texCoord": 1, "strength": 0.25},
+        emissiveTexture=maps[4],
+        emissiveFactor=[1, 0.5, 0],
+        extensions={"KHR_materials_emissive_strength": {"emissiveStrength": 8}},
     )
+    draw = only_draw(gltf.save(tmp_path))
+    material, plain = draw.material, UvMapping()
+    assert [texture.pixels[0, 0, 0] for texture in material.textures] == [0, 1, 2, 3, 4]
+    assert material.uv_mappings == (plain, plain, UvMapping(0, [[1, 0, 0.5], [0, 1, 0]]), UvMapping(1), plain)
+    assert (draw.uvs.tolist(), draw.vertices.get("uvs2").tolist()) == (UVS, UVS[::-1])
+    assert (material.metallic, material.roughness) == (1, 0.5)
+    assert (material.normal_scale, material.occlusion_strength, material.emissive_strength) == (-2, 0.25, 8)
+    assert material.emissive[:3] == pytest.approx((1, HALF_IN_SRGB, 0))
+
+
+def test_a_third_uv_set_costs_only_the_least_important_map(tmp_path, gltf):
+    maps = [{"index": gltf.texture(picture([[RED]])), "texCoord": n} for n in range(3)]
+    show_with(gltf, {"baseColorTexture": maps[2]}, normalTexture=maps[1], occlusionTexture=maps[0])
+    gltf.json["meshes"][0]["primitives"][0]["attributes"]["TEXCOORD_2"] = gltf.accessor([[7, 7]] * 3)
+    with pytest.warns(LoadWarning, match="occlusionTexture: it uses a third uv set"):
+        draw = only_draw(gltf.save(tmp_path))
+    assert (draw.uvs.tolist(), draw.vertices.get("uvs2").tolist()) == (UVS[::-1], [[7, 7]] * 3)
+    assert (draw.material.uv_mappings[0].uv_set, draw.material.occlusion_texture) == (1, None)
+
+
+def test_only_the_arrays_that_the_material_needs_are_loaded(tmp_path, gltf):
+    bumps = {"normalTexture": {"index": gltf.texture(picture([[BLUE]]))}}
+    arrays = {"NORMAL": [0, 0, 1], "TANGENT": [1, 0, 0, -1], "TEXCOORD_0": [0, 0], "TEXCOORD_1": [1, 1]}
+    attributes = {name: gltf.accessor([row] * 3) for name, row in arrays.items()}
+    for fields in {}, bumps | {"extensions": {"KHR_materials_unlit": {}}}, bumps:
+        gltf.show(material=gltf.add("materials", **fields), **attributes)
+    plain, unlit, bumpy = (draw.vertices for draw in draws_of(load(gltf.save(tmp_path))))
+    assert [*plain.layout.columns] == [*unlit.layout.columns] == ["positions", "normals"]
+    assert [*bumpy.layout.columns] == ["positions", "normals", "uvs", "tangents"]
+    assert bumpy.get("tangents").tolist() == [[1, 0, 0, -1]] * 3
+
+
+def specular_glossiness(tmp_path, gltf, **fields):
+    gltf.json["extensionsRequired"] = ["KHR_materials_pbrSpecularGlossiness"]
+    show_with(gltf, {}, extensions={"KHR_materials_pbrSpecularGlossiness": fields})
+    return only_draw(gltf.save(tmp_path)).material
+
+
+@pytest.mark.parametrize(
+    ("diffuse", "specular", "metallic"), [([1, 0.5, 0], [0.04] * 3, 0), ([0] * 3, [1, 0.5, 0], 1)]
+)
+def test_specular_glossiness_factors(tmp_path, gltf, diffuse, specular, metallic):
+    material = specular_glossiness(
+        tmp_path, gltf, diffuseFactor=[*diffuse, 0.5], specularFactor=specular, glossinessFactor=0.75
+    )
+    assert material.color == pytest.approx((1, HALF_IN_SRGB, 0, 0.5))
+    assert (material.metallic, material.roughness) == (metallic, 0.25)
+
+
+def test_specular_glossiness_maps(tmp_path, gltf):
+    diffuse, glossy = (
+        {"index": gltf.texture(picture([row]))} for row in ([RED], [[9, 9, 9, 0], [9, 9, 9, 200]])
+    )
+    material = specular_glossiness(
+        tmp_path, gltf, diffuseTexture=diffuse, specularGlossinessTexture=glossy, glossinessFactor=0.5
+    )
+    assert (material.texture.pixels.tolist(), material.metallic, material.roughness) == ([[RED]], 0, 1)
+    assert material.metallic_roughness_texture.pixels[0, :, 1].tolist() == [255, 155]
 
 
 def test_only_images_in_use_are_decoded_and_each_once(tmp_path, gltf, monkeypatch):
-    opened, open_image = [], Image.open
-    monkeypatch.setattr(
-        Image, "open", lambda file, **options: opened.append(file) or open_image(file, **options)
-    )
+    decoded, decode = [], images.rgba_of
+    monkeypatch.setattr(images, "rgba_of", lambda image: decoded.append(image) or decode(image))
     used, unused = gltf.texture(picture([[RED]])), gltf.texture(picture([[GREEN]]))
-    same, clamped = (
-        gltf.add("textures", source=0),
-        gltf.add("textures", source=0, sampler=gltf.add("samplers", wrapS=33071)),
-    )
+    gltf.add("materials", normalTexture={"index": unused})
+    same = gltf.add("textures", source=0)
+    clamped = gltf.add("textures", source=0, sampler=gltf.add("samplers", wrapS=33071))
     for index in (used, same, clamped):
-        pbr = {"baseColorTexture": {"index": index}, "metallicRoughnessTexture": {"index": used}}
-        show_with(gltf, pbr, normalTexture={"index": unused})
+        show_with(gltf, {"baseColorTexture": {"index": index}, "metallicRoughnessTexture": {"index": used}})
     first, second, third = (draw.material.texture for draw in draws_of(load(gltf.save(tmp_path))))
     assert first is second is not third
-    assert len(opened) == 1
+    assert len(decoded) == 1
 
 
-def test_a_missing_image_warns_once_and_leaves_no_metal(tmp_path, gltf):
+def test_a_missing_image_warns_once_and_leaves_no_metal_or_glow(tmp_path, gltf):
     reference = {"index": gltf.add("textures", source=gltf.add("images", uri="gone.png"))}
-    show_with(gltf, {"baseColorTexture": reference, "metallicRoughnessTexture": reference})
+    pbr = {"baseColorTexture": reference, "metallicRoughnessTexture": reference}
+    show_with(gltf, pbr, emissiveTexture=reference, emissiveFactor=[1, 1, 1])
     with pytest.warns(LoadWarning, match="gone.png") as caught:
         material = only_draw(gltf.save(tmp_path)).material
-    assert (len(caught), material.texture, material.metallic) == (1, None, 0)
+    assert (len(caught), material.texture, material.metallic, material.emissive[:3]) == (
+        1,
+        None,
+        0,
+        (0, 0, 0),
+    )

@@ -14,7 +14,7 @@ from tests.io.inspection import corners, only_draw, refusal
 from tests.io.writers import TRIANGLE, Gltf, ascii_stl, binary_stl, mesh_ply, obj_text, write
 from vsgpy.errors import LoadWarning
 from vsgpy.io import load, loader, register_reader
-from vsgpy.scene import VertexIndexDraw, summarize
+from vsgpy.scene import Model, VertexIndexDraw, summarize
 
 TEXTS = {
     "obj": "# NAME\no NAME\n" + obj_text(TRIANGLE, [[0, 1, 2]]),
@@ -56,6 +56,7 @@ def test_utf16_is_refused_with_the_remedy(tmp_path, suffix):
 @pytest.mark.parametrize(("suffix", "up"), [("obj", 1), ("ply", 1), ("stl", 2), ("gltf", 1)])
 def test_the_root_has_a_name_and_an_up_axis_whatever_the_case_of_the_extension(tmp_path, suffix, up):
     root = load(str(write(tmp_path / f"Model.{suffix.upper()}", TEXTS[suffix])))
+    assert isinstance(root, Model)
     assert (root.name, root.up) == (f"Model.{suffix.upper()}", tuple(np.eye(3)[up]))
 
 
@@ -147,7 +148,7 @@ def test_an_exception_from_progress_passes_unchanged_at_every_call(tmp_path, suf
 def test_a_registered_reader_is_used_and_listed(tmp_path, own_registry):
     register_reader("XYZ", lambda source: VertexIndexDraw(np.loadtxt(source), topology="points"))
     root = load(write(tmp_path / "scan.xyz", "0 0 0\n1 2 3\n"))
-    assert (root.name, summarize(root).points) == ("scan.xyz", 2)
+    assert (type(root), root.name, summarize(root).points) == (Model, "scan.xyz", 2)
     assert ".xyz" in refusal(write(tmp_path / "model.fbx", "x"))
 
 
@@ -171,4 +172,5 @@ def test_formats_and_their_libraries_are_imported_on_first_use():
     code = "import sys, vsgpy.io; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     lazy = {"PIL", "mapbox_earcut", "vsgpy.io.gltf", "vsgpy.io.obj", "vsgpy.io.ply", "vsgpy.io.stl"}
+    lazy |= {"DracoPy", "meshopt", "trimesh"}
     assert not lazy & set(loaded.split())

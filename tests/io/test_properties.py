@@ -5,6 +5,7 @@ import warnings
 from contextlib import suppress
 from functools import partial
 
+import meshopt
 import numpy as np
 import pytest
 
@@ -86,6 +87,12 @@ def rich_gltf():
         "metallicRoughnessTexture": {"index": 0},
         "baseColorFactor": [1] * 4,
     }
+    other_maps = {
+        "normalTexture": {"index": 0, "scale": 2},
+        "occlusionTexture": {"index": 0, "texCoord": 1, "strength": 0.5},
+        "emissiveFactor": [1, 1, 1],
+        "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 2}},
+    }
     sparse = {
         "count": 1,
         "indices": {"bufferView": gltf.view(b"\1"), "componentType": 5121},
@@ -94,8 +101,9 @@ def rich_gltf():
     mesh = gltf.mesh(
         indices=[0, 1, 2],
         mode=5,
-        material=gltf.add("materials", pbrMetallicRoughness=pbr, alphaMode="BLEND"),
-        targets=[{"POSITION": gltf.accessor(TRIANGLE)}],
+        material=gltf.add("materials", pbrMetallicRoughness=pbr, alphaMode="BLEND", **other_maps),
+        targets=[{"POSITION": gltf.accessor(TRIANGLE), "NORMAL": gltf.accessor(TRIANGLE)}],
+        TANGENT=gltf.accessor(np.ones((3, 4))),
         NORMAL=gltf.accessor(TRIANGLE, sparse=sparse),
         COLOR_0=gltf.accessor(TRIANGLE),
         TEXCOORD_0=gltf.accessor(TRIANGLE[:, :2]),
@@ -107,7 +115,53 @@ def rich_gltf():
     instancing = {"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": gltf.accessor(TRIANGLE)}}}
     gltf.add("nodes", mesh=mesh, skin=skin, weights=[1], scale=[2, 2, 2], rotation=[0, 0, 0, 1])
     gltf.add("nodes", mesh=mesh, children=[0], extensions=instancing, matrix=np.eye(4).ravel().tolist())
-    gltf.json |= {"scene": 0, "scenes": [{"nodes": [1]}], "buffers": [{"byteLength": len(gltf.binary)}]}
+    gltf.animate(0, "rotation", [0, 1], [[0, 0, 0, 1], [1, 0, 0, 0]])
+    gltf.animate(0, "weights", [0, 1], np.ones(6), "CUBICSPLINE")
+    gltf.animate(1, "scale", [0, 1], np.ones((2, 3)), "STEP")
+    gltf.add("cameras", type="perspective", perspective={"yfov": 1, "znear": 1, "zfar": 9})
+    gltf.add("cameras", type="orthographic", orthographic={"ymag": 1, "znear": 0, "zfar": 9})
+    spot = {"type": "spot", "spot": {"outerConeAngle": 1}, "range": 50, "color": [1, 1, 1], "intensity": 900}
+    gltf.light({"camera": 0, "translation": [0, 0, 5]}, **spot)
+    gltf.light({"camera": 1, "mesh": compressed_mesh(gltf)}, type="directional")
+    gltf.json |= {"scene": 0, "scenes": [{"nodes": [1, 2, 3]}], "buffers": [{"byteLength": len(gltf.binary)}]}
+    gltf.json["extensionsUsed"] = ["ACME_fur"]
+    return gltf
+
+
+def compressed_mesh(gltf):
+    older = {"diffuseFactor": [1] * 4, "glossinessFactor": 1, "specularGlossinessTexture": {"index": 0}}
+    packed = {
+        "attributes": {"POSITION": gltf.described(3, 3, bufferView=gltf.packed_view(TRIANGLE, "ATTRIBUTES"))},
+        "indices": gltf.described(
+            3, 1, "u2", bufferView=gltf.packed_view(np.arange(3, dtype="u2"), "TRIANGLES")
+        ),
+        "material": gltf.add("materials", extensions={"KHR_materials_pbrSpecularGlossiness": older}),
+    }
+    return gltf.add(
+        "meshes", primitives=[packed, gltf.draco_primitive(TRIANGLE, [[0, 1, 2]], NORMAL=TRIANGLE)]
+    )
+
+
+def compressed_gltf(kind):
+    """Its binary chunk holds nothing but compressed data."""
+    gltf, rng = Gltf(), np.random.default_rng(7)
+    positions, faces = (
+        rng.random((30, 3), np.float32),
+        np.arange(28, dtype="u4")[:, None] + np.uint32([0, 1, 2]),
+    )
+    if kind in ("TRIANGLES", "INDICES"):
+        coarse = meshopt.encode_filter_exp(positions, 12)
+        views = gltf.packed_view(coarse, "ATTRIBUTES", "EXPONENTIAL"), gltf.packed_view(faces.ravel(), kind)
+        primitive = {
+            "attributes": {"POSITION": gltf.described(30, 3, bufferView=views[0])},
+            "indices": gltf.described(faces.size, 1, "u4", bufferView=views[1]),
+        }
+    else:
+        options = {"preserve_order": kind == "sequential", "create_metadata": kind == "points"}
+        primitive = gltf.draco_primitive(
+            positions, None if kind == "points" else faces, options, NORMAL=positions
+        )
+    gltf.add("nodes", mesh=gltf.add("meshes", primitives=[primitive]))
     return gltf
 
 
@@ -152,7 +206,8 @@ def damaged(rng, content):
 def load_or_refuse(path):
     with warnings.catch_warnings(), suppress(LoadError):
         warnings.simplefilter("ignore", LoadWarning)
-        load(path)
+        for animation in load(path).animations:
+            animation.apply(0.5)
 
 
 def routes(value):
@@ -215,6 +270,16 @@ def test_damaged_bytes_give_a_scene_or_a_load_error(tmp_path, name):
     for _ in range(200):
         write(tmp_path / name, damaged(rng, RICH[name]))
         load_or_refuse(model)
+
+
+@pytest.mark.parametrize("kind", ["TRIANGLES", "INDICES", "edgebreaker", "sequential", "points"])
+def test_damaged_compressed_data_gives_a_scene_or_a_load_error(tmp_path, kind):
+    rng, gltf = np.random.default_rng(8), compressed_gltf(kind)
+    whole = gltf.binary
+    assert only_draw(gltf.save(tmp_path)).primitive_count in (28, 30)
+    for reach in [40, len(whole)] * 150:  # the counts are near the start
+        gltf.binary = damaged(rng, whole[:reach]).ljust(reach)[:reach] + whole[reach:]
+        load_or_refuse(gltf.save(tmp_path))
 
 
 def test_any_json_value_anywhere_gives_a_scene_or_a_load_error(tmp_path):

@@ -9,6 +9,7 @@ from PIL import Image
 from tests.io.inspection import only_draw, refusal
 from tests.io.writers import GREEN, RED, Gltf, picture, write
 from vsgpy.errors import LoadWarning
+from vsgpy.io import images
 
 MAPPED = "mtllib model.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl a\nf 1/1 2/1 3/1\n"
 
@@ -119,11 +120,31 @@ def test_a_damaged_texture_warns(folder, content):
 
 
 def test_a_texture_past_the_pixel_limit_warns_and_one_near_it_loads_quietly(folder, monkeypatch):
-    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
+    monkeypatch.setattr(images, "MOST_PIXELS", 20)
     write(folder / "wood.png", picture(np.zeros((4, 4))))
     assert only_draw(textured(folder, "wood.png")).material.texture.size == (4, 4)
     write(folder / "wood.png", picture(np.zeros((5, 5))))
     assert "too many pixels" in warning_without_texture(textured(folder, "wood.png"))
+
+
+@pytest.mark.parametrize(
+    ("format", "options"), [("PNG", {}), ("JPEG", {}), ("TIFF", {}), ("TIFF", {"compression": "tiff_lzw"})]
+)
+def test_the_pixel_limit_of_pillow_is_neither_felt_nor_changed(folder, monkeypatch, format, options):
+    write(folder / "wood.img", picture(np.full((8, 16), 77), format, **options))
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
+    pixels = only_draw(textured(folder, "wood.img")).material.texture.pixels
+    assert pixels.tolist() == [[[77, 77, 77, 255]] * 16] * 8
+    assert Image.MAX_IMAGE_PIXELS == 10
+
+
+def test_a_texture_of_photogrammetry_size_loads(folder):
+    image = Image.new("1", (16384, 16384))
+    image.putpixel((16383, 16383), 1)
+    write(folder / "wood.png", picture(image, compress_level=1))
+    pixels = only_draw(textured(folder, "wood.png")).material.texture.pixels
+    assert pixels.shape == (16384, 16384, 4)
+    assert pixels[-1, -2:].tolist() == [[0, 0, 0, 255], [255, 255, 255, 255]]
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,15 @@ import io
 import json
 import struct
 
+import DracoPy
+import meshopt
 import numpy as np
 from PIL import Image
 
 TRIANGLE = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0]], np.float32)
 RED, GREEN, BLUE = [255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255]
+
+DRACO, LIGHTS = "KHR_draco_mesh_compression", "KHR_lights_punctual"
 
 _COMPONENT_TYPES = {
     "int8": 5120,
@@ -139,6 +143,48 @@ class Gltf:
 
     def texture(self, encoded, **fields):
         return self.add("textures", source=self.add("images", bufferView=self.view(encoded)), **fields)
+
+    def packed_view(self, values, mode, filter="NONE", extension="EXT_meshopt_compression", **fields):
+        """A view that meshopt compresses, over a fallback buffer that has no bytes."""
+        encoded = meshopt.encode_gltf_buffer(values, mode, version=int(extension.startswith("KHR")))
+        index = self.view(encoded)
+        layout = {"count": len(values), "byteStride": values[0].nbytes, "mode": mode, "filter": filter}
+        compression = self.json["bufferViews"][index] | layout
+        fields |= {"buffer": 1, "byteLength": values.nbytes, "extensions": {extension: compression}}
+        self.json["bufferViews"][index] = fields
+        self.json["extensionsRequired"] = [extension]
+        return index
+
+    def described(self, count, width, dtype=np.float32, **fields):
+        """An accessor that brings no bytes of its own."""
+        kinds = {"componentType": _COMPONENT_TYPES[np.dtype(dtype).name], "type": _ACCESSOR_TYPES[width]}
+        return self.add("accessors", count=count, **kinds, **fields)
+
+    def draco_primitive(self, positions, faces, options=(), **arrays):
+        """`arrays` are further attributes, by name. Their ids are not their places in the stream."""
+        ids = {name: 20 - n for n, name in enumerate(arrays)}
+        extras = {ids[name]: values for name, values in arrays.items()}
+        encoded = DracoPy.encode(positions, faces, 20, generic_attributes=extras or None, **dict(options))
+        decoded = DracoPy.decode(encoded)
+        (ids["POSITION"],) = (each["unique_id"] for each in decoded.attributes if each["attribute_type"] == 0)
+        attributes = {
+            name: self.described(len(decoded.points), values.shape[1], values.dtype)
+            for name, values in (arrays | {"POSITION": positions}).items()
+        }
+        self.json["extensionsRequired"] = [DRACO]
+        compression = {"bufferView": self.view(encoded), "attributes": ids}
+        return {"attributes": attributes, "extensions": {DRACO: compression}}
+
+    def animate(self, node, path, times, values, interpolation="LINEAR", dtype=np.float32, **fields):
+        sampler = {"input": self.accessor(times), "output": self.accessor(values, dtype)}
+        channel = {"sampler": 0, "target": {"node": node, "path": path}}
+        samplers = [sampler | {"interpolation": interpolation}]
+        return self.add("animations", samplers=samplers, channels=[channel], **fields)
+
+    def light(self, node=(), **fields):
+        lights = self.json.setdefault("extensions", {LIGHTS: {"lights": []}})[LIGHTS]["lights"]
+        lights.append(fields)
+        return self.add("nodes", extensions={LIGHTS: {"light": len(lights) - 1}}, **dict(node))
 
     def text(self, uri=None):
         buffers = [{"byteLength": len(self.binary), "uri": uri or data_uri(self.binary)}]

@@ -7,20 +7,14 @@ import numpy as np
 import pytest
 
 from tests.io.inspection import draws_of, triangle_areas
-from vsgpy.errors import LoadError
 from vsgpy.io import load
 from vsgpy.scene import summarize
 
 MODELS = Path(__file__).resolve().parents[2].parent / "shared" / "data" / "models"
 EXPECTED = json.loads((MODELS / "expected.json").read_text())
-REFUSED = {
-    "gltf/Box_Draco.glb": "KHR_draco_mesh_compression",
-    "gltf/BoxMeshopt.glb": "EXT_meshopt_compression",
-    "gltf/Fox_meshopt.glb": "EXT_meshopt_compression",
-}
 
 
-@pytest.mark.parametrize("name", sorted(EXPECTED.keys() - REFUSED.keys()))
+@pytest.mark.parametrize("name", sorted(EXPECTED))
 def test_counts_and_bounds_match(name):
     expected, root = EXPECTED[name], load(MODELS / name)
     summary = summarize(root)
@@ -33,10 +27,16 @@ def test_counts_and_bounds_match(name):
         assert area == pytest.approx(expected["area"], rel=1e-3)
 
 
-@pytest.mark.parametrize(("name", "extension"), REFUSED.items())
-def test_compressed_files_are_refused_by_the_name_of_their_extension(name, extension):
-    with pytest.raises(LoadError, match=extension):
-        load(MODELS / name)
+def test_the_fox_walks_the_same_with_and_without_compression():
+    plain, compressed = load(MODELS / "gltf/Fox/Fox.gltf"), load(MODELS / "gltf/Fox_meshopt.glb")
+    rest = summarize(plain).bounds
+    for fox in plain, compressed:
+        assert [animation.name for animation in fox.animations] == ["Survey", "Walk", "Run"]
+        fox.animations[1].apply(0.3)
+    assert 1 < np.abs(summarize(plain).bounds - rest).max() < 20
+    np.testing.assert_allclose(summarize(compressed).bounds, summarize(plain).bounds, atol=0.1)
+    plain.animations[1].reset()
+    np.testing.assert_array_equal(summarize(plain).bounds, rest)
 
 
 @pytest.mark.parametrize(

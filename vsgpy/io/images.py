@@ -1,9 +1,14 @@
 """Decoding the pictures that models use."""
 
 import io
+import os
+import struct
 import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,42 +20,104 @@ from vsgpy.scene.color import as_rgba8
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-# Listed, because Pillow would hand some other formats to outside programs.
+MOST_PIXELS = 32768**2
+
+# Listed, because Pillow would hand some other formats to outside programs. TGA has no signature, so it is last.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "DDS", "PSD", "TGA")
+_PIXELS_AT_ONCE = 2**28  # a picture briefly takes three times its size, so the largest take turns
+_TIFF_WIDTH, _TIFF_HEIGHT = 256, 257
 
 
 def read_image(source: Source, path: Path) -> Array | None:
-    """`decode_image` for a path from `Source.find_asset`."""
+    """`decode_images` for one path from `Source.find_asset`."""
     data = source.read_asset(path, "texture")
-    return None if data is None else decode_image(source, data, quoted(path.name))
+    return None if data is None else decode_images(source, [(data, quoted(path.name))])[0]
 
 
-def decode_image(source: Source, data: bytes | memoryview, label: str) -> Array | None:
-    """(h, w, 4) uint8, top row first; None, with a warning, if the picture cannot be decoded."""
-    from PIL import Image, UnidentifiedImageError
+def decode_images(
+    source: Source,
+    encoded: Sequence[tuple[bytes | memoryview, str]],
+    progress: Callable[[float], object] = lambda fraction: None,
+) -> list[Array | None]:
+    """From (data, label) pairs, in parallel: (h, w, 4) uint8, top row first; or None, with a warning."""
+    if not encoded:
+        return []
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"PIL\.")  # odd metadata, and large pictures
+        images = [_opened(source, data, label) for data, label in encoded]
+        largest = max([1, *(image.width * image.height for image in images if image)])
+        pool = ThreadPoolExecutor(max(1, min(os.cpu_count() or 1, _PIXELS_AT_ONCE // largest)))
+        try:
+            jobs = [pool.submit(_decoded, image) if image else None for image in images]
+            results: list[Array | None] = []
+            for job, (_, label) in zip(jobs, encoded, strict=True):
+                if job and (error := job.exception()):
+                    _warn(source, label, f"cannot be decoded ({error})")
+                    job = None
+                results.append(job.result() if job else None)
+                progress(len(results) / len(jobs))
+            return results
+        finally:
+            pool.shutdown(cancel_futures=True)
 
-    remedy = "Save it again as PNG or JPEG"
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module=r"PIL\.")  # odd metadata, and large pictures
-            with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-                pixels = _rgba(image)
-    except UnidentifiedImageError:
-        cause = "is not in a known image format"
-    except Image.DecompressionBombError:
-        cause, remedy = "has too many pixels", "Scale it down, or raise PIL.Image.MAX_IMAGE_PIXELS"
-    except Exception as error:  # Pillow's decoders raise many kinds on damaged data
-        cause = f"cannot be decoded ({error})"
-    else:
-        source.claim(pixels.nbytes, f"the texture {label}")
-        return pixels
-    source.warn(f"loaded without the texture {label}: it {cause}", remedy)
-    return None
 
-
-def _rgba(image: "Image") -> Array:
+def rgba_of(image: "Image") -> Array:
+    """(h, w, 4) uint8 from a Pillow image of any mode."""
     if not image.mode.startswith(("I", "F")):
         return np.asarray(image if image.mode == "RGBA" else image.convert("RGBA"))
     # Pillow's own conversion clips deep greys at 255 instead of scaling them.
     grey = np.nan_to_num(np.asarray(image, np.float32)) / (1 if image.mode == "F" else 65535)
     return as_rgba8(np.repeat(np.clip(grey, 0, 1)[..., None], 3, axis=2), "pixels")
+
+
+def _opened(source: Source, data: bytes | memoryview, label: str) -> "Image | None":
+    """The picture with only its header read, and its size counted against the limits."""
+    from PIL.Image import DecompressionBombError
+
+    try:
+        image = _identified(data)
+    except DecompressionBombError:
+        _warn(source, label, "has too many pixels for its format")
+    except Exception as error:  # Pillow's plugins raise many kinds on damaged data
+        _warn(source, label, f"cannot be decoded ({error})")
+    else:
+        if image is None:
+            _warn(source, label, "is not in a known image format")
+        elif image.width * image.height > MOST_PIXELS:
+            _warn(source, label, f"has too many pixels ({image.width}x{image.height})", "Scale it down")
+        else:
+            source.claim(4 * image.width * image.height, f"the texture {label}")
+            return image
+    return None
+
+
+def _identified(data: bytes | memoryview) -> "Image | None":
+    """As `Image.open`, but without its limit on pixels, which is low and belongs to the whole process."""
+    from PIL import Image
+
+    Image.preinit()
+    for name in _FORMATS:
+        if name not in Image.OPEN:
+            Image.init()
+        if name in Image.OPEN:
+            factory, accepts = Image.OPEN[name]
+            with suppress(SyntaxError, IndexError, TypeError, struct.error):  # how a plugin declines
+                if accepts is None or accepts(bytes(data[:16])):
+                    return factory(io.BytesIO(data), "")
+    return None
+
+
+def _decoded(image: Any) -> Array:
+    from PIL import Image
+
+    try:
+        if image.format == "TIFF":  # its plugin applies Pillow's limit again, unless it is given the memory
+            image.im = Image.new(image.mode, (image.tag_v2[_TIFF_WIDTH], image.tag_v2[_TIFF_HEIGHT]), None).im
+        with np.errstate(all="ignore"):
+            return rgba_of(image)
+    finally:
+        image.close()
+
+
+def _warn(source: Source, label: str, cause: str, remedy: str = "Save it again as PNG or JPEG") -> None:
+    source.warn(f"loaded without the texture {label}: it {cause}", remedy)

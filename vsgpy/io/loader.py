@@ -12,7 +12,7 @@ import numpy as np
 from vsgpy.errors import LoadWarning
 from vsgpy.io.printable import plain, quoted
 from vsgpy.io.source import Source
-from vsgpy.scene import Node
+from vsgpy.scene import Model, Node
 
 Reader = Callable[[Source], Node]
 
@@ -31,7 +31,7 @@ def load(
     *,
     root: str | os.PathLike[str] | None = None,
     progress: Callable[[float], object] | None = None,
-) -> Node:
+) -> Model:
     """Read a model, in its own coordinates. Raises LoadError; a missing texture is a LoadWarning.
 
     root: a folder under which the model may refer to files, besides its own
@@ -45,11 +45,12 @@ def load(
         node = reader(source)
     if not isinstance(node, Node):
         raise TypeError(f"a reader must return a Node, not {type(node).__name__}")
-    node.name = node.name or plain(source.path.name)
+    model = node if isinstance(node, Model) else Model([node], name=node.name)
+    model.name = model.name or plain(source.path.name)
     for message in source.warnings:
         warnings.warn(message, LoadWarning, stacklevel=2)
     source.progress(1.0)
-    return node
+    return model
 
 
 def register_reader(suffix: str, reader: Reader) -> None:

@@ -10,7 +10,7 @@ from vsgpy.io.polygons import triangulate
 from vsgpy.io.printable import plain
 from vsgpy.io.source import CUT_SHORT, Source
 from vsgpy.io.welding import groups
-from vsgpy.scene import Group, Material, Node, VertexIndexDraw
+from vsgpy.scene import Material, Model, Node, VertexIndexDraw
 from vsgpy.scene.arrays import Array
 
 _TITLE_SIZE, _HEADER_SIZE = 80, 84
@@ -25,9 +25,9 @@ _BLANK_BEFORE_KEYWORD = re.compile(rb"[ \t](?=(?:facet|outer|vertex|endloop|endf
 _SOLID_END = re.compile(rb"end[ \t]*solid", re.IGNORECASE)
 
 
-def read(source: Source) -> Node:
+def read(source: Source) -> Model:
     data = source.read()
-    root = Group(_read_text(source, data) if _is_text(data) else _read_binary(source, data))
+    root = Model(_read_text(source, data) if _is_text(data) else _read_binary(source, data))
     root.up = Z_UP
     return root
 

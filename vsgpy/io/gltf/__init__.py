@@ -1,5 +1,5 @@
 """glTF 2.0, as JSON or as GLB."""
 
-from vsgpy.io.gltf.reader import read
+from vsgpy.io.gltf.reader import read, read_bytes
 
-__all__ = ["read"]
+__all__ = ["read", "read_bytes"]

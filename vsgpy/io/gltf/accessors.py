@@ -35,11 +35,7 @@ class Accessors:
 
     def floats(self, accessor: Entry, *types: str, normalized: bool = False) -> Array:
         """As float32. `normalized` scales integers even if the file forgets to ask for it."""
-        values = self.stored(accessor, *types)
-        if values.dtype.kind == "f" or not (normalized or accessor.flag("normalized")):
-            return values.astype(np.float32, copy=False)
-        scaled: Array = np.maximum(values.astype(np.float32) / np.iinfo(values.dtype).max, -1)
-        return scaled
+        return as_floats(self.stored(accessor, *types), normalized or accessor.flag("normalized"))
 
     def integers(self, accessor: Entry, *types: str) -> Array:
         """As unsigned integers, so that a negative one is out of every range."""
@@ -69,6 +65,13 @@ class Accessors:
         values = base.copy()
         values[rows] = self._elements(sparse.child("values"), (count, base.shape[1]), base.dtype)
         return values
+
+
+def as_floats(values: Array, normalized: bool) -> Array:
+    if values.dtype.kind not in "iu" or not normalized:
+        return values.astype(np.float32, copy=False)
+    scaled: Array = np.maximum(values.astype(np.float32) / np.iinfo(values.dtype).max, -1)
+    return scaled
 
 
 def _component_type(entry: Entry) -> np.dtype[Any]:

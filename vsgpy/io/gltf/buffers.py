@@ -4,6 +4,7 @@ import binascii
 from urllib.parse import unquote, unquote_to_bytes
 
 from vsgpy.io.gltf.entry import Entry
+from vsgpy.io.gltf.meshopt import compression_of, decompressed
 from vsgpy.io.source import CUT_SHORT
 
 
@@ -11,8 +12,16 @@ class Buffers:
     def __init__(self, binary_chunk: memoryview | None) -> None:
         self._binary_chunk = binary_chunk
         self._buffers: dict[int, memoryview] = {}
+        self._decompressed: dict[int, memoryview] = {}
 
     def view(self, view: Entry) -> memoryview:
+        if (compression := compression_of(view)) is None:
+            return self._range(view)
+        if view.index not in self._decompressed:
+            self._decompressed[view.index] = decompressed(compression, self._range(compression))
+        return self._decompressed[view.index]
+
+    def _range(self, view: Entry) -> memoryview:
         buffer = view.target("buffer", "buffers")
         if buffer.index not in self._buffers:
             self._buffers[buffer.index] = self._read(buffer)

@@ -3,16 +3,21 @@
 import json
 import struct
 
-from vsgpy.errors import LoadError
 from vsgpy.io.gltf.entry import Entry
-from vsgpy.io.printable import quoted
+from vsgpy.io.printable import plain, quoted
 from vsgpy.io.source import CUT_SHORT, Source
 
 SUPPORTED_EXTENSIONS = {
     "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
     "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
+    "KHR_lights_punctual",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
     "KHR_texture_transform",
 }
 
@@ -20,9 +25,8 @@ _HEADER, _CHUNK_HEADER = struct.Struct("<4sII"), struct.Struct("<I4s")
 _CONVERT = "Convert it to glTF 2.0"
 
 
-def open_document(source: Source) -> tuple[Entry, memoryview | None]:
+def open_document(source: Source, data: memoryview) -> tuple[Entry, memoryview | None]:
     """The top-level JSON object, and a GLB's binary chunk."""
-    data = memoryview(source.read())
     text, binary = _chunks(source, data) if bytes(data[:4]) == b"glTF" else (data, None)
     try:
         fields = json.loads(str(text, "utf-8-sig", "replace").rstrip("\0"), strict=False)
@@ -40,13 +44,13 @@ def open_document(source: Source) -> tuple[Entry, memoryview | None]:
     if version.split(".")[0] != "2" or asset.text("minVersion", "2.0") != "2.0":
         raise asset.error(f"glTF version {quoted(version)} is not supported", _CONVERT)
     if missing := sorted(set(document.texts("extensionsRequired")) - SUPPORTED_EXTENSIONS):
-        raise unsupported(source, "extensionsRequired", missing)
+        cause = f"the file needs {', '.join(map(quoted, missing))}, which vsgpy does not support"
+        raise source.error("extensionsRequired", cause, "Export it again without that")
     return document, binary
 
 
-def unsupported(source: Source, place: str, extensions: list[str]) -> LoadError:
-    cause = f"the file needs {', '.join(map(quoted, extensions))}, which vsgpy does not support"
-    return source.error(place, cause, "Export it again without that")
+def ignored_extensions(document: Entry) -> list[str]:
+    return sorted(map(plain, set(document.texts("extensionsUsed")) - SUPPORTED_EXTENSIONS))
 
 
 def _chunks(source: Source, data: memoryview) -> tuple[memoryview, memoryview | None]:

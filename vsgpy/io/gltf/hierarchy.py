@@ -46,6 +46,18 @@ class Hierarchy:
                 covered.update(self.children[index])
         return [index for index in dict.fromkeys(listed) if index not in covered]
 
+    def tops_of(self, nodes: list[int], scene_roots: list[int]) -> list[int]:
+        """Where the climbs from `nodes` end: at a root of the scene, or else at a node with no parent."""
+        tops, seen, ends = [], set(), set(scene_roots)
+        for index in nodes:
+            while index not in seen:
+                seen.add(index)
+                if index in ends or index not in self._parents:
+                    tops.append(index)
+                else:
+                    index = self._parents[index]
+        return tops
+
     @cached_property
     def world(self) -> Array:
         """(nodes, 4, 4)"""

@@ -1,80 +1,173 @@
 """Materials."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from vsgpy.io.attributes import GREY, WHITE
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.gltf.textures import Textures
-from vsgpy.scene import Material
+from vsgpy.scene import Material, Texture, UvMapping
 from vsgpy.scene.color import linear_to_srgb
 from vsgpy.scene.material import AlphaMode
 
+SPECULAR_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
+
 _ALPHA_MODES: dict[str, AlphaMode] = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
+_ROUGHNESS_MAP = "metallic_roughness_texture"
+_STRONGEST_DIELECTRIC = 0.2  # a specular colour brighter than diamond's is a metal's
 
 
-class UvChoice(NamedTuple):
-    """Which coordinates a texture uses. `transform` is the rows of a 2x3 matrix, or None for no change."""
-
-    attribute: str = "TEXCOORD_0"
-    transform: tuple[tuple[float, ...], ...] | None = None
+class Surface(NamedTuple):
+    material: Material
+    uv_names: tuple[str, ...] = ()  # the attributes to load as `uvs` and `uvs2`
 
 
 class Materials:
     def __init__(self, textures: Textures) -> None:
         self._textures = textures
-        self._materials: dict[int, tuple[Material, UvChoice]] = {}
-        self._plain, self._under_colors = Material(GREY), Material(WHITE)
+        self._surfaces: dict[int, Surface] = {}
+        self._plain, self._under_colors = Surface(Material(GREY)), Surface(Material(WHITE))
 
-    def of(self, primitive: Entry) -> tuple[Material, UvChoice]:
+    def decode_images(self, meshes: list[Entry]) -> None:
+        """Call it first, with every mesh that will be asked about, so that their images decode together."""
+        primitives = (each for mesh in meshes for each in mesh.children("primitives") if "material" in each)
+        used = {entry.index: entry for entry in (each.target("material", "materials") for each in primitives)}
+        self._textures.decode([reference for entry in used.values() for reference in _maps(entry).values()])
+
+    def of(self, primitive: Entry) -> Surface:
         if "material" not in primitive:
-            return self._under_colors if "COLOR_0" in primitive.child(
-                "attributes"
-            ) else self._plain, UvChoice()
-        material = primitive.target("material", "materials")
-        if material.index not in self._materials:
-            self._materials[material.index] = self._material(material)
-        return self._materials[material.index]
+            return self._under_colors if "COLOR_0" in primitive.child("attributes") else self._plain
+        entry = primitive.target("material", "materials")
+        if entry.index not in self._surfaces:
+            with entry.source.blaming(entry.place):
+                self._surfaces[entry.index] = self._surface(entry)
+        return self._surfaces[entry.index]
 
-    def _material(self, entry: Entry) -> tuple[Material, UvChoice]:
-        pbr, unlit = entry.child("pbrMetallicRoughness"), entry.extension("KHR_materials_unlit") is not None
-        *linear, alpha = pbr.numbers("baseColorFactor", (1.0, 1.0, 1.0, 1.0))
-        metallic, roughness = pbr.number("metallicFactor", 1), pbr.number("roughnessFactor", 1)
-        if "metallicRoughnessTexture" in pbr and not unlit and (metallic or roughness):
-            # The factors only scale this map. Without it, their default of 1 would turn wood into metal.
-            _, green, blue = self._textures.mean(pbr.child("metallicRoughnessTexture")) or (0, 1, 0)
-            metallic, roughness = metallic * blue, roughness * green
+    def _surface(self, entry: Entry) -> Surface:
         if (alpha_mode := entry.text("alphaMode", "OPAQUE")) not in _ALPHA_MODES:
             raise entry.error("its alphaMode must be OPAQUE, MASK or BLEND")
-        reference = pbr.child("baseColorTexture")
+        maps, uv_sets = _maps(entry), list[int]()
+        textures: dict[str, Any] = {}
+        for slot, reference in maps.items():
+            if (texture := self._textures.texture(reference)) is None:
+                continue
+            if len({*uv_sets, _uv_set(reference)}) > 2:
+                entry.source.warn(
+                    f"loaded without {reference.place}: it uses a third uv set", "Use at most two"
+                )
+                continue
+            textures[slot], uv_sets = texture, sorted({*uv_sets, _uv_set(reference)})
         material = Material(
-            (*linear_to_srgb(linear).tolist(), _clamped(alpha)),
-            self._textures.texture(reference) if "baseColorTexture" in pbr else None,
-            _clamped(metallic),
-            _clamped(roughness),
-            unlit,
-            entry.flag("doubleSided"),
+            unlit=_is_unlit(entry),
+            double_sided=entry.flag("doubleSided"),
             alpha_mode=_ALPHA_MODES[alpha_mode],
-            alpha_cutoff=_clamped(entry.number("alphaCutoff", 0.5)),
+            alpha_cutoff=_clamped(entry.number("alphaCutoff", 0.5), 0, 1e6),
+            normal_scale=_clamped(entry.child("normalTexture").number("scale", 1), -1e6, 1e6),
+            occlusion_strength=_clamped(entry.child("occlusionTexture").number("strength", 1)),
+            uv_mappings={slot: _mapping(maps[slot], uv_sets) for slot in textures},
             name=entry.name,
+            **textures,
         )
-        return material, _uv_choice(reference)
+        # A factor is meant to scale its map. Alone, its usual 1 would turn wood into metal, or light it up.
+        lost = maps.keys() - textures.keys()
+        if older := entry.extension(SPECULAR_GLOSSINESS):
+            _set_specular_glossiness(material, older)
+        else:
+            pbr = entry.child("pbrMetallicRoughness")
+            material.color = _srgba(pbr.numbers("baseColorFactor", (1, 1, 1, 1)))
+            material.metallic = 0 if _ROUGHNESS_MAP in lost else _clamped(pbr.number("metallicFactor", 1))
+            material.roughness = _clamped(pbr.number("roughnessFactor", 1))
+        if not material.unlit and "emissive_texture" not in lost:
+            _set_emission(material, entry)
+        return Surface(material, tuple(f"TEXCOORD_{number}" for number in uv_sets))
 
 
-def _clamped(value: float) -> float:
-    return min(max(value, 0.0), 1.0)
+def _is_unlit(entry: Entry) -> bool:
+    return entry.extension("KHR_materials_unlit") is not None
 
 
-def _uv_choice(reference: Entry) -> UvChoice:
-    number, change = reference.integer("texCoord", 0), reference.extension("KHR_texture_transform")
-    if change is None:
-        return UvChoice(f"TEXCOORD_{number}")
-    (offset_u, offset_v), (scale_u, scale_v) = (
-        change.numbers("offset", (0, 0)),
-        change.numbers("scale", (1, 1)),
+def _maps(entry: Entry) -> dict[str, Entry]:
+    """The textureInfo objects that show, by the name of their Material argument, most important first."""
+    if older := entry.extension(SPECULAR_GLOSSINESS):
+        holder, color, roughness = older, "diffuseTexture", "specularGlossinessTexture"
+    else:
+        holder, color, roughness = (
+            entry.child("pbrMetallicRoughness"),
+            "baseColorTexture",
+            "metallicRoughnessTexture",
+        )
+    places = [("texture", holder, color)]
+    if not _is_unlit(entry):
+        places += [(_ROUGHNESS_MAP, holder, roughness)]
+        places += [
+            (f"{kind}_texture", entry, f"{kind}Texture") for kind in ("normal", "emissive", "occlusion")
+        ]
+    return {slot: owner.child(key) for slot, owner, key in places if key in owner}
+
+
+def _set_emission(material: Material, entry: Entry) -> None:
+    factor, boost = (
+        entry.numbers("emissiveFactor", (0, 0, 0)),
+        entry.extension("KHR_materials_emissive_strength"),
     )
+    peak = max(1, *factor)  # exporters that predate the extension go past 1
+    material.emissive = linear_to_srgb(np.divide(factor, peak))
+    material.emissive_strength = _clamped(
+        peak * (boost.number("emissiveStrength", 1) if boost else 1), 0, 1e12
+    )
+
+
+def _set_specular_glossiness(material: Material, entry: Entry) -> None:
+    *diffuse, alpha = np.clip(entry.numbers("diffuseFactor", (1, 1, 1, 1)), 0, 1)
+    specular = np.clip(entry.numbers("specularFactor", (1, 1, 1)), 0, 1)
+    glossiness = _clamped(entry.number("glossinessFactor", 1))
+    material.roughness = 1 - glossiness
+    if material.metallic_roughness_texture is not None:
+        material.metallic_roughness_texture = _roughness_map(material.metallic_roughness_texture, glossiness)
+        material.roughness = 1
+    elif "specularGlossinessTexture" in entry:
+        material.roughness = 1 - glossiness / 2
+    elif material.texture is None and specular.max() > _STRONGEST_DIELECTRIC:
+        material.metallic = _clamped(1 - max(diffuse) / specular.max())
+    material.color = _srgba((*(diffuse + material.metallic * (specular - diffuse)), alpha))
+
+
+def _roughness_map(glossy: Texture, glossiness: float) -> Texture:
+    """Grey roughness, from the glossiness in a map's alpha."""
+    table = (255.5 - glossiness * np.arange(256)).astype(np.uint8)
+    return Texture(
+        table[glossy.pixels[..., 3]],
+        wrap=glossy.wrap,
+        filter=glossy.filter,
+        min_filter=glossy.min_filter,
+        mipmaps=glossy.mipmaps,
+        name=glossy.name,
+    )
+
+
+def _srgba(linear: tuple[float, ...]) -> tuple[float, ...]:
+    return *linear_to_srgb(linear[:3]).tolist(), _clamped(linear[3])
+
+
+def _clamped(value: float, low: float = 0.0, high: float = 1.0) -> float:
+    return min(max(value, low), high)
+
+
+def _uv_set(reference: Entry) -> int:
+    number, change = reference.integer("texCoord", 0), reference.extension("KHR_texture_transform")
+    return change.integer("texCoord", number) if change else number
+
+
+def _mapping(reference: Entry, uv_sets: list[int]) -> UvMapping:
+    uv_set, change = uv_sets.index(_uv_set(reference)), reference.extension("KHR_texture_transform")
+    if change is None:
+        return UvMapping(uv_set)
+    offset_u, offset_v = change.numbers("offset", (0, 0))
+    scale_u, scale_v = change.numbers("scale", (1, 1))
     angle = change.number("rotation", 0)
     cos, sin = math.cos(angle), math.sin(angle)
     # Anticlockwise as the picture is seen, where v points down.
     rows = (cos * scale_u, sin * scale_v, offset_u), (-sin * scale_u, cos * scale_v, offset_v)
-    return UvChoice(f"TEXCOORD_{change.integer('texCoord', number)}", rows)
+    return UvMapping(uv_set, np.array(rows, np.float32))  # so that what a GPU cannot hold is refused

@@ -1,12 +1,17 @@
 """Meshes as draws."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from vsgpy.io.gltf.accessors import Accessors
-from vsgpy.io.gltf.container import unsupported
+from vsgpy.io.gltf.buffers import Buffers
+from vsgpy.io.gltf.deformations import Deformations, Rig
 from vsgpy.io.gltf.entry import Entry
+from vsgpy.io.gltf.geometry import Geometry
 from vsgpy.io.gltf.materials import Materials
-from vsgpy.io.gltf.vertices import Pose, VertexSets
+from vsgpy.io.gltf.textures import IMAGES_SHARE
+from vsgpy.io.gltf.vertices import VertexSets
 from vsgpy.io.polygons import strip_triangles
 from vsgpy.scene import Group, Node, VertexIndexDraw
 from vsgpy.scene.arrays import Array
@@ -22,57 +27,68 @@ _TOPOLOGIES: tuple[Topology, ...] = (
     "triangles",
     "triangles",
 )
-_DRACO = "KHR_draco_mesh_compression"
+
+
+class Subgraphs(NamedTuple):
+    """A mesh's draws: those that its node places, and those that joints do."""
+
+    rigid: Node | None
+    skinned: Node | None
 
 
 class Meshes:
-    def __init__(self, accessors: Accessors, materials: Materials, mesh_count: int) -> None:
-        self._accessors, self._materials, self._mesh_count = accessors, materials, mesh_count
-        self._vertex_sets = VertexSets(accessors)
-        self._shared: dict[tuple[int, tuple[float, ...]], Node] = {}
+    def __init__(self, accessors: Accessors, buffers: Buffers, materials: Materials, mesh_count: int) -> None:
+        self._accessors, self._buffers, self._materials = accessors, buffers, materials
+        self._vertex_sets, self._deformations = VertexSets(), Deformations()
+        self._shared: dict[tuple[int, Rig], Subgraphs] = {}
         self._begun: set[int] = set()
+        self._mesh_count = mesh_count
 
-    def subgraph(self, mesh: Entry, pose: Pose, instances: Array | None = None) -> Node:
-        """The same node for every use of a mesh, unless a skin or instances make this use its own."""
-        if pose.skin or instances is not None:
-            return self._subgraph(mesh, pose, instances)
-        if (key := (mesh.index, pose.weights)) not in self._shared:
-            self._shared[key] = self._subgraph(mesh, pose, None)
+    def subgraphs(self, mesh: Entry, rig: Rig, instances: Array | None = None) -> Subgraphs:
+        """The same nodes for every use of a mesh with the same rig, unless instances make this use its own."""
+        if instances is not None:
+            return self._subgraphs(mesh, rig, instances)
+        if (key := (mesh.index, rig)) not in self._shared:
+            self._shared[key] = self._subgraphs(mesh, rig, None)
         return self._shared[key]
 
-    def _subgraph(self, mesh: Entry, pose: Pose, instances: Array | None) -> Node:
+    def _subgraphs(self, mesh: Entry, rig: Rig, instances: Array | None) -> Subgraphs:
         self._begun.add(mesh.index)
-        primitives, draws = mesh.children("primitives"), []
+        primitives, rigid, skinned = mesh.children("primitives"), list[Node](), list[Node]()
         for primitive in primitives:
             if "POSITION" in primitive.child("attributes"):
-                draws.append(self._draw(primitive, pose, instances, mesh.name))
-            unfinished = 1 - (primitive.index + 1) / len(primitives)
-            mesh.source.progress(0.95 * (len(self._begun) - unfinished) / self._mesh_count)
-        return draws[0] if len(draws) == 1 else Group(draws, name=mesh.name)
+                draw = self._draw(primitive, rig, instances, mesh.name)
+                (skinned if draw.deformation and draw.deformation.skin else rigid).append(draw)
+            done = (len(self._begun) - 1 + (primitive.index + 1) / len(primitives)) / self._mesh_count
+            mesh.source.progress(IMAGES_SHARE + (0.95 - IMAGES_SHARE) * done)
+        return Subgraphs(_as_one(rigid, mesh.name), _as_one(skinned, mesh.name))
 
-    def _draw(self, primitive: Entry, pose: Pose, instances: Array | None, name: str) -> Node:
-        positions = primitive.child("attributes").target("POSITION", "accessors")
-        if primitive.extension(_DRACO) and "bufferView" not in positions:
-            raise unsupported(primitive.source, primitive.place, [_DRACO])
+    def _draw(self, primitive: Entry, rig: Rig, instances: Array | None, name: str) -> VertexIndexDraw:
         if (mode := primitive.integer("mode", _TRIANGLES)) > _TRIANGLE_FAN:
             raise primitive.error(f"{mode} is not a mode")
-        material, uv_choice = self._materials.of(primitive)
-        vertices = self._vertex_sets.of(primitive, uv_choice, pose)
-        order = None
-        if "indices" in primitive:
-            order = self._accessors.integers(primitive.target("indices", "accessors"), "SCALAR")[:, 0]
+        geometry, surface = Geometry(primitive, self._accessors, self._buffers), self._materials.of(primitive)
+        vertices = self._vertex_sets.of(geometry, surface)
+        if geometry.draco is None:
+            indices = _as_list(mode, geometry.order(), vertices.count)
+        else:  # Draco holds points or separate triangles, even for a strip
+            indices = None if mode == _POINTS else geometry.draco.triangles
+            mode = _POINTS if indices is None else _TRIANGLES
         if instances is not None:
             primitive.source.claim(instances.nbytes, primitive.place)
-        indices = _as_list(mode, order, vertices.count)
         with primitive.source.blaming(primitive.place):
             return VertexIndexDraw(
                 vertices,
                 indices,
-                material=material,
+                material=surface.material,
                 topology=_TOPOLOGIES[mode],
                 instances=instances,
+                deformation=self._deformations.of(geometry, vertices, rig),
                 name=name,
             )
+
+
+def _as_one(draws: list[Node], name: str) -> Node | None:
+    return Group(draws, name=name) if len(draws) > 1 else next(iter(draws), None)
 
 
 def _as_list(mode: int, order: Array | None, vertex_count: int) -> Array | None:

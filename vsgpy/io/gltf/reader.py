@@ -1,26 +1,36 @@
 """From a glTF file's default scene to a scene graph."""
 
+import numpy as np
+
 from vsgpy.io.attributes import Y_UP
+from vsgpy.io.exposure import expose
 from vsgpy.io.gltf.accessors import Accessors
+from vsgpy.io.gltf.animations import Animations
 from vsgpy.io.gltf.buffers import Buffers
-from vsgpy.io.gltf.container import open_document
+from vsgpy.io.gltf.cameras import cameras_of
+from vsgpy.io.gltf.container import ignored_extensions, open_document
+from vsgpy.io.gltf.deformations import Rig
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.gltf.hierarchy import Hierarchy
+from vsgpy.io.gltf.lights import lights_of
 from vsgpy.io.gltf.materials import Materials
 from vsgpy.io.gltf.meshes import Meshes
 from vsgpy.io.gltf.textures import Textures
-from vsgpy.io.gltf.transforms import instance_matrices, joint_matrices
-from vsgpy.io.gltf.vertices import Pose, Skin
+from vsgpy.io.gltf.transforms import instance_matrices, inverse_bind_matrices
 from vsgpy.io.source import Source
-from vsgpy.scene import Group, MatrixTransform, Node
+from vsgpy.scene import Group, MatrixTransform, Model, MorphWeights, Node, Skin
 
 _NODES_BETWEEN_REPORTS = 1024
 
 
-def read(source: Source) -> Node:
-    root = Group(_Builder(*open_document(source)).top_nodes())
-    root.up = Y_UP
-    return root
+def read(source: Source) -> Model:
+    return read_bytes(source, source.read())
+
+
+def read_bytes(source: Source, data: bytes | memoryview) -> Model:
+    """A GLB or glTF that is in memory. `source` names it in messages, and finds the files that it refers to."""
+    with np.errstate(all="ignore"):  # results are checked, so overflow on damaged data is only noise
+        return _Builder(*open_document(source, memoryview(data))).model()
 
 
 class _Builder:
@@ -28,23 +38,35 @@ class _Builder:
         buffers = Buffers(binary_chunk)
         self._document, self._hierarchy = document, Hierarchy(document)
         self._accessors = Accessors(buffers)
-        self._meshes = Meshes(self._accessors, Materials(Textures(buffers)), len(document.children("meshes")))
+        self._animations = Animations(document, self._accessors)
+        self._materials = Materials(Textures(buffers))
+        self._meshes = Meshes(self._accessors, buffers, self._materials, len(document.children("meshes")))
+        self._roots = self._scene_roots()
+        self._transforms = self._node_tree()
+        self._skins: dict[int, Skin] = {}
+        self._node_weights: dict[int, MorphWeights] = {}
+        self._mesh_weights: dict[int, MorphWeights | None] = {}
 
-    def top_nodes(self) -> list[Node]:
-        hierarchy, roots = self._hierarchy, self._scene_roots()
-        if not hierarchy.nodes:  # a library of meshes
-            meshes = self._document.children("meshes")
-            return [self._meshes.subgraph(mesh, Pose(mesh.numbers("weights"))) for mesh in meshes]
-        built: dict[int, Node] = {}
-        for done, index in enumerate(reversed(hierarchy.parents_first(roots))):
-            node = hierarchy.nodes[index]
-            children = [self._mesh_of(node)] if "mesh" in node else []
-            children += [built.pop(child) for child in hierarchy.children[index]]
-            with node.source.blaming(node.place):
-                built[index] = MatrixTransform(hierarchy.local[index], children, name=node.name)
-            if done % _NODES_BETWEEN_REPORTS == 0:
-                node.source.progress(0.95 * done / len(hierarchy.nodes))
-        return [built[index] for index in roots]
+    def model(self) -> Model:
+        model, hierarchy = Model(self._transforms[index] for index in self._roots), self._hierarchy
+        model.up, model.facts["ignored_extensions"] = Y_UP, ignored_extensions(self._document)
+        shown = [hierarchy.nodes[index] for index in sorted(hierarchy.parents_first(self._roots))]
+        lights = lights_of(self._document, shown)
+        model.cameras = cameras_of(hierarchy, shown)
+        holders = [node for node in shown if "mesh" in node]
+        library = [] if hierarchy.nodes else self._document.children("meshes")
+        used = {mesh.index: mesh for mesh in (node.target("mesh", "meshes") for node in holders)}
+        self._materials.decode_images([*used.values(), *library])
+        for mesh in library:
+            model.add(self._meshes.subgraphs(mesh, Rig(None, _morph_weights(mesh, mesh))).rigid or Group())
+        for node in holders:
+            self._add_mesh(node, model)
+        model.animations = self._animations.bound_to(self._transforms, self._node_weights)
+        for index, light in lights.items():
+            self._transforms[index].add(light)
+        if lights:
+            expose(model)
+        return model
 
     def _scene_roots(self) -> list[int]:
         scenes = self._document.children("scenes")
@@ -53,15 +75,51 @@ class _Builder:
         scene = self._document.target("scene", "scenes") if "scene" in self._document else scenes[0]
         return self._hierarchy.outermost([node.index for node in scene.targets("nodes", "nodes")])
 
-    def _mesh_of(self, node: Entry) -> Node:
-        mesh, skin, instances = node.target("mesh", "meshes"), None, None
-        if "skin" in node:
-            joints = joint_matrices(
-                node.target("skin", "skins"), node, self._hierarchy.world, self._accessors
-            )
-            skin = Skin(node.index, joints)
+    def _node_tree(self) -> list[MatrixTransform]:
+        """Of every node, since exporters leave joints out of the scene."""
+        hierarchy, built = self._hierarchy, dict[int, MatrixTransform]()
+        for done, index in enumerate(reversed(hierarchy.parents_first(hierarchy.roots))):
+            node, children = hierarchy.nodes[index], (built[child] for child in hierarchy.children[index])
+            with node.source.blaming(node.place):
+                built[index] = MatrixTransform(hierarchy.local[index], children, name=node.name)
+            if done % _NODES_BETWEEN_REPORTS == 0:
+                node.source.progress(0.1 * done / len(hierarchy.nodes))
+        return [built[node.index] for node in hierarchy.nodes]
+
+    def _add_mesh(self, node: Entry, model: Model) -> None:
+        mesh, instances = node.target("mesh", "meshes"), None
         if instancing := node.extension("EXT_mesh_gpu_instancing"):
             instances = instance_matrices(instancing.child("attributes"), self._accessors)
-        return self._meshes.subgraph(
-            mesh, Pose(node.numbers("weights") or mesh.numbers("weights"), skin), instances
-        )
+        skin = self._skin(node.target("skin", "skins")) if "skin" in node else None
+        rigid, skinned = self._meshes.subgraphs(mesh, Rig(skin, self._weights(node, mesh)), instances)
+        if rigid:
+            self._transforms[node.index].add(rigid)
+        if skinned:  # its joints alone place it, so it must be under no transform
+            model.add(Group([skinned], name=node.name))
+
+    def _weights(self, node: Entry, mesh: Entry) -> MorphWeights | None:
+        """Nodes that leave a mesh's weights alone share them, and so its morph targets on the device."""
+        if "weights" in node or node.index in self._animations.morphed_nodes:
+            if own := _morph_weights(mesh, node):
+                self._node_weights[node.index] = own
+            return own
+        if mesh.index not in self._mesh_weights:
+            self._mesh_weights[mesh.index] = _morph_weights(mesh, mesh)
+        return self._mesh_weights[mesh.index]
+
+    def _skin(self, entry: Entry) -> Skin:
+        if entry.index not in self._skins:
+            joints = [joint.index for joint in entry.targets("joints", "nodes")]
+            binds = inverse_bind_matrices(entry, len(joints), self._accessors)
+            tops: list[Node] = [self._transforms[n] for n in self._hierarchy.tops_of(joints, self._roots)]
+            with entry.source.blaming(entry.place):
+                self._skins[entry.index] = Skin(
+                    Group(tops), [self._transforms[n] for n in joints], binds, name=entry.name
+                )
+        return self._skins[entry.index]
+
+
+def _morph_weights(mesh: Entry, holder: Entry) -> MorphWeights | None:
+    count = max((len(primitive.children("targets")) for primitive in mesh.children("primitives")), default=0)
+    given = holder.numbers("weights") or mesh.numbers("weights")
+    return MorphWeights((*given, *[0.0] * count)[:count]) if count else None

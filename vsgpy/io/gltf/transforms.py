@@ -4,6 +4,7 @@ import numpy as np
 
 from vsgpy.io.gltf.accessors import Accessors
 from vsgpy.io.gltf.entry import Entry
+from vsgpy.scene.animation import RestPose, compose
 from vsgpy.scene.arrays import Array
 
 _PARTS = {"translation": (0.0, 0.0, 0.0), "rotation": (0.0, 0.0, 0.0, 1.0), "scale": (1.0, 1.0, 1.0)}
@@ -17,13 +18,18 @@ def local_matrices(nodes: list[Entry]) -> Array:
         np.array([node.numbers(key, default) for node in nodes]).reshape(-1, len(default))
         for key, default in _PARTS.items()
     )
-    matrices = _compose(*parts)
+    matrices = compose(*parts)
     for node in nodes:
-        if "matrix" in node and (written := node.numbers("matrix", _IDENTITY)) != _IDENTITY:
-            matrices[node.index] = np.reshape(written, (4, 4)).T
-    last_rows = matrices[:, 3]
-    last_rows[np.abs(last_rows - (0, 0, 0, 1)).max(axis=1) < _LAST_ROW_NOISE] = 0, 0, 0, 1
-    return matrices
+        if _has_matrix(node):
+            matrices[node.index] = np.reshape(node.numbers("matrix"), (4, 4)).T
+    return _without_noise(matrices)
+
+
+def rest_pose(node: Entry) -> RestPose | None:
+    """None for a node that is placed by a matrix."""
+    if _has_matrix(node):
+        return None
+    return RestPose(**{key: node.numbers(key, default) for key, default in _PARTS.items()})
 
 
 def instance_matrices(attributes: Entry, accessors: Accessors) -> Array | None:
@@ -45,39 +51,24 @@ def instance_matrices(attributes: Entry, accessors: Accessors) -> Array | None:
     parts = (
         np.broadcast_to(given.get(key, default), (count, len(default))) for key, default in _PARTS.items()
     )
-    return _compose(*parts)
+    return compose(*parts)
 
 
-def joint_matrices(skin: Entry, node: Entry, world: Array, accessors: Accessors) -> Array:
-    """(joints, 4, 4), from the mesh's bind pose to its rest pose in the space of `node`."""
-    matrices = world[[joint.index for joint in skin.targets("joints", "nodes")]]
-    if "inverseBindMatrices" in skin:
-        binds = accessors.floats(skin.target("inverseBindMatrices", "accessors"), "MAT4")
-        if len(binds) < len(matrices):
-            raise skin.error(f"it has {len(matrices)} joints, but {len(binds)} inverseBindMatrices")
-        matrices = matrices @ binds[: len(matrices)].reshape(-1, 4, 4).transpose(0, 2, 1)
-    if not np.isfinite(world[node.index]).all():
-        raise node.error("its transform is too large")
-    # Joints alone place a skinned mesh, so undo the transform of the node that holds it.
-    undo = np.eye(4)
-    undo[:3, :3] = np.linalg.pinv(world[node.index, :3, :3])
-    undo[:3, 3] = -undo[:3, :3] @ world[node.index, :3, 3]
-    local: Array = undo @ matrices
-    return local
+def inverse_bind_matrices(skin: Entry, joint_count: int, accessors: Accessors) -> Array | None:
+    """(joints, 4, 4)"""
+    if "inverseBindMatrices" not in skin:
+        return None
+    binds = accessors.floats(skin.target("inverseBindMatrices", "accessors"), "MAT4")
+    if len(binds) < joint_count:
+        raise skin.error(f"it has {joint_count} joints, but {len(binds)} inverseBindMatrices")
+    return _without_noise(binds[:joint_count].reshape(-1, 4, 4).transpose(0, 2, 1).astype(np.float64))
 
 
-def _compose(translations: Array, rotations: Array, scales: Array) -> Array:
-    """(n, 4, 4) from (n, 3) translations, (n, 4) xyzw quaternions of any length, and (n, 3) scales."""
-    x, y, z, w = rotations.T.astype(np.float64)
-    norms = x * x + y * y + z * z + w * w
-    turns = np.array(
-        [
-            [-y * y - z * z, x * y - z * w, x * z + y * w],
-            [x * y + z * w, -x * x - z * z, y * z - x * w],
-            [x * z - y * w, y * z + x * w, -x * x - y * y],
-        ]
-    ) * (2 / np.where(norms == 0, 1, norms))
-    matrices = np.zeros((len(norms), 4, 4))
-    matrices[:, :3, :3] = (np.eye(3) + turns.transpose(2, 0, 1)) * scales[:, None, :]
-    matrices[:, :3, 3], matrices[:, 3, 3] = translations, 1
+def _has_matrix(node: Entry) -> bool:
+    return "matrix" in node and node.numbers("matrix", _IDENTITY) != _IDENTITY
+
+
+def _without_noise(matrices: Array) -> Array:
+    last_rows = matrices[:, 3]
+    last_rows[np.abs(last_rows - (0, 0, 0, 1)).max(axis=1) < _LAST_ROW_NOISE] = 0, 0, 0, 1
     return matrices

@@ -14,7 +14,7 @@ from vsgpy.io.polygons import segments, triangulate
 from vsgpy.io.printable import plain
 from vsgpy.io.source import Source
 from vsgpy.io.welding import groups, weld
-from vsgpy.scene import Group, Node, VertexIndexDraw
+from vsgpy.scene import Group, Model, Node, VertexIndexDraw
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.draw import CORNERS, Topology
 
@@ -40,7 +40,7 @@ class _Piece(NamedTuple):
     normals: Array | None
 
 
-def read(source: Source) -> Node:
+def read(source: Source) -> Model:
     lines = Lines(source, source.read(), reflow=_join_continued)
     pools = read_pools(lines)
     pieces = list(_pieces(lines, pools))
@@ -57,7 +57,7 @@ def read(source: Source) -> Node:
         objects.setdefault(piece.state.object, []).append(_draw(source, piece, pools, materials))
         source.progress(0.9)
     materials.finish()
-    root = Group(
+    root = Model(
         [*objects.pop(b"", []), *(Group(draws, name=plain(name)) for name, draws in objects.items())]
     )
     root.up = Y_UP

@@ -29,7 +29,7 @@ from vsgpy.io.printable import plain
 from vsgpy.io.source import Source
 from vsgpy.io.surfaces import alpha_mode_for, never_invisible
 from vsgpy.io.welding import groups, weld
-from vsgpy.scene import Group, Material, Node, Texture, VertexIndexDraw
+from vsgpy.scene import Material, Model, Node, Texture, VertexIndexDraw
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.draw import Topology
 
@@ -53,14 +53,14 @@ class _Points(NamedTuple):
         return _Points(self.positions[rows], *others)
 
 
-def read(source: Source) -> Node:
+def read(source: Source) -> Model:
     data = source.read()
     header = parse_header(source, data)
     if not any(element.name == "vertex" for element in header.elements):
         raise source.error("header", 'it declares no "vertex" element')
     elements = (read_text_body if header.is_text else read_binary_body)(source, data, header, _ELEMENTS)
     texture_names = [match[1] for match in map(_TEXTURE_FILE.match, header.comments) if match]
-    root = Group(_Builder(source, elements, texture_names).draws())
+    root = Model(_Builder(source, elements, texture_names).draws())
     remarks = (comment for comment in header.comments if not _TEXTURE_FILE.match(comment))
     root.up = Z_UP if any(map(_Z_UP_TOOLS.search, remarks)) else Y_UP
     return root
