@@ -15,14 +15,35 @@ ROOT = Path(__file__).resolve().parent.parent
 MANIFEST = "shaders/manifest.json"
 FLAGS = ["-O", "-Werror", "--target-env=vulkan1.1", "-Ishaders"]
 
+# A variant's file name has the values of its defines, in this order.
+VARIANTS = {
+    "surface.vert": ("NORMALS", "COLORS", "MAPS", "GLOWS", "DEFORMS"),
+    "surface.frag": ("NORMALS", "COLORS", "MAPS", "GLOWS"),
+    "measure.vert": ("NORMALS", "MAPS", "DEFORMS"),
+    "measure.frag": ("DEPTHS", "NORMALS", "IDS", "MAPS"),
+}
+
+
+def is_needed(defines):
+    if defines["MAPS"] == "2":  # the normal map's scale rides with the emissive colour
+        return defines["GLOWS"] == "1"
+    return "IDS" not in defines or "1" in (defines["DEPTHS"], defines["NORMALS"], defines["IDS"])
+
 
 def builds(root):
     """{output: glslc arguments}, with paths relative to the root."""
     jobs = {}
-    for stage, normals, textured, colors in product(("vert", "frag"), "01", "01", "01"):
-        defines = [f"-DNORMALS={normals}", f"-DTEXTURED={textured}", f"-DCOLORS={colors}"]
-        output = f"vsgpy/compile/spirv/surface{normals}{textured}{colors}.{stage}.spv"
-        jobs[output] = [*FLAGS, *defines, f"shaders/surface.{stage}"]
+    for source, names in VARIANTS.items():
+        for values in product(*("012" if name == "MAPS" and "GLOWS" in names else "01" for name in names)):
+            defines = dict(zip(names, values, strict=True))
+            if is_needed(defines):
+                stem, stage = source.split(".")
+                output = f"vsgpy/compile/spirv/{stem}{''.join(values)}.{stage}.spv"
+                jobs[output] = [
+                    *FLAGS,
+                    *(f"-D{name}={value}" for name, value in defines.items()),
+                    f"shaders/{source}",
+                ]
     for source in sorted(root.glob("examples/shaders/*.vert")) + sorted(root.glob("examples/shaders/*.frag")):
         name = source.relative_to(root).as_posix()
         jobs[f"{name}.spv"] = [*FLAGS, name]
@@ -51,6 +72,8 @@ def stale(root):
 
 
 def build(root):
+    for old in root.glob("vsgpy/compile/spirv/*.spv"):
+        old.unlink()
     for output, arguments in builds(root).items():
         (root / output).parent.mkdir(exist_ok=True)
         subprocess.run(["glslc", *arguments, "-o", output], cwd=root, check=True)

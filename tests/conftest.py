@@ -3,9 +3,11 @@
 Tests use the software driver unless VSGPY_DEVICE names another.
 """
 
+import atexit
 import logging
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,9 @@ import vsgpy as vsg
 os.environ["VSGPY_VALIDATION"] = "1"
 os.environ.setdefault("VSGPY_DEVICE", "software")
 os.environ.pop("VSGPY_PROFILE", None)
+_cache = tempfile.TemporaryDirectory()
+atexit.register(_cache.cleanup)
+os.environ["XDG_CACHE_HOME"] = _cache.name
 
 # The suite on other people's files runs wherever those files are.
 if not (Path(__file__).parents[2] / "shared" / "data").is_dir():
@@ -76,7 +81,7 @@ def display():
     ]
     with subprocess.Popen(command, pass_fds=[writer], stderr=subprocess.DEVNULL) as server:
         os.close(writer)
-        with open(reader) as pipe:
+        with os.fdopen(reader) as pipe:
             number = pipe.readline().strip()
         assert number, "Xvfb did not start"
         yield f":{number}"

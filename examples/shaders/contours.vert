@@ -14,7 +14,7 @@ layout(location = 1) out float v_height;
 layout(location = 2) flat out vec3 v_color;
 
 void main() {
-    gl_Position = camera.projection * vec4(view_position(position, model_x, model_y, model_z, model_low), 1.0);
+    gl_Position = view.projection * vec4(view_position(position, model_x, model_y, model_z, model_low), 1.0);
     v_normal = view_normal(normal, model_x, model_y, model_z, model_low);
     v_height = position.y;
     v_color = base_color.rgb;

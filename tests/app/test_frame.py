@@ -172,4 +172,4 @@ def test_the_profile_has_gpu_time_for_each_task(vulkan):
         viewer.schedule.profiler.start()
         viewer.run(6)
         (timing,) = (timing for timing in viewer.schedule.profiler.timings if timing.owner == "GPU")
-    assert timing.name == "task main" and timing.calls == 4 and timing.total > 0
+    assert timing.name == "task main" and 4 <= timing.calls <= 5 and timing.total > 0

@@ -12,6 +12,7 @@ from tests.memory.walk import EVERYTHING, assert_draws, decoded, walked
 from tests.shapes import FRONT
 from vsgpy.gpu.mock import PROFILES as PROFILE_DATA
 from vsgpy.gpu.mock.commands import MockCommandBuffer
+from vsgpy.gpu.types import UNIFORM_BYTES
 from vsgpy.transfer.staging_ring import StagingRing
 
 SMALL_RING = vsg.MemoryOptions(staging_bytes=16 * KIB)
@@ -52,7 +53,9 @@ def test_what_is_larger_than_the_ring_streams_through_it(profile, upload):
     ):
         before = device.allocated_bytes
         stats = assert_draws(renderer, scene)
-        assert device.allocated_bytes - before - stats.reserved_bytes < 32 * KIB  # the ring and two tables
+        assert (
+            device.allocated_bytes - before - stats.reserved_bytes < 32 * KIB + UNIFORM_BYTES
+        )  # the ring and two tables
 
 
 def test_on_vulkan_streaming_gives_the_same_picture(vulkan):

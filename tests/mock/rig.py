@@ -8,6 +8,7 @@ import pytest
 from vsgpy.gpu.mock import MisuseError, MockDevice
 from vsgpy.gpu.types import (
     REGION,
+    UNIFORM_BYTES,
     Attribute,
     BufferUsage,
     Format,
@@ -22,7 +23,7 @@ from vsgpy.gpu.types import (
 )
 
 COPY = BufferUsage.TRANSFER_SRC | BufferUsage.TRANSFER_DST
-ANY_USE = COPY | BufferUsage.VERTEX | BufferUsage.INDEX | BufferUsage.INDIRECT
+ANY_USE = COPY | BufferUsage.VERTEX | BufferUsage.INDEX | BufferUsage.INDIRECT | BufferUsage.UNIFORM
 TEXTURE = ImageUsage.TRANSFER_SRC | ImageUsage.TRANSFER_DST | ImageUsage.SAMPLED
 PASS = PassSpec(Format.RGBA8_SRGB, 1, False)
 SAMPLER = SamplerSpec("repeat", "repeat", "linear")
@@ -133,6 +134,9 @@ class Rig:
     def semaphore(self):
         return self.keep(self.device.create_semaphore())
 
+    def uniforms(self):
+        return self.keep(self.device.create_uniform_binding(self.filled(np.zeros(UNIFORM_BYTES, np.uint8))))
+
     def begin(self, queue=None, timed=False):
         commands = self.keep(self.device.create_command_pool(queue or self.device.queue)).allocate()
         commands.begin(timed)
@@ -152,6 +156,7 @@ class Rig:
         commands.bind_pipeline(pipeline)
         commands.set_viewport(AREA)
         commands.push_constants(bytes(128))
+        commands.bind_uniforms(self.uniforms())
         yield
         commands.end_pass()
 

@@ -87,7 +87,9 @@ def test_what_lies_between_index_ranges_is_not_read(rig, gap):
     assert [draw.indices.tolist() for draw in rig.device.drawn()] == [[2, 1, 0], [0, 1, 2]]
 
 
-@pytest.mark.parametrize("missing", ["pipeline", "viewport", "push", "vertex", "index", "texture"])
+@pytest.mark.parametrize(
+    "missing", ["pipeline", "viewport", "push", "uniforms", "vertex", "index", "texture"]
+)
 def test_incomplete_draws(rig, missing):
     commands, buffer = rig.begin(), rig.buffer()
     commands.begin_pass(rig.target()[0], (0, 0, 0, 0))
@@ -95,6 +97,7 @@ def test_incomplete_draws(rig, missing):
         "pipeline": lambda: commands.bind_pipeline(rig.pipeline(textured=missing == "texture")),
         "viewport": lambda: commands.set_viewport(AREA),
         "push": lambda: commands.push_constants(bytes(64)),
+        "uniforms": lambda: commands.bind_uniforms(rig.uniforms()),
         "vertex": lambda: commands.bind_vertex_buffers(buffer, buffer),
         "index": lambda: commands.bind_index_buffer(buffer),
     }

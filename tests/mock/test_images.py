@@ -13,7 +13,7 @@ def upload(rig, commands, image, pixels=PIXELS, area=AREA, old=Layout.UNDEFINED)
 
 
 def sample(rig, commands, image):
-    commands.bind_texture(rig.keep(rig.device.create_texture_binding(image, SAMPLER)))
+    commands.bind_texture(rig.keep(rig.device.create_texture_binding([(image, SAMPLER)])))
     rig.draw(commands, rig.filled(TRIANGLE), textured=True)
 
 

@@ -53,9 +53,9 @@ def test_equal_samplers_count_once(make_rig):
     rig = make_rig(max_sampler_count=1)
     image = rig.image()
     for _ in range(2):
-        rig.keep(rig.device.create_texture_binding(image, SAMPLER))
+        rig.keep(rig.device.create_texture_binding([(image, SAMPLER)]))
     with misuse("sampler count"):
-        rig.device.create_texture_binding(image, SAMPLER._replace(filter="nearest"))
+        rig.device.create_texture_binding([(image, SAMPLER._replace(filter="nearest"))])
 
 
 @pytest.mark.parametrize(

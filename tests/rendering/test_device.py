@@ -78,7 +78,7 @@ def test_a_device_closed_under_its_renderer_is_an_error_and_not_a_crash():
 
 
 @pytest.mark.parametrize(
-    "options", [{"width": 0}, {"height": 2.5}, {"width": 10**6}, {"samples": 3}, {"background": (2, 0, 0)}]
+    "options", [{"width": 0}, {"height": 2.5}, {"tile_size": 5}, {"samples": 3}, {"background": (2, 0, 0)}]
 )
 def test_bad_renderer_arguments_are_named_and_leak_nothing(mock, options):
     with pytest.raises(ValueError, match=next(iter(options))):

@@ -15,7 +15,7 @@ layout(location = 0) in vec3 position;
 layout(location = 4) in vec4 x; layout(location = 5) in vec4 y;
 layout(location = 6) in vec4 z; layout(location = 7) in vec4 low;
 %s
-void main() { gl_Position = camera.projection * vec4(view_position(position + %s, x, y, z, low), 1); }
+void main() { gl_Position = view.projection * vec4(view_position(position + %s, x, y, z, low), 1); }
 """
 FRAGMENT = "layout(location = 0) out vec4 color; void main() { color = vec4(0, 1, 0, 1); }"
 

@@ -1,7 +1,8 @@
 """The frame, and the ways to run it: in a window or into numpy."""
 
 from vsgpy.app.controls import OrbitControls
-from vsgpy.app.renderer import Frame, Renderer
+from vsgpy.app.frame import Frame
+from vsgpy.app.renderer import Renderer
 from vsgpy.app.show import show
 from vsgpy.app.stats import FrameStats
 from vsgpy.app.viewer import Viewer

@@ -62,7 +62,8 @@ class OrbitControls:
         return _moved(camera, camera.eye + self._distance * (rotation[2] - backward), rotation)
 
     def _panned(self, camera: Camera, across: float, down: float) -> Camera:
-        seen = camera.height or 2 * self._distance * math.tan(math.radians(camera.fov_y or 0) / 2)
+        size = self._viewer.context(self._view).viewport[2:]
+        seen = (1 if camera.is_orthographic else self._distance) * size[1] / camera.intrinsics(size)[1, 1]
         return _moved(camera, camera.eye + seen * (down * camera.rotation[1] - across * camera.rotation[0]))
 
     def _zoomed(self, camera: Camera, factor: float) -> Camera:

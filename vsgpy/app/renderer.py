@@ -1,32 +1,42 @@
 """Rendering to numpy."""
 
 import weakref
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from vsgpy.app.frame import Frame
 from vsgpy.app.stats import FrameStats
+from vsgpy.app.tiling import MARGIN, tiles_of
 from vsgpy.app.viewer import Viewer
 from vsgpy.compile import MemoryOptions
+from vsgpy.compile.identities import Owners
 from vsgpy.errors import DeviceError
-from vsgpy.gpu.opening import DeviceChoice
+from vsgpy.gpu.opening import DeviceChoice, device_for
 from vsgpy.gpu.types import Array
 from vsgpy.record import CommandGraph, Framebuffer, RecordAndSubmitTask
+from vsgpy.record.attachments import checked_size
+from vsgpy.record.capture import Capture
 from vsgpy.record.command_graph import DEFAULT_BACKGROUND
+from vsgpy.record.framebuffer import checked_outputs
 from vsgpy.record.task import Upload
 from vsgpy.scene import Camera, Group, Node, View
 
+_FRAMES_IN_FLIGHT = 3
+_TILE_SIZE = 2048  # for a picture over the device's limit; the limit itself would take gigabytes
 
-@dataclass(frozen=True, eq=False)
-class Frame:
-    """A finished picture. Its arrays are the caller's."""
 
-    color: Array  # (h, w, 4) uint8, sRGB, straight alpha, top row first
+class _Submitted(NamedTuple):
+    capture: Capture
     camera: Camera
     stats: FrameStats
+    opaque: bool
+    owners: Owners | None
 
 
 class Renderer:
@@ -34,6 +44,7 @@ class Renderer:
 
     device: a Device to share, or an index, a kind or part of a name; None opens the best
     memory_budget: the most bytes to reserve for geometry and textures
+    tile_size: draw in tiles no larger than this; a picture over the device's limit always is
     """
 
     def __init__(
@@ -47,25 +58,34 @@ class Renderer:
         *,
         upload: Upload = "deferred",
         memory: MemoryOptions | None = None,
+        tile_size: int | None = None,
     ) -> None:
+        self.size = checked_size(width, height)
+        if tile_size is not None and tile_size < 3 * MARGIN:
+            raise ValueError(f"tile_size must be at least {3 * MARGIN}, not {tile_size}")
         memory = memory or MemoryOptions()
         if memory_budget is not None:
             memory = replace(memory, budget=memory_budget)
         self._view = View(Group())
+        self._owners: tuple[object, Owners] | None = None  # with the batches that they were taken for
         with ExitStack() as owner:
-            self.framebuffer = owner.enter_context(Framebuffer(width, height, samples, device))
+            self.device, opened = device_for(device)
+            if opened:
+                owner.callback(self.device.close)
+            limit = self.device.info.limits.max_image_size
+            limit = min(limit, tile_size or (limit if max(self.size) <= limit else _TILE_SIZE))
+            target = Framebuffer(min(width, limit), min(height, limit), samples, self.device)
+            self.framebuffer = owner.enter_context(target)
             self._graph = CommandGraph(self.framebuffer, self._view, background)
-            self._task = RecordAndSubmitTask(self._graph, upload=upload, frames_in_flight=1)
+            self._task = RecordAndSubmitTask(self._graph, upload=upload, frames_in_flight=_FRAMES_IN_FLIGHT)
             self.viewer = owner.enter_context(Viewer(self._task, memory=memory))
-            self.device = self.framebuffer.device
-            self._guard = self.viewer.resources[self.device].guard
+            self._resources, self._recorder = (
+                self.viewer.resources[self.device],
+                self._task.recorders[self._graph][0],
+            )
             self._owner = owner.pop_all()
-        self._finalizer = weakref.finalize(self, self._guard.when_free, self._owner.close)
+        self._finalizer = weakref.finalize(self, self._resources.guard.when_free, self._owner.close)
         self._finalizer.atexit = False  # the device cleans up at exit, where it is safe to
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.framebuffer.size
 
     @property
     def background(self) -> Any:
@@ -76,26 +96,124 @@ class Renderer:
         self._graph.background = color
 
     def render(self, scene: Node, camera: Camera | None = None, outputs: Iterable[str] = ("color",)) -> Frame:
-        """Draw a frame and wait for it. With no camera, the scene is framed."""
-        for output in [outputs] if isinstance(outputs, str) else outputs:
-            if output != "color":
-                raise ValueError(f'outputs can hold only "color", not {output!r}')
-        with self._guard:
-            if self.viewer.closed:
-                raise DeviceError("the renderer is closed")
-            self._view.scene, self._view.camera = scene, camera
-            self.viewer.frame()
-            color = self.framebuffer.read(opaque=self._graph.background[3] == 1)
-            self.viewer.resources[self.device].collect()
-            return Frame(color, self._task.recorders[self._graph][0].camera, self.viewer.stats)
+        """Draw a frame and wait for it. With no camera, the scene is framed.
+
+        outputs: any of "color", "depth", "normal" and "id"; only those are drawn and read back
+        """
+        names = checked_outputs(outputs)
+        self._require_open()
+        with self._resources.guard:
+            if self.size != self.framebuffer.size:
+                return self._render_tiles(scene, camera, names)
+            return self._finish(self._submit(scene, camera, names))
+
+    def render_many(
+        self, scene: Node, cameras: Iterable[Camera | None], outputs: Iterable[str] = ("color",)
+    ) -> Iterator[Frame]:
+        """Yield a frame for each camera, in order, while the device works on the next ones.
+
+        Each shows the scene as it was when its camera was taken from `cameras`, so a generator of cameras
+        may edit the scene as it goes.
+        """
+        names = checked_outputs(outputs)
+        if self.size != self.framebuffer.size:
+            return (self.render(scene, camera, names) for camera in cameras)
+        return map(self._finish, self._in_flight(scene, cameras, names))
 
     def close(self) -> None:
-        with self._guard:
-            self._finalizer.detach()
-            self._owner.close()
+        if self._finalizer.detach():
+            if self.device.closed:  # after a fork, a thread that no longer exists may hold the guard
+                self._resources.guard.when_free(self._owner.close)
+            else:
+                with self._resources.guard:
+                    self._owner.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _require_open(self) -> None:
+        if self.viewer.closed:
+            raise DeviceError("the renderer is closed")
+        self.device.require_open()
+
+    def _submit(self, scene: Node, camera: Camera | None, outputs: tuple[str, ...]) -> _Submitted:
+        self._view.scene, self._view.camera, self.framebuffer.outputs = scene, camera, outputs
+        self.viewer.frame()
+        context = self._recorder.context
+        if self._owners is not None and self._owners[0] is not context.batches:
+            self._owners = None
+        if self._owners is None and "id" in outputs:
+            self._owners = context.batches, context.table.owners()
+        opaque, owners = self._graph.background[3] == 1, self._owners and self._owners[1]
+        return _Submitted(
+            self.framebuffer.take_capture(), self._recorder.camera, self.viewer.stats, opaque, owners
+        )
+
+    def _in_flight(
+        self, scene: Node, cameras: Iterable[Camera | None], outputs: tuple[str, ...]
+    ) -> Iterator[_Submitted]:
+        """Each is yielded once enough later ones are on their way."""
+        waiting: deque[_Submitted] = deque()
+        try:
+            for camera in cameras:
+                self._require_open()
+                with self._resources.guard:
+                    waiting.append(self._submit(scene, camera, outputs))
+                if len(waiting) == _FRAMES_IN_FLIGHT:
+                    yield waiting.popleft()
+            while waiting:
+                yield waiting.popleft()
+        finally:
+            for submitted in waiting:
+                self.framebuffer.return_capture(submitted.capture)
+
+    def _read(self, submitted: _Submitted) -> tuple[dict[str, Array], FrameStats]:
+        capture = submitted.capture
+        self._require_open()
+        with self._resources.guard:
+            try:
+                arrays = {name: capture.read(name, submitted.opaque) for name in capture.outputs}
+            finally:
+                self.framebuffer.return_capture(capture)
+            if not self._resources.retirement:
+                return arrays, submitted.stats
+            self._resources.collect()
+            memory = self.viewer.stats
+            return arrays, submitted.stats._replace(
+                allocations=memory.allocations, reserved_bytes=memory.reserved_bytes
+            )
+
+    def _finish(self, submitted: _Submitted) -> Frame:
+        return self._frame(submitted.camera, *self._read(submitted), submitted.owners)
+
+    def _frame(
+        self, camera: Camera, arrays: dict[str, Array], stats: FrameStats, owners: Owners | None
+    ) -> Frame:
+        if "id" not in arrays or owners is None:
+            return Frame(self.size, camera, stats, **arrays)  # type: ignore[arg-type]
+        rows = arrays.pop("id")
+        ids = np.concatenate([np.zeros(1, np.uint32), owners.ids]).take(rows)
+        return Frame(self.size, camera, stats, **arrays, id=ids, _rows=(rows, owners))
+
+    def _render_tiles(self, scene: Node, camera: Camera | None, outputs: tuple[str, ...]) -> Frame:
+        self._view.scene, self._view.camera = scene, camera
+        if camera is None:
+            self.viewer.compile()
+            camera = self._recorder.context.camera(self.size[0] / self.size[1])
+        tiles = tiles_of(self.size, self.framebuffer.size)
+        cameras = (camera.cropped(self.size, tile.left, tile.top) for tile in tiles)
+        whole: dict[str, Array] = {}
+        totals = np.zeros(3, np.int64)
+        for tile, submitted in zip(tiles, self._in_flight(scene, cameras, outputs), strict=True):
+            arrays, stats = self._read(submitted)
+            totals += stats[:3]
+            for name, array in arrays.items():
+                if name not in whole:
+                    whole[name] = np.empty((self.size[1], self.size[0], *array.shape[2:]), array.dtype)
+                whole[name][tile.destination] = array[tile.source]
+        draw_calls, triangles, uploaded_bytes = totals.tolist()
+        stats = stats._replace(draw_calls=draw_calls, triangles=triangles, uploaded_bytes=uploaded_bytes)
+        return self._frame(camera, whole, stats, submitted.owners)

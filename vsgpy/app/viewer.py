@@ -201,9 +201,8 @@ class Viewer:
         with ExitStack() as guards:
             shared = sorted(self.resources.values(), key=id)  # one order, so two viewers cannot deadlock
             for resources in shared:
+                resources.device.require_open()
                 guards.enter_context(resources.guard)
-                if resources.device.closed:
-                    raise DeviceError("the device is closed")
             before = sum(resources.transfer.uploaded_bytes for resources in shared)
             yield
             self._uploaded += sum(resources.transfer.uploaded_bytes for resources in shared) - before
@@ -247,7 +246,7 @@ class Viewer:
         sampled = [context.sampled_targets for context in contexts]
         for targets in sampled:
             for target in targets:
-                target.prepare()  # raises if it was closed
+                target.require_open()
         signature = sampled, [bool(context.commands.placed) for context in contexts]
         if signature != self._declared_for:
             self._declare()

@@ -123,5 +123,5 @@ def _compile(viewer: Viewer, view: View, scene: Node) -> float:
 def _frame(viewer: Viewer, target: Framebuffer) -> tuple[float, Array]:
     start = perf_counter()
     viewer.frame()
-    picture = target.read(opaque=True)
+    picture = target.read()
     return (perf_counter() - start) * 1000, picture

@@ -26,8 +26,8 @@ class _Opener:
         viewer.schedule.start("show progress")
 
     async def _load(self, tick: Tick) -> None:
-        for self._loading in self._paths:
-            self._fraction = 0.0
+        for path in self._paths:
+            self._loading, self._fraction = path, 0.0
             model = await in_background(load_showing_progress, self._loading, self._root, self._hear)
             self._viewer.attach(self._scene, model)
             while not self._scene.count(model):

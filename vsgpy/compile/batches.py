@@ -1,25 +1,33 @@
 """Rows in drawing order, grouped by what they must bind."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from vsgpy.compile.draw_table import DrawTable
-from vsgpy.compile.pipelines import pipeline_spec
+from vsgpy.compile.interface import pack_batch
+from vsgpy.compile.pipelines import Kind, Stage
+from vsgpy.compile.programs import OPAQUE, PLAIN_MAPPINGS, Program
 from vsgpy.compile.resources import DeviceResources
-from vsgpy.compile.styles import OPAQUE
 from vsgpy.gpu.protocol import Buffer, Resource
-from vsgpy.gpu.types import Array, PassSpec
+from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import run_starts
+
+_PLAIN_CONSTANTS = pack_batch(PLAIN_MAPPINGS, 1.0, 0)
 
 
 class Batch(NamedTuple):
     phase: int
-    pipeline: Resource
-    texture: Resource | None
+    kind: int  # an index into `Batches.kinds`
+    constants: bytes
     vertices: Buffer
     indices: Buffer | None
+
+
+class Binding(NamedTuple):
+    pipeline: Resource
+    textures: Resource | None
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,22 @@ class Batches:
     triangles: Array
     unbounded: Array | None  # a mask of those under a user's shader, which may move them out of their bounds
     opaque_count: int
+    glow: bool
+    kinds: list[Kind]
+    resources: DeviceResources
+    _bindings: dict[Stage, list[Binding]] = field(default_factory=dict)
+
+    def bindings(self, stage: Stage) -> list[Binding]:
+        """One for each kind. Pipelines are made as needed."""
+        if stage not in self._bindings:
+            found = []
+            for kind in self.kinds:
+                pipeline, samples = self.resources.pipelines.get(stage, kind)
+                found.append(
+                    Binding(pipeline, self.resources.textures.binding(kind.program.maps) if samples else None)
+                )
+            self._bindings[stage] = found
+        return self._bindings[stage]
 
 
 def drawn_rows(table: DrawTable, resources: DeviceResources) -> Array:
@@ -42,8 +66,8 @@ def drawn_rows(table: DrawTable, resources: DeviceResources) -> Array:
     return rows[resources.geometry.element_counts(table.rows.mesh[rows]) > 0]
 
 
-def make_batches(table: DrawTable, resources: DeviceResources, render_pass: PassSpec) -> Batches:
-    """Every mesh and texture must be on the device. Pipelines are made as needed."""
+def make_batches(table: DrawTable, resources: DeviceResources) -> Batches:
+    """Every mesh and texture must be on the device."""
     geometry, programs = resources.geometry, table.styles.programs
     meshes, sets, ranges = geometry.meshes, geometry.vertex_sets, geometry.pools.reservations
     rows = drawn_rows(table, resources)
@@ -75,15 +99,19 @@ def make_batches(table: DrawTable, resources: DeviceResources, render_pass: Pass
     commands[:, 3] = np.where(indexed, first_vertex, rows)
     commands[:, 4] = rows
 
-    batches, bound = [], {}
-    leaders = order[starts]
-    for key, vertices, indices in zip(
-        *(a[leaders].tolist() for a in (kind, vertex_block, index_block)), strict=True
-    ):
-        if key not in bound:
-            bound[key] = _bindings(key, table, resources, render_pass)
+    batches: list[Batch] = []
+    kinds: list[Kind] = []
+    last_key = None
+    leaders = (values[order[starts]].tolist() for values in (kind, vertex_block, index_block, first_vertex))
+    for key, vertices, indices, first in zip(*leaders, strict=True):
+        if key != last_key:
+            last_key, drawn = key, programs.keys[key >> 16 & 0xFFFFFFFF]
+            kinds.append(Kind(drawn, (key & 0xFFFF) >> 1, 3 - (key >> 48 & 3), bool(key & 1)))
+            constants = _constants(drawn, first)
         index_buffer = geometry.pools.buffer(indices) if indices >= 0 else None
-        batches.append(Batch(*bound[key], geometry.pools.buffer(vertices), index_buffer))
+        batches.append(
+            Batch(key >> 50, len(kinds) - 1, constants, geometry.pools.buffer(vertices), index_buffer)
+        )
     custom = [number for number, key in programs.keys.items() if key.shader is not None]
     return Batches(
         batches=batches,
@@ -95,13 +123,14 @@ def make_batches(table: DrawTable, resources: DeviceResources, render_pass: Pass
         triangles=np.where(corners == 3, counts // 3, 0)[order],
         unbounded=np.isin(program[order], custom) if custom else None,
         opaque_count=int(np.count_nonzero(phase == OPAQUE)),
+        glow=table.styles.glow,
+        kinds=kinds,
+        resources=resources,
     )
 
 
-def _bindings(
-    kind: int, table: DrawTable, resources: DeviceResources, render_pass: PassSpec
-) -> tuple[int, Resource, Resource | None]:
-    program = table.styles.programs.keys[kind >> 16 & 0xFFFFFFFF]
-    spec = pipeline_spec(render_pass, program, (kind & 0xFFFF) >> 1, 3 - (kind >> 48 & 3), bool(kind & 1))
-    texture = resources.textures.binding(program.texture) if spec.textured and program.texture else None
-    return program.phase, resources.pipelines.get(spec), texture
+def _constants(program: Program, first_vertex: int) -> bytes:
+    """A program that deforms has one set of vertices, so its batch's first vertex is every draw's."""
+    if program.mappings is None and program.occlusion_strength == 1 and not program.deforms:
+        return _PLAIN_CONSTANTS
+    return pack_batch(program.mappings or PLAIN_MAPPINGS, program.occlusion_strength, first_vertex)

@@ -4,14 +4,17 @@ from typing import Any
 
 from vsgpy.compile.batches import Batches, drawn_rows, make_batches
 from vsgpy.compile.draw_table import DrawTable
+from vsgpy.compile.lights import Lights
+from vsgpy.compile.pipelines import Stage
 from vsgpy.compile.placements import Placements, Removal
+from vsgpy.compile.programs import Map
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.compile.user_commands import UserCommands
 from vsgpy.gpu.protocol import CommandPool, RenderTarget, Resource
-from vsgpy.gpu.types import Rect
+from vsgpy.gpu.types import PassSpec, Rect
 from vsgpy.memory import MemoryBufferPools
 from vsgpy.memory.columns import distinct
-from vsgpy.scene import Camera, Node, Texture, View
+from vsgpy.scene import Camera, Node, View
 from vsgpy.scene.changes import ChangeLog
 from vsgpy.scene.texture import RenderedTexture
 from vsgpy.transfer import TransferTask
@@ -39,7 +42,7 @@ class Context:
         self._start_empty()
 
     def _start_empty(self) -> None:
-        self.placements = Placements()
+        self.placements, self.lights = Placements(), Lights()
         self.log = ChangeLog(self.placements.of)
         self.root: Node | None = None  # the scene that the table holds
         self.batches: Batches | None = None
@@ -88,17 +91,20 @@ class Context:
     def needs_placing(self) -> bool:
         return self.table.regrouped or self._seen_layout != self.resources.layout_clock
 
-    def camera(self) -> Camera:
+    def camera(self, aspect: float | None = None) -> Camera:
         """The view's camera, or else one that frames the scene as last compiled."""
-        return self.view.camera or Camera.framing(self.table.bounds, self.view.scene.up, self.aspect)
+        view = self.view
+        return view.camera or Camera.framing(
+            self.table.bounds, up=view.scene.up, aspect=aspect or self.aspect
+        )
 
-    def textures(self) -> list[Texture]:
+    def textures(self) -> list[Map]:
         """Those of the rows that draw something."""
         styles = self.table.styles
         if not self.resources.textures.registry.live_count:
             return []
         programs = styles.program[self.table.rows.style[drawn_rows(self.table, self.resources)]]
-        textures = styles.programs.texture[programs]
+        textures = styles.programs.maps[distinct(programs)]
         return self.resources.textures.registry.keys_of(distinct(textures[textures >= 0]))
 
     def recover(self) -> None:
@@ -111,6 +117,7 @@ class Context:
     def remove(self, removal: Removal) -> None:
         self.table.remove(removal)
         self.commands.discard(removal.placements)
+        self.lights.discard(removal.placements)
 
     def clear(self) -> None:
         """Forget the scene. Its memory is kept until the next sweep, in case a new scene shares it."""
@@ -128,7 +135,7 @@ class Context:
             meshes, textures = self.table.meshes(), self.textures()
             resources.with_room(lambda: resources.geometry.place(meshes))
             resources.with_room(lambda: resources.textures.place(textures))
-            self.sampled_targets = tuple(t.source for t in textures if isinstance(t, RenderedTexture))
+            self.sampled_targets = tuple(t.source for t, _ in textures if isinstance(t, RenderedTexture))
         resources.with_room(self.table.fit_capacity)
         with resources.changing():
             self.table.update()
@@ -137,8 +144,14 @@ class Context:
     def regroup(self) -> None:
         """Remake the batches if need be. It comes last, since another context's upload can move ranges."""
         if self.needs_placing:
-            self.batches = make_batches(self.table, self.resources, self.target.pass_spec)
+            self.batches = make_batches(self.table, self.resources)
+            for render_pass in self.target.passes:
+                self.batches.bindings(self.stage(render_pass))
             self.table.regrouped, self._seen_layout = False, self.resources.layout_clock
+
+    def stage(self, render_pass: PassSpec) -> Stage:
+        assert self.batches is not None
+        return Stage(render_pass, bool(self.lights.placed), self.batches.glow)
 
     def close(self) -> None:
         if self.resources.damaged:

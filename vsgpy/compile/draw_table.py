@@ -3,8 +3,9 @@
 import numpy as np
 
 from vsgpy.compile.frames import Frames
+from vsgpy.compile.identities import Identities, Owners
 from vsgpy.compile.interface import ROW_BYTES, pack_rows
-from vsgpy.compile.placements import Removal
+from vsgpy.compile.placements import Placement, Removal
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.compile.styles import Styles
 from vsgpy.gpu.types import Array, BufferUsage
@@ -20,6 +21,8 @@ class Rows(Columns):
     mesh: Array = column(np.int64)
     vertex_set: Array = column(np.int64)
     style: Array = column(np.int64)
+    id: Array = column(np.uint32)
+    placement: Array = column(object, fill=None)
     mirrored: Array = column(bool)
     shown: Array = column(bool)
     stale: Array = column(bool)  # its twin on the device is out of date
@@ -32,6 +35,8 @@ class DrawTable:
         self._resources, self._geometry = resources, resources.geometry
         self.rows, self.frames = Rows(), Frames()
         self.styles = Styles(resources.textures.registry)
+        self.identities = Identities()
+        self._posed: list[int] = []  # styles whose box has changed
         self.boxes = np.empty((6, 0))
         self.buffer: OwnedBuffer | None = None
         self.regrouped = True  # rows came, went or changed kind since the batches were made
@@ -46,6 +51,8 @@ class DrawTable:
             or self.regrouped
             or self.frames.has_edits
             or self.styles.has_edits
+            or self.styles.has_new_poses
+            or bool(self._posed)
             or self._seen_shapes != self._geometry.shape_clock
         )
 
@@ -68,10 +75,17 @@ class DrawTable:
         rows = self.rows
         return distinct(rows.mesh[: rows.size][rows.live[: rows.size]])
 
-    def fill(self, ids: Array, frames: Array, meshes: Array, styles: Array) -> None:
+    def owners(self) -> Owners:
+        self.identities.watched = True
+        return Owners(self.rows.id[: self.rows.size].copy(), self.rows.placement[: self.rows.size].copy())
+
+    def fill(
+        self, ids: Array, frames: Array, meshes: Array, styles: Array, owners: Array | Placement
+    ) -> None:
         """Set up rows that were just claimed. Each owns one use of its mesh and its style."""
         rows = self.rows
         rows.frame[ids], rows.mesh[ids], rows.style[ids], rows.stale[ids] = frames, meshes, styles, True
+        rows.placement[ids], rows.id[ids] = owners, self.identities.fresh(len(ids))
         rows.vertex_set[ids] = self._geometry.meshes.vertex_set[meshes]
         self._rows_stale = self.regrouped = True
 
@@ -82,13 +96,15 @@ class DrawTable:
         )
         self.frames.detach(frames)
         if len(ids):
+            self.identities.retire(removal.placements, self.rows.id)
             self._geometry.meshes.release(self.rows.mesh[ids])
             self.styles.release(self.rows.style[ids])
             self.boxes[:, ids[ids < self.boxes.shape[1]]] = np.nan
             self.rows.free(ids)
             self._bounds_stale = self.regrouped = True
 
-    def apply_material_edits(self) -> None:
+    def apply_style_edits(self) -> None:
+        self._posed += self.styles.apply_poses()
         if self.styles.has_edits:
             recoloured, reprogrammed = self.styles.apply_edits()
             self.regrouped |= reprogrammed
@@ -96,6 +112,7 @@ class DrawTable:
                 changed = np.zeros(self.styles.size, bool)
                 changed[recoloured] = True
                 self._mark(changed, self.rows.style)
+            self.styles.sweep()
 
     def update(self) -> None:
         """Recompute the rows that changed, and queue their upload. Call `fit_capacity` first."""
@@ -107,6 +124,10 @@ class DrawTable:
             reshaped = (sets.box_stamp > self._seen_shapes)[rows.vertex_set[: rows.size]]
             self._refresh(np.flatnonzero(reshaped & (rows.live & ~rows.stale)[: rows.size]), upload=False)
         self._seen_shapes = self._geometry.shape_clock
+        if self._posed:
+            posed = np.isin(rows.style[: rows.size], self._posed) & (rows.live & ~rows.stale)[: rows.size]
+            self._refresh(np.flatnonzero(posed), upload=False)
+            self._posed = []
         if self._rows_stale:
             self._refresh(np.flatnonzero(rows.stale[: rows.size]), upload=True)
             rows.stale[: rows.size] = self._rows_stale = False
@@ -159,7 +180,11 @@ class DrawTable:
         origins = sets.origin.take(vertex_sets, axis=0)
         if origins.any():
             translation += np.einsum("ijn,nj->in", linear, origins)
-        low, high = np.ascontiguousarray(sets.box.take(vertex_sets, axis=0).transpose(1, 2, 0))
+        local = sets.box.take(vertex_sets, axis=0)
+        if self.styles.deformed:
+            posed = self.styles.box.take(rows.style[ids], axis=0)
+            local = np.where(np.isnan(posed), local, posed)
+        low, high = np.ascontiguousarray(local.transpose(1, 2, 0))
         centre = np.einsum("ijn,jn->in", linear, (low + high) / 2) + translation
         reach = np.einsum("ijn,jn->in", np.abs(linear), (high - low) / 2)
         boxes = np.concatenate([centre - reach, centre + reach])

@@ -3,6 +3,7 @@
 It remembers what was compiled, which the graph itself no longer says once it has been edited.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from vsgpy.compile.frames import WORLD
@@ -32,11 +33,18 @@ class Placement:
     frame: int
     state: State
     children: list["Placement"] | None
-    rank: int  # its index in its parent's children
+    rank: int  # its index in its parent's children; -1 once removed
     twin_rank: int  # its index among the placements of its node
     gate: int  # the frame that hides it, if its parent is a Switch; else 0
     row: int  # of a draw with no instances; else -1
     instances: tuple[Array, Array] | None  # the rows and frames of an instanced draw
+
+    def ancestry(self) -> Iterator[Node]:
+        """Its node, and each above it up to the scene's root. It still answers after its removal."""
+        placement = self
+        while placement.parent is not placement:
+            yield placement.node
+            placement = placement.parent
 
 
 @dataclass
@@ -54,6 +62,7 @@ class Placements:
         self.of: dict[Node, list[Placement]] = {}
         self.top = Placement()  # above the scene's root
         self.top.node, self.top.frame, self.top.state, self.top.children = Node(), WORLD, State(), []
+        self.top.parent, self.top.rank = self.top, 0
 
     def add(self, node: Node, parent: Placement) -> Placement:
         placement = Placement()
@@ -81,7 +90,7 @@ class Placements:
         ]
 
     def is_live(self, placement: Placement) -> bool:
-        return placement is self.top or hasattr(placement, "parent")
+        return placement.rank >= 0
 
     def remove(self, root: Placement, removal: Removal) -> None:
         """Take out a placement and all below it."""
@@ -106,5 +115,5 @@ class Placements:
                 twins[placement.twin_rank], last.twin_rank = last, placement.twin_rank
             elif not twins:
                 del self.of[placement.node]
-            del placement.parent  # with no cycle left, the subgraph is freed at once
+            placement.children, placement.rank = None, -1  # with no cycle left, the subgraph is freed at once
         removal.placements += doomed

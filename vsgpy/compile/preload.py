@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from vsgpy.compile.programs import Map, maps_of
 from vsgpy.compile.registry import Registry
 from vsgpy.compile.resources import DeviceResources
+from vsgpy.compile.styles import DEFAULT_MATERIAL
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import distinct
-from vsgpy.scene import Node, StateGroup, Texture, VertexIndexDraw, Visitor
+from vsgpy.scene import Node, StateGroup, VertexIndexDraw, Visitor
 
 
 class Preload:
@@ -44,7 +46,7 @@ class Preload:
 class _Contents(Visitor):
     def __init__(self) -> None:
         self.draws: list[VertexIndexDraw] = []
-        self.textures: dict[Texture, None] = {}
+        self.textures: dict[Map, None] = {}
         self._seen: set[Node] = set()
 
     def visit_node(self, node: Node) -> bool:
@@ -53,6 +55,7 @@ class _Contents(Visitor):
         self._seen.add(node)
         if isinstance(node, VertexIndexDraw):
             self.draws.append(node)
-        if isinstance(node, VertexIndexDraw | StateGroup) and node.material and node.material.texture:
-            self.textures[node.material.texture] = None
+        if isinstance(node, VertexIndexDraw | StateGroup):
+            maps = maps_of(node.material or DEFAULT_MATERIAL, getattr(node, "deformation", None))
+            self.textures |= dict.fromkeys(filter(None, maps))
         return True

@@ -1,11 +1,14 @@
 """The textures that one device holds, shared by every context on it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
+from vsgpy.compile.programs import Map
 from vsgpy.compile.registry import Registry
 from vsgpy.errors import DeviceError, HostCopyError
 from vsgpy.gpu.protocol import Image, Resource
@@ -14,7 +17,7 @@ from vsgpy.memory import ImagePools
 from vsgpy.memory.compaction import Moves, ranges_of_partial_blocks
 from vsgpy.scene import Texture
 from vsgpy.scene.changes import ChangeLog
-from vsgpy.scene.texture import RenderedTexture
+from vsgpy.scene.texture import DataTexture, RenderedTexture
 from vsgpy.transfer import TransferTask
 from vsgpy.transfer.moves import move_image
 
@@ -22,84 +25,99 @@ _USAGE = ImageUsage.SAMPLED | ImageUsage.TRANSFER_SRC | ImageUsage.TRANSFER_DST
 _MOST_AREAS = 64  # past this many edits in a frame, their bounding rectangle is uploaded
 
 
+Maps = tuple[Map | None, ...]
+
+
 @dataclass
 class _Resident:
     image: Image
-    binding: Resource
     reservation: int  # -1 for a framebuffer's image, which is not ours
+    bound_in: set[Maps] = field(default_factory=set)
 
 
 class TextureStore:
     def __init__(self, pools: ImagePools, transfer: TransferTask) -> None:
         self.pools, self._transfer, self._device = pools, transfer, pools.device
-        self.registry: Registry[Texture] = Registry()
-        self.layout_clock = 0  # advances when a binding goes or is replaced
-        self._uploaded_once: list[Texture] = []  # textures whose host copy may now go
-        self._resident: dict[Texture, _Resident] = {}
-        self._log = ChangeLog(self._resident)
+        self.registry: Registry[Map] = Registry()
+        self.layout_clock = 0  # advances when a binding goes
+        self._uploaded_once: list[Map] = []  # whose host copy may now go
+        self._resident: dict[Map, _Resident] = {}
+        self._bindings: dict[Maps, Resource] = {}
+        self._watched: Counter[Texture] = Counter()
+        self._log = ChangeLog(self._watched)
 
     @property
     def has_edits(self) -> bool:
         return bool(self._log.edits)
 
-    def binding(self, texture: Texture) -> Resource:
-        return self._resident[texture].binding
+    def binding(self, maps: Maps) -> Resource:
+        """A descriptor set for maps that are here. It lasts until one of them goes or moves."""
+        if maps not in self._bindings:
+            textures = [
+                (self._resident[item].image, _sampler(item.texture)) if item else None for item in maps
+            ]
+            self._bindings[maps] = self._device.create_texture_binding(textures)
+            for item in filter(None, maps):
+                self._resident[item].bound_in.add(maps)
+        return self._bindings[maps]
 
-    def missing_bytes(self, textures: Iterable[Texture]) -> int:
+    def missing_bytes(self, maps: Iterable[Map]) -> int:
         """An estimate: only the driver knows how it pads an image."""
-        specs = [
-            self._spec(t) for t in textures if t not in self._resident and not isinstance(t, RenderedTexture)
-        ]
-        return sum(spec.width * spec.height * (16 if spec.levels > 1 else 12) // 3 for spec in specs)
+        wanted = (
+            item
+            for item in maps
+            if item not in self._resident and not isinstance(item.texture, RenderedTexture)
+        )
+        return sum(map(_bytes_of, map(self._spec, wanted)))
 
-    def place(self, textures: Iterable[Texture]) -> None:
-        """Reserve for, and queue the upload of, distinct `textures` that are not here: all, or none."""
-        wanted = []
-        for texture in textures:
-            if texture not in self._resident:
-                if isinstance(texture, RenderedTexture):
-                    self._borrow(texture)
+    def place(self, maps: Iterable[Map]) -> None:
+        """Reserve for, and queue the upload of, distinct `maps` that are not here: all, or none."""
+        wanted = {}
+        for item in maps:
+            if item not in self._resident:
+                if isinstance(item.texture, RenderedTexture):
+                    self._borrow(item, item.texture.source)
                 else:
-                    wanted.append((texture, self._fitted_pixels(texture)))
+                    wanted[item] = self._fitted_pixels(item)
         if not wanted:
             return
         self._transfer.prepare()
         with ExitStack() as undo:
             images = []
-            for texture, _ in wanted:
-                images.append(self._device.create_image(self._spec(texture)))
+            for item in wanted:
+                images.append(self._device.create_image(self._spec(item)))
                 undo.callback(self.pools.retirement.defer, images[-1].destroy)
             ids = self.pools.place(images)
             undo.callback(self.pools.release, ids)
-            residents = {}
-            for image, reservation, (texture, pixels) in zip(images, ids.tolist(), wanted, strict=True):
-                residents[texture] = _Resident(image, self._bind(texture, image), reservation)
-                undo.callback(self.pools.retirement.defer, residents[texture].binding.destroy)
+            for image, pixels in zip(images, wanted.values(), strict=True):
                 self._transfer.write_image(image, pixels, [Rect(0, 0, *image.spec[:2])], fresh=True)
             undo.pop_all()
-        self._resident.update(residents)
-        self._uploaded_once += [texture for texture in residents if not texture.keep_host_copy]
+        self._resident.update(zip(wanted, map(_Resident, images, ids.tolist()), strict=True))
+        self._watched.update(item.texture for item in wanted)
+        self._uploaded_once += [item for item in wanted if not item.texture.keep_host_copy]
 
     def drop_host_copies(self) -> None:
         """Of the textures that asked for it, and that a failed compile has not since lost its hold on."""
         while self._uploaded_once:
-            if (texture := self._uploaded_once.pop()) in self._resident:
-                texture.drop_host_copy()
+            if (item := self._uploaded_once.pop()) in self._resident:
+                item.texture.drop_host_copy()
 
-    def evict_partial_blocks(self) -> list[Texture]:
+    def evict_partial_blocks(self) -> list[Map]:
         """Vacate each block that is not full and can be uploaded again. Return what to `place`."""
-        owners = {resident.reservation: texture for texture, resident in self._resident.items()}
+        owners = {resident.reservation: item for item, resident in self._resident.items()}
         evicted = []
         for reservations in ranges_of_partial_blocks(self.pools):
-            textures = [owners[reservation] for reservation in reservations.tolist()]
-            if all(map(_has_host_copy, textures)):
-                evicted += textures
-        for texture in evicted:
-            self._vacate(texture)
+            maps = [owners[reservation] for reservation in reservations.tolist()]
+            if all(_has_host_copy(item.texture) for item in maps):
+                evicted += maps
+        for item in evicted:
+            self._vacate(item)
         return evicted
 
     def destroy(self) -> None:
         """The device must be idle."""
+        while self._bindings:
+            self._bindings.popitem()[1].destroy()
         while self._resident:
             self._retire(self._resident.popitem()[1])
         self.pools.destroy()
@@ -107,70 +125,92 @@ class TextureStore:
     def apply_edits(self) -> None:
         """Queue the upload of changed areas. What changed size is vacated, for `place` to upload afresh."""
         for texture, areas in self._log.take().items():
-            if texture not in self._resident:
-                continue
-            image = self._resident[texture].image
-            if "size" in areas or image.spec[:2] != texture.size:
-                self._vacate(texture)
-            else:
-                self._transfer.write_image(image, texture.pixels, _separate(list(areas)), fresh=False)
+            for item in self._resident.keys() & {Map(texture, True), Map(texture, False)}:
+                image = self._resident[item].image
+                if "size" in areas or image.spec[:2] != texture.size:
+                    self._vacate(item)
+                else:
+                    self._transfer.write_image(image, texture.pixels, _separate(list(areas)), fresh=False)
 
     def sweep(self) -> None:
         if len(dead := self.registry.unused()):
-            for texture in self.registry.keys_of(dead):
-                if texture in self._resident:
-                    self._vacate(texture)
+            for item in self.registry.keys_of(dead):
+                if item in self._resident:
+                    self._vacate(item)
             self.registry.forget(dead)
 
     def move(self, moves: Moves) -> None:
         """An image cannot be bound twice, so each is remade in its new range."""
         moved = set(moves.moved.tolist())
-        for texture, old in self._resident.items():
+        for item, old in self._resident.items():
             if old.reservation in moved:
                 image = self._device.create_image(old.image.spec)
                 self.pools.bind(image, old.reservation)
                 move_image(self._transfer, old.image, image)
-                self._resident[texture] = _Resident(image, self._bind(texture, image), old.reservation)
                 self._retire(old)
+                self._resident[item] = _Resident(image, old.reservation)
         self.pools.release(moves.vacated)
         self._transfer.flush()
 
-    def _borrow(self, texture: RenderedTexture) -> None:
-        if texture.source.device is not self._device:
+    def _borrow(self, item: Map, source: Any) -> None:
+        if source.device is not self._device:
             raise DeviceError(
-                f"{texture!r} is on another device than the view that samples it; share one device"
+                f"{item.texture!r} is on another device than the view that samples it; share one"
             )
-        image = texture.source.color_image
-        self._resident[texture] = _Resident(image, self._bind(texture, image), -1)
+        self._resident[item] = _Resident(source.color_image, -1)
 
-    def _vacate(self, texture: Texture) -> None:
-        resident = self._resident.pop(texture)
+    def _vacate(self, item: Map) -> None:
+        resident = self._resident.pop(item)
         self._retire(resident)
         if resident.reservation >= 0:
             self.pools.release(np.array([resident.reservation]))
+            self._watched[item.texture] -= 1
+            if not self._watched[item.texture]:
+                del self._watched[item.texture]
 
     def _retire(self, resident: _Resident) -> None:
         self.layout_clock += 1
-        self.pools.retirement.defer(resident.binding.destroy)
+        for maps in list(resident.bound_in):
+            if maps in self._bindings:
+                self.pools.retirement.defer(self._bindings.pop(maps).destroy)
+            for other in filter(None, map(self._resident.get, filter(None, maps))):
+                other.bound_in.discard(maps)
         if resident.reservation >= 0:
             self.pools.retirement.defer(resident.image.destroy)
 
-    def _bind(self, texture: Texture, image: Image) -> Resource:
-        return self._device.create_texture_binding(image, SamplerSpec(*texture.wrap, texture.filter))
-
-    def _spec(self, texture: Texture) -> ImageSpec:
-        largest = self._device.info.limits.max_image_size
+    def _spec(self, item: Map) -> ImageSpec:
+        texture, largest = item.texture, self._device.info.limits.max_image_size
+        if isinstance(texture, DataTexture):
+            if max(texture.size) > largest:
+                raise DeviceError(
+                    f"a mesh has more morph data than this device takes: {largest * DataTexture.WIDTH * 16:,} bytes"
+                )
+            return ImageSpec(*texture.size, Format.RGBA32_FLOAT, _USAGE)
         width, height = (min(side, largest) for side in texture.size)
         levels = max(width, height).bit_length() if texture.mipmaps else 1
-        return ImageSpec(width, height, Format.RGBA8_SRGB, _USAGE, levels)
+        return ImageSpec(
+            width, height, Format.RGBA8_SRGB if item.srgb else Format.RGBA8_UNORM, _USAGE, levels
+        )
 
-    def _fitted_pixels(self, texture: Texture) -> Array:
-        size = self._spec(texture)[:2]
-        if size == texture.size:
-            return texture.pixels
+    def _fitted_pixels(self, item: Map) -> Array:
+        size = self._spec(item)[:2]
+        if size == item.texture.size:
+            return item.texture.pixels
         from PIL import Image as Picture
 
-        return np.asarray(Picture.fromarray(texture.pixels).resize(size, Picture.Resampling.BOX))
+        # Channel by channel, since Pillow would weight the colours by alpha, which may be data.
+        channels = Picture.fromarray(item.texture.pixels).split()
+        return np.dstack([np.asarray(channel.resize(size, Picture.Resampling.BOX)) for channel in channels])
+
+
+def _sampler(texture: Texture) -> SamplerSpec:
+    smooth = texture.mipmaps and texture.filter == texture.min_filter == "linear"
+    return SamplerSpec(*texture.wrap, texture.filter, texture.min_filter, anisotropic=smooth)
+
+
+def _bytes_of(spec: ImageSpec) -> int:
+    texel = 16 if spec.format == Format.RGBA32_FLOAT else 4
+    return spec.width * spec.height * texel * (4 if spec.levels > 1 else 3) // 3
 
 
 def _has_host_copy(texture: Texture) -> bool:

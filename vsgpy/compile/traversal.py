@@ -8,7 +8,17 @@ import numpy as np
 from vsgpy.compile.context import Context
 from vsgpy.compile.frames import HIDDEN, SHOWN
 from vsgpy.compile.placements import Placement, Removal
-from vsgpy.scene import Commands, Group, MatrixTransform, Node, StateGroup, Switch, VertexIndexDraw, Visitor
+from vsgpy.scene import (
+    Commands,
+    Group,
+    Light,
+    MatrixTransform,
+    Node,
+    StateGroup,
+    Switch,
+    VertexIndexDraw,
+    Visitor,
+)
 
 Branch = tuple[Placement, Node]  # a subgraph, and where it hangs
 
@@ -29,8 +39,9 @@ class CompileTraversal(Visitor):
         if branches:
             self._grow(context, branches)
         context.root = context.view.scene
-        context.table.apply_material_edits()
+        context.table.identities.forget()
         context.table.styles.sweep()
+        context.table.apply_style_edits()
 
     def visit_node(self, node: Node) -> bool:
         return False
@@ -57,6 +68,10 @@ class CompileTraversal(Visitor):
 
     def visit_commands(self, node: Commands) -> bool:
         self._context.commands.add(self._place(node), node)
+        return False
+
+    def visit_light(self, node: Light) -> bool:
+        self._context.lights.add(self._place(node), node)
         return False
 
     def _place(self, node: Node) -> Placement:
@@ -87,18 +102,22 @@ class CompileTraversal(Visitor):
         if self._draws:
             rows = table.rows.allocate(len(self._draws))
             frames = np.array([placement.frame for placement in self._draws])
-            table.fill(rows, frames, *_acquire(context, self._draws))
+            table.fill(rows, frames, *_acquire(context, self._draws), np.fromiter(self._draws, object))
             for placement, row in zip(self._draws, rows.tolist(), strict=True):
                 placement.row = row
         for placement in self._instanced:
             _add_instances(context, placement)
+        table.identities.restore(self._draws + self._instanced, table.rows.id)
         del self._context, self._add_placement, self._parent, self._draws, self._instanced, self._gated
 
 
 def _acquire(context: Context, placements: list[Placement]) -> tuple[Any, Any]:
     """The mesh and style ids of placed draws."""
     draws: list[Any] = [placement.node for placement in placements]
-    keys = [(draw.material, placement.state) for draw, placement in zip(draws, placements, strict=True)]
+    keys = [
+        (draw.material, placement.state, draw.deformation)
+        for draw, placement in zip(draws, placements, strict=True)
+    ]
     return context.resources.geometry.acquire(draws), context.table.styles.add(keys)
 
 
@@ -113,7 +132,7 @@ def _add_instances(context: Context, placement: Placement) -> None:
         mesh, style = (np.repeat(ids, count) for ids in _acquire(context, [placement]))
         context.resources.geometry.meshes.retain(mesh[1:])
         table.styles.retain(style[1:])
-        table.fill(rows, frames, mesh, style)
+        table.fill(rows, frames, mesh, style, placement)
 
 
 def _set_gate(context: Context, placement: Placement) -> None:

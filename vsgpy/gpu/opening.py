@@ -11,17 +11,22 @@ DeviceChoice: TypeAlias = Device | str | int | None
 
 
 def open_device(
-    wanted: str | int | None = None, *, validation: bool | None = None, window: Surface | None = None
+    wanted: str | int | None = None,
+    *,
+    validation: bool | None = None,
+    window: Surface | None = None,
+    anisotropy: float | None = None,
 ) -> Device:
     """Open the best Vulkan device: discrete, else integrated, else software.
 
     wanted: an index, a kind or part of a name; by default VSGPY_DEVICE
     validation: log the Khronos layer's messages to "vsgpy.validation"; by default VSGPY_VALIDATION
     window: a surface that the device must be able to present to
+    anisotropy: of texture filtering; by default 16 on a GPU, and 1 on a software driver
     """
     from vsgpy.gpu.vulkan import VulkanDevice
 
-    return VulkanDevice(wanted, validation, window)
+    return VulkanDevice(wanted, validation, window, anisotropy)
 
 
 def device_for(choice: DeviceChoice, window: Surface | None = None) -> tuple[Device, bool]:

@@ -122,6 +122,8 @@ class CommandBuffer(Protocol):
 
     def bind_pipeline(self, pipeline: Resource) -> None: ...
 
+    def bind_uniforms(self, binding: Resource) -> None: ...
+
     def bind_texture(self, binding: Resource) -> None: ...
 
     def bind_vertex_buffers(self, vertices: Buffer, instances: Buffer) -> None:
@@ -208,14 +210,25 @@ class Device(Protocol):
 
     def create_image(self, spec: ImageSpec) -> Image: ...
 
-    def create_texture_binding(self, image: Image, sampler: SamplerSpec) -> Resource:
-        """A descriptor set for an image that is in SHADER_READ when drawn. Equal samplers are shared."""
+    def create_uniform_binding(self, buffer: Buffer) -> Resource:
+        """A descriptor set for the first UNIFORM_BYTES of a buffer."""
+
+    def create_texture_binding(self, textures: Sequence[tuple[Image, SamplerSpec] | None]) -> Resource:
+        """A descriptor set of images that are in SHADER_READ when drawn. Equal samplers are shared.
+
+        There is at least one; it stands in for any of the TEXTURE_BINDINGS that is None or left off.
+        """
 
     def render_pass(self, spec: PassSpec) -> Resource:
         """Shared between callers and destroyed with the device."""
 
     def create_framebuffer(
-        self, spec: PassSpec, color: Image, depth: Image, multisampled: Image | None
+        self,
+        spec: PassSpec,
+        color: Image,
+        depth: Image,
+        multisampled: Image | None,
+        more: Sequence[Image] = (),
     ) -> Resource:
         """With several samples, drawing goes to `multisampled` and is resolved into `color`."""
 
@@ -228,6 +241,9 @@ class Device(Protocol):
     def create_swapchain(self, surface: Surface) -> Swapchain: ...
 
     def wait_idle(self) -> None: ...
+
+    def require_open(self) -> None:
+        """If it is `closed`, raise a DeviceError that says why."""
 
     def close(self) -> None:
         """Wait for the queues and release the device. Closing twice is harmless."""
@@ -243,7 +259,9 @@ class TargetImage(Protocol):
     """Where one frame of a render target goes, and the semaphores of its submission."""
 
     @property
-    def framebuffer(self) -> Resource: ...
+    def framebuffers(self) -> Sequence[Resource]:
+        """One for each of the target's `passes`."""
+
     @property
     def wait(self) -> Sequence[Resource]: ...
     @property
@@ -257,6 +275,10 @@ class RenderTarget(Protocol):
     def device(self) -> Device: ...
     @property
     def pass_spec(self) -> PassSpec: ...
+    @property
+    def passes(self) -> Sequence[PassSpec]:
+        """Those of the next frame: `pass_spec`, which draws the picture, one that measures it, or both."""
+
     @property
     def size(self) -> tuple[int, int]: ...
 

@@ -11,6 +11,8 @@ Array: TypeAlias = NDArray[Any]
 DeviceKind = Literal["discrete", "integrated", "virtual", "software", "other"]
 
 PUSH_CONSTANT_BYTES = 128
+UNIFORM_BYTES = 16384  # the most that every device binds
+TEXTURE_BINDINGS = 7
 INDIRECT_STRIDE = 20  # bytes; commands without indices leave their last word unused
 
 # One row of CommandBuffer.copy_buffer: laid out as VkBufferCopy.
@@ -28,6 +30,7 @@ class MemoryFlags(IntFlag):
 class BufferUsage(IntFlag):
     TRANSFER_SRC = 1
     TRANSFER_DST = 2
+    UNIFORM = 16
     INDEX = 64
     VERTEX = 128
     INDIRECT = 256
@@ -45,6 +48,8 @@ class Format(IntEnum):
     RGBA8_UNORM = 37
     RGBA8_SRGB = 43
     BGRA8_SRGB = 50
+    R32_UINT = 98
+    R32_FLOAT = 100
     RG32_FLOAT = 103
     RGB32_FLOAT = 106
     RGBA32_FLOAT = 109
@@ -115,6 +120,8 @@ class SamplerSpec(NamedTuple):
     wrap_u: str  # "repeat", "mirror" or "clamp"
     wrap_v: str
     filter: str  # "linear" or "nearest"
+    min_filter: str = "linear"
+    anisotropic: bool = False  # where the device can be
 
 
 class PassSpec(NamedTuple):
@@ -127,6 +134,7 @@ class PassSpec(NamedTuple):
     color_format: Format
     samples: int
     presents: bool
+    more_formats: tuple[Format, ...] = ()  # further colour images of a single-sampled pass, cleared to zero
 
 
 class Attribute(NamedTuple):
@@ -142,7 +150,8 @@ class Attribute(NamedTuple):
 class PipelineSpec(NamedTuple):
     """Viewport and scissor are dynamic. Depth is reversed: a greater or equal value passes.
 
-    Every pipeline has one layout: PUSH_CONSTANT_BYTES for both stages, and a texture at set 0, binding 0.
+    Every pipeline has one layout, for both stages: PUSH_CONSTANT_BYTES, a uniform buffer at set 0, and
+    TEXTURE_BINDINGS textures at set 1.
     """
 
     render_pass: PassSpec

@@ -69,7 +69,7 @@ class Columns:
     def _resize(self, capacity: int) -> None:
         for name, spec in self._columns.items():
             array = np.zeros((capacity, *spec.shape), spec.dtype)
-            if spec.fill:
+            if spec.fill != 0:
                 array[self.size :] = spec.fill
             if self.size:
                 array[: self.size] = getattr(self, name)[: self.size]

@@ -11,7 +11,7 @@ from vsgpy.memory.allocation import OwnedImage
 
 
 class AcquiredImage(NamedTuple):
-    framebuffer: Resource
+    framebuffers: Sequence[Resource]
     wait: Sequence[Resource] = ()
     signal: Sequence[Resource] = ()
 

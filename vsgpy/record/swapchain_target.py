@@ -36,6 +36,7 @@ class SwapchainTarget:
             self.pass_spec = PassSpec(
                 self._swapchain.format, checked_samples(self.device, samples), presents=True
             )
+            self.passes = [self.pass_spec]
             self._owner = owner.pop_all()
 
     @property
@@ -68,7 +69,7 @@ class SwapchainTarget:
                 return None
             self._held = index, semaphore
         index, semaphore = self._held
-        return AcquiredImage(self._framebuffers[index], [semaphore], [self._rendered[index]])
+        return AcquiredImage([self._framebuffers[index]], [semaphore], [self._rendered[index]])
 
     def record_after_pass(self, commands: CommandBuffer) -> None:
         """The pass leaves the image ready to present."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from vsgpy.compile import Context, DeviceResources
+from vsgpy.compile.pipelines import is_measuring
 from vsgpy.gpu.protocol import CommandBuffer, Fence, TargetImage
 from vsgpy.record.command_graph import CommandGraph
 from vsgpy.record.view_recorder import ViewRecorder
@@ -51,7 +52,7 @@ class RecordAndSubmitTask:
         self.draw_calls = self.triangles = 0
         self.gpu_seconds: float | None = None  # of the timed frame that last finished
         self._slots: list[_Slot] = []
-        self._frame = 0
+        self._current = 0
         self._ready: list[CommandGraph] = []
         self._backgrounds: list[Any] = []
 
@@ -80,8 +81,11 @@ class RecordAndSubmitTask:
             self.recorders[graph] = [ViewRecorder(context, self.frames_in_flight) for context in contexts]
 
     def wait_for_slot(self) -> None:
-        """Wait until the frame whose command buffer comes next has finished."""
-        slot = self._slots[self._frame % self.frames_in_flight]
+        """Choose the next frame's command buffer: the last one if its frame is over, or else the oldest."""
+        slot = self._slots[self._current]
+        if slot.fence is not None and not slot.fence.done():
+            self._current = (self._current + 1) % self.frames_in_flight
+            slot = self._slots[self._current]
         if slot.fence is not None:
             slot.fence.wait()
             slot.fence, self.gpu_seconds = None, slot.commands.gpu_seconds()
@@ -92,23 +96,21 @@ class RecordAndSubmitTask:
         self._ready = [graph for graph in self.command_graphs if graph.target.prepare()]
         for graph in self._ready:
             for recorder in self.recorders[graph]:
-                recorder.cull(self._frame % self.frames_in_flight, graph.target.pixel_scale)
+                recorder.cull(self._current)
 
     def record_and_submit(self, timed: bool = False) -> None:
         self.draw_calls = self.triangles = 0
         images = {graph: image for graph in self._ready if (image := graph.target.acquire()) is not None}
         if not images:
             return
-        index = self._frame % self.frames_in_flight
-        slot = self._slots[index]
+        slot = self._slots[self._current]
         slot.commands.begin(timed)
         for graph, image in images.items():
-            self._record(graph, image, slot.commands, index)
+            self._record(graph, image, slot.commands)
         slot.commands.end()
         wait = [semaphore for image in images.values() for semaphore in image.wait]
         signal = [semaphore for image in images.values() for semaphore in image.signal]
         slot.fence = self.device.queue.submit(slot.commands, wait, signal)
-        self._frame += 1
         for graph in images:
             graph.target.submitted(slot.fence)
 
@@ -120,16 +122,14 @@ class RecordAndSubmitTask:
             self._resources.retirement.defer(self._pool.destroy)
             self.recorders, self._slots, self._ready = {}, [], []
 
-    def _record(self, graph: CommandGraph, image: TargetImage, commands: CommandBuffer, slot: int) -> None:
-        commands.begin_pass(image.framebuffer, graph.clear_color)
-        earlier = False
-        for recorder in self.recorders[graph]:
-            if recorder.viewport.width and recorder.viewport.height:
-                if earlier:
+    def _record(self, graph: CommandGraph, image: TargetImage, commands: CommandBuffer) -> None:
+        recorders = [recorder for recorder in self.recorders[graph] if recorder.has_work]
+        self.triangles += sum(recorder.draw_list.triangles for recorder in recorders)
+        for render_pass, framebuffer in zip(graph.target.passes, image.framebuffers, strict=True):
+            commands.begin_pass(framebuffer, (0, 0, 0, 0) if is_measuring(render_pass) else graph.clear_color)
+            for recorder in recorders:
+                if recorder is not recorders[0]:
                     commands.clear(recorder.viewport)
-                calls = recorder.record(commands, slot)
-                earlier = earlier or calls > 0 or bool(recorder.context.commands.placed)
-                self.draw_calls += calls
-                self.triangles += recorder.draw_list.triangles
-        commands.end_pass()
+                self.draw_calls += recorder.record(commands, render_pass)
+            commands.end_pass()
         graph.target.record_after_pass(commands)

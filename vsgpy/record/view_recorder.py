@@ -3,14 +3,15 @@
 import numpy as np
 
 from vsgpy.compile import Context
-from vsgpy.compile.batches import Batch, Batches
-from vsgpy.compile.interface import pack_camera
-from vsgpy.compile.styles import OPAQUE
+from vsgpy.compile.batches import Batches, Binding
+from vsgpy.compile.interface import pack_view
+from vsgpy.compile.pipelines import is_measuring
+from vsgpy.compile.programs import OPAQUE
 from vsgpy.gpu.protocol import CommandBuffer
-from vsgpy.gpu.types import INDIRECT_STRIDE, Array, BufferUsage, Rect
-from vsgpy.memory.allocation import HostBuffer, Need
+from vsgpy.gpu.types import INDIRECT_STRIDE, Array, PassSpec, Rect
 from vsgpy.record.cull import frustum_planes, in_view
 from vsgpy.record.draw_list import DrawList, Run, make_draw_list
+from vsgpy.record.frame_slot import FrameSlot
 from vsgpy.record.recording import Recording
 from vsgpy.scene import Camera
 
@@ -19,16 +20,15 @@ _NOTHING = DrawList(np.empty((0, 5), np.uint32), [], 0)
 
 
 class ViewRecorder:
-    """Keeps an indirect buffer for each frame in flight, and rewrites it only when the draw list changes."""
-
     camera: Camera  # the one last culled with: the view's own, or else the one that framed its scene
 
     def __init__(self, context: Context, frames_in_flight: int) -> None:
         self.context = context
         self.draw_list = _NOTHING
         self.viewport = Rect(0, 0, 0, 0)
-        self._buffers: list[HostBuffer | None] = [None] * frames_in_flight
-        self._written = [_NOTHING] * frames_in_flight
+        self._slots: list[FrameSlot | None] = [None] * frames_in_flight
+        self._slot: FrameSlot | None = None  # this frame's; None if there is nothing to record
+        self._bindings: dict[PassSpec, list[Binding]] = {}
         self._listed: tuple[Batches, Array] | None = None  # what `draw_list` was made from
         self._drawn: object = None
 
@@ -37,48 +37,62 @@ class ViewRecorder:
         view = self.context.view
         return self._drawn != (view.camera, view.viewport) or self.context.has_edits
 
-    def cull(self, slot: int, pixel_scale: float) -> None:
+    def cull(self, slot: int) -> None:
         """Make this frame's draw list. The last frame that used `slot` must have finished."""
         context, view = self.context, self.context.view
         batches, bounds = context.batches, context.table.bounds
         assert batches is not None
         self.viewport, self._drawn = context.viewport, (view.camera, view.viewport)
-        self.camera = context.camera()
+        self.camera = camera = context.camera()
+        self.draw_list, listed, self._slot = _NOTHING, self.draw_list, None
+        if not (self.viewport.width and self.viewport.height) or (
+            bounds is None and not context.commands.placed
+        ):
+            self._listed = None
+            return
         if batches.unbounded is not None or context.commands.placed:
-            reach = _UNBOUNDED_REACH * (1.0 if bounds is None else np.abs(bounds - self.camera.eye).max())
-            near, far = self.camera.depth_range(self.camera.eye + np.array([[-reach], [reach]]))
+            reach = _UNBOUNDED_REACH * (1.0 if bounds is None else np.abs(bounds - camera.eye).max())
+            near, far = camera.depth_range(camera.eye + np.array([[-reach], [reach]]))
         else:
-            near, far = self.camera.depth_range(bounds)
-        self._projection = self.camera.projection(context.aspect, near, far)
-        self._constants = pack_camera(self.camera, self._projection, pixel_scale)
-        if bounds is None:
-            self.draw_list, self._listed = _NOTHING, None
-        else:
-            self._list_draws(batches, bounds)
-            self._write_commands(slot)
+            near, far = camera.depth_range(bounds)
+        self._projection = camera.projection(self.viewport[2:], near, far)
+        self.draw_list = self._list_draws(batches, bounds, listed)
+        self._bindings = {spec: batches.bindings(context.stage(spec)) for spec in context.target.passes}
+        lights = context.lights.in_view_space(context.table.frames, camera)
+        uniforms = pack_view(camera, self._projection, self.viewport, context.target.pixel_scale, *lights)
+        self._slot = self._slot_with_room(slot, self.draw_list.commands.nbytes)
+        self._slot.write(uniforms, self.draw_list.commands)
 
-    def record(self, commands: CommandBuffer, slot: int) -> int:
+    @property
+    def has_work(self) -> bool:
+        return self._slot is not None
+
+    def record(self, commands: CommandBuffer, render_pass: PassSpec) -> int:
         """Return the number of draw calls."""
-        runs, user_commands = self.draw_list.runs, self.context.commands.placed
-        if not user_commands:
-            return self._record_runs(commands, runs, slot)
-        calls = self._record_runs(commands, [run for run in runs if run.batch.phase == OPAQUE], slot)
-        for placement, node in user_commands.items():
+        runs, bindings = self.draw_list.runs, self._bindings[render_pass]
+        if not self.context.commands.placed or is_measuring(render_pass):
+            return self._record_runs(commands, runs, bindings)
+        calls = self._record_runs(commands, [run for run in runs if run.batch.phase == OPAQUE], bindings)
+        for placement, node in self.context.commands.placed.items():
             matrix = self.context.table.frames.world[placement.frame].copy()
             if not np.isnan(matrix[0, 0]):
                 for command in node.commands:
                     self._set_view_state(commands)
                     command.record(Recording(commands, self.context, self.camera, self._projection, matrix))
-        return calls + self._record_runs(commands, [run for run in runs if run.batch.phase != OPAQUE], slot)
+        return calls + self._record_runs(
+            commands, [run for run in runs if run.batch.phase != OPAQUE], bindings
+        )
 
     def close(self) -> None:
-        for buffer in filter(None, self._buffers):
-            self.context.resources.retirement.defer(buffer.destroy)
-        self._buffers = []
+        for slot in filter(None, self._slots):
+            self.context.resources.retirement.defer(slot.destroy)
+        self._slots, self._listed, self.draw_list = [], None, _NOTHING
         self.context.close()
 
-    def _list_draws(self, batches: Batches, bounds: Array) -> None:
-        table = self.context.table
+    def _list_draws(self, batches: Batches, bounds: Array | None, last: DrawList) -> DrawList:
+        table, listed, self._listed = self.context.table, self._listed, None
+        if bounds is None:
+            return _NOTHING
         boxes, shown = table.boxes[:, : table.rows.size], table.rows.shown[: table.rows.size]
         visible = in_view(boxes, bounds, frustum_planes(self.camera, self._projection))
         if visible is None:
@@ -86,55 +100,51 @@ class ViewRecorder:
         elif batches.unbounded is not None:
             exempt = batches.rows[batches.unbounded]
             visible[exempt] = shown[exempt]
-        same = (
-            self._listed is not None
-            and self._listed[0] is batches
-            and np.array_equal(self._listed[1], visible)
-        )
-        if not same or batches.opaque_count < len(batches.rows):
-            self.draw_list = make_draw_list(batches, visible[batches.rows], boxes, self.camera)
-            self._listed = batches, visible
+        same = listed is not None and listed[0] is batches and np.array_equal(listed[1], visible)
+        if not same or last is _NOTHING or batches.opaque_count < len(batches.rows):
+            last = make_draw_list(batches, visible[batches.rows], boxes, self.camera)
+        self._listed = batches, visible
+        return last
 
-    def _write_commands(self, slot: int) -> None:
-        data = self.draw_list.commands.reshape(-1).view(np.uint8)
-        if self._written[slot] is self.draw_list or not len(data):
-            return
-        buffer = self._buffers[slot]
-        if buffer is None or buffer.size < len(data):
-            size = max(len(data) * 3 // 2, 4096)
-            larger = HostBuffer(self.context.device, size, BufferUsage.INDIRECT, Need.UPLOAD)
-            if buffer is not None:
-                buffer.destroy()
-            self._buffers[slot] = buffer = larger
-        buffer.bytes[: len(data)] = data
-        buffer.flush(0, len(data))
-        self._written[slot] = self.draw_list
+    def _slot_with_room(self, index: int, command_bytes: int) -> FrameSlot:
+        slot = self._slots[index]
+        if slot is None or slot.capacity < command_bytes:
+            old, slot = slot, FrameSlot(self.context.device, command_bytes)
+            self._slots[index] = slot
+            if old is not None:
+                old.destroy()
+        return slot
 
-    def _set_view_state(self, commands: CommandBuffer) -> None:
+    def _set_view_state(self, commands: CommandBuffer) -> FrameSlot:
+        assert self._slot is not None
         commands.set_viewport(self.viewport)
-        commands.push_constants(self._constants)
+        commands.bind_uniforms(self._slot.uniforms)
+        return self._slot
 
-    def _record_runs(self, commands: CommandBuffer, runs: list[Run], slot: int) -> int:
-        indirect, rows = self._buffers[slot], self.context.table.buffer
-        if not runs or indirect is None or rows is None:
+    def _record_runs(self, commands: CommandBuffer, runs: list[Run], bindings: list[Binding]) -> int:
+        rows = self.context.table.buffer
+        if not runs or rows is None:
             return 0
-        self._set_view_state(commands)
-        most, calls = self.context.device.info.limits.max_draw_indirect_count, 0
-        bound: Batch | None = None
-        for batch, first, length in runs:
-            if bound is None or batch.pipeline is not bound.pipeline:
-                commands.bind_pipeline(batch.pipeline)
-            if batch.texture is not None and (bound is None or batch.texture is not bound.texture):
-                commands.bind_texture(batch.texture)
-            if bound is None or batch.vertices is not bound.vertices:
-                commands.bind_vertex_buffers(batch.vertices, rows.buffer)
-            if batch.indices is not None and (bound is None or batch.indices is not bound.indices):
-                commands.bind_index_buffer(batch.indices)
-            bound = batch
+        slot, most, calls = (
+            self._set_view_state(commands),
+            self.context.device.info.limits.max_draw_indirect_count,
+            0,
+        )
+        bound_pipeline = bound_textures = bound_constants = bound_vertices = bound_indices = None
+        for (_, kind, constants, vertices, indices), first, length in runs:
+            pipeline, textures = bindings[kind]
+            if pipeline is not bound_pipeline:
+                commands.bind_pipeline(bound_pipeline := pipeline)
+            if textures is not None and textures is not bound_textures:
+                commands.bind_texture(bound_textures := textures)
+            if constants is not bound_constants:
+                commands.push_constants(bound_constants := constants)
+            if vertices is not bound_vertices:
+                commands.bind_vertex_buffers(bound_vertices := vertices, rows.buffer)
+            if indices is not None and indices is not bound_indices:
+                commands.bind_index_buffer(bound_indices := indices)
             for start in range(first, first + length, most):
-                count = min(most, first + length - start)
-                commands.draw_indirect(
-                    indirect.buffer, start * INDIRECT_STRIDE, count, batch.indices is not None
-                )
+                offset, count = slot.COMMANDS_AT + start * INDIRECT_STRIDE, min(most, first + length - start)
+                commands.draw_indirect(slot.buffer, offset, count, indices is not None)
                 calls += 1
         return calls

@@ -1,29 +1,39 @@
-"""Cameras: a pose and a lens. They are immutable, so a view changes by taking a new one."""
+"""Cameras: a pose and a lens. They are immutable, so a view changes by taking a new one.
+
+Pixels are counted as OpenCV does: x right, y down, and (0, 0) at the centre of the top-left pixel.
+"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, read_only, real_array, vector3
+from vsgpy.scene.arrays import Array, affine_matrix, read_only, real_array, require_finite, vector3
+from vsgpy.scene.node import Y_UP, Node
+from vsgpy.scene.pose import pose_towards, three_quarter_direction
+from vsgpy.scene.summary import summarize
 
 _FRAMING_MARGIN = 1.04
 _FIT_MARGIN = 1e-3  # of the distance, so that rounding never clips the nearest or farthest surface
 _NEAREST = 1e-7  # of the far distance, for an eye inside the scene; reversed float depth affords it
 _CORNER_PICKS = np.array(list(product((0, 1), repeat=3)))
+_TO_OPENCV = np.array([[1.0], [-1.0], [-1.0]])
+
+Size = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    """Make one with `look_at`, `orthographic` or `framing`.
+    """Make one with `look_at`, `orthographic`, `from_opencv` or `framing`.
 
     eye: (3,) position
     rotation: (3, 3); its rows are the camera's right, up and backward directions in the world
-    fov_y: the vertical angle in degrees, or None for an orthographic camera
+    fov_y: the vertical angle of a perspective camera, in degrees
     height: what an orthographic camera sees vertically, in scene units
     near, far: distances along the view; None fits the scene in every frame
+    K: (3, 3) intrinsics in pixels; where given, they are the lens, whatever the size of the picture
     """
 
     eye: Array
@@ -32,20 +42,19 @@ class Camera:
     height: float | None = None
     near: float | None = None
     far: float | None = None
+    K: Array | None = None
 
     def __post_init__(self) -> None:
-        if self.fov_y is not None:
-            if not 0 < self.fov_y < 180:
-                raise ValueError(f"fov_y must lie between 0 and 180 degrees, not {self.fov_y}")
-            if self.near is not None and not self.near > 0:
-                raise ValueError(f"near must be positive, not {self.near}")
-            if self.far is not None and not self.far > 0:
-                raise ValueError(f"far must be positive, not {self.far}")
-        elif self.height is None or not 0 < self.height < math.inf:
-            raise ValueError(f"height must be a positive number, not {self.height}")
+        if self.height is not None:
+            if not 0 < self.height < math.inf:
+                raise ValueError(f"height must be a positive number, not {self.height}")
+        elif self.K is None and (self.fov_y is None or not 0 < self.fov_y < 180):
+            raise ValueError(f"fov_y must lie between 0 and 180 degrees, not {self.fov_y}")
         for name, distance in (("near", self.near), ("far", self.far)):
             if distance is not None and not math.isfinite(distance):
                 raise ValueError(f"{name} must be finite, or None to fit the scene, not {distance}")
+            if distance is not None and distance <= 0 and self.height is None:
+                raise ValueError(f"{name} must be positive, not {distance}")
         if self.near is not None and self.far is not None and self.near >= self.far:
             raise ValueError(f"near ({self.near}) must be less than far ({self.far})")
 
@@ -54,13 +63,13 @@ class Camera:
         cls,
         eye: ArrayLike,
         target: ArrayLike,
-        up: ArrayLike = (0, 1, 0),
+        up: ArrayLike = Y_UP,
         fov_y: float = 45.0,
         near: float | None = None,
         far: float | None = None,
     ) -> "Camera":
         """A perspective camera."""
-        return cls(*_pose(eye, target, up), fov_y=float(fov_y), near=near, far=far)
+        return cls(*pose_towards(eye, target, up), fov_y=float(fov_y), near=near, far=far)
 
     @classmethod
     def orthographic(
@@ -72,31 +81,101 @@ class Camera:
         near: float | None = None,
         far: float | None = None,
     ) -> "Camera":
-        return cls(*_pose(eye, target, up), height=float(height), near=near, far=far)
+        return cls(*pose_towards(eye, target, up), height=float(height), near=near, far=far)
+
+    @classmethod
+    def from_opencv(
+        cls, K: ArrayLike, world_to_camera: ArrayLike, near: float | None = None, far: float | None = None
+    ) -> "Camera":
+        """From (3, 3) intrinsics in pixels, and a (4, 4) pose in which +x is right, +y down and +z forward."""
+        lens = real_array(K, "K").astype(np.float64)
+        if lens.shape != (3, 3):
+            raise ValueError(f"K must have shape (3, 3), not {lens.shape}")
+        require_finite(lens, "K")
+        if lens[1, 0] or lens[2].tolist() != [0, 0, 1] or min(lens[0, 0], lens[1, 1]) <= 0:
+            raise ValueError("K must be [[fx, skew, cx], [0, fy, cy], [0, 0, 1]], with fx and fy positive")
+        pose = affine_matrix(world_to_camera, "world_to_camera").astype(np.float64)
+        turn = pose[:3, :3]
+        if np.abs(turn @ turn.T - np.eye(3)).max() > 1e-2 or np.linalg.det(turn) < 0:
+            raise ValueError(
+                "world_to_camera must be a rotation and a translation: not singular, scaled or mirrored"
+            )
+        eye = np.linalg.solve(turn, -pose[:3, 3])
+        return cls(read_only(eye), read_only(turn * _TO_OPENCV), near=near, far=far, K=read_only(lens))
 
     @classmethod
     def framing(
         cls,
-        bounds: ArrayLike | None,
-        up: ArrayLike = (0, 1, 0),
-        aspect: float = 1.0,
+        subject: Node | ArrayLike | None,
         direction: ArrayLike | None = None,
+        up: ArrayLike | None = None,
+        aspect: float = 1.0,
         fov_y: float = 35.0,
     ) -> "Camera":
-        """A perspective camera that looks at the centre of a (2, 3) box and just sees all of it.
+        """A perspective camera that looks at the centre of a node, or of a (2, 3) box, and just sees it all.
 
-        `direction` points from the box to the eye; by default it is a three-quarter view from above.
+        direction: from the subject to the eye; by default a three-quarter view from above
+        up: by default the node's, or the back of the scene when looking straight down or up
+        aspect: the picture's width over its height
         """
-        box = np.array([[-1.0] * 3, [1.0] * 3]) if bounds is None else real_array(bounds, "bounds")
+        upward = vector3((subject.up if isinstance(subject, Node) else Y_UP) if up is None else up, "up")
+        bounds = summarize(subject).bounds if isinstance(subject, Node) else subject
+        box = np.array([[-1.0] * 3, [1.0] * 3]) if bounds is None else real_array(bounds, "subject")
         if box.shape != (2, 3):
-            raise ValueError(f"bounds must have shape (2, 3), not {box.shape}")
-        centre = box.mean(axis=0, dtype=np.float64)
-        backward = _three_quarter(vector3(up, "up")) if direction is None else vector3(direction, "direction")
-        rotation = _pose(backward, (0, 0, 0), up)[1]
+            raise ValueError(f"subject must be a Node or a (2, 3) box, not of shape {box.shape}")
+        if not (0 < aspect < math.inf and 0 < fov_y < 180):
+            raise ValueError(f"aspect must be positive and fov_y between 0 and 180, not {aspect} and {fov_y}")
+        backward = three_quarter_direction(upward) if direction is None else vector3(direction, "direction")
+        if not backward.any():
+            raise ValueError("direction must not be zero")
+        if up is None and np.linalg.norm(np.cross(backward, upward)) < 1e-8 * np.linalg.norm(backward):
+            upward = -three_quarter_direction(upward, aside=0, above=0) * np.sign(backward @ upward)
+        centre, rotation = box.mean(axis=0, dtype=np.float64), pose_towards(backward, (0, 0, 0), upward)[1]
         x, y, z = ((corners_of(box) - centre) @ rotation.T).T
         slope = math.tan(math.radians(fov_y) / 2) / _FRAMING_MARGIN
-        distance = (np.maximum(np.abs(x) / aspect, np.abs(y)) / slope + z).max() or 1.0
+        distance = max((np.maximum(np.abs(x) / aspect, np.abs(y)) / slope + z).max(), 1.1 * z.max()) or 1.0
         return cls(read_only(centre + distance * rotation[2]), rotation, fov_y=fov_y)
+
+    @property
+    def is_orthographic(self) -> bool:
+        return self.height is not None
+
+    @property
+    def world_to_camera(self) -> Array:
+        """The (4, 4) pose, as OpenCV has it."""
+        matrix = np.eye(4)
+        matrix[:3, :3] = self.rotation * _TO_OPENCV
+        matrix[:3, 3] = matrix[:3, :3] @ -self.eye
+        return matrix
+
+    def intrinsics(self, size: Size) -> Array:
+        """OpenCV's K for a (width, height) picture. An orthographic camera's is in pixels to a scene unit."""
+        focal_x, skew, centre_x, focal_y, centre_y = self._lens(size)
+        return np.array([[focal_x, skew, centre_x], [0, focal_y, centre_y], [0, 0, 1]])
+
+    def cropped(self, size: Size, left: float, top: float) -> "Camera":
+        """The camera whose pixel (0, 0) is the pixel (left, top) of this one's (width, height) picture."""
+        lens = self.intrinsics(size)
+        lens[:2, 2] -= left, top
+        return replace(self, K=read_only(lens))
+
+    def project(self, points: ArrayLike, size: Size) -> Array:
+        """From (..., 3) world points to (..., 2) pixels. A point behind a perspective camera gives NaN."""
+        world = real_array(points, "points")
+        if world.shape[-1:] != (3,):
+            raise ValueError(f"points must have shape (..., 3), not {world.shape}")
+        seen, lens = (world - self.eye) @ (self.rotation * _TO_OPENCV).T, self.intrinsics(size)
+        depths = 1 if self.is_orthographic else np.where(seen[..., 2:] > 0, seen[..., 2:], np.nan)
+        pixels: Array = seen[..., :2] / depths @ lens[:2, :2].T + lens[:2, 2]
+        return pixels
+
+    def unproject(self, pixels: ArrayLike, depths: ArrayLike, size: Size) -> Array:
+        """From (..., 2) pixels and their (...) depths along the view to (..., 3) float64 world points."""
+        lens, along = self.intrinsics(size), np.asarray(depths, np.float64)[..., None]
+        across = (np.asarray(pixels) - lens[:2, 2]) @ np.linalg.inv(lens[:2, :2]).T
+        seen = np.concatenate([across if self.is_orthographic else across * along, along], axis=-1)
+        points: Array = seen @ np.linalg.inv(self.rotation * _TO_OPENCV).T + self.eye
+        return points
 
     def depth_range(self, bounds: Array | None) -> tuple[float, float]:
         """Near and far: the camera's own, or else fitted round a (2, 3) box. Nothing behind the eye shows."""
@@ -114,58 +193,41 @@ class Camera:
             far = farthest + margin if farthest + margin > least else least + abs(least) + 1
         if self.near is not None:
             return self.near, far
-        closest = far * _NEAREST if self.fov_y is not None else min(0.0, far - 1)
+        closest = far * _NEAREST if not self.is_orthographic else 0.0 if far > 0 else far - 1
         return (nearest - margin if closest < nearest - margin < far else closest), far
 
-    def projection(self, aspect: float, near: float, far: float) -> Array:
+    def projection(self, size: Size, near: float, far: float) -> Array:
         """View space to Vulkan's clip space: y down, and depth reversed, 1 at `near` and 0 at `far`."""
-        span = far - near
-        if self.fov_y is not None:
-            zoom = 1 / math.tan(math.radians(self.fov_y) / 2)
-            depth_rows = [[0, 0, near / span, near * far / span], [0, 0, -1, 0]]
-        else:
-            zoom = 2 / (self.height or 1)
-            depth_rows = [[0, 0, 1 / span, far / span], [0, 0, 0, 1]]
-        return np.array([[zoom / aspect, 0, 0, 0], [0, -zoom, 0, 0], *depth_rows])
+        (focal_x, skew, centre_x, focal_y, centre_y), (width, height), span = (
+            self._lens(size),
+            size,
+            far - near,
+        )
+        across, shift_x = [2 * focal_x / width, -2 * skew / width], (2 * centre_x + 1) / width - 1
+        down, shift_y = [0, -2 * focal_y / height], (2 * centre_y + 1) / height - 1
+        if self.is_orthographic:
+            return np.array(
+                [[*across, 0, shift_x], [*down, 0, shift_y], [0, 0, 1 / span, far / span], [0, 0, 0, 1]]
+            )
+        return np.array(
+            [
+                [*across, -shift_x, 0],
+                [*down, -shift_y, 0],
+                [0, 0, near / span, near * far / span],
+                [0, 0, -1, 0],
+            ]
+        )
+
+    def _lens(self, size: Size) -> tuple[float, float, float, float, float]:
+        if self.K is not None:
+            (focal_x, skew, centre_x), (_, focal_y, centre_y), _ = self.K.tolist()
+            return focal_x, skew, centre_x, focal_y, centre_y
+        width, height = size
+        focal = height / (self.height or 2 * math.tan(math.radians(self.fov_y or 0) / 2))
+        return focal, 0.0, (width - 1) / 2, focal, (height - 1) / 2
 
 
 def corners_of(box: Array) -> Array:
     """The (8, 3) corners of a (2, 3) box."""
     corners: Array = box[_CORNER_PICKS, (0, 1, 2)]
     return corners
-
-
-def _pose(eye: ArrayLike, target: ArrayLike, up: ArrayLike) -> tuple[Array, Array]:
-    position = vector3(eye, "eye")
-    backward = (position - vector3(target, "target")).tolist()
-    upward = vector3(up, "up").tolist()
-    if not any(backward):
-        raise ValueError("eye and target are the same point, so there is no direction to look in")
-    backward = _unit(backward)
-    right = _cross(upward, backward)
-    if math.hypot(*right) <= 1e-9 * math.hypot(*upward):
-        raise ValueError("up is zero or lies along the view; choose an up that points across it")
-    right = _unit(right)
-    return read_only(position), read_only(np.array([right, _cross(backward, right), backward]))
-
-
-# On three numbers, plain Python is ten times quicker than numpy, and this runs every frame.
-def _cross(a: list[float], b: list[float]) -> list[float]:
-    return [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
-
-
-def _unit(vector: list[float]) -> list[float]:
-    length = math.hypot(*vector)
-    return [component / length for component in vector]
-
-
-def _three_quarter(up: Array) -> Array:
-    """From the front right, a little above. The front faces +Z when Y is up, and -Y when Z is."""
-    if not up.any():
-        raise ValueError("up must not be zero")
-    up = up / np.linalg.norm(up)
-    across = np.eye(3)[int(abs(up[0]) > 0.9)]
-    front = np.cross(across, up)
-    front /= np.linalg.norm(front)
-    direction: Array = front + 0.65 * np.cross(up, front) + 0.5 * up
-    return direction

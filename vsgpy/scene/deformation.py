@@ -109,20 +109,26 @@ class Deformation:
     def posed_positions(self) -> Array:
         """(n, 3) float64, computed on the host: for measuring, not for frames."""
         assert self._vertices is not None
-        positions = self._vertices.local_positions() + self._vertices.origin
+        origin, positions = self._vertices.origin, self._vertices.local_positions().astype(np.float64)
         rows = self._rows()
         if self.morph_weights is not None:
             offsets = rows[:, 2 * self._influence_sets :: self._offset_kinds, :3]
             positions += np.einsum("t,nti->ni", self.morph_weights.values, offsets)
         if self.skin is None:
-            return positions
-        matrices, skinned = self.skin.matrices()[:, :3], np.zeros_like(positions)
+            return np.add(positions, origin)
+        matrices, skinned = self._about(origin, self.skin), np.tile(origin, (len(positions), 1))
         for joints, weights in zip(*(values.T for values in self._influences()), strict=True):
             chosen = matrices[joints]
             skinned += weights[:, None] * (
                 np.einsum("nij,nj->ni", chosen[..., :3], positions) + chosen[..., 3]
             )
         return skinned
+
+    @staticmethod
+    def _about(origin: Array, skin: Skin) -> Array:
+        """(joints, 3, 4), for positions that are relative to `origin`."""
+        matrices: Array = translate(-origin) @ skin.matrices() @ translate(origin)
+        return matrices[:, :3]
 
     def _rows(self) -> Array:
         return self.table.pixels.reshape(-1, 4)[: self._shape[0] * self._shape[1]].reshape(self._shape)
@@ -134,7 +140,7 @@ class Deformation:
     def _pose_vectors(self, origin: Array) -> Array:
         rows = np.empty((0, 4))
         if self.skin is not None:
-            rows = (translate(-origin) @ self.skin.matrices() @ translate(origin))[:, :3].reshape(-1, 4)
+            rows = self._about(origin, self.skin).reshape(-1, 4)
         weights = self.morph_weights.values if self.morph_weights else np.empty(0)
         header = [self._influence_sets, len(weights), self._offset_kinds, 1 + len(rows)]
         return np.concatenate([[header], rows, np.repeat(weights[:, None], 4, axis=1)])

@@ -209,13 +209,11 @@ class VertexIndexDraw(Node):
         if reach > self._vertices.required_count:
             self._vertices.required_count = reach
 
-    def __getstate__(self) -> Any:
-        state: Any = super().__getstate__()
-        return state[0], state[1] | {"_indices": self.packed_indices}
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_indices": self.packed_indices}
 
-    def __setstate__(self, state: Any) -> None:
-        for name, value in (state[1] | (state[0] or {})).items():
-            setattr(self, name, value)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
         self._vertices.shared = True  # a shallow copy does share them
         self.instances = self._instances  # unpickled arrays are writable
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from vsgpy.scene.changes import announce
 from vsgpy.scene.node import Node
+from vsgpy.scene.pickling import preamble_for
 
 
 class Group(Node):
@@ -67,10 +68,9 @@ class Group(Node):
             self._counts = Counter(self._order)
         return self._counts
 
-    def __getstate__(self) -> Any:
+    def __getstate__(self) -> dict[str, Any]:
         # Without the counter, a shallow copy shares nothing that an edit changes.
-        state: Any = super().__getstate__()
-        return state[0], state[1] | {"_order": self.children, "_counts": None}
+        return {"": preamble_for(self)} | super().__getstate__() | {"_order": self.children, "_counts": None}
 
 
 def _not_a_node(child: object) -> TypeError:

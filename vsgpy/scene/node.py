@@ -42,6 +42,15 @@ class Node:
         """Have a `Visitor` traverse this node's subgraph."""
         visitor.traverse(self)
 
+    def __getstate__(self) -> dict[str, Any]:
+        state: Any = super().__getstate__()
+        return dict(state[0] or {}, **state[1])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            if name:  # see pickling.py
+                setattr(self, name, value)
+
     def __repr__(self) -> str:
         label = repr(self.name) if self.name else f"at {id(self):#x}"
         return f"<{type(self).__name__} {label}>"

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
+from vsgpy.scene.material import SLOTS
+
 _MAGIC = 0x07230203
 _OP_ENTRY_POINT, _OP_VARIABLE, _OP_DECORATE = 15, 59, 71
 _LOCATION, _BINDING, _DESCRIPTOR_SET = 30, 33, 34
 _INPUT = 1
 _EXECUTION_MODELS = {"vertex": 0, "fragment": 4}
 _MAIN = struct.unpack("<2I", b"main\0\0\0\0")
-_LAST_LOCATION = 9  # docs/shaders.md lists them
+_LAST_LOCATION = 12  # docs/shaders.md lists them
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Shader:
     vertex: bytes = field(repr=False)
     fragment: bytes = field(repr=False)
     input_locations: frozenset[int] = field(init=False, compare=False)
-    samples_texture: bool = field(init=False, compare=False)
+    texture_slots: frozenset[int] = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
         locations, bindings = _interface(self.vertex, "vertex")
@@ -30,18 +32,20 @@ class Shader:
             raise ValueError(
                 f"the vertex shader reads location {max(locations)}; the last is {_LAST_LOCATION}"
             )
-        if others := bindings - {(0, 0)}:
-            raise ValueError(
-                "a shader uses set {}, binding {}; only the texture at set 0, binding 0 is bound".format(
-                    *min(others)
-                )
-            )
+        slots = {binding for descriptor_set, binding in bindings if descriptor_set == 1}
+        if others := bindings - {(0, 0)} - {(1, slot) for slot in range(len(SLOTS))}:
+            descriptor_set, binding = min(others)
+            raise ValueError(f"a shader uses set {descriptor_set}, binding {binding}, where nothing is bound")
         object.__setattr__(self, "input_locations", frozenset(locations))
-        object.__setattr__(self, "samples_texture", bool(bindings))
+        object.__setattr__(self, "texture_slots", frozenset(slots))
 
     @classmethod
     def from_files(cls, vertex: str | PathLike[str], fragment: str | PathLike[str]) -> "Shader":
         return cls(Path(vertex).read_bytes(), Path(fragment).read_bytes())
+
+
+def input_locations(vertex_code: bytes) -> set[int]:
+    return _interface(vertex_code, "vertex")[0]
 
 
 def _interface(code: bytes, stage: str) -> tuple[set[int], set[tuple[int, int]]]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, affine_matrices
+from vsgpy.scene.arrays import Array, affine_matrices, read_only
 from vsgpy.scene.node import Node
 from vsgpy.scene.transform import MatrixTransform, TransformSet
 from vsgpy.scene.visitor import Visitor
@@ -63,7 +63,7 @@ class Skin:
             while len(waiting := np.flatnonzero(above >= 0)):  # each step doubles the reach up the skeleton
                 world[waiting] = world[above[waiting]] @ world[waiting]
                 above[waiting] = above[above[waiting]]
-            self._pose = stamp, world[self._joint_links] @ self._inverse_bind
+            self._pose = stamp, read_only(world[self._joint_links] @ self._inverse_bind)
         return self._pose[1]
 
     def __getstate__(self) -> dict[str, Any]:

@@ -155,7 +155,7 @@ class RenderedTexture(Texture):
 class DataTexture(Texture):
     """A list of vec4s for a shader to fetch. As a texture it is pooled, shared and updated like any other."""
 
-    WIDTH = 1024  # shaders/deform.glsl has the same
+    WIDTH = 4096  # shaders/deform.glsl has the same
 
     def __init__(self, vectors: Array) -> None:
         super().__init__([[0.0]], wrap="clamp", filter="nearest", mipmaps=False)

@@ -1,6 +1,7 @@
 """Nodes that move their children, singly or many at once."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -40,33 +41,29 @@ class MatrixTransform(Group):
         if slot := getattr(self, "slot", 0):
             self._store.free(slot)
 
-    def __getstate__(self) -> Any:
-        attributes, slots = super().__getstate__()
-        del slots["slot"]
-        return attributes, slots, self.matrix
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"slot": self.matrix}
 
-    def __setstate__(self, state: Any) -> None:
-        attributes, slots, matrix = state
-        for name, value in (slots | (attributes or {})).items():
-            setattr(self, name, value)
-        self.slot = STORE.allocate(matrix)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {"slot": STORE.allocate(state["slot"])})
 
 
 class TransformSet:
     """Reads and writes the matrices of many MatrixTransforms in one array operation."""
-
-    __slots__ = ("_nodes", "_slots")
 
     def __init__(self, nodes: Iterable[MatrixTransform]) -> None:
         self._nodes = tuple(nodes)
         for node in self._nodes:
             if not isinstance(node, MatrixTransform):
                 raise TypeError(f"a TransformSet holds MatrixTransform nodes, not {type(node).__name__}")
-        slots = np.array([node.slot for node in self._nodes], np.intp)
-        if len(np.unique(slots)) != len(slots):
+        if len(set(self._nodes)) != len(self._nodes):
             raise ValueError("nodes holds a node twice, which would give it two matrices")
-        consecutive = len(slots) and (np.diff(slots) == 1).all()
-        self._slots: slice | Array = slice(slots[0], slots[-1] + 1) if consecutive else slots
+
+    @cached_property
+    def _slots(self) -> slice | Array:
+        """Found on first use: while a graph is being unpickled, its nodes may not have theirs yet."""
+        slots = np.array([node.slot for node in self._nodes], np.intp)
+        return slice(slots[0], slots[-1] + 1) if len(slots) and (np.diff(slots) == 1).all() else slots
 
     @property
     def nodes(self) -> tuple[MatrixTransform, ...]:
@@ -92,5 +89,5 @@ class TransformSet:
     def __len__(self) -> int:
         return len(self._nodes)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return TransformSet, (self._nodes,)
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_nodes": self._nodes}

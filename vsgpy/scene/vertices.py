@@ -202,7 +202,8 @@ def local_boxes(sets: Sequence[Vertices]) -> Array:
     # In slices, so that the joined copy stays small.
     for chunk in np.array_split(together, counts[together].sum() // 2**18 + 1):
         if len(chunk):
-            joined = _local_positions(np.concatenate([sets[index].packed for index in chunk.tolist()]))
+            words = np.frombuffer(b"".join([sets[index].packed.data for index in chunk.tolist()]), np.uint32)
+            joined = _local_positions(words.reshape(-1, sets[0].layout.words))
             starts = np.cumsum(counts[chunk]) - counts[chunk]
             for axis, column in enumerate(np.ascontiguousarray(joined.T)):
                 boxes[chunk, 0, axis] = np.minimum.reduceat(column, starts)

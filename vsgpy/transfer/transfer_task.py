@@ -87,15 +87,15 @@ class TransferTask:
                 copies.setdefault(buffer_of(key), []).append(regions[first:last])
 
     def write_image(self, image: Image, pixels: Array, areas: Sequence[Rect], fresh: bool) -> None:
-        """Copy separate `areas` of (h, w, 4) uint8 `pixels` to the same places, then remake the mipmaps."""
+        """Copy separate `areas` of (h, w, 4) `pixels` to the same places, then remake the mipmaps."""
         ring = self.prepare()
         old_layout = Layout.UNDEFINED if fresh else Layout.SHADER_READ
         self.record(methodcaller("transition", image, old_layout, Layout.TRANSFER_DST))
         for area in areas:
-            for x, y, width, height in _tiles(area, self._piece_bytes // 4):
-                size = width * height * 4
+            for x, y, width, height in _tiles(area, self._piece_bytes // (4 * pixels.itemsize)):
+                size = width * height * 4 * pixels.itemsize
                 offset = self._take(size)
-                staged = ring.host.bytes[offset : offset + size].reshape(height, width, 4)
+                staged = ring.host.bytes[offset : offset + size].view(pixels.dtype).reshape(height, width, 4)
                 staged[...] = pixels[y : y + height, x : x + width]
                 ring.host.flush(offset, size)
                 tile = Rect(x, y, width, height)

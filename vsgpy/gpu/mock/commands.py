@@ -8,7 +8,7 @@ import numpy as np
 
 from vsgpy.gpu.mock.executor import Bindings, Executor
 from vsgpy.gpu.mock.indirect import command_bytes
-from vsgpy.gpu.mock.pass_objects import MockFramebuffer, MockPipeline, MockTextureBinding
+from vsgpy.gpu.mock.pass_objects import MockFramebuffer, MockPipeline, MockTextureBinding, MockUniformBinding
 from vsgpy.gpu.mock.resources import MockBuffer, MockImage
 from vsgpy.gpu.mock.spans import Spans
 from vsgpy.gpu.mock.state import GRAPHICS, DeviceState, MisuseError, MockResource, require
@@ -107,7 +107,8 @@ class MockCommandBuffer(MockResource):
         self._pipeline: MockPipeline | None = None
         self._viewport: Rect | None = None
         self._push_constants = b""
-        self._texture: MockImage | None = None
+        self._uniforms: MockBuffer | None = None
+        self._textures: tuple[MockImage | None, ...] = ()
         self._vertex_buffers: tuple[MockBuffer, MockBuffer] | None = None
         self._indices: MockBuffer | None = None
 
@@ -265,7 +266,11 @@ class MockCommandBuffer(MockResource):
 
     def bind_texture(self, binding: Resource) -> None:
         self._check_recording()
-        self._texture = self._use(binding, MockTextureBinding).image
+        self._textures = self._use(binding, MockTextureBinding).images
+
+    def bind_uniforms(self, binding: Resource) -> None:
+        self._check_recording()
+        self._uniforms = self._use(binding, MockUniformBinding).buffer
 
     def bind_vertex_buffers(self, vertices: Buffer, instances: Buffer) -> None:
         self._check_recording()
@@ -304,9 +309,11 @@ class MockCommandBuffer(MockResource):
             raise MisuseError("incomplete draw: no viewport is set")
         if self._vertex_buffers is None:
             raise MisuseError("incomplete draw: no vertex buffers are bound")
+        if self._uniforms is None:
+            raise MisuseError("incomplete draw: no uniforms are bound")
         spec = self._pipeline.spec
         require(self._push_constants, "incomplete draw: no push constants are set")
-        require(self._texture or not spec.textured, "incomplete draw: no texture is bound")
+        require(self._textures or not spec.textured, "incomplete draw: no texture is bound")
         require(self._indices or not indexed, "incomplete draw: no index buffer is bound")
         if spec.render_pass != framebuffer.spec:
             raise MisuseError(f"wrong pass: a pipeline for {spec.render_pass} draws in {framebuffer.spec}")
@@ -314,7 +321,8 @@ class MockCommandBuffer(MockResource):
             self._pipeline,
             self._viewport,
             self._push_constants,
-            self._texture if spec.textured else None,
+            self._uniforms,
+            self._textures if spec.textured else (),
             self._indices if indexed else None,
             *self._vertex_buffers,
         )

@@ -1,15 +1,22 @@
 """The mock device: creating things within its limits, injecting faults, and reporting."""
 
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
-from vsgpy.errors import OutOfMemoryError
+from vsgpy.errors import DeviceError, OutOfMemoryError
 from vsgpy.gpu import protocol
 from vsgpy.gpu.mock.commands import MockCommandPool
 from vsgpy.gpu.mock.drawn import Draw, DrawnPass
 from vsgpy.gpu.mock.memory import MockMemory
-from vsgpy.gpu.mock.pass_objects import MockFramebuffer, MockPipeline, MockRenderPass, MockTextureBinding
+from vsgpy.gpu.mock.pass_objects import (
+    MockFramebuffer,
+    MockPipeline,
+    MockRenderPass,
+    MockTextureBinding,
+    MockUniformBinding,
+)
 from vsgpy.gpu.mock.profiles import PROFILES, Profile
 from vsgpy.gpu.mock.queue import MockQueue, Scheduler
 from vsgpy.gpu.mock.resources import MockBuffer, MockImage
@@ -144,15 +151,29 @@ class MockDevice:
     def create_image(self, spec: ImageSpec) -> protocol.Image:
         return MockImage(self._state, spec)
 
-    def create_texture_binding(self, image: protocol.Image, sampler: SamplerSpec) -> protocol.Resource:
+    def create_uniform_binding(self, buffer: protocol.Buffer) -> protocol.Resource:
+        return MockUniformBinding(self._state, self._state.own(buffer, MockBuffer))
+
+    def create_texture_binding(
+        self, textures: Sequence[tuple[protocol.Image, SamplerSpec] | None]
+    ) -> protocol.Resource:
         with self._state.lock:
-            if sampler not in self._samplers:
-                known = {sampler.wrap_u, sampler.wrap_v} <= WRAP_MODES and sampler.filter in FILTERS
+            samplers = {texture[1] for texture in textures if texture} - self._samplers
+            for sampler in samplers:
+                known = {sampler.wrap_u, sampler.wrap_v} <= WRAP_MODES and {
+                    sampler.filter,
+                    sampler.min_filter,
+                } <= FILTERS
                 require(known, f"invalid argument: {sampler}")
-                limit = self.info.limits.max_sampler_count
-                require(len(self._samplers) < limit, f"limit: the sampler count is already {limit}")
-            binding = MockTextureBinding(self._state, self._state.own(image, MockImage))
-            self._samplers.add(sampler)
+            limit = self.info.limits.max_sampler_count
+            require(
+                len(self._samplers) + len(samplers) <= limit, f"limit: the sampler count is already {limit}"
+            )
+            images = tuple(
+                self._state.own(texture[0], MockImage) if texture else None for texture in textures
+            )
+            binding = MockTextureBinding(self._state, images)
+            self._samplers |= samplers
             return binding
 
     def render_pass(self, spec: PassSpec) -> protocol.Resource:
@@ -168,10 +189,18 @@ class MockDevice:
         color: protocol.Image,
         depth: protocol.Image,
         multisampled: protocol.Image | None,
+        more: Sequence[protocol.Image] = (),
     ) -> protocol.Resource:
         state = self._state
         samples = None if multisampled is None else state.own(multisampled, MockImage)
-        return MockFramebuffer(state, spec, state.own(color, MockImage), state.own(depth, MockImage), samples)
+        return MockFramebuffer(
+            state,
+            spec,
+            state.own(color, MockImage),
+            state.own(depth, MockImage),
+            samples,
+            tuple(state.own(image, MockImage) for image in more),
+        )
 
     def create_pipeline(self, spec: PipelineSpec) -> protocol.Resource:
         return MockPipeline(self._state, spec)
@@ -193,6 +222,10 @@ class MockDevice:
             self._scheduler.wait(self._scheduler.submitted)
             for swapchain in self._display.swapchains:
                 swapchain.finish_presenting()
+
+    def require_open(self) -> None:
+        if self.closed:
+            raise DeviceError("the device is closed")
 
     def close(self) -> None:
         """Raises MisuseError if anything is yet to be destroyed, but closes all the same."""

@@ -28,7 +28,8 @@ class DrawCall(NamedTuple):
     pipeline: MockPipeline
     viewport: Rect
     push_constants: bytes
-    texture: Array | None
+    uniforms: bytes
+    textures: tuple[Array | None, ...]
     indices: Source | None
     vertices: Source | None
     instances: Source | None
@@ -69,8 +70,18 @@ class Draw:
 
     @property
     def texture(self) -> Array | None:
-        """(h, w, 4) uint8, level 0."""
-        return self._call.texture
+        """The base colour's: (h, w, 4) uint8, level 0."""
+        return self._call.textures[0] if self._call.textures else None
+
+    @property
+    def textures(self) -> tuple[Array | None, ...]:
+        """By binding: (h, w, bytes of a texel) uint8."""
+        return self._call.textures
+
+    @property
+    def uniforms(self) -> bytes:
+        """The view's block, up to its lights."""
+        return self._call.uniforms
 
     @cached_property
     def indices(self) -> Array | None:

@@ -11,12 +11,13 @@ from vsgpy.gpu.mock.hazards import Access, Timeline
 from vsgpy.gpu.mock.indirect import reach
 from vsgpy.gpu.mock.memory import UNPUBLISHED, MockMemory
 from vsgpy.gpu.mock.pass_objects import MockFramebuffer, MockPipeline
-from vsgpy.gpu.mock.resources import MockBuffer, MockImage
+from vsgpy.gpu.mock.resources import FORMAT_BYTES, MockBuffer, MockImage
 from vsgpy.gpu.mock.spans import Spans
 from vsgpy.gpu.mock.state import GRAPHICS, MisuseError, require
 from vsgpy.gpu.types import Array, Format, Layout, Rect
 
 KEPT_PASSES = 16
+CAMERA_BYTES = 160  # the part of the uniforms that every frame writes
 
 
 class Bindings(NamedTuple):
@@ -25,7 +26,8 @@ class Bindings(NamedTuple):
     pipeline: MockPipeline
     viewport: Rect
     push_constants: bytes
-    texture: MockImage | None
+    uniforms: MockBuffer
+    textures: tuple[MockImage | None, ...]
     indices: MockBuffer | None
     vertices: MockBuffer
     instances: MockBuffer
@@ -33,8 +35,8 @@ class Bindings(NamedTuple):
 
 def encode_color(color: Sequence[float], format: Format) -> Array:
     """A linear colour as the bytes of one texel."""
-    if format in (Format.RG32_FLOAT, Format.RGBA32_FLOAT):
-        return np.array(color[: 2 if format == Format.RG32_FLOAT else 4], np.float32).view(np.uint8)
+    if format in (Format.R32_UINT, Format.R32_FLOAT, Format.RG32_FLOAT, Format.RGBA32_FLOAT):
+        return np.array(color, np.float32).view(np.uint8)[: FORMAT_BYTES[format]]
     values = np.clip(np.array(color, np.float64), 0, 1)
     if format != Format.RGBA8_UNORM:
         rgb = values[:3]
@@ -45,6 +47,13 @@ def encode_color(color: Sequence[float], format: Format) -> Array:
 
 def _window(texels: Array, area: Rect) -> Array:
     return texels[area.y : area.y + area.height, area.x : area.x + area.width]
+
+
+def _sampled(image: MockImage) -> Array:
+    image.check_layout(Layout.SHADER_READ)
+    texels = image.lend_texels()
+    require(image.mipmaps_valid, "stale mipmaps: level 0 changed and the others did not")
+    return texels
 
 
 def _whole(image: MockImage) -> Spans:
@@ -145,6 +154,8 @@ class Executor:
         for image in framebuffer.attachments:
             image.enter(Layout.UNDEFINED)
         self.clear(framebuffer.color, Rect(0, 0, *framebuffer.size), color)
+        for image in framebuffer.more:
+            self.clear(image, Rect(0, 0, *framebuffer.size), (0, 0, 0, 0))
 
     def clear(self, image: MockImage, area: Rect, color: Sequence[float]) -> None:
         # A whole row at a time: broadcasting one texel of four bytes is many times slower.
@@ -153,16 +164,14 @@ class Executor:
 
     def end_pass(self, framebuffer: MockFramebuffer) -> None:
         if not framebuffer.spec.presents:
-            framebuffer.color.enter(Layout.SHADER_READ)
+            for image in (framebuffer.color, *framebuffer.more):
+                image.enter(Layout.SHADER_READ)
         self.passes.append(DrawnPass(framebuffer.size, framebuffer.spec.samples, self._calls))
         self._calls = []
 
     def draw_indirect(self, buffer: MockBuffer, where: Spans, bound: Bindings) -> None:
-        texture = None
-        if bound.texture is not None:
-            bound.texture.check_layout(Layout.SHADER_READ)
-            texture = bound.texture.lend_texels()
-            require(bound.texture.mipmaps_valid, "stale mipmaps: level 0 changed and the others did not")
+        textures = tuple(_sampled(image) if image else None for image in bound.textures)
+        bound.uniforms.touch(self.timeline, Access.DRAW, Spans(0, CAMERA_BYTES))
         buffer.touch(self.timeline, Access.DRAW, where)
         commands = buffer.data[where.low : where.high].tobytes()
         reached = reach(commands, bound.indices, bound.pipeline)
@@ -177,7 +186,8 @@ class Executor:
                 bound.pipeline,
                 bound.viewport,
                 bound.push_constants,
-                texture,
+                bound.uniforms.data[:CAMERA_BYTES].tobytes(),
+                textures,
                 indices,
                 vertices,
                 instances,

@@ -1,8 +1,16 @@
 """What a pass is made of: render passes, framebuffers, pipelines and texture bindings."""
 
-from vsgpy.gpu.mock.resources import FORMAT_BYTES, MockImage
+from vsgpy.gpu.mock.resources import FORMAT_BYTES, MockBuffer, MockImage
 from vsgpy.gpu.mock.state import DeviceState, MockResource, require
-from vsgpy.gpu.types import Format, ImageUsage, PassSpec, PipelineSpec
+from vsgpy.gpu.types import (
+    TEXTURE_BINDINGS,
+    UNIFORM_BYTES,
+    BufferUsage,
+    Format,
+    ImageUsage,
+    PassSpec,
+    PipelineSpec,
+)
 
 PLACEHOLDER = "unused"
 MAX_ATTRIBUTES = 16
@@ -27,6 +35,7 @@ class MockFramebuffer(MockResource):
         color: MockImage,
         depth: MockImage,
         multisampled: MockImage | None,
+        more: tuple[MockImage, ...],
     ) -> None:
         state.check_samples(spec.samples)
         require(
@@ -42,10 +51,15 @@ class MockFramebuffer(MockResource):
         self._check_attachment(depth, ImageUsage.DEPTH_ATTACHMENT, Format.DEPTH32_FLOAT, spec.samples)
         if multisampled is not None:
             self._check_attachment(multisampled, ImageUsage.COLOR_ATTACHMENT, spec.color_format, spec.samples)
+        require(
+            len(more) == len(spec.more_formats), "wrong attachment: one image goes with each further format"
+        )
+        for image, format in zip(more, spec.more_formats, strict=True):
+            self._check_attachment(image, ImageUsage.COLOR_ATTACHMENT, format, spec.samples)
         super().__init__(state)
         self.spec = spec
-        self.color = color
-        self.attachments = (color, depth) if multisampled is None else (color, depth, multisampled)
+        self.color, self.more = color, more
+        self.attachments = (color, depth, *more) if multisampled is None else (color, depth, multisampled)
         self.dependencies = self.attachments
 
     def _check_attachment(self, image: MockImage, usage: ImageUsage, format: Format, samples: int) -> None:
@@ -84,10 +98,25 @@ class MockPipeline(MockResource):
 class MockTextureBinding(MockResource):
     kind = "texture binding"
 
-    def __init__(self, state: DeviceState, image: MockImage) -> None:
-        image.check_usable()
-        image.check_usage(ImageUsage.SAMPLED)
-        require(image.spec.samples == 1, "invalid argument: a texture has one sample")
+    def __init__(self, state: DeviceState, images: tuple[MockImage | None, ...]) -> None:
+        present = tuple(filter(None, images))
+        require(present and len(images) <= TEXTURE_BINDINGS, f"limit: bind 1 to {TEXTURE_BINDINGS} textures")
+        for image in present:
+            image.check_usable()
+            image.check_usage(ImageUsage.SAMPLED)
+            require(image.spec.samples == 1, "invalid argument: a texture has one sample")
         super().__init__(state)
-        self.image = image
-        self.dependencies = (image,)
+        self.images = images
+        self.dependencies = present
+
+
+class MockUniformBinding(MockResource):
+    kind = "uniform binding"
+
+    def __init__(self, state: DeviceState, buffer: MockBuffer) -> None:
+        buffer.check_usable()
+        buffer.check_usage(BufferUsage.UNIFORM)
+        require(buffer.size >= UNIFORM_BYTES, f"out of range: uniforms take {UNIFORM_BYTES} bytes")
+        super().__init__(state)
+        self.buffer = buffer
+        self.dependencies = (buffer,)

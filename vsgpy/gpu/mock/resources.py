@@ -14,6 +14,8 @@ FORMAT_BYTES = {
     Format.RGBA8_UNORM: 4,
     Format.RGBA8_SRGB: 4,
     Format.BGRA8_SRGB: 4,
+    Format.R32_UINT: 4,
+    Format.R32_FLOAT: 4,
     Format.RG32_FLOAT: 8,
     Format.RGB32_FLOAT: 12,
     Format.RGBA32_FLOAT: 16,

@@ -3,11 +3,11 @@
 from typing import Any
 
 from vsgpy.gpu.types import DeviceInfo, DeviceKind, Limits, MemoryFlags, MemoryType
-from vsgpy.gpu.vulkan.api import NULL, lib, listing, query, struct, text, vk
+from vsgpy.gpu.vulkan.api import NULL, ffi, lib, listing, query, struct, text, vk
 from vsgpy.gpu.vulkan.instance import API_VERSION, Instance
 
 REQUIRED_FEATURES = ("multiDrawIndirect", "drawIndirectFirstInstance")
-OPTIONAL_FEATURES = ("fillModeNonSolid", "largePoints", "fullDrawIndexUint32")
+OPTIONAL_FEATURES = ("fillModeNonSolid", "largePoints", "fullDrawIndexUint32", "samplerAnisotropy")
 
 _KINDS: dict[int, DeviceKind] = {1: "integrated", 2: "discrete", 3: "virtual", 4: "software"}
 _PLAIN_MEMORY = 0xF  # other bits mark protected, lazily allocated or vendor types, which are never wanted
@@ -24,6 +24,8 @@ class Adapter:
         extensions = listing(lib.vkEnumerateDeviceExtensionProperties, "VkExtensionProperties", handle, NULL)
         self.extensions = {text(extension.extensionName) for extension in extensions}
         self.seconds_per_tick: float = basics.limits.timestampPeriod * 1e-9
+        self.max_anisotropy: float = basics.limits.maxSamplerAnisotropy
+        self.cache_id = bytes(ffi.buffer(basics.pipelineCacheUUID)).hex()
         self.info = self._describe(basics)
 
         families = listing(lib.vkGetPhysicalDeviceQueueFamilyProperties, "VkQueueFamilyProperties", handle)

@@ -164,7 +164,9 @@ class VulkanCommandBuffer:
 
     def begin_pass(self, framebuffer: Resource, clear_color: Sequence[float]) -> None:
         target = cast(VulkanFramebuffer, framebuffer)
-        clear_values = ffi.new("VkClearValue[2]")  # the second is depth 0: the far plane
+        clear_values = ffi.new(
+            "VkClearValue[]", target.begin_info.clearValueCount
+        )  # depth 0 is the far plane
         clear_values[0].color.float32 = clear_color
         target.begin_info.pClearValues = clear_values
         lib.vkCmdBeginRenderPass(self.handle, target.begin_info, vk.VK_SUBPASS_CONTENTS_INLINE)
@@ -187,6 +189,10 @@ class VulkanCommandBuffer:
         lib.vkCmdBindPipeline(self.handle, _GRAPHICS, pipeline.handle)
 
     def bind_texture(self, binding: Resource) -> None:
+        layout = self._pool.pipeline_layout
+        lib.vkCmdBindDescriptorSets(self.handle, _GRAPHICS, layout, 1, 1, [binding.handle], 0, NULL)
+
+    def bind_uniforms(self, binding: Resource) -> None:
         layout = self._pool.pipeline_layout
         lib.vkCmdBindDescriptorSets(self.handle, _GRAPHICS, layout, 0, 1, [binding.handle], 0, NULL)
 

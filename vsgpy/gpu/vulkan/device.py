@@ -2,6 +2,7 @@
 
 import os
 import weakref
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any, Self, cast
 
@@ -16,6 +17,7 @@ from vsgpy.gpu.vulkan.commands import VulkanCommandPool
 from vsgpy.gpu.vulkan.instance import Instance
 from vsgpy.gpu.vulkan.owner import Owner
 from vsgpy.gpu.vulkan.pipeline import create_pipeline
+from vsgpy.gpu.vulkan.pipeline_cache import PipelineCache
 from vsgpy.gpu.vulkan.queue import VulkanQueue
 from vsgpy.gpu.vulkan.render_pass import VulkanFramebuffer, create_render_pass
 from vsgpy.gpu.vulkan.resources import VulkanBuffer, VulkanImage, VulkanMemory
@@ -26,7 +28,11 @@ class VulkanDevice:
     """Open one with `vsgpy.open_device`. `instance`, `physical_device` and `handle` are the raw handles."""
 
     def __init__(
-        self, wanted: str | int | None = None, validation: bool | None = None, window: Surface | None = None
+        self,
+        wanted: str | int | None = None,
+        validation: bool | None = None,
+        window: Surface | None = None,
+        anisotropy: float | None = None,
     ) -> None:
         if validation is None:
             validation = os.environ.get("VSGPY_VALIDATION", "0") not in ("", "0")
@@ -47,7 +53,8 @@ class VulkanDevice:
         self._queues = [VulkanQueue(self._owner, family) for family in self._families]
         self.queue: Queue = self._queues[0]
         self.transfer_queue: Queue | None = self._queues[1] if len(self._queues) > 1 else None
-        self._bindings = Bindings(self._owner)
+        self._bindings = Bindings(self._owner, anisotropy)
+        self._cache = PipelineCache(self._owner)
         self._render_passes: dict[PassSpec, Resource] = {}
 
     @property
@@ -71,8 +78,11 @@ class VulkanDevice:
     def create_image(self, spec: ImageSpec) -> Image:
         return VulkanImage(self._owner, spec)
 
-    def create_texture_binding(self, image: Image, sampler: SamplerSpec) -> Resource:
-        return self._bindings.bind(cast(VulkanImage, image), sampler)
+    def create_uniform_binding(self, buffer: Buffer) -> Resource:
+        return self._bindings.bind_uniforms(buffer)
+
+    def create_texture_binding(self, textures: Sequence[tuple[Image, SamplerSpec] | None]) -> Resource:
+        return self._bindings.bind_textures(textures)
 
     def render_pass(self, spec: PassSpec) -> Resource:
         if spec not in self._render_passes:
@@ -80,15 +90,22 @@ class VulkanDevice:
         return self._render_passes[spec]
 
     def create_framebuffer(
-        self, spec: PassSpec, color: Image, depth: Image, multisampled: Image | None
+        self,
+        spec: PassSpec,
+        color: Image,
+        depth: Image,
+        multisampled: Image | None,
+        more: Sequence[Image] = (),
     ) -> Resource:
-        images = [color, depth] if multisampled is None else [multisampled, depth, color]
+        images = [color, depth, *more] if multisampled is None else [multisampled, depth, color]
         views = [cast(VulkanImage, image).view for image in images]
         return VulkanFramebuffer(self._owner, self.render_pass(spec).handle, views, *color.spec[:2])
 
     def create_pipeline(self, spec: PipelineSpec) -> Resource:
         render_pass = self.render_pass(spec.render_pass).handle
-        return create_pipeline(self._owner, spec, render_pass, self._bindings.pipeline_layout)
+        return create_pipeline(
+            self._owner, spec, render_pass, self._bindings.pipeline_layout, self._cache.handle
+        )
 
     def create_command_pool(self, queue: Queue) -> CommandPool:
         return VulkanCommandPool(self._owner, queue.family, self._bindings.pipeline_layout)
@@ -104,10 +121,12 @@ class VulkanDevice:
         return VulkanSwapchain(self._owner, self._queues[0], surface)
 
     def wait_idle(self) -> None:
-        for queue in self._queues:
+        for queue in () if self.closed else self._queues:
             with queue.lock:
-                if not self.closed:
-                    check(lib.vkQueueWaitIdle(queue.handle), "waiting for it to finish")
+                check(lib.vkQueueWaitIdle(queue.handle), "waiting for it to finish")
+
+    def require_open(self) -> None:
+        self._owner.require_open()
 
     def close(self) -> None:
         self._finalizer()

@@ -1,6 +1,7 @@
 """Ownership of a VkDevice and of everything made from it."""
 
 import os
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,17 @@ from vsgpy.errors import DeviceError
 from vsgpy.gpu.vulkan.adapter import Adapter
 from vsgpy.gpu.vulkan.api import NULL, create, lib, struct
 from vsgpy.gpu.vulkan.instance import Instance
+
+_owners: "weakref.WeakSet[Owner]" = weakref.WeakSet()
+
+
+def _disown_all() -> None:
+    for owner in _owners:
+        owner.disown()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown_all)
 
 
 class Owner:
@@ -20,13 +32,22 @@ class Owner:
         self.allocation_count = 0
         self.submit_count = 0
         self.closed = False
-        self._process = os.getpid()
+        self._why_closed = "the device is closed"
+        _owners.add(self)
 
     @property
     def handle(self) -> Any:
-        if self.closed:
-            raise DeviceError("the device is closed")
+        self.require_open()
         return self._handle
+
+    def require_open(self) -> None:
+        if self.closed:
+            raise DeviceError(self._why_closed)
+
+    def disown(self) -> None:
+        """A forked child has none of the driver's threads, so any use, even closing, would wait for ever."""
+        self.closed, self.live = True, {}
+        self._why_closed = "a device cannot be used after a fork; make a new Renderer in each process"
 
     def make(self, kind: str, **fields: Any) -> "Owned":
         """Create a Vk<kind> from the fields of its Vk<kind>CreateInfo."""
@@ -35,8 +56,7 @@ class Owner:
         return Owned(self, handle, getattr(lib, f"vkDestroy{kind}"))
 
     def close(self) -> None:
-        # A forked child has none of the driver's threads, so it would wait for ever.
-        if self.closed or os.getpid() != self._process:
+        if self.closed:
             return
         lib.vkDeviceWaitIdle(self._handle)
         for resource in reversed(list(self.live)):

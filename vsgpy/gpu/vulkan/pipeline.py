@@ -20,7 +20,7 @@ _CULL_MODES = {
 }
 
 
-def create_pipeline(owner: Owner, spec: PipelineSpec, render_pass: Any, layout: Any) -> Owned:
+def create_pipeline(owner: Owner, spec: PipelineSpec, render_pass: Any, layout: Any, cache: Any) -> Owned:
     if spec.wireframe and "fillModeNonSolid" not in owner.adapter.features:
         raise DeviceError(f'{owner.adapter.info.name} cannot draw wireframes; use topology="lines"')
     with ExitStack() as modules:
@@ -32,6 +32,7 @@ def create_pipeline(owner: Owner, spec: PipelineSpec, render_pass: Any, layout: 
             module = owner.make("ShaderModule", codeSize=len(code), pCode=ffi.from_buffer("uint32_t[]", code))
             modules.callback(module.destroy)
             stages.append(_stage(stage, module.handle, spec.constants))
+        outputs = 1 + len(spec.render_pass.more_formats)
         dynamic = [vk.VK_DYNAMIC_STATE_VIEWPORT, vk.VK_DYNAMIC_STATE_SCISSOR]
         info = struct(
             "VkGraphicsPipelineCreateInfo",
@@ -56,12 +57,14 @@ def create_pipeline(owner: Owner, spec: PipelineSpec, render_pass: Any, layout: 
                 depthWriteEnable=spec.depth_test and not spec.blend,
                 depthCompareOp=vk.VK_COMPARE_OP_GREATER_OR_EQUAL,
             ),
-            pColorBlendState=_state("ColorBlend", attachmentCount=1, pAttachments=[_blending(spec.blend)]),
+            pColorBlendState=_state(
+                "ColorBlend", attachmentCount=outputs, pAttachments=[_blending(spec.blend)] * outputs
+            ),
             pDynamicState=_state("Dynamic", dynamicStateCount=len(dynamic), pDynamicStates=dynamic),
             layout=layout,
             renderPass=render_pass,
         )
-        handle = query(lib.vkCreateGraphicsPipelines, "VkPipeline", owner.handle, NULL, 1, info, NULL)
+        handle = query(lib.vkCreateGraphicsPipelines, "VkPipeline", owner.handle, cache, 1, info, NULL)
     return Owned(owner, handle, lib.vkDestroyPipeline)
 
 

@@ -1,4 +1,4 @@
-"""Render passes. The attachments are what is drawn to, depth, and with several samples the resolved colour."""
+"""Render passes. The attachments are what is drawn to, depth, then the resolved colour or the further images."""
 
 from typing import Any
 
@@ -49,15 +49,16 @@ def create_render_pass(owner: Owner, spec: PassSpec) -> Owned:
     result = _attachment(spec.color_format, 1, result_layout, clear=spec.samples == 1, keep=True)
     resolve: dict[str, Any] = {}
     if spec.samples == 1:
-        attachments = [result, depth]
+        more = [_attachment(format, 1, result_layout, clear=True, keep=True) for format in spec.more_formats]
+        attachments = [result, depth, *more]
     else:
         multisampled = _attachment(spec.color_format, spec.samples, _COLOR_LAYOUT, clear=True, keep=False)
         attachments = [multisampled, depth, result]
         resolve["pResolveAttachments"] = [(2, _COLOR_LAYOUT)]
     subpass = struct(
         "VkSubpassDescription",
-        colorAttachmentCount=1,
-        pColorAttachments=[(0, _COLOR_LAYOUT)],
+        colorAttachmentCount=1 + len(spec.more_formats),
+        pColorAttachments=[(index, _COLOR_LAYOUT) for index in (0, *range(2, 2 + len(spec.more_formats)))],
         pDepthStencilAttachment=[(1, _DEPTH_LAYOUT)],
         **resolve,
     )
@@ -102,5 +103,5 @@ class VulkanFramebuffer(Owned):
             renderPass=render_pass,
             framebuffer=handle,
             renderArea=((0, 0), (width, height)),
-            clearValueCount=2,
+            clearValueCount=len(views),
         )

@@ -1,0 +1,177 @@
+"""A finished picture, and what can be asked of it."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vsgpy.app.stats import FrameStats
+from vsgpy.compile.identities import Owners
+from vsgpy.compile.placements import Placement
+from vsgpy.gpu.types import Array
+from vsgpy.memory.columns import distinct
+from vsgpy.scene import Camera, Node
+
+NPZ_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Its arrays are the caller's, top row first. An output that was not asked for is None.
+
+    color: (h, w, 4) uint8, sRGB, straight alpha
+    depth: (h, w) float32, the distance along the view axis; 0 where nothing was drawn
+    normal: (h, w, 3) float32 unit vectors in world space; 0 where nothing was drawn
+    id: (h, w) uint32, one for each path to a draw and each instance; 0 where nothing was drawn
+    """
+
+    size: tuple[int, int]
+    camera: Camera
+    stats: FrameStats
+    color: Any = field(default=None, repr=False)
+    depth: Any = field(default=None, repr=False)
+    normal: Any = field(default=None, repr=False)
+    id: Any = field(default=None, repr=False)
+    _rows: tuple[Array, Owners] | None = field(default=None, repr=False)  # each pixel's row, plus 1
+
+    @property
+    def intrinsics(self) -> Array:
+        """OpenCV's K. The pose is `camera.world_to_camera`."""
+        return self.camera.intrinsics(self.size)
+
+    def mask(self, node: Node) -> Array:
+        """(h, w) bool: the pixels of that node's subgraph, as the scene was when this was drawn."""
+        return self.labels({node: 1}).astype(bool)
+
+    def labels(self, classes: Mapping[Node, int], background: int = 0) -> Array:
+        """(h, w) int32: for each pixel, the number of the nearest node in `classes` at or above its draw."""
+        rows, owners = self._identities()
+        for node in classes:
+            if not isinstance(node, Node):
+                raise TypeError(f"expected a Node, not {type(node).__name__}")
+        known: dict[Placement, int] = {}
+        seen = distinct(rows.reshape(-1))
+        seen = seen[seen > 0]
+        table = np.full(len(owners.ids) + 1, background, np.int32)
+        table[seen] = [
+            _label(placement, classes, background, known) for placement in owners.placements[seen - 1]
+        ]
+        return table.take(rows)
+
+    def path_at(self, x: int, y: int) -> tuple[Node, ...]:
+        """The nodes from the root down to the draw at a pixel; empty if there is none."""
+        rows, owners = self._identities()
+        row = int(rows[self._pixel(x, y)])
+        return tuple(owners.placements[row - 1].ancestry())[::-1] if row else ()
+
+    def node_at(self, x: int, y: int) -> Node | None:
+        """The draw at a pixel."""
+        return (self.path_at(x, y) or [None])[-1]
+
+    def point_at(self, x: int, y: int) -> Array | None:
+        """The world point at a pixel's centre, in float64."""
+        depth = self._output("depth")[self._pixel(x, y)]
+        return self.camera.unproject((x, y), depth, self.size) if depth else None
+
+    def world_points(self) -> Array:
+        """(h, w, 3) float64: the depth projected back. NaN where nothing was drawn."""
+        depth = self._output("depth")
+        pixels = np.stack(np.meshgrid(*map(np.arange, self.size)), axis=-1)
+        return self.camera.unproject(pixels, np.where(depth != 0, depth, np.nan), self.size)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """A .png of the colour, or an .npz of every output with the intrinsics and the pose."""
+        suffix = Path(path).suffix.lower()
+        if suffix == ".png":
+            _write_png(self._output("color"), path)
+        elif suffix == ".npz":
+            arrays = {name: getattr(self, name) for name in ("color", "depth", "normal", "id")}
+            with Path(path).open("wb") as file:
+                np.savez_compressed(
+                    file,
+                    version=NPZ_VERSION,
+                    K=self.intrinsics,
+                    world_to_camera=self.camera.world_to_camera,
+                    orthographic=self.camera.is_orthographic,
+                    **{name: array for name, array in arrays.items() if array is not None},
+                )
+        else:
+            raise ValueError(f"path must end in .png or .npz, not {suffix!r}")
+
+    def save_depth(self, path: str | PathLike[str], scale: float = 1000.0) -> None:
+        """A 16-bit PNG of depth times `scale`, which its text chunk "depth_scale" states. 0 is no surface."""
+        depth = self._output("depth")
+        if not 0 < scale < np.inf:
+            raise ValueError(f"scale must be a positive number, not {scale}")
+        levels = np.rint(depth.astype(np.float64) * scale)
+        drawn = levels[depth != 0]
+        if drawn.size and not 1 <= drawn.min() <= drawn.max() <= 65535:
+            least, most = depth[depth != 0].min(), depth.max()
+            raise ValueError(
+                f"depths from {least:g} to {most:g} do not fit 1..65535 at scale {scale:g}; "
+                f"choose a scale near {65000 / abs(most):.3g}, or save an .npz"
+            )
+        _write_png(levels.astype(np.uint16), path, depth_scale=repr(float(scale)))
+
+    def _repr_png_(self) -> bytes:
+        """For Jupyter: the colour, or else another output made visible."""
+        if self.color is not None:
+            picture = self.color
+        elif self.normal is not None:
+            picture = (self.normal * 127.5 + 127.5).astype(np.uint8)
+        elif self.depth is not None:
+            picture = ((self.depth != 0) * (255 - 200 * self.depth / (self.depth.max() or 1))).astype(
+                np.uint8
+            )
+        else:
+            picture = (self.id[..., None] * np.array([151, 83, 211], np.uint32)).astype(np.uint8)
+        _write_png(picture, buffer := io.BytesIO())
+        return buffer.getvalue()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The arrays travel, but not the scene that `mask` needs."""
+        return self.__dict__ | {"_rows": None}
+
+    def _output(self, name: str) -> Array:
+        array: Array | None = getattr(self, name)
+        if array is None:
+            raise ValueError(f'this frame has no {name}: put "{name}" in the outputs of render()')
+        return array
+
+    def _identities(self) -> tuple[Array, Owners]:
+        self._output("id")
+        if self._rows is None:
+            raise ValueError(
+                "a frame that was pickled no longer knows its nodes; take masks and labels first"
+            )
+        return self._rows
+
+    def _pixel(self, x: int, y: int) -> tuple[int, int]:
+        if not (0 <= x < self.size[0] and 0 <= y < self.size[1]):
+            raise ValueError(f"x and y must lie within {self.size[0]}x{self.size[1]}, not at ({x}, {y})")
+        return y, x
+
+
+def _label(
+    placement: Placement, classes: Mapping[Node, int], background: int, known: dict[Placement, int]
+) -> int:
+    passed = []
+    while placement not in known and placement.node not in classes and placement.parent is not placement:
+        passed.append(placement)
+        placement = placement.parent
+    label = known[placement] if placement in known else classes.get(placement.node, background)
+    known.update(dict.fromkeys(passed, label))
+    return label
+
+
+def _write_png(pixels: Array, destination: Any, **text: str) -> None:
+    from PIL import Image, PngImagePlugin
+
+    chunks = PngImagePlugin.PngInfo()
+    for key, value in text.items():
+        chunks.add_text(key, value)
+    Image.fromarray(pixels).save(destination, "PNG", compress_level=3, pnginfo=chunks)

@@ -1,0 +1,43 @@
+"""Where a camera is and which way it faces."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vsgpy.scene.arrays import Array, read_only, vector3
+
+
+def pose_towards(eye: ArrayLike, target: ArrayLike, up: ArrayLike) -> tuple[Array, Array]:
+    """The eye, and the rotation whose rows are right, up and backward."""
+    position = vector3(eye, "eye")
+    backward = (position - vector3(target, "target")).tolist()
+    upward = vector3(up, "up").tolist()
+    if not any(backward):
+        raise ValueError("eye and target are the same point, so there is no direction to look in")
+    backward = _unit(backward)
+    right = _cross(upward, backward)
+    if math.hypot(*right) <= 1e-9 * math.hypot(*upward):
+        raise ValueError("up is zero or lies along the view; choose an up that points across it")
+    right = _unit(right)
+    return read_only(position), read_only(np.array([right, _cross(backward, right), backward]))
+
+
+def three_quarter_direction(up: Array, aside: float = 0.65, above: float = 0.5) -> Array:
+    """Towards the front, a little to the right and above. The front faces +Z when Y is up, and -Y when Z is."""
+    if not up.any():
+        raise ValueError("up must not be zero")
+    upward = _unit(up.tolist())
+    front = _unit(_cross([0.0, 1.0, 0.0] if abs(upward[0]) > 0.9 else [1.0, 0.0, 0.0], upward))
+    direction: Array = np.array([1, aside, above]) @ np.array([front, _cross(upward, front), upward])
+    return direction
+
+
+# On three numbers, plain Python is ten times quicker than numpy, and this runs every frame.
+def _cross(a: list[float], b: list[float]) -> list[float]:
+    return [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+
+
+def _unit(vector: list[float]) -> list[float]:
+    length = math.hypot(*vector)
+    return [component / length for component in vector]
