@@ -1,0 +1,158 @@
+"""Many views, large pictures, threads and processes."""
+
+import copy
+import os
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import trimesh
+
+import vsgpy as vsg
+from tests.programs import ROOT, python, succeeded
+from tests.shapes import FRONT, GREEN, RED, as_bytes, moved, quad, rgb
+
+ALL = ("color", "depth", "normal", "id")
+CAMERAS = [vsg.Camera.look_at((x, 1, 4), (0, 0, 0)) for x in range(7)]
+
+
+@pytest.fixture
+def scene():
+    dots = np.random.default_rng(0).uniform(-1.5, 1.5, (200, 3))
+    points = vsg.VertexIndexDraw(dots, topology="points", material=vsg.Material(GREEN, point_size=9))
+    return vsg.Group([vsg.from_trimesh(trimesh.creation.torus(1, 0.4)), points, quad((*RED, 0.6))])
+
+
+def same(first, second):
+    return all(np.array_equal(getattr(first, name), getattr(second, name)) for name in ALL)
+
+
+def test_render_many_gives_the_bytes_of_a_fresh_render_in_order(renderer, scene):
+    frames = list(renderer.render_many(scene, CAMERAS, ALL))
+    with vsg.Renderer(64, 64, background=(0, 0, 0)) as fresh:
+        twin = pickle.loads(pickle.dumps(scene))
+        for camera, frame in zip(pickle.loads(pickle.dumps(CAMERAS)), frames, strict=True):
+            assert same(frame, fresh.render(twin, camera, ALL))
+
+
+def test_render_many_keeps_frames_in_flight_and_sees_each_edit(renderer):
+    draw, taken = quad(), []
+
+    def cameras():
+        for level in range(8):
+            draw.material.color = (level / 255, 0, 0)
+            taken.append(level)
+            yield FRONT
+
+    frames = renderer.render_many(draw, cameras())
+    assert rgb(next(frames), 0, 0) == (0, 0, 0) and len(taken) == 3
+    assert rgb(renderer.render(quad(GREEN), FRONT), 0, 0) == as_bytes(GREEN)
+    assert [rgb(frame, 0, 0)[0] for frame in frames] == list(range(1, 8))
+
+
+def test_an_abandoned_render_many_leaks_nothing(renderer):
+    counts = []
+    for _ in range(5):
+        next(renderer.render_many(quad(), CAMERAS))
+        counts.append(renderer.render(quad()).stats.allocations)
+    assert counts[-1] == counts[-3]
+
+
+@pytest.mark.parametrize(
+    "camera", [None, CAMERAS[2], vsg.Camera.orthographic((1, 1, 4), (0, 0, 0), (0, 1, 0), 3)]
+)
+def test_tiles_join_into_the_same_picture(vulkan, scene, camera):
+    with (
+        vsg.Renderer(301, 150, device=vulkan) as whole,
+        vsg.Renderer(301, 150, device=vulkan, tile_size=128) as tiled,
+    ):
+        expected, frame = whole.render(scene, camera, ALL), tiled.render(scene, camera, ALL)
+    assert frame.stats.draw_calls > 10 * 2 and frame.size == (301, 150)
+    assert (frame.id != expected.id).mean() < 0.001
+    assert (np.abs(frame.depth - expected.depth) > 1e-4).mean() < 0.001
+    assert (np.abs(frame.color.astype(int) - expected.color) > 2).mean() < 0.002
+    assert np.array_equal(frame.mask(scene), frame.id > 0)
+
+
+def test_a_picture_past_the_devices_limit(vulkan):
+    width = vulkan.info.limits.max_image_size + 1000
+    with vsg.Renderer(width, 4, background=(0, 0, 0), device=vulkan) as renderer:
+        frame = renderer.render(quad(RED, (-100, -1, width / 4 - 10, 1)), FRONT)
+    assert np.flatnonzero(frame.color[2, :, 0])[[0, -1]].tolist() == [width // 2 - 200, width - 21]
+
+
+@pytest.mark.parametrize("shared_device", [False, True])
+def test_a_renderer_in_each_thread(vulkan, renderer, scene, shared_device):
+    expected = list(renderer.render_many(scene, CAMERAS, ALL))
+
+    def work(_):
+        with vsg.Renderer(64, 64, background=(0, 0, 0), device=vulkan if shared_device else None) as own:
+            return all(map(same, own.render_many(scene, CAMERAS, ALL), expected))
+
+    with ThreadPoolExecutor(3) as pool:
+        assert all(pool.map(work, range(3)))
+
+
+WORKERS = """
+import multiprocessing, sys, warnings, vsgpy as vsg
+from tests.shapes import FRONT, RED, quad, rgb
+warnings.simplefilter("ignore", DeprecationWarning)  # about forking with threads
+
+def own(scene):
+    with vsg.Renderer(8, 8) as renderer:
+        return rgb(renderer.render(scene, FRONT), 0, 0)
+
+def inherited(scene):
+    try:
+        with parent:
+            parent.render(scene)
+    except vsg.DeviceError as error:
+        return str(error)
+
+if __name__ == "__main__":
+    with multiprocessing.get_context(sys.argv[1]).Pool(2) as pool:
+        print(pool.map(own, [quad(RED)] * 2))
+    parent = vsg.Renderer(8, 8)
+    parent.render(quad())
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        print(pool.apply(inherited, [quad()]))
+    print(rgb(parent.render(quad(RED), FRONT), 0, 0))
+"""
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_renderer_in_each_process_and_a_clear_error_after_a_fork(tmp_path, method):
+    (tmp_path / "workers.py").write_text(WORKERS)
+    paths = f"{ROOT}:{os.environ.get('PYTHONPATH', '')}"
+    workers, error, parent = succeeded(python(tmp_path / "workers.py", method, PYTHONPATH=paths)).splitlines()
+    assert workers == "[(255, 0, 0), (255, 0, 0)]" and "after a fork" in error and parent == "(255, 0, 0)"
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda node: pickle.loads(pickle.dumps(node))])
+def test_a_deep_scene_pickles_with_its_sharing(duplicate):
+    leaf = chain = quad()
+    for _ in range(5000):
+        chain = moved(chain, 1)
+    twin = duplicate(vsg.Group([chain, leaf]))
+    summary = vsg.summarize(twin)
+    assert (summary.meshes, summary.triangles, summary.bounds[1, 0]) == (1, 4, 5001)
+
+
+def test_ten_thousand_frames_do_not_grow_the_process():
+    program = """
+import pathlib, vsgpy as vsg
+from tests.shapes import FRONT, moved, quad
+node = moved(quad())
+
+def resident_after(frames):
+    for frame in range(frames):
+        node.matrix = vsg.translate((frame % 7 / 7, 0, 0))
+        renderer.render(node, FRONT, ("color", "depth", "id"))
+    return int(pathlib.Path("/proc/self/statm").read_text().split()[1]) * 4096
+
+with vsg.Renderer(8, 8, samples=1) as renderer:
+    before = resident_after(4000)  # the heap takes a while to settle
+    print(resident_after(10_000) - before)
+"""
+    assert int(succeeded(python("-c", program, cwd=ROOT, VSGPY_VALIDATION=0))) < 2**19
