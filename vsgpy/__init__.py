@@ -12,6 +12,7 @@ from vsgpy.io import from_trimesh, load, register_reader
 from vsgpy.memory import BufferInfo, MemoryBufferPools
 from vsgpy.record import CommandGraph, Framebuffer, RecordAndSubmitTask, Recording
 from vsgpy.scene import (
+    LOD,
     AmbientLight,
     Animation,
     Camera,
@@ -21,12 +22,14 @@ from vsgpy.scene import (
     Deformation,
     DirectionalLight,
     Group,
+    Level,
     Light,
     Material,
     MatrixTransform,
     Model,
     MorphWeights,
     Node,
+    PagedLOD,
     PointLight,
     RestPose,
     Shader,
@@ -42,6 +45,7 @@ from vsgpy.scene import (
     Vertices,
     View,
     Visitor,
+    Volume,
     rotate,
     scale,
     summarize,
@@ -53,6 +57,7 @@ if TYPE_CHECKING:
     from vsgpy.gpu.mock import MockDevice
 
 __all__ = [
+    "LOD",
     "AmbientLight",
     "Animation",
     "BufferInfo",
@@ -74,6 +79,7 @@ __all__ = [
     "Framebuffer",
     "Group",
     "HostCopyError",
+    "Level",
     "Light",
     "LoadError",
     "LoadWarning",
@@ -87,6 +93,7 @@ __all__ = [
     "Node",
     "OrbitControls",
     "OutOfMemoryError",
+    "PagedLOD",
     "PointLight",
     "RecordAndSubmitTask",
     "Recording",
@@ -108,6 +115,7 @@ __all__ = [
     "View",
     "Viewer",
     "Visitor",
+    "Volume",
     "Window",
     "from_trimesh",
     "load",

@@ -19,7 +19,8 @@ def info(path: Path, as_json: bool, root: Path | None) -> None:
     """Say what a model draws. No device is needed."""
     scene = load_showing_progress(path, root)
     facts = asdict(summarize(scene))
-    bounds = facts.pop("bounds")
+    bounds, extent = facts.pop("bounds"), facts.pop("extent")
+    bounds = extent if bounds is None else bounds
     facts["bounds_min"], facts["bounds_max"] = (None, None) if bounds is None else bounds.tolist()
     facts["up"] = scene.up
     if as_json:

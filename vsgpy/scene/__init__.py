@@ -7,6 +7,7 @@ from vsgpy.scene.deformation import Deformation, MorphWeights
 from vsgpy.scene.draw import VertexIndexDraw
 from vsgpy.scene.group import Group
 from vsgpy.scene.lights import AmbientLight, DirectionalLight, Light, PointLight, SpotLight
+from vsgpy.scene.lod import LOD, Level, PagedLOD, Volume
 from vsgpy.scene.material import Material, UvMapping
 from vsgpy.scene.matrices import rotate, scale, translate
 from vsgpy.scene.model import Model
@@ -23,6 +24,7 @@ from vsgpy.scene.view import View
 from vsgpy.scene.visitor import Visitor
 
 __all__ = [
+    "LOD",
     "AmbientLight",
     "Animation",
     "Camera",
@@ -32,12 +34,14 @@ __all__ = [
     "Deformation",
     "DirectionalLight",
     "Group",
+    "Level",
     "Light",
     "Material",
     "MatrixTransform",
     "Model",
     "MorphWeights",
     "Node",
+    "PagedLOD",
     "PointLight",
     "RestPose",
     "Shader",
@@ -53,6 +57,7 @@ __all__ = [
     "Vertices",
     "View",
     "Visitor",
+    "Volume",
     "rotate",
     "scale",
     "summarize",

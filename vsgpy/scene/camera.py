@@ -119,7 +119,7 @@ class Camera:
         aspect: the picture's width over its height
         """
         upward = vector3((subject.up if isinstance(subject, Node) else Y_UP) if up is None else up, "up")
-        bounds = summarize(subject).bounds if isinstance(subject, Node) else subject
+        bounds = summarize(subject).extent if isinstance(subject, Node) else subject
         box = np.array([[-1.0] * 3, [1.0] * 3]) if bounds is None else real_array(bounds, "subject")
         if box.shape != (2, 3):
             raise ValueError(f"subject must be a Node or a (2, 3) box, not of shape {box.shape}")

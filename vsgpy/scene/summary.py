@@ -6,6 +6,7 @@ import numpy as np
 
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.draw import VertexIndexDraw
+from vsgpy.scene.lod import PagedLOD
 from vsgpy.scene.material import Material
 from vsgpy.scene.node import Node
 from vsgpy.scene.state_group import StateGroup
@@ -18,7 +19,11 @@ _POINTS_AT_ONCE = 2**20
 
 @dataclass(frozen=True)
 class Summary:
-    """Counts include instances. `bounds` is the (2, 3) world-space minimum and maximum; None if empty."""
+    """Counts include instances. `bounds` is the (2, 3) world-space minimum and maximum; None if empty.
+
+    Every level that a LOD holds counts, and none that is paged. `extent` also takes in the volume of each
+    PagedLOD that holds no level itself.
+    """
 
     triangles: int
     lines: int
@@ -28,6 +33,7 @@ class Summary:
     materials: int
     textures: int
     bounds: Array | None
+    extent: Array | None
 
 
 def summarize(root: Node) -> Summary:
@@ -51,8 +57,13 @@ def summarize(root: Node) -> Summary:
         meshes=len(visitor.placements),
         materials=len(materials),
         textures=len(textures),
-        bounds=np.array([np.min(boxes, axis=0), np.max(boxes, axis=0)]) if boxes else None,
+        bounds=_box_round(boxes),
+        extent=_box_round(boxes + visitor.volume_corners),
     )
+
+
+def _box_round(points: list[Array]) -> Array | None:
+    return np.array([np.min(points, axis=0), np.max(points, axis=0)]) if points else None
 
 
 class _Collector(Visitor):
@@ -61,6 +72,7 @@ class _Collector(Visitor):
         self.placements: dict[VertexIndexDraw, list[Array]] = {}
         self.materials: set[Material | None] = set()
         self.nodes: set[Node] = set()
+        self.volume_corners: list[Array] = []
 
     def children_of(self, node: Node) -> tuple[Node, ...]:
         self.nodes.add(node)
@@ -71,6 +83,10 @@ class _Collector(Visitor):
 
     def leave_matrix_transform(self, node: MatrixTransform) -> None:
         self.matrices.pop()
+
+    def visit_paged_lod(self, node: PagedLOD) -> None:
+        if node.volume is not None and all(level.source for level in node.levels):
+            self.volume_corners.extend(node.volume.box(self.matrices[-1]))
 
     def visit_state_group(self, node: StateGroup) -> None:
         self.materials.add(node.material)

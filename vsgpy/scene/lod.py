@@ -1,0 +1,147 @@
+"""Levels of detail, held or paged in. These are only data: a view chooses, and a DatabasePager loads."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, NoReturn, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vsgpy.scene.arrays import Array, read_only, real_array, require_finite, vector3
+from vsgpy.scene.group import Group
+from vsgpy.scene.node import Node
+
+Metric = Literal["distance", "pixels", "error"]
+PageSource = Callable[[], Node]
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    """A sphere, a box given by its (3, 3) half axes, one to a row, or that box grown by that radius."""
+
+    center: Any
+    radius: float = 0.0
+    half_axes: Any = ((0, 0, 0),) * 3
+
+    def __post_init__(self) -> None:
+        axes = real_array(self.half_axes, "half_axes").astype(np.float64)
+        if axes.shape != (3, 3) or not 0 <= self.radius < math.inf:
+            raise ValueError(
+                f"half_axes must be (3, 3) and radius 0 or more, not {axes.shape} and {self.radius}"
+            )
+        require_finite(axes, "half_axes")
+        object.__setattr__(self, "center", read_only(vector3(self.center, "center")))
+        object.__setattr__(self, "half_axes", read_only(axes))
+
+    @classmethod
+    def of_box(cls, bounds: ArrayLike) -> "Volume":
+        """From a (2, 3) minimum and maximum."""
+        low, high = np.asarray(bounds, np.float64)
+        return cls((low + high) / 2, half_axes=np.diag((high - low) / 2))
+
+    def box(self, matrix: Array) -> Array:
+        """The (2, 3) bounds under a (4, 4) matrix."""
+        linear = matrix[:3, :3]
+        reach = np.abs(self.half_axes @ linear.T).sum(axis=0) + self.radius * np.linalg.norm(linear, axis=1)
+        center = linear @ self.center + matrix[:3, 3]
+        return np.array([center - reach, center + reach])
+
+
+class Level(Group):
+    """One level of a LOD, shown while `low <= metric < high`.
+
+    content: a node; or, in a PagedLOD, a function that loads one on a background thread, or raises. Its
+        `str` names it in messages. What it loads belongs to a pager, and never becomes a child of this.
+    """
+
+    __slots__ = ("_range", "_source")
+
+    def __init__(
+        self, content: Node | PageSource, low: float = 0.0, high: float = math.inf, *, name: str = ""
+    ) -> None:
+        if not (isinstance(content, Node) or callable(content)):
+            raise TypeError(
+                f"content must be a Node or a function that loads one, not {type(content).__name__}"
+            )
+        if not low <= high:
+            raise ValueError(f"low must not be above high, as {low} is above {high}")
+        super().__init__([content] if isinstance(content, Node) else [], name=name)
+        self._source = None if isinstance(content, Node) else content
+        self._range = float(low), float(high)
+
+    @property
+    def source(self) -> PageSource | None:
+        return self._source
+
+    @property
+    def range(self) -> tuple[float, float]:
+        return self._range
+
+
+class LOD(Group):
+    """Shows those of its levels whose range holds the metric, and nothing while `volume` is out of view.
+
+    metric: "distance" from the eye to the volume's centre, in the node's own units; "pixels", the size of
+        the volume on screen, as OpenSceneGraph reckons it; or "error", the pixels that `error` scene units
+        span at the volume's nearest point, as in 3D Tiles
+    """
+
+    __slots__ = ("_error", "_metric", "_volume")
+
+    def __init__(
+        self,
+        levels: Iterable[Level],
+        volume: Volume | None,
+        metric: Metric = "distance",
+        error: float = 0.0,
+        *,
+        name: str = "",
+    ) -> None:
+        super().__init__(levels, name=name)
+        if metric not in get_args(Metric):
+            raise ValueError(f'metric must be "distance", "pixels" or "error", not {metric!r}')
+        if not 0 <= error < math.inf:
+            raise ValueError(f"error must be a finite number, 0 or more, not {error}")
+        if not all(isinstance(level, Level) for level in self.children) or len(set(self.children)) < len(
+            self.children
+        ):
+            raise TypeError("levels must be distinct Level objects")
+        if not isinstance(self, PagedLOD) and (volume is None or any(level.source for level in self.levels)):
+            raise TypeError("a LOD needs a volume, and only a PagedLOD's levels can be loaded by functions")
+        if not isinstance(volume, Volume | None):
+            raise TypeError(f"volume must be a Volume, not {type(volume).__name__}")
+        self._volume, self._metric, self._error = volume, metric, float(error)
+
+    @property
+    def levels(self) -> tuple[Level, ...]:
+        return self.children  # type: ignore[return-value]
+
+    @property
+    def volume(self) -> Volume | None:
+        return self._volume
+
+    @property
+    def metric(self) -> Metric:
+        return self._metric
+
+    @property
+    def error(self) -> float:
+        return self._error
+
+    def add(self, child: Node) -> NoReturn:
+        raise TypeError("a LOD's levels are fixed; edit what is in a level, or make a new LOD")
+
+    def remove(self, child: Node) -> NoReturn:
+        self.add(child)
+
+
+class PagedLOD(LOD):
+    """A LOD, coarsest level first, some of whose levels are loaded when a view needs them.
+
+    Levels load in order, and one stays for as long as a later one does. While a level that should show is
+    not on the device, the last one before it that is shows instead. With no `volume`, every level is always
+    wanted: that suits an index whose extent is not known until it is read.
+    """
+
+    __slots__ = ()
