@@ -4,7 +4,7 @@ import importlib
 import os
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +16,14 @@ from vsgpy.scene import Model, Node
 
 Reader = Callable[[Source], Node]
 
+_SURVEY_READER = "vsgpy.io.osgb"
+
 # A string names the module whose `read` is imported on first use.
 _readers: dict[str, Reader | str] = {
     ".glb": "vsgpy.io.gltf",
     ".gltf": "vsgpy.io.gltf",
     ".obj": "vsgpy.io.obj",
+    ".osgb": _SURVEY_READER,
     ".ply": "vsgpy.io.ply",
     ".stl": "vsgpy.io.stl",
 }
@@ -31,14 +34,20 @@ def load(
     *,
     root: str | os.PathLike[str] | None = None,
     progress: Callable[[float], object] | None = None,
+    headers: Mapping[str, str] | None = None,
+    allow_origins: Iterable[str] = (),
+    earth_centred: bool = False,
 ) -> Model:
     """Read a model, in its own coordinates. Raises LoadError; a missing texture is a LoadWarning.
 
     root: a folder under which the model may refer to files, besides its own
     progress: called now and then with a fraction from 0 to 1; raise from it to cancel the load
+    earth_centred: place an OSGB survey in Earth-centred coordinates, as 3D Tiles are
     """
     source = Source(Path(path), None if root is None else Path(root), progress)
-    source.require_file()
+    source.earth_centred = earth_centred
+    if os.path.isdir(source.path) and os.path.isfile(source.path / "tileset.json"):
+        source.path /= "tileset.json"
     reader = _reader_for(source)
     source.progress(0.0)
     with np.errstate(all="ignore"):  # readers check their results, so overflow on damaged data is only noise
@@ -63,6 +72,11 @@ def register_reader(suffix: str, reader: Reader) -> None:
 
 
 def _reader_for(source: Source) -> Reader:
+    if os.path.isdir(source.path):
+        return _imported(_SURVEY_READER)
+    source.require_file()
+    if source.path.name.lower() == "metadata.xml":
+        return _imported(_SURVEY_READER)
     matches = [suffix for suffix in _readers if source.path.name.lower().endswith(suffix)]
     if not matches:
         suffix = source.path.suffix
@@ -71,6 +85,9 @@ def _reader_for(source: Source) -> Reader:
             f"there is no reader for the extension {quoted(suffix)}" if suffix else "it has no extension",
             f"Convert it to one of {', '.join(sorted(_readers))}, or add one with vsgpy.io.register_reader",
         )
-    reader = _readers[max(matches, key=len)]
+    return _imported(_readers[max(matches, key=len)])
+
+
+def _imported(reader: Reader | str) -> Reader:
     found: Reader = importlib.import_module(reader).read if isinstance(reader, str) else reader
     return found

@@ -26,6 +26,8 @@ class Source:
         self, path: Path, root: Path | None = None, progress: Callable[[float], object] | None = None
     ) -> None:
         self.path = path
+        self.root = root
+        self.earth_centred = False
         self.warnings: list[str] = []
         self._references = References(path.parent, root)
         self._progress = progress
