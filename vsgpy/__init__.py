@@ -10,6 +10,7 @@ from vsgpy.gpu.opening import open_device
 from vsgpy.gpu.protocol import Device
 from vsgpy.io import from_trimesh, load, register_reader
 from vsgpy.memory import BufferInfo, MemoryBufferPools
+from vsgpy.paging import DatabasePager
 from vsgpy.record import CommandGraph, Framebuffer, RecordAndSubmitTask, Recording
 from vsgpy.scene import (
     LOD,
@@ -69,6 +70,7 @@ __all__ = [
     "CompileManager",
     "CompileTraversal",
     "Context",
+    "DatabasePager",
     "Deformation",
     "Device",
     "DeviceError",

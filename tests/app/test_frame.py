@@ -37,8 +37,9 @@ def test_the_frame_is_one_plan(mock):
             "G3: paging",
             "G4: compile",
             "G5: transfer, cull",
-            "G6: record 0",
-            "G7: present",
+            "G6: request pages",
+            "G7: record 0",
+            "G8: present",
         ]
 
 

@@ -15,7 +15,7 @@ EXAMPLES = {
     "custom_visitor": ([], False, "20 pi"),
     "demo": ([], False, "Wrote demo.png"),
     "pipeline_by_hand": ([], False, "draw_calls=2"),
-    "render_to_texture": ([], False, "G6: record studio\nG7: record screen"),
+    "render_to_texture": ([], False, "G7: record studio\nG8: record screen"),
     "schedule_overload": ([], False, "frame"),
     "schedule_plans": ([], False, "G0: input, particles, audio"),
     "two_windows": ([3], True, "record 0, record 1"),

@@ -88,6 +88,11 @@ class Renderer:
         self._finalizer.atexit = False  # the device cleans up at exit, where it is safe to
 
     @property
+    def view(self) -> View:
+        """The view that it draws, whose `detail` may be set."""
+        return self._view
+
+    @property
     def background(self) -> Any:
         return self._graph.background
 
@@ -141,7 +146,7 @@ class Renderer:
 
     def _submit(self, scene: Node, camera: Camera | None, outputs: tuple[str, ...]) -> _Submitted:
         self._view.scene, self._view.camera, self.framebuffer.outputs = scene, camera, outputs
-        self.viewer.frame()
+        self.viewer.frame(wait_for_tiles=True)
         context = self._recorder.context
         if self._owners is not None and self._owners[0] is not context.batches:
             self._owners = None
@@ -207,13 +212,16 @@ class Renderer:
         cameras = (camera.cropped(self.size, tile.left, tile.top) for tile in tiles)
         whole: dict[str, Array] = {}
         totals = np.zeros(3, np.int64)
+        failed, limited = 0, False
         for tile, submitted in zip(tiles, self._in_flight(scene, cameras, outputs), strict=True):
             arrays, stats = self._read(submitted)
             totals += stats[:3]
+            failed, limited = max(failed, stats.failed_tiles), limited or stats.limited_by_memory
             for name, array in arrays.items():
                 if name not in whole:
                     whole[name] = np.empty((self.size[1], self.size[0], *array.shape[2:]), array.dtype)
                 whole[name][tile.destination] = array[tile.source]
         draw_calls, triangles, uploaded_bytes = totals.tolist()
         stats = stats._replace(draw_calls=draw_calls, triangles=triangles, uploaded_bytes=uploaded_bytes)
+        stats = stats._replace(failed_tiles=failed, limited_by_memory=limited)
         return self._frame(camera, whole, stats, submitted.owners)

@@ -10,3 +10,6 @@ class FrameStats(NamedTuple):
     allocations: int = 0  # live VkDeviceMemory objects
     reserved_bytes: int = 0  # for geometry and textures
     used_bytes: int = 0  # of those, the ones in use
+    pending_tiles: int = 0  # pages that a view wants, that fit, and that are yet to arrive
+    failed_tiles: int = 0  # pages that a view wants and that could not be loaded
+    limited_by_memory: bool = False  # detail was lowered to fit the budget

@@ -17,15 +17,19 @@ from vsgpy.compile import (
     MemoryOptions,
     ResourceRequirements,
 )
-from vsgpy.compile.preload import Preload
-from vsgpy.errors import DeviceError
+from vsgpy.compile.pages import Pages
+from vsgpy.errors import DeviceError, OutOfMemoryError
 from vsgpy.gpu.protocol import Device
+from vsgpy.gpu.types import Array
+from vsgpy.paging import DatabasePager
 from vsgpy.record import CommandGraph, RecordAndSubmitTask
+from vsgpy.record.picker import pick
 from vsgpy.scene import Group, Node, View
 from vsgpy.schedule import Schedule, System, Tick
 
 _UPDATE_BUDGET = 1 / 120  # for systems and jobs: half a 60 Hz frame, leaving the rest for drawing
 _IDLE_POLL = 0.1  # seconds between looks at background work while nothing is happening
+_BUSY_POLL = 0.01  # and while tiles are on their way
 _COMPILE_CLASS, _COMPACTION_CLASS = 2, 2
 
 Tasks = RecordAndSubmitTask | CommandGraph
@@ -52,24 +56,26 @@ class Viewer:
         self.closed = False
         self._frame_wanted = True
         self._uploaded = self._last_uploaded = 0
-        self._arrivals: list[tuple[Group, Node, Preload]] = []
-        self._preloads: list[Preload] = []
+        self._arrivals: list[tuple[Group, Node]] = []
+        self._pages, self._waiting_for_tiles = Pages(), False
         self._compacting: set[DeviceResources] = set()
         self._memory = memory or MemoryOptions()
         self.resources: dict[Device, DeviceResources] = {}
         self._opened: list[RecordAndSubmitTask] = []
+        self.compile_manager = CompileManager(CompileTraversal())
+        self.pager = DatabasePager(self._pages, self.compile_manager, self.schedule.jobs)
         try:
             for task in self.tasks:
                 if task.device not in self.resources:
                     self.resources[task.device] = DeviceResources.acquire(task.device, self._memory)
                 with self.resources[task.device].guard:
-                    task.open(self.resources[task.device])
+                    task.open(self.resources[task.device], self._pages)
                 self._opened.append(task)
         except BaseException:
             self.close()
             raise
-        contexts = [context for task in self.tasks for context in task.contexts]
-        self.compile_manager = CompileManager(CompileTraversal(contexts))
+        contexts = self.compile_manager.traversal.contexts
+        contexts += (context for task in self.tasks for context in task.contexts)
         self._declared_for: object = [()] * len(contexts), [False] * len(contexts)
         self._declare()
 
@@ -93,7 +99,10 @@ class Viewer:
             step("paging", writes=["scene"], run=self._attach_arrivals),
             step("compile", reads=["scene"], writes=["draw tables", "device data"], run=self._compile),
             step("transfer", writes=["device data"], run=self._transfer),
-            step("cull", reads=["draw tables", "camera"], writes=["draw lists"], run=self._cull),
+            step(
+                "cull", reads=["draw tables", "camera"], writes=["draw lists", "page marks"], run=self._cull
+            ),
+            step("request pages", reads=["page marks"], writes=["draw lists"], run=self._request_pages),
             *recording,
             step("present", writes=self._targets, run=self._present),
         ]
@@ -130,17 +139,31 @@ class Viewer:
         """Compile a subgraph in a job, when a frame has time, and then add it. Any thread may call this."""
 
         def compile_subgraph(seconds_left: float) -> None:
-            self._arrivals.append((parent, subgraph, self.compile_manager.preload(subgraph)))
+            self.compile_manager.preload(subgraph)
+            self._arrivals.append((parent, subgraph))
 
         self.schedule.jobs.add("compile subgraph", compile_subgraph, _COMPILE_CLASS, owner=OWNER)
 
-    def frame(self) -> None:
-        """Run one frame. It returns once the work is submitted, not finished."""
+    def pick(self, view: View, x: float, y: float) -> Array | None:
+        """The world point that a view shows at a position on its target, in pixels from the top left."""
         with self._holding_devices():
-            for task in self.tasks:
-                task.wait_for_slot()  # here, so that the wait is not taken out of the jobs' time
-            self._frame_wanted = False
-            self.schedule.run_frame()
+            self._compile()
+            return pick(self.context(view), x, y)
+
+    def frame(self, wait_for_tiles: bool = False) -> None:
+        """Run one frame. It returns once the work is submitted, not finished.
+
+        With `wait_for_tiles`, it runs frames that draw nothing until the views have all that they can get.
+        """
+        with self._holding_devices():
+            self._frame_wanted, self._waiting_for_tiles = False, wait_for_tiles
+            while True:
+                for task in self.tasks:
+                    task.wait_for_slot()  # here, so that the wait is not taken out of the jobs' time
+                self.schedule.run_frame()
+                if not (wait_for_tiles and self.pager.pending):
+                    break
+                self.pager.wait()
         self._last_uploaded, self._uploaded = self._uploaded, 0
 
     def run(self, frames: int | None = None, until: Callable[[], object] = lambda: False) -> None:
@@ -171,7 +194,8 @@ class Viewer:
         for device, resources in self.resources.items():
             allocations += device.allocation_count
             reserved, used = reserved + resources.budget.reserved_bytes, used + resources.used_bytes
-        return FrameStats(draw_calls, triangles, self._last_uploaded, allocations, reserved, used)
+        paging = self.pager.pending, self.pager.failed, self.pager.limited_by_memory
+        return FrameStats(draw_calls, triangles, self._last_uploaded, allocations, reserved, used, *paging)
 
     def close(self) -> None:
         if self.closed:
@@ -183,8 +207,8 @@ class Viewer:
                 steps.callback(resources.release, self._memory)
             for task in self._opened:
                 steps.callback(task.close)
-            for preload in self._preloads + [preload for _, _, preload in self._arrivals]:
-                steps.callback(preload.release)
+            steps.callback(self.compile_manager.release_preloads)
+            steps.callback(self.pager.close)
             steps.callback(self.schedule.close)
         self._arrivals, self.animations = [], []
 
@@ -218,7 +242,8 @@ class Viewer:
             for resources in self.resources.values():
                 self._collect(resources)
         # Minimised, nothing paces the frames, so they are held to a crawl.
-        self.windows[0].wait_for_events(min(wait, _IDLE_POLL) if visible else _IDLE_POLL)
+        poll = _BUSY_POLL if self.pager.pending else _IDLE_POLL
+        self.windows[0].wait_for_events(min(wait, poll) if visible else _IDLE_POLL)
         return not visible and self.schedule.idle_time() == 0
 
     def _handle_events(self, tick: Tick) -> None:
@@ -231,17 +256,17 @@ class Viewer:
 
     def _attach_arrivals(self, tick: Tick) -> None:
         while self._arrivals:
-            parent, subgraph, preload = self._arrivals.pop(0)
-            self._preloads.append(preload)
+            parent, subgraph = self._arrivals.pop(0)
             parent.add(subgraph)
 
     def _compile(self, tick: Tick | None = None) -> dict[DeviceResources, ResourceRequirements]:
-        requirements = self.compile_manager.compile()
-        if self._preloads:
-            while self._preloads:
-                self._preloads.pop().release()
-            for resources in self.resources.values():
-                resources.sweep()
+        while True:
+            try:
+                requirements = self.compile_manager.compile()
+                break
+            except OutOfMemoryError:
+                if not self.pager.shed():  # pages give way to the rest of the scene
+                    raise
         contexts = self.compile_manager.traversal.contexts
         sampled = [context.sampled_targets for context in contexts]
         for targets in sampled:
@@ -271,10 +296,16 @@ class Viewer:
         resources.compact()
 
     def _cull(self, tick: Tick) -> None:
+        self._pages.frame += 1
         for task in self.tasks:
             task.cull()
 
+    def _request_pages(self, tick: Tick) -> None:
+        self.pager.request()
+
     def _record(self, task: RecordAndSubmitTask, tick: Tick) -> None:
+        if self._waiting_for_tiles and self.pager.pending:
+            return
         profiler = self.schedule.profiler
         if task.gpu_seconds is not None:
             profiler.record(f"task {task.name}", task.gpu_seconds, "GPU")

@@ -5,6 +5,7 @@ from typing import Any
 from vsgpy.compile.batches import Batches, drawn_rows, make_batches
 from vsgpy.compile.draw_table import DrawTable
 from vsgpy.compile.lights import Lights
+from vsgpy.compile.pages import Pages
 from vsgpy.compile.pipelines import Stage
 from vsgpy.compile.placements import Placements, Removal
 from vsgpy.compile.programs import Map
@@ -33,11 +34,12 @@ class Context:
         resources: DeviceResources,
         command_pool: CommandPool,
         transfer_task: TransferTask | None,
+        pages: Pages,
     ) -> None:
         self.target, self.view, self.resources = target, view, resources
         self.device, self.queue = target.device, target.device.queue
         self.command_pool, self.transfer_task = command_pool, transfer_task
-        self.commands = UserCommands()
+        self.commands, self.pages = UserCommands(), pages
         self.sampled_targets: tuple[Any, ...] = ()  # the framebuffers whose pictures it uses as textures
         self._start_empty()
 
@@ -47,7 +49,9 @@ class Context:
         self.root: Node | None = None  # the scene that the table holds
         self.batches: Batches | None = None
         self._seen_layout = -1
-        self.table = DrawTable(self.resources)  # last, since it is what tells `recover` that all is done
+        self.table = DrawTable(
+            self.resources, self.pages
+        )  # last, since it is what tells `recover` that all is done
 
     @property
     def render_pass(self) -> Resource:
@@ -95,7 +99,7 @@ class Context:
         """The view's camera, or else one that frames the scene as last compiled."""
         view = self.view
         return view.camera or Camera.framing(
-            self.table.bounds, up=view.scene.up, aspect=aspect or self.aspect
+            self.table.extent(), up=view.scene.up, aspect=aspect or self.aspect
         )
 
     def textures(self) -> list[Map]:
@@ -111,6 +115,7 @@ class Context:
         """Start again if the device's resources have."""
         if self.table.orphaned:
             self.table.retire_buffer()
+            self.table.levels.clear()
             self.commands.discard(list(self.commands.placed))
             self._start_empty()
 

@@ -5,6 +5,8 @@ import numpy as np
 from vsgpy.compile.frames import Frames
 from vsgpy.compile.identities import Identities, Owners
 from vsgpy.compile.interface import ROW_BYTES, pack_rows
+from vsgpy.compile.levels import Levels
+from vsgpy.compile.pages import Pages
 from vsgpy.compile.placements import Placement, Removal
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.compile.styles import Styles
@@ -21,6 +23,7 @@ class Rows(Columns):
     mesh: Array = column(np.int64)
     vertex_set: Array = column(np.int64)
     style: Array = column(np.int64)
+    level: Array = column(np.int64)
     id: Array = column(np.uint32)
     placement: Array = column(object, fill=None)
     mirrored: Array = column(bool)
@@ -31,9 +34,9 @@ class Rows(Columns):
 class DrawTable:
     """`boxes` is (6, rows): world-space minimum x, y, z, then maximum, NaN for a row that is not shown."""
 
-    def __init__(self, resources: DeviceResources) -> None:
+    def __init__(self, resources: DeviceResources, pages: Pages) -> None:
         self._resources, self._geometry = resources, resources.geometry
-        self.rows, self.frames = Rows(), Frames()
+        self.rows, self.frames, self.levels = Rows(), Frames(), Levels(pages)
         self.styles = Styles(resources.textures.registry)
         self.identities = Identities()
         self._posed: list[int] = []  # styles whose box has changed
@@ -65,11 +68,15 @@ class DrawTable:
     def bounds(self) -> Array | None:
         """The (2, 3) world-space box round all that is shown."""
         if self._bounds_stale:
-            boxes = self.boxes[:, : self.rows.size]
-            low = np.fmin.reduce(boxes[:3], axis=1, initial=np.inf)
-            high = np.fmax.reduce(boxes[3:], axis=1, initial=-np.inf)
-            self._bounds, self._bounds_stale = np.array([low, high]) if low[0] <= high[0] else None, False
+            self._bounds, self._bounds_stale = _box_round(self.boxes[:, : self.rows.size]), False
         return self._bounds
+
+    def extent(self) -> Array | None:
+        """What to frame: like `bounds`, but the same whichever pages are loaded."""
+        if not self.levels:
+            return self.bounds
+        lasting = np.flatnonzero(~self.levels.transient[self.rows.level[: self.rows.size]])
+        return _box_round(np.hstack([self.boxes[:, lasting], self.levels.hollow_boxes(self.frames)]))
 
     def meshes(self) -> Array:
         rows = self.rows
@@ -95,6 +102,7 @@ class DrawTable:
             [np.array(removal.frames, np.intp), *(frames for _, frames in removal.instances)]
         )
         self.frames.detach(frames)
+        self.levels.discard(removal.placements)
         if len(ids):
             self.identities.retire(removal.placements, self.rows.id)
             self._geometry.meshes.release(self.rows.mesh[ids])
@@ -218,3 +226,9 @@ class DrawTable:
             [self.buffer.buffer].__getitem__, np.zeros_like(starts), ids[starts] * ROW_BYTES, sizes
         )
         self._resources.transfer.write(ranges, [packed])
+
+
+def _box_round(boxes: Array) -> Array | None:
+    low = np.fmin.reduce(boxes[:3], axis=1, initial=np.inf)
+    high = np.fmax.reduce(boxes[3:], axis=1, initial=-np.inf)
+    return np.array([low, high]) if low[0] <= high[0] else None

@@ -14,6 +14,7 @@ from vsgpy.scene.color import srgb_to_linear
 _LIGHT = np.dtype(
     [
         ("frame", np.int64),
+        ("level", np.int64),
         ("ambient", bool),
         ("color", float, 3),
         ("intensity", float),
@@ -40,7 +41,7 @@ class Lights:
                 del self.placed[placement]
                 self._columns = None
 
-    def in_view_space(self, frames: Frames, camera: Camera) -> tuple[Array, Array]:
+    def in_view_space(self, frames: Frames, active: Array, camera: Camera) -> tuple[Array, Array]:
         """The ambient colour, and (n, 3, 4) lights as shaders take them: the brightest at the eye, if too many."""
         if not self.placed:
             return _NONE
@@ -49,7 +50,8 @@ class Lights:
             self._columns["color"] = (
                 srgb_to_linear(self._columns["color"]) * self._columns["intensity"][:, None]
             )
-        lights = self._columns[np.isfinite(frames.world[self._columns["frame"]]).all(axis=(1, 2))]
+        shown = np.isfinite(frames.world[self._columns["frame"]]).all(axis=(1, 2))
+        lights = self._columns[shown & active[self._columns["level"]]]
         ambient, lights = lights["color"][lights["ambient"]].sum(axis=0), lights[~lights["ambient"]]
         world, directional = frames.world[lights["frame"]], lights["reach"] < 0
         positions = (
@@ -79,4 +81,14 @@ def _describe(placement: Placement, light: Light) -> tuple[object, ...]:
         scale = 1 / max(inner - outer, 1e-4)
         cone = scale, -outer * scale
     ambient = isinstance(light, AmbientLight)
-    return placement.frame, ambient, light.color[:3], light.intensity, position, direction, reach, cone
+    return (
+        placement.frame,
+        placement.level,
+        ambient,
+        light.color[:3],
+        light.intensity,
+        position,
+        direction,
+        reach,
+        cone,
+    )

@@ -17,6 +17,7 @@ class CompileManager:
 
     def __init__(self, traversal: CompileTraversal) -> None:
         self.traversal = traversal
+        self._preloads: list[Preload] = []
 
     @property
     def devices(self) -> list[DeviceResources]:
@@ -28,6 +29,28 @@ class CompileManager:
         Bookkeeping comes first and cannot run out of memory. What does is simply still missing at the next
         call, by which time the scene may be smaller.
         """
+        try:
+            return self._compile()
+        finally:
+            if self._preloads:
+                self.release_preloads()
+
+    def preload(self, subgraph: Node) -> None:
+        """Put a subgraph's geometry and textures on every device, and hold them until the next compile."""
+        for resources in self.devices:
+            resources.recover()
+            if resources.has_edits:
+                self._apply_edits(resources)
+        self._preloads.append(Preload(subgraph, self.devices))
+        self._finish()
+
+    def release_preloads(self) -> None:
+        while self._preloads:
+            self._preloads.pop().release()
+        for resources in self.devices:
+            resources.sweep()
+
+    def _compile(self) -> dict[DeviceResources, ResourceRequirements]:
         contexts = self.traversal.contexts
         if not any(context.has_edits for context in contexts):
             return {}
@@ -45,15 +68,6 @@ class CompileManager:
                 context.regroup()
         self._finish()
         return requirements
-
-    def preload(self, subgraph: Node) -> Preload:
-        """Put a subgraph's geometry and textures on every device before it joins a scene."""
-        for resources in self.devices:
-            resources.recover()
-            self._apply_edits(resources)
-        preload = Preload(subgraph, self.devices)
-        self._finish()
-        return preload
 
     def _make_ready(self, resources: DeviceResources) -> ResourceRequirements:
         resources.sweep()

@@ -13,13 +13,14 @@ from vsgpy.scene.state_group import State
 
 
 class Placement:
-    """`frame` and `state` are what its children inherit."""
+    """`frame`, `level` and `state` are what its children inherit."""
 
     __slots__ = (
         "children",
         "frame",
         "gate",
         "instances",
+        "level",
         "node",
         "parent",
         "rank",
@@ -31,6 +32,7 @@ class Placement:
     node: Node
     parent: "Placement"
     frame: int
+    level: int
     state: State
     children: list["Placement"] | None
     rank: int  # its index in its parent's children; -1 once removed
@@ -62,12 +64,12 @@ class Placements:
         self.of: dict[Node, list[Placement]] = {}
         self.top = Placement()  # above the scene's root
         self.top.node, self.top.frame, self.top.state, self.top.children = Node(), WORLD, State(), []
-        self.top.parent, self.top.rank = self.top, 0
+        self.top.parent, self.top.rank, self.top.level = self.top, 0, 0
 
     def add(self, node: Node, parent: Placement) -> Placement:
         placement = Placement()
         placement.node, placement.parent = node, parent
-        placement.frame, placement.state = parent.frame, parent.state
+        placement.frame, placement.level, placement.state = parent.frame, parent.level, parent.state
         placement.children = placement.instances = None
         placement.gate, placement.row = 0, -1
         if parent.children is None:

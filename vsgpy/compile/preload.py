@@ -17,20 +17,16 @@ class Preload:
     """Holds until `release`. Attach the subgraph first, and its next compile finds everything there."""
 
     def __init__(self, subgraph: Node, devices: Sequence[DeviceResources]) -> None:
-        contents = _Contents()
-        contents.traverse(subgraph)
-        textures = list(contents.textures)
+        contents = Contents(subgraph)
+        maps = list(contents.maps)
         self._held: list[tuple[Registry[Any], Array]] = []
         try:
             for resources in devices:
                 with resources.changing():
                     meshes, registry = resources.geometry.acquire(contents.draws), resources.textures.registry
-                    self._held += (
-                        (resources.geometry.meshes, meshes),
-                        (registry, registry.acquire(textures)[0]),
-                    )
+                    self._held += (resources.geometry.meshes, meshes), (registry, registry.acquire(maps)[0])
                 resources.with_room(partial(resources.geometry.place, distinct(meshes)))
-                resources.with_room(partial(resources.textures.place, textures))
+                resources.with_room(partial(resources.textures.place, maps))
         except BaseException:
             self.release()
             for resources in devices:
@@ -43,19 +39,22 @@ class Preload:
             registry.release(ids)
 
 
-class _Contents(Visitor):
-    def __init__(self) -> None:
+class Contents(Visitor):
+    """The distinct nodes, draws and maps of a subgraph."""
+
+    def __init__(self, subgraph: Node) -> None:
+        self.nodes: set[Node] = set()
         self.draws: list[VertexIndexDraw] = []
-        self.textures: dict[Map, None] = {}
-        self._seen: set[Node] = set()
+        self.maps: dict[Map, None] = {}
+        self.traverse(subgraph)
 
     def visit_node(self, node: Node) -> bool:
-        if node in self._seen:
+        if node in self.nodes:
             return False
-        self._seen.add(node)
+        self.nodes.add(node)
         if isinstance(node, VertexIndexDraw):
             self.draws.append(node)
         if isinstance(node, VertexIndexDraw | StateGroup):
             maps = maps_of(node.material or DEFAULT_MATERIAL, getattr(node, "deformation", None))
-            self.textures |= dict.fromkeys(filter(None, maps))
+            self.maps |= dict.fromkeys(filter(None, maps))
         return True

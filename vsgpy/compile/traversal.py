@@ -1,6 +1,6 @@
 """The visitor that flattens scene graphs into draw tables, and keeps them in step with edits."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,10 @@ from vsgpy.compile.context import Context
 from vsgpy.compile.frames import HIDDEN, SHOWN
 from vsgpy.compile.placements import Placement, Removal
 from vsgpy.scene import (
+    LOD,
     Commands,
     Group,
+    Level,
     Light,
     MatrixTransform,
     Node,
@@ -43,6 +45,9 @@ class CompileTraversal(Visitor):
         context.table.styles.sweep()
         context.table.apply_style_edits()
 
+    def children_of(self, node: Node) -> tuple[Node, ...]:
+        return (*node.children, self._paged[node]) if node in self._paged else node.children
+
     def visit_node(self, node: Node) -> bool:
         return False
 
@@ -57,6 +62,15 @@ class CompileTraversal(Visitor):
         frame = next(self._spare_frames)
         self._frames += frame, placement.frame, node.slot
         placement.frame = frame
+
+    def visit_lod(self, node: LOD) -> None:
+        self._parent = placement = self._place(node)
+        self._level_ids[placement] = iter(self._context.table.levels.add(placement, node))
+
+    def visit_level(self, node: Level) -> None:
+        self._parent = placement = self._place(node)
+        if placement.parent in self._level_ids:  # outside a LOD it is a plain group
+            placement.level = next(self._level_ids[placement.parent])
 
     def visit_state_group(self, node: StateGroup) -> None:
         self._parent = placement = self._place(node)
@@ -86,6 +100,8 @@ class CompileTraversal(Visitor):
     def _grow(self, context: Context, branches: list[Branch]) -> None:
         table = context.table
         self._context, self._add_placement = context, context.placements.add
+        self._paged = context.pages.content
+        self._level_ids: dict[Placement, Iterator[int]] = {}
         self._spare_frames = table.frames.spare_ids()
         self._frames: list[int] = []  # id, parent and slot of each, end to end
         self._draws: list[Placement] = []
@@ -103,12 +119,22 @@ class CompileTraversal(Visitor):
             rows = table.rows.allocate(len(self._draws))
             frames = np.array([placement.frame for placement in self._draws])
             table.fill(rows, frames, *_acquire(context, self._draws), np.fromiter(self._draws, object))
+            if table.levels:
+                table.rows.level[rows] = [placement.level for placement in self._draws]
             for placement, row in zip(self._draws, rows.tolist(), strict=True):
                 placement.row = row
         for placement in self._instanced:
             _add_instances(context, placement)
         table.identities.restore(self._draws + self._instanced, table.rows.id)
-        del self._context, self._add_placement, self._parent, self._draws, self._instanced, self._gated
+        del (
+            self._context,
+            self._add_placement,
+            self._parent,
+            self._draws,
+            self._instanced,
+            self._gated,
+            self._level_ids,
+        )
 
 
 def _acquire(context: Context, placements: list[Placement]) -> tuple[Any, Any]:
@@ -133,6 +159,7 @@ def _add_instances(context: Context, placement: Placement) -> None:
         context.resources.geometry.meshes.retain(mesh[1:])
         table.styles.retain(style[1:])
         table.fill(rows, frames, mesh, style, placement)
+        table.rows.level[rows] = placement.level
 
 
 def _set_gate(context: Context, placement: Placement) -> None:
@@ -166,6 +193,7 @@ def _apply_edits(context: Context) -> list[Branch]:
         if placements.is_live(parent):
             present = placements.under(parent, child)
             wanted = parent.node.count(child) if isinstance(parent.node, Group) else 1
+            wanted += context.pages.content.get(parent.node) is child
             for surplus in present[wanted:]:
                 placements.remove(surplus, removal)
             branches += [(parent, child)] * (wanted - len(present))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from vsgpy.compile import Context, DeviceResources
+from vsgpy.compile.pages import Pages
 from vsgpy.compile.pipelines import is_measuring
 from vsgpy.gpu.protocol import CommandBuffer, Fence, TargetImage
 from vsgpy.record.command_graph import CommandGraph
@@ -67,7 +68,7 @@ class RecordAndSubmitTask:
             recorder.has_edits for recorders in self.recorders.values() for recorder in recorders
         )
 
-    def open(self, resources: DeviceResources) -> None:
+    def open(self, resources: DeviceResources, pages: Pages) -> None:
         """Make a context for each view. A Viewer calls this, and the rest."""
         if self._slots:
             raise ValueError("this task belongs to a viewer already")
@@ -76,7 +77,8 @@ class RecordAndSubmitTask:
         self._slots = [_Slot(self._pool.allocate()) for _ in range(self.frames_in_flight)]
         for graph in self.command_graphs:
             contexts = (
-                Context(graph.target, v, resources, self._pool, self.transfer_task) for v in graph.views
+                Context(graph.target, v, resources, self._pool, self.transfer_task, pages)
+                for v in graph.views
             )
             self.recorders[graph] = [ViewRecorder(context, self.frames_in_flight) for context in contexts]
 
@@ -96,7 +98,7 @@ class RecordAndSubmitTask:
         self._ready = [graph for graph in self.command_graphs if graph.target.prepare()]
         for graph in self._ready:
             for recorder in self.recorders[graph]:
-                recorder.cull(self._current)
+                recorder.cull(self._current, recorder.choose_shot())
 
     def record_and_submit(self, timed: bool = False) -> None:
         self.draw_calls = self.triangles = 0
@@ -118,7 +120,8 @@ class RecordAndSubmitTask:
         if self._slots:
             for recorders in self.recorders.values():
                 for recorder in recorders:
-                    recorder.close()
+                    recorder.release()
+                    recorder.context.close()
             self._resources.retirement.defer(self._pool.destroy)
             self.recorders, self._slots, self._ready = {}, [], []
 

@@ -1,5 +1,8 @@
 """Culling and recording one view."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from vsgpy.compile import Context
@@ -13,10 +16,17 @@ from vsgpy.record.cull import frustum_planes, in_view
 from vsgpy.record.draw_list import DrawList, Run, make_draw_list
 from vsgpy.record.frame_slot import FrameSlot
 from vsgpy.record.recording import Recording
+from vsgpy.record.selection import select_levels
 from vsgpy.scene import Camera
 
 _UNBOUNDED_REACH = 1000  # how many scene sizes near and far allow for what has no bounds to fit
 _NOTHING = DrawList(np.empty((0, 5), np.uint32), [], 0)
+
+
+class Shot(NamedTuple):
+    camera: Camera
+    viewport: Rect
+    passes: Sequence[PassSpec]
 
 
 class ViewRecorder:
@@ -35,19 +45,25 @@ class ViewRecorder:
     @property
     def has_edits(self) -> bool:
         view = self.context.view
-        return self._drawn != (view.camera, view.viewport) or self.context.has_edits
+        return self._drawn != (view.camera, view.viewport, view.detail) or self.context.has_edits
 
-    def cull(self, slot: int) -> None:
+    def choose_shot(self) -> Shot:
+        """The view as its target shows it in this frame. This also selects its levels of detail."""
+        context, view, table = self.context, self.context.view, self.context.table
+        shot = Shot(context.camera(), context.viewport, context.target.passes)
+        self._drawn = view.camera, view.viewport, view.detail
+        if table.levels and shot.viewport.width and shot.viewport.height:
+            select_levels(table.levels, table.frames, shot.camera, shot.viewport[2:], view.detail)
+        return shot
+
+    def cull(self, slot: int, shot: Shot) -> None:
         """Make this frame's draw list. The last frame that used `slot` must have finished."""
-        context, view = self.context, self.context.view
+        context = self.context
         batches, bounds = context.batches, context.table.bounds
         assert batches is not None
-        self.viewport, self._drawn = context.viewport, (view.camera, view.viewport)
-        self.camera = camera = context.camera()
+        self.camera, self.viewport, passes = camera, _, _ = shot
         self.draw_list, listed, self._slot = _NOTHING, self.draw_list, None
-        if not (self.viewport.width and self.viewport.height) or (
-            bounds is None and not context.commands.placed
-        ):
+        if not all(self.viewport[2:]) or (bounds is None and not context.commands.placed):
             self._listed = None
             return
         if batches.unbounded is not None or context.commands.placed:
@@ -57,8 +73,8 @@ class ViewRecorder:
             near, far = camera.depth_range(bounds)
         self._projection = camera.projection(self.viewport[2:], near, far)
         self.draw_list = self._list_draws(batches, bounds, listed)
-        self._bindings = {spec: batches.bindings(context.stage(spec)) for spec in context.target.passes}
-        lights = context.lights.in_view_space(context.table.frames, camera)
+        self._bindings = {spec: batches.bindings(context.stage(spec)) for spec in passes}
+        lights = context.lights.in_view_space(context.table.frames, context.table.levels.active, camera)
         uniforms = pack_view(camera, self._projection, self.viewport, context.target.pixel_scale, *lights)
         self._slot = self._slot_with_room(slot, self.draw_list.commands.nbytes)
         self._slot.write(uniforms, self.draw_list.commands)
@@ -75,7 +91,7 @@ class ViewRecorder:
         calls = self._record_runs(commands, [run for run in runs if run.batch.phase == OPAQUE], bindings)
         for placement, node in self.context.commands.placed.items():
             matrix = self.context.table.frames.world[placement.frame].copy()
-            if not np.isnan(matrix[0, 0]):
+            if not np.isnan(matrix[0, 0]) and self.context.table.levels.active[placement.level]:
                 for command in node.commands:
                     self._set_view_state(commands)
                     command.record(Recording(commands, self.context, self.camera, self._projection, matrix))
@@ -83,11 +99,10 @@ class ViewRecorder:
             commands, [run for run in runs if run.batch.phase != OPAQUE], bindings
         )
 
-    def close(self) -> None:
+    def release(self) -> None:
         for slot in filter(None, self._slots):
             self.context.resources.retirement.defer(slot.destroy)
         self._slots, self._listed, self.draw_list = [], None, _NOTHING
-        self.context.close()
 
     def _list_draws(self, batches: Batches, bounds: Array | None, last: DrawList) -> DrawList:
         table, listed, self._listed = self.context.table, self._listed, None
@@ -100,6 +115,8 @@ class ViewRecorder:
         elif batches.unbounded is not None:
             exempt = batches.rows[batches.unbounded]
             visible[exempt] = shown[exempt]
+        if table.levels:
+            visible &= table.levels.active[table.rows.level[: table.rows.size]]
         same = listed is not None and listed[0] is batches and np.array_equal(listed[1], visible)
         if not same or last is _NOTHING or batches.opaque_count < len(batches.rows):
             last = make_draw_list(batches, visible[batches.rows], boxes, self.camera)

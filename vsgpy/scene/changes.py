@@ -24,6 +24,11 @@ class ChangeLog:
         with _logs_lock:
             _logs = (*(log for log in _logs if log() is not None), weakref.ref(self))
 
+    def note(self, subject: object, what: Hashable) -> None:
+        """An edit that only this log's owner is to hear of."""
+        if subject in self.watched:
+            self.edits.setdefault(subject, {})[what] = 1
+
     def take(self) -> dict[Any, dict[Any, int]]:
         """Return {object: {what changed: net count}} and start afresh."""
         edits, self.edits = self.edits, {}

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from vsgpy.scene.arrays import real_array
 from vsgpy.scene.camera import Camera
 from vsgpy.scene.node import Node
-from vsgpy.scene.setting import Setting, optional
+from vsgpy.scene.setting import Setting, number_in, optional
 
 
 def _as_node(value: Any, name: str) -> Node:
@@ -30,15 +30,25 @@ class View:
 
     camera: None frames the scene
     viewport: (left, top, width, height) as fractions of the target, so that it follows a resize
+    detail: multiplies the detail that LODs are asked for
     """
 
-    __slots__ = ("_camera", "_scene", "_viewport")
+    __slots__ = ("_camera", "_detail", "_scene", "_viewport")
 
     scene = Setting(_as_node)
     camera = Setting(optional(Camera))
+    detail = Setting(number_in(1e-6, 1e6))
     viewport = Setting(_as_viewport)
 
-    def __init__(self, scene: Node, camera: Camera | None = None, viewport: ArrayLike = (0, 0, 1, 1)) -> None:
+    def __init__(
+        self,
+        scene: Node,
+        camera: Camera | None = None,
+        viewport: ArrayLike = (0, 0, 1, 1),
+        *,
+        detail: float = 1.0,
+    ) -> None:
         self.scene = scene
         self.camera = camera
         self.viewport = viewport
+        self.detail = detail

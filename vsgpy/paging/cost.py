@@ -1,0 +1,26 @@
+"""What a loaded page takes, reckoned before it goes to a device."""
+
+from typing import NamedTuple
+
+from vsgpy.compile.preload import Contents
+from vsgpy.scene import Node
+
+# Host memory besides the copy of the device's bytes: Python objects and rows of the draw table.
+_NODE_BYTES, _INSTANCE_BYTES = 1024, 512
+
+
+class Cost(NamedTuple):
+    total: int
+    on_device: int
+
+
+def cost_of(page: Node) -> Cost:
+    contents = Contents(page)
+    on_device = sum(
+        4 * vertices.count * vertices.layout.words for vertices in {d.vertices for d in contents.draws}
+    )
+    on_device += sum(4 * (draw.index_count or 0) for draw in contents.draws)
+    for texture, _ in contents.maps:
+        on_device += texture.size[0] * texture.size[1] * (16 if texture.mipmaps else 12) // 3
+    instances = sum(len(draw.instances) for draw in contents.draws if draw.instances is not None)
+    return Cost(on_device + _NODE_BYTES * len(contents.nodes) + _INSTANCE_BYTES * instances, on_device)

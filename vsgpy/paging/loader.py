@@ -1,0 +1,98 @@
+"""The background threads that read and decode pages."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from vsgpy.paging.cost import Cost, cost_of
+from vsgpy.scene import Level, Node
+
+_MOST_WAITING = 32  # decoded pages that the frame has yet to take; they are outside the budget
+_MOST_WAITING_BYTES = 32 * 2**20
+
+
+class Arrival(NamedTuple):
+    level: Level
+    content: Node | Exception
+    cost: Cost
+
+
+class Loader:
+    """Its threads start on first use, and never keep the program from exiting."""
+
+    def __init__(self, threads: int, on_arrival: Callable[[], None]) -> None:
+        self._on_arrival, self._threads_to_start = on_arrival, threads
+        self._changed = threading.Condition()
+        self._queue: list[Level] = []  # the most wanted last
+        self._reading: set[Level] = set()
+        self._arrived: dict[Level, Arrival] = {}
+        self._closed = False
+
+    def want(self, levels: Sequence[Level]) -> None:
+        """Replace all earlier requests that have not been started. The most wanted comes first."""
+        with self._changed:
+            self._queue = [
+                level
+                for level in reversed(levels)
+                if level not in self._reading and level not in self._arrived
+            ]
+            if self._queue:
+                self._changed.notify_all()
+                for _ in range(self._threads_to_start):
+                    threading.Thread(target=self._work, name="vsgpy pager", daemon=True).start()
+                self._threads_to_start = 0
+
+    def oldest(self) -> Arrival | None:
+        with self._changed:
+            return next(iter(self._arrived.values()), None)
+
+    def forget(self, arrival: Arrival) -> None:
+        with self._changed:
+            self._arrived.pop(arrival.level, None)
+            self._changed.notify_all()
+
+    def wait(self, seconds: float) -> None:
+        """Until something has arrived."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._arrived, seconds)
+
+    def close(self) -> None:
+        """A read that has begun runs to its end, and is thrown away."""
+        with self._changed:
+            self._closed, self._queue, self._arrived = True, [], {}
+            self._changed.notify_all()
+
+    def _may_start(self) -> bool:
+        waiting_bytes = sum(arrival.cost.total for arrival in self._arrived.values())
+        return (
+            bool(self._queue) and len(self._arrived) < _MOST_WAITING and waiting_bytes < _MOST_WAITING_BYTES
+        )
+
+    def _work(self) -> None:
+        while self._read_one():
+            self._on_arrival()
+
+    def _read_one(self) -> bool:
+        with self._changed:
+            self._changed.wait_for(lambda: self._closed or self._may_start())
+            if self._closed:
+                return False
+            self._reading.add(level := self._queue.pop())
+        arrival = _read(level)
+        with self._changed:
+            self._reading.remove(level)
+            if not self._closed:
+                self._arrived[level] = arrival
+                self._changed.notify_all()
+            return not self._closed
+
+
+def _read(level: Level) -> Arrival:
+    assert level.source is not None
+    try:
+        content = level.source()
+        if not isinstance(content, Node):
+            raise TypeError(f"a page must be a Node, not {type(content).__name__}")
+        return Arrival(level, content, cost_of(content))
+    except Exception as error:  # whatever is wrong with one tile, the rest of the city must load
+        return Arrival(level, error.with_traceback(None), Cost(0, 0))
