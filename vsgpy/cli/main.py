@@ -8,7 +8,7 @@ import click
 
 from vsgpy import Error, LoadWarning
 
-_COMMANDS = ("view", "render", "info", "doctor", "bench")
+_COMMANDS = ("view", "render", "info", "doctor", "bench", "batch")
 
 
 class _Commands(click.Group):

@@ -1,0 +1,108 @@
+"""The drawing process: it reads a pickled Setup, and then answers each Job with an Outcome."""
+
+import os
+import pickle
+import shutil
+import sys
+import threading
+import uuid
+import warnings
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+from vsgpy.app import Renderer
+from vsgpy.batch.cameras import cameras_round
+from vsgpy.batch.fingerprint import fingerprinting
+from vsgpy.batch.jobs import Drawn, Failed, Job, Outcome, Setup
+from vsgpy.batch.model_folder import new_record
+from vsgpy.batch.view_files import write_view
+from vsgpy.errors import DeviceError, Error, LoadWarning
+from vsgpy.io import load, register_reader
+from vsgpy.io.printable import plain
+
+
+class Drawer:
+    """Each model gets a new Renderer, so that its ids do not depend on which models came before it."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._keeper: Renderer | None = None  # a device keeps its pipelines while any renderer is open
+        for suffix, reader in setup.readers.items():
+            register_reader(suffix, reader)
+
+    def run(self, job: Job) -> Outcome:
+        setup = self._setup
+        folder = setup.staging / uuid.uuid4().hex
+        try:
+            folder.mkdir()
+            self._keeper = self._keeper or Renderer(1, 1, setup.settings.samples, device=setup.device)
+        except OSError as error:
+            remedy = "Workers must see the inputs and the output under the same paths as this program."
+            return Failed(
+                plain(f"a worker cannot write to {setup.output} ({error.strerror}). {remedy}"), True
+            )
+        except (Error, ValueError) as error:
+            return Failed(str(error), fatal=True)
+        try:
+            return self._draw(job, folder, self._keeper)
+        except Exception as error:
+            shutil.rmtree(folder, ignore_errors=True)
+            if isinstance(error, DeviceError):  # it may be lost, and must not fail the next file too
+                self.close()
+            cause = str(error) if isinstance(error, Error | ValueError | OSError) else repr(error)
+            return Failed(
+                plain(cause if cause.startswith(plain(str(job.model))) else f"{job.model}: {cause}")
+            )
+
+    def close(self) -> None:
+        keeper, self._keeper = self._keeper, None
+        if keeper:
+            keeper.close()
+
+    def _draw(self, job: Job, folder: Path, keeper: Renderer) -> Drawn:
+        setup, settings = self._setup, self._setup.settings
+        width, height = settings.size
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", LoadWarning)
+            with fingerprinting(job.model, setup.output) as fingerprint:
+                model = load(job.model, root=setup.root)
+            cameras = settings.views
+            if isinstance(cameras, int):
+                cameras = cameras_round(model, cameras, settings.elevation, width / height)
+            views = job.views if fingerprint == job.expected else range(len(cameras))
+            with Renderer(width, height, settings.samples, settings.background, keeper.device) as renderer:
+                frames = renderer.render_many(model, [cameras[view] for view in views], settings.outputs)
+                for view, frame in zip(views, frames, strict=True):
+                    write_view(frame, view, settings, folder)
+        messages = list(dict.fromkeys(str(warning.message) for warning in caught))
+        return Drawn(folder, new_record(job.model, fingerprint, settings, messages, folder), messages)
+
+
+def _listen(requests: "SimpleQueue[Any]") -> None:
+    """The worker's death closes the pipe. This process then ends too, even in the middle of a job."""
+    pipe = os.fdopen(os.dup(0), "rb")
+    try:
+        while (request := pickle.load(pipe)) is not None:
+            requests.put(request)
+    except Exception:
+        os._exit(1)
+    requests.put(None)
+
+
+def serve() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what a reader or a driver prints must not mix with the replies
+    requests: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    drawer = Drawer(pickle.loads(requests.get()))
+    while (job := requests.get()) is not None:
+        outcome = drawer.run(pickle.loads(job))
+        sys.stdout.flush()
+        pickle.dump(outcome, replies)
+        replies.flush()
+    drawer.close()
+
+
+if __name__ == "__main__":
+    serve()

@@ -1,0 +1,118 @@
+"""vsgpy batch"""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+from tqdm import tqdm
+
+from vsgpy.batch import Report, Settings, read_cameras, read_manifest, render_batch
+from vsgpy.cli.options import PATH, device_option, root_option, size_option
+
+
+def _names(ctx: click.Context, param: click.Parameter, value: str) -> list[str]:
+    return [name.strip() for name in value.split(",")]
+
+
+def _color(ctx: click.Context, param: click.Parameter, value: str | None) -> list[float] | None:
+    try:
+        return None if value is None else [float(channel) for channel in value.split(",")]
+    except ValueError:
+        raise click.BadParameter(f"{value!r} is not a colour such as 1,1,1 or 0,0,0,0") from None
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, type=PATH, metavar="[INPUT]...")
+@click.option("-o", "--output", type=PATH, required=True, metavar="FOLDER")
+@click.option("--manifest", type=PATH, metavar="FILE", help="A text file with an INPUT on each line.")
+@click.option(
+    "--views", type=click.IntRange(1), metavar="N", help="Spread N views round each model; 1 by default."
+)
+@click.option("--elevation", type=float, metavar="DEGREES", help="Of those views; 25 by default.")
+@click.option("--cameras", type=PATH, metavar="FILE", help="A JSON list of cameras, instead of --views.")
+@size_option
+@click.option(
+    "--outputs",
+    default="color",
+    callback=_names,
+    metavar="NAMES",
+    help="Any of color,depth,normal,id; color by default.",
+)
+@click.option("--background", callback=_color, metavar="R,G,B[,A]", help="sRGB, in 0..1.")
+@click.option(
+    "--samples", type=click.IntRange(1), metavar="N", help="For each pixel of colour; 4 by default."
+)
+@click.option("--format", type=click.Choice(["png", "npz"]), help="Pictures, the default, or exact arrays.")
+@click.option(
+    "--depth-scale",
+    type=float,
+    help="Levels of a depth PNG to a scene unit. By default, a power of ten that fits each view.",
+)
+@click.option("--workers", type=click.IntRange(1), metavar="N", help="Of the local cluster.")
+@click.option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster, instead of a local one.")
+@click.option("--keep-orphans", is_flag=True, help="Keep the outputs of models that have been deleted.")
+@device_option
+@root_option
+def batch(
+    inputs: tuple[Path, ...],
+    output: Path,
+    manifest: Path | None,
+    cameras: Path | None,
+    workers: int | None,
+    scheduler: str | None,
+    keep_orphans: bool,
+    device: str | None,
+    root: Path | None,
+    **choices: Any,
+) -> None:
+    """Draw many models from many views.
+
+    Each INPUT is a file, a folder or a glob. A second run does only what is missing or has changed.
+    """
+    choices = {name: value for name, value in choices.items() if value is not None}
+    if not (inputs or manifest):
+        raise click.UsageError("give an INPUT, or --manifest")
+    if cameras and choices.keys() & {"views", "elevation"}:
+        raise click.UsageError("--cameras cannot go with --views or --elevation")
+    if workers and scheduler:
+        raise click.UsageError("--workers is for a local cluster, and cannot go with --scheduler")
+    if cameras:
+        choices["views"] = read_cameras(cameras)
+    try:
+        settings = Settings(**choices)
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
+    with ExitStack() as owner:
+        bars = []
+
+        def show(done: int, total: int) -> None:
+            if not done:
+                bars.append(owner.enter_context(tqdm(total=total, unit="model", leave=False, disable=None)))
+            else:
+                bars[0].update()
+
+        report = render_batch(
+            [*inputs, *(read_manifest(manifest) if manifest else ())],
+            output,
+            settings,
+            scheduler=scheduler,
+            workers=workers,
+            device=device,
+            root=root,
+            keep_orphans=keep_orphans,
+            progress=show,
+        )
+    _print(report)
+    if report.failures:
+        raise click.exceptions.Exit(1)
+
+
+def _print(report: Report) -> None:
+    for message in dict.fromkeys(report.warnings):
+        click.echo(f"Warning: {message}", err=True)
+    for message in report.failures.values():
+        click.echo(f"Error: {message}", err=True)
+    rendered, current = len(report.rendered), len(report.folders) - len(report.rendered)
+    removed = f", {len(report.removed)} removed" if report.removed else ""
+    click.echo(f"{rendered} rendered, {current} up to date, {len(report.failures)} failed{removed}")
