@@ -147,7 +147,7 @@ def test_instances_apply_to_their_node_alone(tmp_path, gltf):
 @pytest.mark.parametrize(
     ("route", "value", "expected"),
     [
-        ("asset version", "1.0", 'version "1.0" is not supported'),
+        ("asset version", "1.0", "glTF 1.0 is not supported"),
         ("extensionsRequired", ["KHR_materials_unlit", "ACME_fur"], 'needs "ACME_fur",'),
         ("accessors 0 count", 2**40, "accessors[0]: it ends at byte"),
         ("accessors 0 count", -1, "accessors[0].count: it must be a whole number"),
@@ -205,7 +205,7 @@ def test_a_glb_is_read_from_memory(tmp_path, gltf):
         ('{"asset":\n{', "JSON line 2, column 2"),
         ("[" * 200_000, "nested too deeply"),
         ("[]", "JSON: it must be an object"),
-        (b"glTF\1\0\0\0\x0c\0\0\0", "version 1 is not supported"),
+        (b"glTF\1\0\0\0\x0c\0\0\0", "glTF 1.0 is not supported"),
         (Gltf().show().glb()[:-4], "cut short"),
     ],
     ids=range(5),

@@ -82,7 +82,6 @@ def test_map_coordinates_keep_their_millimetres(tmp_path, suffix):
 
 def test_paths_that_are_not_models_say_why(tmp_path):
     assert "no such file" in refusal(tmp_path / "gone.obj")
-    assert "a folder" in refusal(tmp_path)
     assert "empty" in refusal(write(tmp_path / "empty.stl", ""))
     assert "git lfs pull" in refusal(
         write(tmp_path / "a.glb", "version https://git-lfs.github.com/spec/v1\n")
@@ -90,7 +89,7 @@ def test_paths_that_are_not_models_say_why(tmp_path):
     assert "no extension" in refusal(write(tmp_path / "model", "x"))
     message = refusal(write(tmp_path / "model.fbx", "x"))
     assert '".fbx"' in message
-    assert ".glb, .gltf, .obj, .ply, .stl" in message
+    assert ".glb, .gltf, .i3dm, .json, .obj, .osgb, .ply, .pnts, .stl" in message
 
 
 def test_a_pipe_is_refused_instead_of_waited_on(tmp_path):
@@ -172,5 +171,5 @@ def test_formats_and_their_libraries_are_imported_on_first_use():
     code = "import sys, vsgpy.io; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     lazy = {"PIL", "mapbox_earcut", "vsgpy.io.gltf", "vsgpy.io.obj", "vsgpy.io.ply", "vsgpy.io.stl"}
-    lazy |= {"DracoPy", "meshopt", "trimesh"}
+    lazy |= {"DracoPy", "meshopt", "trimesh", "urllib3", "vsgpy.io.osgb", "vsgpy.io.tiles"}
     assert not lazy & set(loaded.split())

@@ -3,10 +3,11 @@
 import io
 import os
 import struct
+import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,23 +43,23 @@ def decode_images(
     """From (data, label) pairs, in parallel: (h, w, 4) uint8, top row first; or None, with a warning."""
     if not encoded:
         return []
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module=r"PIL\.")  # odd metadata, and large pictures
+    with _pillow_hushed():
         images = [_opened(source, data, label) for data, label in encoded]
         largest = max([1, *(image.width * image.height for image in images if image)])
-        pool = ThreadPoolExecutor(max(1, min(os.cpu_count() or 1, _PIXELS_AT_ONCE // largest)))
+        threads = min(len(images), os.cpu_count() or 1, _PIXELS_AT_ONCE // largest)
+        pool = ThreadPoolExecutor(threads) if threads > 1 else None
         try:
-            jobs = [pool.submit(_decoded, image) if image else None for image in images]
             results: list[Array | None] = []
-            for job, (_, label) in zip(jobs, encoded, strict=True):
-                if job and (error := job.exception()):
-                    _warn(source, label, f"cannot be decoded ({error})")
-                    job = None
-                results.append(job.result() if job else None)
-                progress(len(results) / len(jobs))
+            outcomes = pool.map(_outcome, images) if pool else map(_outcome, images)
+            for outcome, (_, label) in zip(outcomes, encoded, strict=True):
+                if isinstance(outcome, str):
+                    _warn(source, label, f"cannot be decoded ({outcome})")
+                results.append(None if isinstance(outcome, str) else outcome)
+                progress(len(results) / len(images))
             return results
         finally:
-            pool.shutdown(cancel_futures=True)
+            if pool:
+                pool.shutdown(cancel_futures=True)
 
 
 def rgba_of(image: "Image") -> Array:
@@ -68,6 +69,17 @@ def rgba_of(image: "Image") -> Array:
     # Pillow's own conversion clips deep greys at 255 instead of scaling them.
     grey = np.nan_to_num(np.asarray(image, np.float32)) / (1 if image.mode == "F" else 65535)
     return as_rgba8(np.repeat(np.clip(grey, 0, 1)[..., None], 3, axis=2), "pixels")
+
+
+@contextmanager
+def _pillow_hushed() -> Iterator[None]:
+    """It warns of odd metadata and large pictures. The filters are global, so only one thread may swap them."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"PIL\.")
+        yield
 
 
 def _opened(source: Source, data: bytes | memoryview, label: str) -> "Image | None":
@@ -105,6 +117,14 @@ def _identified(data: bytes | memoryview) -> "Image | None":
                 if accepts is None or accepts(bytes(data[:16])):
                     return factory(io.BytesIO(data), "")
     return None
+
+
+def _outcome(image: "Image | None") -> Array | str | None:
+    """The pixels, or what went wrong."""
+    try:
+        return None if image is None else _decoded(image)
+    except Exception as error:  # as in `_opened`
+        return str(error)
 
 
 def _decoded(image: Any) -> Array:

@@ -5,18 +5,21 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from vsgpy.errors import LoadWarning
-from vsgpy.io.printable import plain, quoted
+from vsgpy.io.printable import quoted
+from vsgpy.io.references import is_url
 from vsgpy.io.source import Source
 from vsgpy.scene import Model, Node
 
 Reader = Callable[[Source], Node]
 
-_SURVEY_READER = "vsgpy.io.osgb"
+_SURVEY_READER, _TILES_READER = "vsgpy.io.osgb", "vsgpy.io.tiles"
+_TILESET = "tileset.json"
 
 # A string names the module whose `read` is imported on first use.
 _readers: dict[str, Reader | str] = {
@@ -26,6 +29,7 @@ _readers: dict[str, Reader | str] = {
     ".osgb": _SURVEY_READER,
     ".ply": "vsgpy.io.ply",
     ".stl": "vsgpy.io.stl",
+    **dict.fromkeys((".json", ".b3dm", ".i3dm", ".pnts", ".cmpt"), _TILES_READER),
 }
 
 
@@ -40,14 +44,23 @@ def load(
 ) -> Model:
     """Read a model, in its own coordinates. Raises LoadError; a missing texture is a LoadWarning.
 
+    path: a file, the folder of a survey or a tileset, or an HTTP or HTTPS URL
     root: a folder under which the model may refer to files, besides its own
     progress: called now and then with a fraction from 0 to 1; raise from it to cancel the load
+    headers: sent with every request to the origin of the URL `path`, and to no other
+    allow_origins: other servers that the model may refer to, such as "https://tiles.example.com"
     earth_centred: place an OSGB survey in Earth-centred coordinates, as 3D Tiles are
     """
-    source = Source(Path(path), None if root is None else Path(root), progress)
+    if isinstance(allow_origins, str):
+        raise TypeError("allow_origins must be a list of origins: write [origin]")
+    url, network = path if isinstance(path, str) and is_url(path) else None, None
+    if (origins := list(allow_origins)) or url:
+        from vsgpy.io.web import Network
+
+        network = Network(url, headers or {}, origins)
+    location = _entry_url(url) if url else _entry_path(Path(path))
+    source = Source(location, None if root is None else Path(root), progress, network=network)
     source.earth_centred = earth_centred
-    if os.path.isdir(source.path) and os.path.isfile(source.path / "tileset.json"):
-        source.path /= "tileset.json"
     reader = _reader_for(source)
     source.progress(0.0)
     with np.errstate(all="ignore"):  # readers check their results, so overflow on damaged data is only noise
@@ -55,7 +68,7 @@ def load(
     if not isinstance(node, Node):
         raise TypeError(f"a reader must return a Node, not {type(node).__name__}")
     model = node if isinstance(node, Model) else Model([node], name=node.name)
-    model.name = model.name or plain(source.path.name)
+    model.name = model.name or source.name
     for message in source.warnings:
         warnings.warn(message, LoadWarning, stacklevel=2)
     source.progress(1.0)
@@ -71,21 +84,41 @@ def register_reader(suffix: str, reader: Reader) -> None:
     _readers["." + suffix.lower().removeprefix(".")] = reader
 
 
+def _entry_url(url: str) -> str:
+    return re.sub(r"^([^?#]*/)(?=[?#]|$)", rf"\1{_TILESET}", url)
+
+
+def _entry_path(path: Path) -> Path:
+    with suppress(OSError):
+        if (path / _TILESET).is_file():
+            return path / _TILESET
+    return path
+
+
+def _is_survey(path: Path) -> bool:
+    with suppress(OSError):
+        return path.is_dir() or (path.name.lower() == "metadata.xml" and path.is_file())
+    return False
+
+
 def _reader_for(source: Source) -> Reader:
-    if os.path.isdir(source.path):
+    matches = [suffix for suffix in _readers if source.name.lower().endswith(suffix)]
+    reader = _readers[max(matches, key=len)] if matches else None
+    if source.url is not None:
+        if reader == _SURVEY_READER:
+            raise source.error("", "OSGB is not read over HTTP", "Download the survey, and open its folder")
+        return _imported(reader or _TILES_READER)  # services need no extensions, and it goes by the content
+    if _is_survey(source.path):
         return _imported(_SURVEY_READER)
     source.require_file()
-    if source.path.name.lower() == "metadata.xml":
-        return _imported(_SURVEY_READER)
-    matches = [suffix for suffix in _readers if source.path.name.lower().endswith(suffix)]
-    if not matches:
+    if reader is None:
         suffix = source.path.suffix
         raise source.error(
             "",
             f"there is no reader for the extension {quoted(suffix)}" if suffix else "it has no extension",
             f"Convert it to one of {', '.join(sorted(_readers))}, or add one with vsgpy.io.register_reader",
         )
-    return _imported(_readers[max(matches, key=len)])
+    return _imported(reader)
 
 
 def _imported(reader: Reader | str) -> Reader:

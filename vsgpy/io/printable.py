@@ -1,5 +1,6 @@
 """Text from files, made safe to print."""
 
+import re
 import unicodedata
 
 _LONGEST_QUOTE = 200
@@ -14,6 +15,11 @@ def plain(text: str | bytes) -> str:
 
 def quoted(text: str | bytes) -> str:
     return f'"{plain(text[:_LONGEST_QUOTE])}{"..." if len(text) > _LONGEST_QUOTE else ""}"'
+
+
+def without_secrets(url: str) -> str:
+    """A URL, whole or relative, without its query string, user and password."""
+    return re.sub(r"(?<=//)[^/]*@", "", url.partition("?")[0], count=1)
 
 
 def _visible(character: str) -> str:

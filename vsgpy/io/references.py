@@ -26,9 +26,15 @@ class UnavailableError(Exception):
         self.cause, self.remedy = cause, remedy
 
 
+def is_url(name: str) -> bool:
+    return _URL.match(name) is not None
+
+
 class References:
-    def __init__(self, folder: Path, root: Path | None) -> None:
-        self._given_folder, self._root = folder, root
+    """`root` and `tree` are further folders that may be read: the user's choice, and that of a whole tileset."""
+
+    def __init__(self, folder: Path, root: Path | None, tree: Path | None = None) -> None:
+        self._given_folder, self._root, self._tree = folder, root, tree
         self._listings: dict[Path, dict[str, str]] = {}
 
     def find_part(self, spellings: Sequence[str]) -> Path:
@@ -43,6 +49,11 @@ class References:
     @cached_property
     def _folder(self) -> Path:
         return self._given_folder.resolve()
+
+    @cached_property
+    def _other_fences(self) -> list[Path]:
+        roots = [self._root.resolve(), self._root.absolute()] if self._root else []
+        return [*roots, self._tree] if self._tree else roots
 
     @cached_property
     def _subfolders(self) -> list[Path]:
@@ -61,7 +72,7 @@ class References:
                     yield from (folder / parts[-1] for folder in self._subfolders)
 
     def _first(self, candidates: Iterable[Path], fence: Path) -> Path:
-        fences = [fence] if self._root is None else [fence, self._root.resolve(), self._root.absolute()]
+        fences = [fence, *self._other_fences]
         escaped = False
         for candidate in candidates:
             path = Path(os.path.normpath(candidate))
@@ -97,8 +108,9 @@ def _folded(name: str) -> str:
 
 
 def _local_names(spellings: Sequence[str]) -> list[str]:
-    if _URL.match(spellings[0]):
+    if is_url(spellings[0]):
         raise UnavailableError(
-            "is a URL, and a local file never uses the network", "Download it, and refer to the copy"
+            "is a URL, and a local file does not use the network",
+            "Download it and refer to the copy, or allow its origin with allow_origins= or --allow-origin",
         )
     return [_FILE_SCHEME.sub("", name).replace("\\", "/") for name in dict.fromkeys(spellings)]

@@ -4,10 +4,17 @@ import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from vsgpy.errors import LoadError
-from vsgpy.io.printable import plain, quoted
-from vsgpy.io.references import References, UnavailableError
+from vsgpy.io.downloads import Downloads, stand_in
+from vsgpy.io.printable import plain, quoted, without_secrets
+from vsgpy.io.references import References, UnavailableError, is_url
+from vsgpy.io.unpacking import is_gzip, unpacked
+
+if TYPE_CHECKING:
+    from vsgpy.io.web import Network
 
 EXPORT_AGAIN = "Repair the file, or export it again"
 CUT_SHORT = "The file is cut short: copy or export it again"
@@ -16,26 +23,64 @@ CUT_SHORT = "The file is cut short: copy or export it again"
 DECODED_ALLOWANCE = 2 * 2**30
 DECODED_PER_BYTE_READ = 256
 
+_DOWNLOAD_SHARE = 0.4  # of the progress of a load
 _LFS_POINTER = b"version https://git-lfs"
 
 
 class Source:
-    """One load in progress. It is path-like, so `open(source)` works."""
+    """One load in progress. It is path-like, so `open(source)` works, unless `url` is set.
+
+    path: a path, or a URL as a string, for which the attribute `path` holds only a stand-in
+    network: the requests that are allowed; without it there are none
+    tree: the resolved folder of the tileset that this file is part of
+    """
 
     def __init__(
-        self, path: Path, root: Path | None = None, progress: Callable[[float], object] | None = None
+        self,
+        path: Path | str,
+        root: Path | None = None,
+        progress: Callable[[float], object] | None = None,
+        *,
+        network: "Network | None" = None,
+        tree: Path | None = None,
     ) -> None:
-        self.path = path
+        self.url = path if isinstance(path, str) and is_url(path) else None
+        self.path = Path(path) if self.url is None else stand_in(self.url)
+        self.label = plain(str(path) if self.url is None else without_secrets(self.url))
         self.root = root
         self.earth_centred = False
         self.warnings: list[str] = []
-        self._references = References(path.parent, root)
+        self._references = References(self.path.parent, root, tree)
+        self._network, self._tree = network, tree
+        self._downloads = None if network is None else Downloads(network)
         self._progress = progress
         self._fraction = 0.0
         self._allowance = DECODED_ALLOWANCE
 
     def __fspath__(self) -> str:
+        if self.url is not None:
+            raise self.error("", "the reader of this format needs a local file", "Download it first")
         return str(self.path)
+
+    @property
+    def name(self) -> str:
+        return plain(self.path.name if self.url is None else unquote(self.path.name))
+
+    def detached(self) -> "Source":
+        """One to keep after the load, for `linked` and `error`: it can be pickled, and holds nothing read."""
+        location = self.url or self.path.absolute()
+        tree = self._tree or (None if self.url else self.path.parent.resolve())
+        return Source(location, self.root and self.root.absolute(), network=self._network, tree=tree)
+
+    def linked(self, uri: str) -> "Source":
+        """A new load, of a file that this one names by a URI. That may refer to all that this may."""
+        try:
+            if self._network is not None and (self.url is not None or is_url(uri)):
+                return Source(self._network.resolved(uri, self.url or ""), network=self._network)
+            path = self._references.find_part([unquote(uri), uri, unquote(uri.partition("?")[0])])
+        except UnavailableError as error:
+            raise self.error("", f"{_shown(uri)} {error.cause}", error.remedy) from None
+        return Source(path, self.root, network=self._network, tree=self._tree or self.path.parent.resolve())
 
     def require_file(self) -> None:
         try:
@@ -48,10 +93,14 @@ class Source:
             kind = "a folder" if stat.S_ISDIR(mode) else "not a regular file"
             raise self.error("", f"it is {kind}", "Give the path of a model file")
 
-    def read(self) -> bytes:
-        """The model's own bytes, of which there is at least one."""
+    def read(self, unpack: bool = False) -> bytes:
+        """The model's own bytes, of which there is at least one. `unpack` undoes gzip, if they are gzipped."""
         try:
-            data = self._read(self.path)
+            data = self._read(self.path) if self.url is None else self._fetch(self.url)
+            if unpack and is_gzip(data):
+                data = unpacked(data)
+        except UnavailableError as error:
+            raise self.error("", f"it {error.cause}", error.remedy) from None
         except OSError as error:
             raise self._unreadable("it", error) from None
         if not data:
@@ -63,21 +112,21 @@ class Source:
     def read_part(self, spellings: Sequence[str], place: str) -> bytes:
         """The bytes of a file that the model cannot do without, under the first spelling that exists."""
         try:
-            return self._read(self._references.find_part(spellings))
+            return self._read(self._download(spellings, None) or self._references.find_part(spellings))
         except UnavailableError as error:
-            raise self.error(place, f"{quoted(spellings[0])} {error.cause}", error.remedy) from None
+            raise self.error(place, f"{_shown(spellings[0])} {error.cause}", error.remedy) from None
         except OSError as error:
-            raise self._unreadable(quoted(spellings[0]), error) from None
+            raise self._unreadable(_shown(spellings[0]), error) from None
 
     def find_asset(
         self, spellings: Sequence[str], kind: str | None, beside: Path | None = None
     ) -> Path | None:
         """An image or material library, looked for in `beside` first. With a `kind`, its absence warns."""
         try:
-            return self._references.find_asset(spellings, beside)
+            return self._download(spellings, beside) or self._references.find_asset(spellings, beside)
         except UnavailableError as error:
             if kind:
-                self.warn(f"loaded without the {kind} {quoted(spellings[0])}: it {error.cause}", error.remedy)
+                self.warn(f"loaded without the {kind} {_shown(spellings[0])}: it {error.cause}", error.remedy)
             return None
 
     def read_asset(self, path: Path, kind: str) -> bytes | None:
@@ -118,8 +167,23 @@ class Source:
         except ValueError as error:
             raise self.error(place, str(error)) from None
 
+    def _download(self, spellings: Sequence[str], beside: Path | None) -> Path | None:
+        """None for a name to look for on disk, which one in a remote file never is."""
+        if self._downloads is None:
+            return None
+        base = self._downloads.bases.get(beside, self.url)
+        return self._downloads.find(spellings, base or "") if base or is_url(spellings[0]) else None
+
+    def _fetch(self, url: str) -> bytes:
+        assert self._network is not None
+        # Names in a file are relative to where it was found, after any redirects.
+        data, self.url = self._network.fetch(url, lambda done: self.progress(_DOWNLOAD_SHARE * done))
+        self._allowance += DECODED_PER_BYTE_READ * len(data)
+        return data
+
     def _read(self, path: Path) -> bytes:
-        data = path.read_bytes()
+        fetched = {} if self._downloads is None else self._downloads.files
+        data = fetched[path] if path in fetched or self.url else path.read_bytes()
         self._allowance += DECODED_PER_BYTE_READ * len(data)
         return data
 
@@ -127,4 +191,8 @@ class Source:
         return self.error("", f"{subject} cannot be read ({error.strerror})", "Check its permissions")
 
     def _message(self, cause: str, remedy: str) -> str:
-        return plain(f"{self.path}: {cause}. {remedy}.")
+        return plain(f"{self.label}: {cause}. {remedy}.")
+
+
+def _shown(name: str) -> str:
+    return quoted(without_secrets(name))

@@ -1,8 +1,8 @@
 """Buffers and their views, each read when it is first needed."""
 
-import binascii
-from urllib.parse import unquote, unquote_to_bytes
+from urllib.parse import unquote
 
+from vsgpy.io.data_uri import data_uri_bytes, is_data_uri
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.gltf.meshopt import compression_of, decompressed
 from vsgpy.io.source import CUT_SHORT
@@ -50,14 +50,8 @@ class Buffers:
 def embedded_bytes(entry: Entry) -> bytes | None:
     """The content of the entry's URI if that is a data URI."""
     uri = entry.text("uri")
-    if uri[:5].lower() != "data:":
-        return None
-    kind, _, content = uri.partition(",")
-    try:
-        data = unquote_to_bytes(content)
-        return binascii.a2b_base64(data + b"==") if kind.endswith(";base64") else data  # may lack padding
-    except ValueError:
-        raise entry.error("its data URI is not valid base64") from None
+    with entry.source.blaming(entry.place):
+        return data_uri_bytes(uri) if is_data_uri(uri) else None
 
 
 def uri_spellings(entry: Entry) -> list[str]:

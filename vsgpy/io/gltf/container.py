@@ -1,13 +1,14 @@
 """Opening a glTF or GLB file: its JSON, its binary chunk, and what it requires of a reader."""
 
-import json
 import struct
+from collections.abc import Collection
 
-from vsgpy.io.gltf.entry import Entry
+from vsgpy.io.gltf.entry import Entry, parse_json
 from vsgpy.io.printable import plain, quoted
 from vsgpy.io.source import CUT_SHORT, Source
 
 SUPPORTED_EXTENSIONS = {
+    "CESIUM_RTC",
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -28,25 +29,23 @@ _CONVERT = "Convert it to glTF 2.0"
 def open_document(source: Source, data: memoryview) -> tuple[Entry, memoryview | None]:
     """The top-level JSON object, and a GLB's binary chunk."""
     text, binary = _chunks(source, data) if bytes(data[:4]) == b"glTF" else (data, None)
-    try:
-        fields = json.loads(str(text, "utf-8-sig", "replace").rstrip("\0"), strict=False)
-    except json.JSONDecodeError as error:
-        raise source.error(
-            f"JSON line {error.lineno}, column {error.colno}",
-            error.msg.removesuffix(" at").lower(),
-            "Check that it is a whole glTF file, saved as UTF-8",
-        ) from None
-    except (RecursionError, ValueError):
-        raise source.error("JSON", "it is nested too deeply, or holds a number that is too long") from None
-    document = Entry(source, fields)
+    return parse_json(source, text, "glTF file"), binary
+
+
+def require_support(document: Entry, tolerated: Collection[str] = ()) -> None:
     asset = document.child("asset")
     version = asset.text("version")
+    if version.split(".")[0] == "1":
+        raise asset.error("glTF 1.0 is not supported", _CONVERT)
     if version.split(".")[0] != "2" or asset.text("minVersion", "2.0") != "2.0":
         raise asset.error(f"glTF version {quoted(version)} is not supported", _CONVERT)
-    if missing := sorted(set(document.texts("extensionsRequired")) - SUPPORTED_EXTENSIONS):
+    require_extensions(document, {*SUPPORTED_EXTENSIONS, *tolerated})
+
+
+def require_extensions(document: Entry, supported: Collection[str]) -> None:
+    if missing := sorted(set(document.texts("extensionsRequired")).difference(supported)):
         cause = f"the file needs {', '.join(map(quoted, missing))}, which vsgpy does not support"
-        raise source.error("extensionsRequired", cause, "Export it again without that")
-    return document, binary
+        raise document.source.error("extensionsRequired", cause, "Export it again without that")
 
 
 def ignored_extensions(document: Entry) -> list[str]:
@@ -58,7 +57,7 @@ def _chunks(source: Source, data: memoryview) -> tuple[memoryview, memoryview | 
         raise source.error("GLB header", f"it has {len(data)} of {_HEADER.size} bytes", CUT_SHORT)
     _, version, length = _HEADER.unpack_from(data)
     if version != 2:
-        raise source.error("GLB header", f"version {version} is not supported", _CONVERT)
+        raise source.error("GLB header", f"glTF {version}.0 is not supported", _CONVERT)
     if length > len(data):
         raise source.error("GLB header", f"it promises {length} bytes, but there are {len(data)}", CUT_SHORT)
     chunks: list[tuple[bytes, memoryview]] = []

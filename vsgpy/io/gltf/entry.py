@@ -1,5 +1,6 @@
 """Checked access to a glTF file's JSON."""
 
+import json
 import sys
 from typing import Any
 
@@ -23,6 +24,11 @@ class Entry:
 
     def __contains__(self, key: str) -> bool:
         return self._fields.get(key) is not None
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """Unchecked."""
+        return self._fields
 
     @property
     def name(self) -> str:
@@ -118,6 +124,20 @@ class Entry:
 
     def _wrong(self, key: str, wanted: str) -> LoadError:
         return self.source.error(self._place_of(key), f"it must be {wanted}")
+
+
+def parse_json(source: Source, text: bytes | memoryview, kind: str) -> Entry:
+    """The top-level object of what should be a whole `kind`."""
+    try:
+        return Entry(source, json.loads(str(text, "utf-8-sig", "replace").rstrip("\0"), strict=False))
+    except json.JSONDecodeError as error:
+        raise source.error(
+            f"JSON line {error.lineno}, column {error.colno}",
+            error.msg.removesuffix(" at").lower(),
+            f"Check that it is a whole {kind}, saved as UTF-8",
+        ) from None
+    except (RecursionError, ValueError):
+        raise source.error("JSON", "it is nested too deeply, or holds a number that is too long") from None
 
 
 def _is_finite(value: Any) -> bool:

@@ -85,11 +85,21 @@ class Materials:
 
 
 def _is_unlit(entry: Entry) -> bool:
-    return entry.extension("KHR_materials_unlit") is not None
+    return entry.extension("KHR_materials_unlit") is not None or _shader_texture(entry) is not None
+
+
+def _shader_texture(entry: Entry) -> Entry | None:
+    """The texture that a material with its own shader, and nothing to fall back on, passes to it."""
+    if "pbrMetallicRoughness" in entry or (technique := entry.extension("KHR_techniques_webgl")) is None:
+        return None
+    values = technique.child("values")
+    return next((values.child(key) for key, value in values.fields.items() if isinstance(value, dict)), None)
 
 
 def _maps(entry: Entry) -> dict[str, Entry]:
     """The textureInfo objects that show, by the name of their Material argument, most important first."""
+    if texture := _shader_texture(entry):
+        return {"texture": texture}
     if older := entry.extension(SPECULAR_GLOSSINESS):
         holder, color, roughness = older, "diffuseTexture", "specularGlossinessTexture"
     else:

@@ -8,7 +8,7 @@ from vsgpy.io.gltf.accessors import Accessors
 from vsgpy.io.gltf.animations import Animations
 from vsgpy.io.gltf.buffers import Buffers
 from vsgpy.io.gltf.cameras import cameras_of
-from vsgpy.io.gltf.container import ignored_extensions, open_document
+from vsgpy.io.gltf.container import ignored_extensions, open_document, require_support
 from vsgpy.io.gltf.deformations import Rig
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.gltf.hierarchy import Hierarchy
@@ -18,19 +18,49 @@ from vsgpy.io.gltf.meshes import Meshes
 from vsgpy.io.gltf.textures import Textures
 from vsgpy.io.gltf.transforms import instance_matrices, inverse_bind_matrices
 from vsgpy.io.source import Source
-from vsgpy.scene import Group, MatrixTransform, Model, MorphWeights, Node, Skin
+from vsgpy.scene import Group, MatrixTransform, Model, MorphWeights, Node, Skin, translate
 
 _NODES_BETWEEN_REPORTS = 1024
+# Tiles require these, but look right without them: metadata, and shaders that only show a texture.
+_TOLERATED_IN_TILES = (
+    "EXT_instance_features",
+    "EXT_mesh_features",
+    "EXT_structural_metadata",
+    "KHR_blend",
+    "KHR_techniques_webgl",
+)
 
 
 def read(source: Source) -> Model:
-    return read_bytes(source, source.read())
+    return read_bytes(source, source.read(unpack=True))
 
 
 def read_bytes(source: Source, data: bytes | memoryview) -> Model:
     """A GLB or glTF that is in memory. `source` names it in messages, and finds the files that it refers to."""
+    return read_document(*open_document(source, memoryview(data)))
+
+
+def read_document(document: Entry, binary_chunk: memoryview | None) -> Model:
+    require_support(document)
     with np.errstate(all="ignore"):  # results are checked, so overflow on damaged data is only noise
-        return _Builder(*open_document(source, memoryview(data))).model()
+        model = _Builder(document, binary_chunk).model()
+    x, y, z = rtc_center(document)
+    if x or y or z:
+        placed = MatrixTransform(translate((x, z, -y)), model.children)  # the centre is given with Z up
+        model.clear()
+        model.add(placed)
+    return model
+
+
+def read_geometry(document: Entry, binary_chunk: memoryview | None) -> tuple[Node, ...]:
+    """For a tile: the scene's nodes at rest, with no lights or cameras, and not moved to `rtc_center`."""
+    require_support(document, _TOLERATED_IN_TILES)
+    return _Builder(document, binary_chunk).geometry().children
+
+
+def rtc_center(document: Entry) -> tuple[float, ...]:
+    centred = document.extension("CESIUM_RTC")
+    return centred.numbers("center", (0, 0, 0)) if centred else (0, 0, 0)
 
 
 class _Builder:
@@ -42,30 +72,34 @@ class _Builder:
         self._materials = Materials(Textures(buffers))
         self._meshes = Meshes(self._accessors, buffers, self._materials, len(document.children("meshes")))
         self._roots = self._scene_roots()
+        self._shown = [self._hierarchy.nodes[n] for n in sorted(self._hierarchy.parents_first(self._roots))]
         self._transforms = self._node_tree()
         self._skins: dict[int, Skin] = {}
         self._node_weights: dict[int, MorphWeights] = {}
         self._mesh_weights: dict[int, MorphWeights | None] = {}
 
     def model(self) -> Model:
-        model, hierarchy = Model(self._transforms[index] for index in self._roots), self._hierarchy
+        lights, cameras = lights_of(self._document, self._shown), cameras_of(self._hierarchy, self._shown)
+        model = self.geometry()
         model.up, model.facts["ignored_extensions"] = Y_UP, ignored_extensions(self._document)
-        shown = [hierarchy.nodes[index] for index in sorted(hierarchy.parents_first(self._roots))]
-        lights = lights_of(self._document, shown)
-        model.cameras = cameras_of(hierarchy, shown)
-        holders = [node for node in shown if "mesh" in node]
-        library = [] if hierarchy.nodes else self._document.children("meshes")
+        model.cameras = cameras
+        model.animations = self._animations.bound_to(self._transforms, self._node_weights)
+        for index, light in lights.items():
+            self._transforms[index].add(light)
+        if lights:
+            expose(model)
+        return model
+
+    def geometry(self) -> Model:
+        model = Model(self._transforms[index] for index in self._roots)
+        holders = [node for node in self._shown if "mesh" in node]
+        library = [] if self._hierarchy.nodes else self._document.children("meshes")
         used = {mesh.index: mesh for mesh in (node.target("mesh", "meshes") for node in holders)}
         self._materials.decode_images([*used.values(), *library])
         for mesh in library:
             model.add(self._meshes.subgraphs(mesh, Rig(None, _morph_weights(mesh, mesh))).rigid or Group())
         for node in holders:
             self._add_mesh(node, model)
-        model.animations = self._animations.bound_to(self._transforms, self._node_weights)
-        for index, light in lights.items():
-            self._transforms[index].add(light)
-        if lights:
-            expose(model)
         return model
 
     def _scene_roots(self) -> list[int]:

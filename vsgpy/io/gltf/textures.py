@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from vsgpy.io.data_uri import is_data_uri
 from vsgpy.io.gltf.buffers import Buffers, embedded_bytes, uri_spellings
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.images import decode_images
@@ -84,7 +85,7 @@ def _image_key(texture: Entry) -> int | Path | None:
         )
         return None
     image = _image_of(texture)
-    if "uri" in image and image.text("uri")[:5].lower() != "data:":
+    if "uri" in image and not is_data_uri(image.text("uri")):
         return texture.source.find_asset(uri_spellings(image), "texture")
     return image.index
 

@@ -1,0 +1,66 @@
+"""Instanced models: i3dm."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from vsgpy.io.source import Source
+from vsgpy.io.tiles import earth
+from vsgpy.io.tiles.feature_table import FeatureTable
+from vsgpy.scene import MatrixTransform, Node, VertexIndexDraw
+from vsgpy.scene.arrays import Array
+
+_MATRIX_BYTES = 128
+
+
+def placements_of(table: FeatureTable) -> tuple[Array, Array]:
+    """(instances, 4, 4) matrices, and the (3,) point among them that they are relative to."""
+    count = table.count("INSTANCES_LENGTH")
+    positions, center = table.positions(count)
+    table.entry.source.claim(count * _MATRIX_BYTES, table.entry.place)
+    positions = positions + center
+    center = positions.mean(axis=0) if count else center
+    matrices = np.tile(np.eye(4), (count, 1, 1))
+    matrices[:, :3, 3] = positions - center
+    up, right = (
+        table.directions(name, f"{name}_OCT32P", "<u2", count) for name in ("NORMAL_UP", "NORMAL_RIGHT")
+    )
+    if up is not None and right is not None:
+        matrices[:, :3, :3] = np.stack([right, up, np.cross(right, up)], axis=2)
+    elif table.entry.flag("EAST_NORTH_UP"):
+        matrices[:, :3, :3] = earth.east_north_up(*earth.geodetic(positions)[:2])
+    for name, width in ("SCALE", 1), ("SCALE_NON_UNIFORM", 3):
+        if name in table:
+            matrices[:, :3, :3] *= table.rows(name, "<f4", count, width)[:, None]
+    return matrices, center
+
+
+def instanced(source: Source, model: Node, placements: Array) -> list[Node]:
+    """One draw for each of the model's, however many placements there are."""
+    draws: list[Node] = []
+    for draw, matrix in _placed_draws(model):
+        own = matrix[None] if draw.instances is None else matrix @ draw.instances
+        source.claim(len(placements) * len(own) * _MATRIX_BYTES, "instances")
+        instances = (placements[:, None] @ own).reshape(-1, 4, 4)
+        draws.append(
+            VertexIndexDraw(
+                draw.vertices,
+                draw.indices,
+                material=draw.material,
+                topology=draw.topology,
+                instances=instances,
+                name=draw.name,
+            )
+        )
+    return draws
+
+
+def _placed_draws(root: Node) -> Iterator[tuple[VertexIndexDraw, Array]]:
+    waiting: list[tuple[Node, Array]] = [(root, np.eye(4))]
+    while waiting:
+        node, matrix = waiting.pop()
+        if isinstance(node, VertexIndexDraw):
+            yield node, matrix
+        elif isinstance(node, MatrixTransform):
+            matrix = matrix @ node.matrix
+        waiting += [(child, matrix) for child in reversed(node.children)]

@@ -1,0 +1,60 @@
+"""Reading all that one tile names."""
+
+import warnings
+from typing import NamedTuple
+
+from vsgpy.errors import LoadWarning
+from vsgpy.io.data_uri import data_uri_bytes, is_data_uri
+from vsgpy.io.gltf.entry import parse_json
+from vsgpy.io.source import Source
+from vsgpy.io.tiles.content import is_json, placed_gltf, read_content
+from vsgpy.io.tiles.tile import Document, Tile
+from vsgpy.io.tiles.tileset import root_tile
+from vsgpy.scene import Node
+
+MOST_WARNINGS = 20  # for one model, however many of its tiles lack a texture
+
+
+class Descendants(NamedTuple):
+    """What refines a resolved tile: its own children, and the roots of the tilesets among its contents."""
+
+    tile: Tile
+    roots: list[Tile]
+
+    @property
+    def exist(self) -> bool:
+        return bool(self.roots) or self.tile.has_children
+
+    def tiles(self) -> list[Tile]:
+        return self.roots + self.tile.children()
+
+
+def open_tile(tile: Tile) -> tuple[list[Node], Descendants]:
+    """A resolved tile's drawn contents, and what is under it."""
+    document, nodes, roots = tile.document, list[Node](), list[Tile]()
+    for uri in tile.uris:
+        source, data = _read(document.source, uri)
+        if not is_json(data):
+            nodes += read_content(source, data, tile.world, document.up_axis)
+        elif "root" in (entry := parse_json(source, data, "tileset or glTF file")):
+            roots.append(root_tile(entry, tile))
+        else:
+            nodes.append(placed_gltf(entry, None, tile.world, document.up_axis))
+        _issue_warnings(source, document)
+    return nodes, Descendants(tile, roots)
+
+
+def _read(tileset: Source, uri: str) -> tuple[Source, bytes]:
+    if is_data_uri(uri):
+        with tileset.blaming("content"):
+            return tileset.detached(), data_uri_bytes(uri)
+    source = tileset.linked(uri)
+    return source, source.read(unpack=True)
+
+
+def _issue_warnings(source: Source, document: Document) -> None:
+    for message in source.warnings:
+        cause = message.removeprefix(source.label)
+        if cause not in document.warned and len(document.warned) < MOST_WARNINGS:
+            document.warned.add(cause)
+            warnings.warn(message, LoadWarning, stacklevel=1)

@@ -1,0 +1,98 @@
+"""Tiles as PagedLODs, built a step at a time by the functions that a pager calls.
+
+Children that replace their parent's content load as one page, so that the parent goes only when they are all
+there. Any other tile is a page of its own, which loads when it comes into view. Each content has one
+transform into the space of the whole tileset, and the PagedLODs are under none.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vsgpy.errors import LoadError
+from vsgpy.io.tiles.opening import Descendants, open_tile
+from vsgpy.io.tiles.tile import BrokenTile, Tile
+from vsgpy.scene import Group, Level, Node, PagedLOD
+
+THRESHOLD = 16.0  # pixels of error, from which a tile is refined
+MOST_TILES_IN_A_PAGE = 100_000  # an implicit tiling can claim any number of empty ones
+
+
+def root_node(root: Tile) -> Node:
+    """With the root's own content read, through any tilesets that only name another."""
+    contents, below = open_tile(root.resolved())
+    while not contents and len(below.roots) == 1 and not below.tile.has_children:
+        contents, below = open_tile(below.roots[0].resolved())
+    return _holding(contents, below) if contents else _lod(below.tile, Level(_Additions(below)))
+
+
+@dataclass(frozen=True, repr=False)
+class _OwnPage:
+    """Loads a tile that replaces nothing."""
+
+    tile: Tile
+
+    def __call__(self) -> Node:
+        with np.errstate(all="ignore"):  # results are checked, so overflow on damaged data is only noise
+            tile = self.tile.resolved()
+            try:
+                contents, below = open_tile(tile)
+            except LoadError as error:
+                if not tile.has_children:
+                    raise
+                # Its children can still show. They wait for the threshold, in case all of them fail too.
+                children = Level(_Additions(Descendants(tile, [])), THRESHOLD)
+                return Group([_in_view(BrokenTile.within(tile, error)), _lod(tile, Level(Group()), children)])
+            return _holding(contents, below) if contents else _Additions(below)()
+
+    def __str__(self) -> str:
+        return str(self.tile)
+
+
+@dataclass(frozen=True, repr=False)
+class _Additions:
+    """Lists children that replace nothing, and reads none of their contents."""
+
+    below: Descendants
+
+    def __call__(self) -> Node:
+        with np.errstate(all="ignore"):
+            return Group(map(_in_view, self.below.tiles()))
+
+    def __str__(self) -> str:
+        return f"{self.below.tile}, children"
+
+
+class _Replacements(_Additions):
+    """Loads the nearest contents under a tile, on every branch."""
+
+    def __call__(self) -> Node:
+        with np.errstate(all="ignore"):
+            nodes, waiting = list[Node](), self.below.tiles()[::-1]
+            for _ in range(MOST_TILES_IN_A_PAGE):
+                if not waiting:
+                    return Group(nodes)
+                contents, below = open_tile(waiting.pop().resolved())
+                if contents:
+                    nodes.append(_holding(contents, below))
+                else:
+                    waiting += reversed(below.tiles())
+        tile = self.below.tile
+        raise tile.document.source.error(tile.place, f"it takes over {MOST_TILES_IN_A_PAGE} tiles to replace")
+
+
+def _holding(contents: list[Node], below: Descendants) -> Node:
+    content = contents[0] if len(contents) == 1 else Group(contents)
+    if not below.exist:
+        return content
+    if below.tile.adds:
+        return _lod(below.tile, Level(content), Level(_Additions(below), THRESHOLD))
+    return _lod(below.tile, Level(content, 0, THRESHOLD), Level(_Replacements(below), THRESHOLD))
+
+
+def _in_view(tile: Tile) -> PagedLOD:
+    return _lod(tile, Level(_OwnPage(tile)))
+
+
+def _lod(tile: Tile, *levels: Level) -> PagedLOD:
+    return PagedLOD(levels, tile.volume, "error", tile.error)

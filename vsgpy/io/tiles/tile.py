@@ -1,0 +1,75 @@
+"""Tiles as descriptions: small, picklable, and already placed in the space of the whole tileset."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, NoReturn
+
+from vsgpy.errors import LoadError
+from vsgpy.io.source import Source
+from vsgpy.scene import Volume
+from vsgpy.scene.arrays import Array
+
+
+class Document(NamedTuple):
+    """One tileset file.
+
+    up_axis: "X", "Y" or "Z", of its glTF contents
+    lineage: where it and the tilesets above it are, to detect a cycle
+    warned: the warnings issued so far; all the files of one model share it
+    """
+
+    source: Source
+    up_axis: str
+    lineage: tuple[str, ...]
+    warned: set[str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tile:
+    """Ask `resolved()` for the contents and children.
+
+    world: the (4, 4) product of its transform and all those above it
+    adds: whether its children are drawn with it, and not in its place
+    """
+
+    document: Document
+    world: Array
+    volume: Volume
+    error: float
+    adds: bool
+
+    def resolved(self) -> "Tile":
+        """This tile, once any file that says what it holds has been read."""
+        return self
+
+    @property
+    def uris(self) -> list[str]:
+        return []
+
+    @property
+    def has_children(self) -> bool:
+        return False
+
+    def children(self) -> list["Tile"]:
+        return []
+
+    @property
+    def place(self) -> str:
+        """Which tile of its document this is, for messages."""
+        return "a tile"
+
+    def __str__(self) -> str:
+        return f"{self.document.source.label}: {self.place}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BrokenTile(Tile):
+    """Stands for a tile that cannot be read, so that it fails alone and is reported when a view reaches it."""
+
+    message: str
+
+    @classmethod
+    def within(cls, tile: Tile, error: LoadError) -> "BrokenTile":
+        return cls(tile.document, tile.world, tile.volume, tile.error, tile.adds, str(error))
+
+    def resolved(self) -> NoReturn:
+        raise LoadError(self.message)

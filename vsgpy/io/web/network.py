@@ -1,0 +1,80 @@
+"""Where one model may send requests, and what goes with them."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from urllib.parse import urljoin
+
+from vsgpy.io.references import UnavailableError
+from vsgpy.io.web.download import Download, NotFoundError
+from vsgpy.io.web.urls import joined, origin_of, query_of, with_query
+
+MOST_REDIRECTS = 5
+
+_HEADER_NAME, _HEADER_VALUE = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII), re.compile(r"[\t -~\xa0-\xff]*")
+
+
+class Network:
+    """It holds no connection, so it can be pickled; its pickle holds the query string and the headers.
+
+    root_url: the model's own URL; None for a local file
+    """
+
+    def __init__(
+        self, root_url: str | None, headers: Mapping[str, str], allow_origins: Iterable[str]
+    ) -> None:
+        self._home, self._query = origin_of(root_url or ""), query_of(root_url or "")
+        self._headers = dict(headers)
+        self._allowed = {self._home, *map(_checked_origin, allow_origins)}
+        for name, value in self._headers.items():
+            if not (isinstance(name, str) and isinstance(value, str)):
+                raise TypeError("the names and values of headers must be strings")
+            if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
+                raise ValueError("a header's name must be one word, and its value one line of Latin-1 text")
+
+    def fetch(
+        self, url: str, progress: Callable[[float], object] = lambda fraction: None
+    ) -> tuple[bytes, str]:
+        """The bytes, and their URL after any redirects. Raises UnavailableError."""
+        for redirects in range(MOST_REDIRECTS + 1):
+            at_home = self._admitted(url, "is redirected to" if redirects else "is at") == self._home
+            request = Download(with_query(url, self._query), self._headers) if at_home else Download(url, {})
+            data, location = request.reply(progress)
+            if location is None:
+                return data, url
+            try:
+                url = urljoin(url, location)
+            except ValueError:
+                url = ""
+        raise UnavailableError(f"is redirected more than {MOST_REDIRECTS} times", "Check the URL")
+
+    def fetch_named(self, spellings: Sequence[str], base: str) -> tuple[bytes, str]:
+        """`fetch` for a name in the file at `base`, under the first spelling that exists."""
+        *others, last = dict.fromkeys(joined(base, name) for name in spellings)
+        for url in others:
+            with suppress(NotFoundError):
+                return self.fetch(url)
+        return self.fetch(last)
+
+    def resolved(self, uri: str, base: str) -> str:
+        """The URL of a name in the file at `base`, if that may be fetched."""
+        self._admitted(url := joined(base, uri), "is at")
+        return url
+
+    def _admitted(self, url: str, verb: str) -> str:
+        if (origin := origin_of(url)) is None:
+            raise UnavailableError(
+                f"{verb} something other than a valid HTTP or HTTPS URL", "Check it, and put it on the server"
+            )
+        if origin not in self._allowed:
+            raise UnavailableError(
+                f"{verb} {origin}, which this model may not reach",
+                "If you trust that origin, allow it with allow_origins= or --allow-origin",
+            )
+        return origin
+
+
+def _checked_origin(given: str) -> str:
+    if (origin := origin_of(given)) is None:
+        raise ValueError('each of allow_origins must have a scheme and a host, as "https://example.com" has')
+    return origin
