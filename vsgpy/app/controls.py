@@ -1,79 +1,132 @@
 """Moving a view's camera with the mouse."""
 
-import math
-from dataclasses import replace
-
 import numpy as np
 
-from vsgpy.app.events import Drag, Event, KeyPress, Scroll
+from vsgpy.app.events import Click, Drag, Event, KeyPress, Scroll
+from vsgpy.app.orbit import Orbit, unit
 from vsgpy.app.viewer import Viewer
-from vsgpy.scene import Camera, View, rotate
-from vsgpy.scene.arrays import Array, read_only
+from vsgpy.app.viewpoints import FOV_Y, framing, side_direction
+from vsgpy.scene import View
+from vsgpy.scene.arrays import Array
 
 _DEGREES_A_HEIGHT = 240  # of orbit, for a drag as long as the view is high
 _ZOOM_A_STEP = 0.88
-_STEEPEST = 89.5  # degrees above or below the horizon
+_ZOOM_RANGE = 1e-9, 1e4  # what the picture may span, in sizes of the scene
 
 
 class OrbitControls:
-    """An event handler: left drag orbits, middle or Shift+drag pans, the wheel zooms, Home reframes.
+    """An event handler for a view with any camera.
 
-    While the view's camera is None it keeps framing the scene, so Home just sets that again.
+    Left drag orbits and any other drag pans. The wheel zooms towards the cursor, a double click sets the
+    centre, and Home reframes. While the view's camera is None it keeps framing the scene, so Home just sets
+    that again.
     """
+
+    _elevations = -89.5, 89.5  # degrees
 
     def __init__(self, viewer: Viewer, view: View) -> None:
         self._viewer, self._view = viewer, view
-        self._camera: Camera | None = None  # the last that this made; any other has no known centre
-        self._distance = 1.0
+        self._last: Orbit | None = None  # any camera but this one's has no known centre
+        self._own_up: Array | None = None  # for a camera that came upside down or on its side
+        self._fov_y = FOV_Y
+        self._zoom_anchor: tuple[object, Array] | None = None  # with the camera and cursor that it holds for
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, KeyPress):
-            if event.key == "home":
-                self._view.camera = None
+        if not all(self._size):
             return
-        context = self._viewer.context(self._view)
-        camera, height = self._adopt(), max(context.viewport.height, 1)
-        if isinstance(event, Scroll):
-            camera = self._zoomed(camera, _ZOOM_A_STEP**event.steps)
-        elif isinstance(event, Drag) and event.button == "left" and not event.shift:
-            camera = self._orbited(camera, event.dx / height, event.dy / height)
-        elif isinstance(event, Drag):
-            camera = self._panned(camera, event.dx / height, event.dy / height)
-        self._view.camera = self._camera = camera
+        match event:
+            case KeyPress("home"):
+                self._view.camera = None
+            case Scroll():
+                self._zoom(event)
+            case Drag():
+                self._show(self._dragged(self._orbit(), event))
+            case Click(x, y, "left", double=True) if (point := self._pick(x, y)) is not None:
+                self._show(self._orbit().centred_on(point))
 
-    def _adopt(self) -> Camera:
-        """The view's camera, with the orbit's centre on its axis, abreast of the middle of the scene."""
-        context = self._viewer.context(self._view)
-        camera = context.camera()
-        if camera is not self._camera:
-            bounds = context.table.bounds
-            middle = np.zeros(3) if bounds is None else bounds.mean(axis=0)
-            ahead = float((camera.eye - middle) @ camera.rotation[2])
-            self._distance = ahead if ahead > 0 else float(np.linalg.norm(camera.eye - middle)) or 1.0
-        return camera
+    def look_from(self, side: str) -> None:
+        """Frame the scene from "front", "back", "left", "right", "top" or "bottom"."""
+        context, up = self._viewer.context(self._view), self._view.scene.up
+        orthographic = context.camera().is_orthographic
+        direction = side_direction(side, up)
+        self._view.camera = framing(self._bounds, direction, up, context.aspect, self._fov_y, orthographic)
 
-    def _orbited(self, camera: Camera, across: float, down: float) -> Camera:
-        up = np.array(self._view.scene.up) / np.linalg.norm(self._view.scene.up)
-        right, _, backward = camera.rotation
-        elevation = math.degrees(math.asin(min(max(float(backward @ up), -1), 1)))
-        climb = min(max(elevation + down * _DEGREES_A_HEIGHT, -_STEEPEST), _STEEPEST) - elevation
-        turn = (rotate(-across * _DEGREES_A_HEIGHT, up) @ rotate(-climb, right))[:3, :3]
-        rotation = camera.rotation @ turn.T
-        return _moved(camera, camera.eye + self._distance * (rotation[2] - backward), rotation)
+    def toggle_orthographic(self) -> None:
+        if not all(self._size):
+            return
+        orbit = self._orbit()
+        if orbit.camera.is_orthographic:
+            self._show(orbit.as_perspective(self._size, self._fov_y))
+        else:
+            self._fov_y = orbit.camera.fov_y or FOV_Y
+            self._show(orbit.as_orthographic(self._size))
 
-    def _panned(self, camera: Camera, across: float, down: float) -> Camera:
-        size = self._viewer.context(self._view).viewport[2:]
-        seen = (1 if camera.is_orthographic else self._distance) * size[1] / camera.intrinsics(size)[1, 1]
-        return _moved(camera, camera.eye + seen * (down * camera.rotation[1] - across * camera.rotation[0]))
+    @property
+    def _size(self) -> tuple[int, int]:
+        _, _, width, height = self._viewer.context(self._view).viewport
+        return width, height
 
-    def _zoomed(self, camera: Camera, factor: float) -> Camera:
-        if camera.height is not None:
-            return replace(camera, height=camera.height * factor)
-        step, self._distance = self._distance * (factor - 1), self._distance * factor
-        return _moved(camera, camera.eye + step * camera.rotation[2])
+    @property
+    def _bounds(self) -> Array | None:
+        return self._viewer.context(self._view).table.bounds
 
+    def _pixel(self, x: float, y: float) -> Array:
+        """From the window's coordinates to the camera's."""
+        left, top, _, _ = self._viewer.context(self._view).viewport
+        return np.array([x - left - 0.5, y - top - 0.5])
 
-def _moved(camera: Camera, eye: Array, rotation: Array | None = None) -> Camera:
-    return replace(
-        camera, eye=read_only(eye), rotation=camera.rotation if rotation is None else read_only(rotation)
-    )
+    def _pick(self, x: float, y: float) -> Array | None:
+        return self._viewer.pick(self._view, x, y)
+
+    def _orbit(self) -> Orbit:
+        camera = self._viewer.context(self._view).camera()
+        if self._last is not None and camera is self._last.camera:
+            return self._last
+        return self._adopted(Orbit.round_scene(camera, self._bounds))
+
+    def _show(self, orbit: Orbit) -> None:
+        self._last = orbit.clear_of(self._bounds)
+        self._view.camera = self._last.camera
+
+    def _adopted(self, orbit: Orbit) -> Orbit:
+        """Called with each camera that came from elsewhere."""
+        up = unit(self._view.scene.up)
+        sideways, upward, _ = orbit.camera.rotation @ up
+        if abs(sideways) > 0.7:
+            self._own_up = orbit.camera.rotation[1]
+        else:
+            self._own_up = -up if upward < -1e-6 else None
+        return orbit
+
+    def _up(self, orbit: Orbit) -> Array:
+        return unit(self._view.scene.up) if self._own_up is None else self._own_up
+
+    def _dragged(self, orbit: Orbit, drag: Drag) -> Orbit:
+        if drag.button == "left" and not drag.shift:
+            return self._orbited(orbit, drag)
+        start, end = orbit.point_under([(0, 0), (drag.dx, drag.dy)], self._size)
+        return orbit.shifted(start - end)
+
+    def _orbited(self, orbit: Orbit, drag: Drag) -> Orbit:
+        up, degrees = self._up(orbit), _DEGREES_A_HEIGHT / self._size[1]
+        elevation, (lowest, highest) = orbit.elevation(up), self._elevations
+        # A camera that starts beyond a limit stays there until it is dragged back.
+        climb = min(max(drag.dy * degrees, min(lowest - elevation, 0)), max(highest - elevation, 0))
+        return orbit.swung(up, -drag.dx * degrees, climb)
+
+    def _zoom(self, scroll: Scroll) -> None:
+        cursor = scroll.x, scroll.y
+        anchor: Array | None
+        # A zoom leaves its anchor under the cursor, so a run of wheel steps needs only one pick.
+        if self._zoom_anchor is not None and self._zoom_anchor[0] == (self._view.camera, cursor):
+            anchor = self._zoom_anchor[1]
+        else:
+            anchor = self._pick(*cursor)
+        orbit, bounds = self._orbit(), self._bounds
+        if anchor is None:
+            anchor = orbit.point_under(self._pixel(*cursor), self._size)
+        scene_size = (0.0 if bounds is None else float(np.ptp(bounds, axis=0).max())) or 1.0
+        least, most = (limit * scene_size / orbit.seen_height(self._size) for limit in _ZOOM_RANGE)
+        factor = _ZOOM_A_STEP ** min(max(scroll.steps, -1000), 1000)
+        self._show(orbit.zoomed(min(max(factor, min(least, 1)), max(most, 1)), anchor))
+        self._zoom_anchor = (self._view.camera, cursor), anchor

@@ -14,6 +14,17 @@ class Drag:
     dy: float
     button: Button
     shift: bool
+    first: bool = False  # since the button went down
+
+
+@dataclass(frozen=True)
+class Click:
+    """A press and release with no drag between. A double click follows the single one that began it."""
+
+    x: float
+    y: float
+    button: Button = "left"
+    double: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,4 +40,9 @@ class KeyPress:
     shift: bool = False
 
 
-Event = Drag | Scroll | KeyPress
+@dataclass(frozen=True)
+class Drop:
+    paths: tuple[str, ...]
+
+
+Event = Drag | Click | Scroll | KeyPress | Drop

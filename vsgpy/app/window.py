@@ -1,11 +1,13 @@
 """A GLFW window with a swapchain."""
 
 import ctypes
+import time
 from collections.abc import Callable
 from typing import Any
 
 from vsgpy.app.display import last_error, started_glfw
-from vsgpy.app.events import Button, Drag, Event, KeyPress, Scroll
+from vsgpy.app.events import Button, Drop, Event, KeyPress, Scroll
+from vsgpy.app.pointer import Pointer
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.opening import DeviceChoice, survey_devices
 from vsgpy.record.attachments import checked_size
@@ -47,10 +49,12 @@ class Window(SwapchainTarget):
             raise
         self._events: list[Event] = []
         self._exposed = True
-        self._cursor = 0.0, 0.0
-        self._pressed: tuple[Button, bool] | None = None
+        self._pointer = Pointer()
+        self._on_cursor(None, *glfw.get_cursor_pos(self._handle))
         self._key_names = {
-            code: name[4:].lower() for name, code in vars(glfw).items() if name.startswith("KEY_")
+            code: name.removeprefix("KEY_").removeprefix("KP_").lower()
+            for name, code in vars(glfw).items()
+            if name.startswith("KEY_")
         }
         self._on_scale(None, *glfw.get_window_content_scale(self._handle))
         glfw.set_window_content_scale_callback(self._handle, self._on_scale)
@@ -61,6 +65,7 @@ class Window(SwapchainTarget):
         glfw.set_cursor_pos_callback(self._handle, self._on_cursor)
         glfw.set_scroll_callback(self._handle, self._on_scroll)
         glfw.set_key_callback(self._handle, self._on_key)
+        glfw.set_drop_callback(self._handle, self._on_drop)
 
     @property
     def title(self) -> str:
@@ -93,11 +98,10 @@ class Window(SwapchainTarget):
         """Sleep until something happens to any window, or for this long."""
         if seconds > 0:
             self._glfw.wait_events_timeout(seconds)
-        else:
-            self._glfw.poll_events()
+        self._poll()
 
     def dispatch_events(self) -> None:
-        self._glfw.poll_events()
+        self._poll()
         events, self._events, self._exposed = self._events, [], False
         for event in events:
             for handler in list(self.handlers):
@@ -133,6 +137,11 @@ class Window(SwapchainTarget):
         width, height = self._glfw.get_framebuffer_size(self._handle)
         return width, height
 
+    def _poll(self) -> None:
+        self._glfw.poll_events()
+        if not self._events:
+            self._pointer.caught_up(time.monotonic())
+
     def _on_expose(self, *_: Any) -> None:
         self._exposed = True
 
@@ -140,20 +149,24 @@ class Window(SwapchainTarget):
         self.pixel_scale, self._exposed = down or 1.0, True
 
     def _on_button(self, _: Any, button: int, action: int, modifiers: int) -> None:
-        if action == self._glfw.PRESS and button in _BUTTONS:
-            self._pressed = _BUTTONS[button], bool(modifiers & self._glfw.MOD_SHIFT)
-        elif self._pressed and self._pressed[0] == _BUTTONS.get(button):
-            self._pressed = None
+        if button not in _BUTTONS:
+            return
+        if action == self._glfw.PRESS:
+            self._pointer.press(_BUTTONS[button], bool(modifiers & self._glfw.MOD_SHIFT))
+        elif click := self._pointer.release(_BUTTONS[button], time.monotonic()):
+            self._events.append(click)
 
     def _on_cursor(self, _: Any, x: float, y: float) -> None:
         pixels_per_unit = self.pixel_size()[0] / max(self._glfw.get_window_size(self._handle)[0], 1)
-        (last_x, last_y), x, y = self._cursor, x * pixels_per_unit, y * pixels_per_unit
-        self._cursor = x, y
-        if self._pressed:
-            self._events.append(Drag(x, y, x - last_x, y - last_y, *self._pressed))
+        if drag := self._pointer.move(x * pixels_per_unit, y * pixels_per_unit):
+            self._events.append(drag)
 
     def _on_scroll(self, _: Any, across: float, down: float) -> None:
-        self._events.append(Scroll(*self._cursor, down))
+        if down:
+            self._events.append(Scroll(*self._pointer.position, down))
+
+    def _on_drop(self, _: Any, paths: list[str]) -> None:
+        self._events.append(Drop(tuple(paths)))
 
     def _on_key(self, _: Any, key: int, scancode: int, action: int, modifiers: int) -> None:
         if action != self._glfw.PRESS:

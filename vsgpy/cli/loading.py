@@ -1,27 +1,63 @@
-"""Loading with a progress bar on a terminal."""
+"""Loading as the options say, with a progress bar on a terminal."""
 
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from vsgpy import Node, load
-from vsgpy.io.printable import plain
+import click
+
+from vsgpy import Model, load
+from vsgpy.app.names import short_name
+from vsgpy.cli.options import option_group, root_option
+from vsgpy.cli.parameters import HEADER
 
 _QUIET_SECONDS = 0.5  # a quicker load shows no bar
 
 
-def load_showing_progress(
-    path: Path, root: Path | None, listener: Callable[[float], object] = lambda fraction: None
-) -> Node:
-    if not sys.stderr.isatty():
-        return load(path, root=root, progress=listener)
-    from tqdm import tqdm
+@dataclass(frozen=True)
+class Loader:
+    root: Path | None = None
+    headers: tuple[tuple[str, str], ...] = ()
+    allow_origins: tuple[str, ...] = ()
+    earth_centred: bool = False
 
-    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
-    with tqdm(total=1.0, desc=plain(path.name), delay=_QUIET_SECONDS, leave=False, bar_format=layout) as bar:
+    def __call__(self, path: str, *, progress: Callable[[float], object] = lambda fraction: None) -> Model:
+        if not sys.stderr.isatty():
+            return self._load(path, progress)
+        from tqdm import tqdm
 
-        def report(fraction: float) -> None:
-            bar.update(fraction - bar.n)
-            listener(fraction)
+        name, layout = short_name(path), "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+        with tqdm(total=1.0, desc=name, delay=_QUIET_SECONDS, leave=False, bar_format=layout) as bar:
 
-        return load(path, root=root, progress=report)
+            def report(fraction: float) -> None:
+                bar.update(fraction - bar.n)
+                progress(fraction)
+
+            return self._load(path, report)
+
+    def _load(self, path: str, progress: Callable[[float], object]) -> Model:
+        keywords: dict[str, Any] = {
+            "headers": dict(self.headers),
+            "allow_origins": list(self.allow_origins),
+            "earth_centred": self.earth_centred,
+        }
+        given = {name: value for name, value in keywords.items() if value}
+        return load(path, root=self.root, progress=progress, **given)
+
+
+loader_options = option_group(
+    "loader",
+    Loader,
+    root_option,
+    click.option("--header", "headers", type=HEADER, multiple=True, help="Send this to a URL's own origin."),
+    click.option(
+        "--allow-origin",
+        "allow_origins",
+        multiple=True,
+        metavar="ORIGIN",
+        help="Let a remote model also refer to this origin, such as https://cdn.example.com.",
+    ),
+    click.option("--earth-centred", is_flag=True, help="Place a survey in Earth-centred coordinates."),
+)

@@ -1,33 +1,78 @@
 """vsgpy render"""
 
-from pathlib import Path
+from collections.abc import Sequence
 
 import click
-from PIL import Image
 
-from vsgpy import Renderer
-from vsgpy.cli.loading import load_showing_progress
-from vsgpy.cli.options import PATH, device_option, root_option, size_option
-from vsgpy.io.printable import plain
+from vsgpy import FrameStats, OutOfMemoryError, Renderer
+from vsgpy.app.names import short_name
+from vsgpy.cli.loading import Loader, loader_options
+from vsgpy.cli.options import (
+    SOURCE,
+    background_option,
+    device_option,
+    memory_budget_option,
+    samples_option,
+    size_option,
+    up_option,
+)
+from vsgpy.cli.outputs import OutputOptions, Writer, output_options
+from vsgpy.cli.parameters import Vector
+from vsgpy.cli.shots import ShotOptions, shot_options
+from vsgpy.cli.staged_files import StagedFiles
 
 
 @click.command()
-@click.argument("path", type=PATH)
-@click.option("-o", "--output", type=PATH, required=True, metavar="OUT.png")
+@click.argument("path", type=SOURCE)
+@output_options
 @size_option
+@background_option
+@samples_option
+@up_option
+@shot_options
 @device_option
-@root_option
-def render(path: Path, output: Path, size: tuple[int, int], device: str | None, root: Path | None) -> None:
-    """Draw a model to a PNG. No display is needed."""
-    if output.suffix.lower() != ".png":
-        raise click.BadParameter("its name must end in .png", param_hint="--output")
-    scene = load_showing_progress(path, root)
-    try:
-        with Renderer(*size, device=device) as renderer:
-            frame = renderer.render(scene)
-    except ValueError as error:
-        raise click.ClickException(f"{plain(str(path))}: {error}") from None
-    try:
-        Image.fromarray(frame.color).save(output, compress_level=3)
-    except OSError as error:
-        raise click.ClickException(f"cannot write {plain(str(output))}: {error.strerror}") from None
+@memory_budget_option
+@loader_options
+def render(
+    path: str,
+    outputs: OutputOptions,
+    size: tuple[int, int],
+    background: tuple[float, ...],
+    samples: int,
+    up: Vector | None,
+    shot: ShotOptions,
+    device: str | None,
+    memory_budget: int | None,
+    loader: Loader,
+) -> None:
+    """Draw a model to pictures. No display is needed."""
+    stats: list[FrameStats] = []
+    with StagedFiles() as files:
+        for output in outputs.paths:
+            files.check(output)
+        model = loader(path)
+        if up is not None:
+            model.up = up
+        try:
+            shots = shot.shots_of(model, size[0] / size[1])
+            writer = Writer(outputs, files, shot.turntable, shots.farthest if shot.turntable else 0.0)
+            with Renderer(*size, samples, background, device, memory_budget) as renderer:
+                for frame in renderer.render_many(model, shots, outputs.names):
+                    writer.add(frame)
+                    stats.append(frame.stats)
+        except (ValueError, OutOfMemoryError) as error:
+            raise click.ClickException(f"{short_name(path)}: {error}") from None
+        writer.finish()
+    if outputs.depth:
+        click.echo(f"depth scale: {writer.depth_scale:g} levels to a scene unit")
+    if shortfall := _shortfall(stats):
+        click.echo(f"Warning: {short_name(path)}: {shortfall}", err=True)
+
+
+def _shortfall(frames: Sequence[FrameStats]) -> str:
+    causes = []
+    if failed := max(stats.failed_tiles for stats in frames):
+        causes.append(f"{failed:,} tile{'' if failed == 1 else 's'} failed to load")
+    if any(stats.limited_by_memory for stats in frames):
+        causes.append("detail was limited by memory (see --memory-budget)")
+    return ", and ".join(causes)

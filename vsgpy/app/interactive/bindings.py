@@ -1,0 +1,39 @@
+"""What the mouse and the keys do. The window's help and `vsgpy view --help` both print this."""
+
+from collections.abc import Callable, Mapping
+from operator import methodcaller
+from typing import Any, NamedTuple
+
+from vsgpy.app.viewpoints import SIDES
+
+
+class Binding(NamedTuple):
+    label: str
+    meaning: str
+    actions: Mapping[str, Callable[[Any], object]] = {}  # for each key, what it does to the Session
+
+
+BINDINGS = (
+    Binding("Left drag", "orbit; on terrain, pan"),
+    Binding("Right drag", "pan; on terrain, orbit (also middle, or Shift+left)"),
+    Binding("Wheel", "zoom towards the cursor"),
+    Binding("Double click", "set the orbit centre"),
+    Binding("Click", "on terrain, print the point's coordinates"),
+    Binding("Drop files", "add them to the scene"),
+    Binding("Home or F", "frame everything", dict.fromkeys(("home", "f"), methodcaller("frame_everything"))),
+    Binding(
+        "1 to 6",
+        ", ".join(SIDES),
+        {str(number): methodcaller("look_from", side) for number, side in enumerate(SIDES, 1)},
+    ),
+    Binding("O", "orthographic or perspective", {"o": methodcaller("toggle_orthographic")}),
+    Binding("C", "the file's next camera", {"c": methodcaller("next_camera")}),
+    Binding("W", "wireframe", {"w": methodcaller("toggle_wireframe")}),
+    Binding("G", "grid and axes", {"g": methodcaller("toggle_grid")}),
+    Binding("Space", "play or pause", {"space": methodcaller("toggle_playing")}),
+    Binding("N", "next animation", {"n": methodcaller("next_animation")}),
+    Binding("S", "save a screenshot in the current folder", {"s": methodcaller("save_screenshot")}),
+    Binding("H", "this help", {"h": methodcaller("toggle_help")}),
+    Binding("Esc", "close"),
+)
+ACTIONS = {key: action for binding in BINDINGS for key, action in binding.actions.items()}

@@ -1,0 +1,56 @@
+"""The floor grid."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vsgpy.app.orbit import Orbit
+from vsgpy.app.viewpoints import upright_axes
+from vsgpy.scene import Camera, Group, Material, VertexIndexDraw, View
+from vsgpy.scene.arrays import Array
+from vsgpy.scene.camera import corners_of
+
+_MINOR, _MAJOR = (0.36, 0.37, 0.41), (0.55, 0.56, 0.60)
+
+
+class Grid:
+    """A view of its own, drawn before the scene's, so that it is never framed, picked or made wireframe.
+
+    It lies under the scene, so from above it is right that the scene covers it.
+    """
+
+    def __init__(self) -> None:
+        self.view = View(Group())
+        self.spacing: float | None = None  # between lines; None while it is hidden
+        self._bounds: Array | None = None
+
+    def show(self, bounds: Array | None, up: ArrayLike) -> None:
+        """Under a (2, 3) box, with lines at round coordinates."""
+        box = np.array([[-1.0] * 3, [1.0] * 3]) if bounds is None else bounds
+        axes = upright_axes(up)
+        corners = corners_of(box) @ axes.T
+        size = float(np.ptp(corners, axis=0).max()) or 1.0
+        self.spacing = spacing = 10.0 ** math.floor(math.log10(size / 3))
+        middle, half = np.rint(corners.mean(axis=0) / spacing), math.ceil(size / spacing)
+        steps = np.arange(-half, half + 1)
+        ends = np.zeros((2, len(steps), 2, 3))  # by direction, line and end; along right, up and front
+        ends[0, ..., 0], ends[0, ..., 2] = steps[:, None], (-half, half)
+        ends[1] = ends[0, ..., ::-1]
+        ends += middle
+        major = np.concatenate([ends[0, ..., 0], ends[1, ..., 2]]).reshape(-1, 1) % 10 == 0
+        points = ends.reshape(-1, 3) * spacing
+        points[:, 1] = corners[:, 1].min()
+        points = points @ axes
+        self._bounds = np.array([points.min(axis=0), points.max(axis=0)])
+        colors = np.where(major, _MAJOR, _MINOR)
+        self.view.scene = VertexIndexDraw(
+            points, colors=colors, material=Material(unlit=True), topology="lines"
+        )
+
+    def hide(self) -> None:
+        self.view.scene, self.spacing = Group(), None
+
+    def follow(self, camera: Camera) -> None:
+        """Take the scene's camera, with near and far of the grid's own."""
+        self.view.camera = Orbit.round_scene(camera, self._bounds).camera

@@ -1,0 +1,64 @@
+"""The files in a scene, and what they offer in world space."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from vsgpy.app.orbit import unit
+from vsgpy.scene import Camera, MatrixTransform, Model, Node, Visitor
+from vsgpy.scene.arrays import Array, read_only
+from vsgpy.scene.pose import pose_towards
+
+
+class PlacedModel(NamedTuple):
+    model: Model
+    matrix: Array
+
+    def cameras(self) -> list[tuple[str, Camera]]:
+        return [(name, self._placed(camera)) for name, camera in self.model.cameras.items()]
+
+    def up_at(self, point: Array) -> Array:
+        assert self.model.georeference is not None
+        return unit(self.matrix[:3, :3] @ self.model.georeference.up_at(self._local(point)))
+
+    def describe(self, point: Array) -> str:
+        assert self.model.georeference is not None
+        return self.model.georeference.describe(self._local(point))
+
+    def _local(self, point: Array) -> Array:
+        return np.linalg.solve(self.matrix[:3, :3], point - self.matrix[:3, 3])
+
+    def _placed(self, camera: Camera) -> Camera:
+        linear = self.matrix[:3, :3]
+        _, up, backward = camera.rotation @ linear.T
+        lengths = {
+            name: length * float(np.linalg.norm(backward))
+            for name in ("height", "near", "far")
+            if (length := getattr(camera, name)) is not None
+        }
+        eye = read_only(linear @ camera.eye + self.matrix[:3, 3])
+        return replace(camera, eye=eye, rotation=pose_towards(backward, (0, 0, 0), up)[1], **lengths)
+
+
+def models_in(scene: Node) -> list[PlacedModel]:
+    finder = _Finder()
+    finder.traverse(scene)
+    return finder.found
+
+
+class _Finder(Visitor):
+    def __init__(self) -> None:
+        self.found: list[PlacedModel] = []
+        self._matrices: list[Array] = [np.eye(4)]
+
+    def visit_matrix_transform(self, node: MatrixTransform) -> None:
+        self._matrices.append(self._matrices[-1] @ node.matrix)
+
+    def leave_matrix_transform(self, node: MatrixTransform) -> None:
+        self._matrices.pop()
+
+    def visit_model(self, node: Model) -> bool:
+        if np.linalg.det(self._matrices[-1]):
+            self.found.append(PlacedModel(node, self._matrices[-1]))
+        return False

@@ -1,0 +1,236 @@
+"""One window on one scene, and what its keys do."""
+
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from numpy.typing import ArrayLike
+
+from vsgpy.app.controls import OrbitControls
+from vsgpy.app.events import Click, Drop, Event, KeyPress
+from vsgpy.app.interactive.bindings import ACTIONS
+from vsgpy.app.interactive.grid import Grid
+from vsgpy.app.interactive.models import PlacedModel, models_in
+from vsgpy.app.interactive.opener import Load, Opener, Request
+from vsgpy.app.interactive.overlay import Overlay
+from vsgpy.app.interactive.playback import Playback
+from vsgpy.app.interactive.screenshot import save_new
+from vsgpy.app.interactive.title import keep_title
+from vsgpy.app.names import short_name
+from vsgpy.app.orbit import unit
+from vsgpy.app.renderer import Renderer
+from vsgpy.app.terrain_controls import TerrainControls
+from vsgpy.app.viewer import Viewer
+from vsgpy.app.window import Window
+from vsgpy.compile import MemoryOptions
+from vsgpy.errors import Error, OutOfMemoryError
+from vsgpy.io import load as load_model
+from vsgpy.io.printable import plain
+from vsgpy.record import CommandGraph
+from vsgpy.record.command_graph import DEFAULT_BACKGROUND
+from vsgpy.scene import Camera, Node, StateGroup, View
+from vsgpy.schedule import System, Tick, sleep
+
+_MESSAGE_SECONDS = 4.0
+
+
+class Session:
+    """Runs a window, which stays the caller's. The scene is not edited, except by playing its animations.
+
+    name: what the title starts with; the names of opened files are added
+    up: in place of the scene's own
+    load: reads the files given to `opener`, and those dropped on the window
+    """
+
+    def __init__(
+        self,
+        window: Window,
+        scene: Node | None = None,
+        camera: Camera | None = None,
+        *,
+        name: str = "",
+        up: ArrayLike | None = None,
+        background: ArrayLike = DEFAULT_BACKGROUND,
+        memory_budget: int | None = None,
+        load: Load = load_model,
+    ) -> None:
+        self.window, self.root = window, StateGroup([] if scene is None else [scene])
+        self._up_is_fixed = up is not None
+        if up is not None:
+            self.root.up = up
+        self.view, self.grid, self.overlay = View(self.root, camera), Grid(), Overlay()
+        self._graph = CommandGraph(window, [self.grid.view, self.view, self.overlay.view], background)
+        self._names = [name] if name else []
+        self._camera_number = -1
+        self._message_ends = 0.0
+        with ExitStack() as owner:
+            self.viewer = viewer = owner.enter_context(
+                Viewer(self._graph, memory=MemoryOptions(memory_budget))
+            )
+            self._context = viewer.context(self.view)
+            self.playback = Playback(viewer)
+            self.opener = Opener(viewer, self.root, load, self._welcome, self._complain)
+            viewer.register(System("expire message", writes=["scene"], run=self._expire_message))
+            viewer.add_system(
+                System("overlay", ["camera"], ["scene"], run=self._overlay, passive=True), "compile"
+            )
+            viewer.add_system(
+                System("grid", ["draw tables"], ["camera"], run=self._grid, passive=True), "cull"
+            )
+            keep_title(viewer, window, self._subject, lambda: self.overlay.triangles)
+            owner.pop_all()
+        window.handlers.append(self.handle)
+
+    def run(self, frames: int | None = None, until: Callable[[], object] = lambda: False) -> None:
+        """As `Viewer.run`, but it survives a dropped file that does not fit on the device."""
+        while True:
+            try:
+                return self.viewer.run(frames, until)
+            except OutOfMemoryError as error:
+                if not self.opener.give_up(error):
+                    raise
+
+    def handle(self, event: Event) -> None:
+        match event:
+            case KeyPress(key):
+                if key in ACTIONS:
+                    ACTIONS[key](self)
+            case Drop(paths):
+                self.opener.open(paths, dropped=True)
+            case Click(x, y, "left", double=False):
+                if self._terrain and (point := self.viewer.pick(self.view, x, y)) is not None:
+                    self._report(self._terrain.describe(point))
+            case _:
+                self._controls(event)
+
+    def frame_everything(self) -> None:
+        self.view.camera = None
+
+    def look_from(self, side: str) -> None:
+        self._controls.look_from(side)
+
+    def toggle_orthographic(self) -> None:
+        self._controls.toggle_orthographic()
+
+    def next_camera(self) -> None:
+        if not (cameras := [camera for placed in self._models for camera in placed.cameras()]):
+            return self.say("There are no cameras in the scene")
+        self._camera_number = (self._camera_number + 1) % len(cameras)
+        name, self.view.camera = cameras[self._camera_number]
+        return self.say(f"Camera {self._camera_number + 1} of {len(cameras)}: {name}")
+
+    def toggle_wireframe(self) -> None:
+        self.root.wireframe = None if self.root.wireframe else True
+
+    def toggle_grid(self) -> None:
+        self.overlay.axes = not self.overlay.axes
+        if self.overlay.axes:
+            self.grid.show(self._context.table.bounds, self.root.up)
+            self.say(f"Grid lines are {self.grid.spacing:g} apart")
+        else:
+            self.grid.hide()
+
+    def toggle_playing(self) -> None:
+        if self.playback.animation is None:
+            self.next_animation()
+        elif self.playback.playing:
+            self.playback.pause()
+        else:
+            self.playback.play()
+
+    def next_animation(self) -> None:
+        animations = list(dict.fromkeys(each for placed in self._models for each in placed.model.animations))
+        if not animations:
+            return self.say("There are no animations in the scene")
+        chosen = self.playback.play_next(animations)
+        return self.say(f"Animation {animations.index(chosen) + 1} of {len(animations)}: {chosen.name}")
+
+    def save_screenshot(self) -> None:
+        """The scene alone, at the window's size."""
+        window = self.window
+        if not all(window.size):
+            return
+        try:
+            with Renderer(
+                *window.size, window.pass_spec.samples, self._graph.background, window.device
+            ) as still:
+                self._report(f"Saved {save_new(still.render(self.root, self._context.camera()), Path())}")
+        except OSError as error:
+            self._complain(f"cannot save a screenshot in the current folder: {error.strerror}")
+        except Error as error:
+            self._complain(f"cannot take a screenshot: {error}")
+
+    def toggle_help(self) -> None:
+        self.overlay.help = not self.overlay.help
+
+    def say(self, message: str) -> None:
+        """Show a line in the window for a few seconds."""
+        self.overlay.message, self._message_ends = plain(message)[:1000], time.monotonic() + _MESSAGE_SECONDS
+        self.viewer.schedule.start("expire message")
+
+    def close(self) -> None:
+        if self.handle in self.window.handlers:
+            self.window.handlers.remove(self.handle)
+        self.viewer.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    # These walk the scene, so they wait until an event needs them.
+
+    @cached_property
+    def _models(self) -> list[PlacedModel]:
+        return models_in(self.root)
+
+    @property
+    def _terrain(self) -> PlacedModel | None:
+        return next((placed for placed in self._models if placed.model.georeference is not None), None)
+
+    @cached_property
+    def _controls(self) -> OrbitControls:
+        if self._terrain is None:
+            return OrbitControls(self.viewer, self.view)
+        up_at = (lambda point: unit(self.root.up)) if self._up_is_fixed else self._terrain.up_at
+        return TerrainControls(self.viewer, self.view, up_at)
+
+    def _welcome(self, request: Request) -> None:
+        self._names.append(short_name(request.path))
+        for stale in "_models", "_controls":
+            vars(self).pop(stale, None)
+        if request.dropped:
+            self.frame_everything()
+        if self.overlay.axes:
+            self.grid.show(self._context.table.bounds, self.root.up)
+
+    def _report(self, message: str) -> None:
+        print(plain(message), flush=True)
+        self.say(message)
+
+    def _complain(self, message: str) -> None:
+        print(f"Error: {plain(message)}", file=sys.stderr, flush=True)
+        self.say(message)
+
+    async def _expire_message(self, tick: Tick) -> None:
+        while (left := self._message_ends - time.monotonic()) > 0:
+            await sleep(left)
+        self.overlay.message = ""
+
+    def _overlay(self, tick: Tick) -> None:
+        if self.view.camera is None and self.playback.playing:
+            self.view.camera = self._context.camera()  # framing that followed the moving bounds would shake
+        rotation = self._context.camera().rotation if self.overlay.axes else None
+        self.overlay.update(self.window.size, self.window.pixel_scale, rotation)
+
+    def _grid(self, tick: Tick) -> None:
+        if self.grid.spacing is not None:
+            self.grid.follow(self._context.camera())
+
+    def _subject(self) -> str:
+        return self.opener.progress or ", ".join(self._names) or "vsgpy"

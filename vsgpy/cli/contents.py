@@ -1,0 +1,129 @@
+"""What a model holds, as lines of plain text. However large the model, they are few and short."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+from vsgpy import Camera, Level, Light, Material, Model, Node, Texture, VertexIndexDraw, Visitor
+from vsgpy.io.printable import plain, quoted
+from vsgpy.scene.material import SLOTS
+
+_TREE_LINES, _TREE_DEPTH, _CHILDREN_LISTED, _ITEMS_LISTED, _LONGEST_FACT = 40, 8, 8, 12, 400
+_Item = TypeVar("_Item")
+
+
+class Contents(Visitor):
+    """Each once, in the order of the file."""
+
+    def __init__(self, model: Model) -> None:
+        self.materials: dict[Material, None] = {}
+        self.lights: list[Light] = []
+        self._seen: set[Node] = set()
+        self.traverse(model)
+        self.textures = dict.fromkeys(
+            filter(None, (t for material in self.materials for t in material.textures))
+        )
+
+    def visit_node(self, node: Node) -> bool:
+        if node in self._seen:
+            return False
+        self._seen.add(node)
+        if isinstance(node, Light):
+            self.lights.append(node)
+        if material := getattr(node, "material", None):
+            self.materials[material] = None
+        return True
+
+
+def sections(model: Model, contents: Contents) -> dict[str, list[str]]:
+    """By heading. Those with nothing in them are left out."""
+    tree = list(islice(_tree(model, 0), _TREE_LINES + 1))
+    found = {
+        "About the file": _listed([fact for fact in model.facts.items() if fact[1] != []], _fact),
+        "Tree": tree if len(tree) <= _TREE_LINES else [*tree[:_TREE_LINES], "..."],
+        "Materials": _listed(list(contents.materials), _material),
+        "Textures": _listed(list(contents.textures), _texture),
+        "Animations": _listed(
+            list(enumerate(model.animations)),
+            lambda pair: f"{pair[0]} {_named(pair[1].name)}: {pair[1].duration:.4g} s",
+        ),
+        "Cameras": _listed(
+            list(enumerate(model.cameras.items())), lambda pair: f"{pair[0]} {_camera(*pair[1])}"
+        ),
+        "Lights": _listed(contents.lights, _light),
+    }
+    return {heading: lines for heading, lines in found.items() if lines}
+
+
+def _listed(items: Sequence[_Item], describe: Callable[[_Item], str]) -> list[str]:
+    lines = [describe(item) for item in items[:_ITEMS_LISTED]]
+    return lines if len(lines) == len(items) else [*lines, f"... and {len(items) - len(lines):,} more"]
+
+
+def _tree(node: Node, depth: int) -> Iterator[str]:
+    yield "  " * depth + _node(node)
+    shown = node.children[: _CHILDREN_LISTED if depth < _TREE_DEPTH else 0]
+    for child in shown:
+        yield from _tree(child, depth + 1)
+    if hidden := len(node.children) - len(shown):
+        yield "  " * (depth + 1) + f"... and {hidden:,} more"
+
+
+def _node(node: Node) -> str:
+    label = type(node).__name__ + (f" {quoted(node.name)}" if node.name else "")
+    if isinstance(node, Level) and node.source is not None:
+        return f"{label}: paged"
+    if not isinstance(node, VertexIndexDraw):
+        return label
+    details = [f"{node.primitive_count:,} {node.topology}"]
+    if node.instances is not None:
+        details.append(f"{len(node.instances):,} instances")
+    if node.deformation is not None:
+        details.append("deformed")
+    if node.material is not None and node.material.name:
+        details.append(f"material {quoted(node.material.name)}")
+    return f"{label}: {', '.join(details)}"
+
+
+def _material(material: Material) -> str:
+    details = [_hex(material.color)]
+    details.append(
+        "unlit" if material.unlit else f"metallic {material.metallic:.2g}, roughness {material.roughness:.2g}"
+    )
+    details += ["blended"] * material.blends + ["masked"] * (material.alpha_mode == "mask")
+    details += ["double-sided"] * material.double_sided
+    details += [
+        slot.replace("_", " ") for slot, texture in zip(SLOTS, material.textures, strict=True) if texture
+    ]
+    return f"{_named(material.name)}: {', '.join(details)}"
+
+
+def _texture(texture: Texture) -> str:
+    width, height = texture.size
+    return f"{_named(texture.name)}: {width}x{height}{', with alpha' if texture.has_transparency else ''}"
+
+
+def _camera(name: str, camera: Camera) -> str:
+    if camera.height is not None:
+        return f"{_named(name)}: orthographic, {camera.height:.4g} high"
+    return f"{_named(name)}: perspective" + (f", {camera.fov_y:.4g} degrees" if camera.fov_y else "")
+
+
+def _light(light: Light) -> str:
+    return f"{_node(light)}: {_hex(light.color)}, intensity {light.intensity:.4g}"
+
+
+def _fact(fact: tuple[str, Any]) -> str:
+    name, value = fact
+    parts = value if isinstance(value, list | tuple) else [value]
+    text = ", ".join(part if isinstance(part, str) else json.dumps(part) for part in parts)
+    return plain(f"{name.replace('_', ' ')}: {text[:_LONGEST_FACT]}{'...' * (len(text) > _LONGEST_FACT)}")
+
+
+def _named(name: str) -> str:
+    return quoted(name) if name else "unnamed"
+
+
+def _hex(color: Sequence[float]) -> str:
+    return "#" + bytes(round(255 * channel) for channel in color[: 3 if color[3] == 1 else 4]).hex()

@@ -1,0 +1,156 @@
+"""The files that `vsgpy render` writes."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from PIL import Image
+
+from vsgpy import Frame
+from vsgpy.cli.options import PATH, option_group
+from vsgpy.cli.parameters import POSITIVE, number_between
+from vsgpy.cli.staged_files import StagedFiles
+from vsgpy.scene.arrays import Array
+
+_LARGEST_LEVEL = 65535
+
+
+@dataclass(frozen=True)
+class OutputOptions:
+    output: Path | None
+    depth: Path | None
+    normal: Path | None
+    id: Path | None
+    depth_scale: float | None
+    fps: float
+
+    def __post_init__(self) -> None:
+        if not self.paths:
+            raise click.UsageError("say what to write: -o OUT.png, or --depth, --normal or --id")
+        if len({path.absolute() for path in self.paths}) < len(self.paths):
+            raise click.UsageError("two outputs have the same name")
+        if self.depth_scale and not self.depth:
+            raise click.UsageError("--depth-scale needs --depth")
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.output, self.depth, self.normal, self.id) if path]
+
+    @property
+    def names(self) -> list[str]:
+        """The outputs to render."""
+        if self.output and self.output.suffix.lower() == ".npz":
+            return ["color", "depth", "normal", "id"]
+        wanted = {"color": self.output, "depth": self.depth, "normal": self.normal, "id": self.id}
+        return [name for name, path in wanted.items() if path]
+
+
+class Writer:
+    """Takes frames in order, and then `finish`.
+
+    count: how many there will be, if their files are to be numbered
+    farthest: a depth that a later frame may reach, since all share the first one's depth scale
+    """
+
+    def __init__(
+        self, options: OutputOptions, files: StagedFiles, count: int | None, farthest: float
+    ) -> None:
+        self._options, self._files, self._count, self._farthest = options, files, count, farthest
+        self.depth_scale = options.depth_scale
+        self._written = 0
+        self._film: list[Image.Image] = []
+
+    def add(self, frame: Frame) -> None:
+        options = self._options
+        if options.output and options.output.suffix.lower() == ".gif":
+            self._film.append(_paletted(frame.color))
+        else:
+            self._write(options.output, frame.save)
+        self._write(options.depth, lambda path: self._save_depth(frame, path))
+        self._write(options.normal, lambda path: _save_normals(frame.normal, path))
+        self._write(options.id, lambda path: _save_ids(frame.id, path))
+        self._written += 1
+
+    def finish(self) -> None:
+        if self._film and self._options.output:
+            first, *rest = self._film
+            milliseconds = 10 * round(100 / self._options.fps)  # a GIF counts in hundredths of a second
+            with self._files.writing(self._options.output) as path:
+                first.save(path, save_all=True, append_images=rest, duration=milliseconds, loop=0, disposal=2)
+
+    def _write(self, path: Path | None, save: Callable[[Path], object]) -> None:
+        if path is None:
+            return
+        if self._count is not None:
+            digits = max(3, len(str(self._count - 1)))
+            path = path.with_stem(f"{path.stem}_{self._written:0{digits}}")
+        with self._files.writing(path) as stand_in:
+            save(stand_in)
+
+    def _save_depth(self, frame: Frame, path: Path) -> None:
+        if self.depth_scale is None:
+            farthest = max(self._farthest, float(frame.depth.max())) or 1.0
+            self.depth_scale = 10.0 ** math.floor(math.log10(_LARGEST_LEVEL / farthest))
+        frame.save_depth(path, self.depth_scale)
+
+
+def _save_normals(normals: Array, path: Path) -> None:
+    levels = np.rint(normals * 127.5 + 127.5) * normals.any(axis=2, keepdims=True)
+    Image.fromarray(levels.astype(np.uint8)).save(path, compress_level=3)
+
+
+def _save_ids(ids: Array, path: Path) -> None:
+    if ids.max() > _LARGEST_LEVEL:
+        raise ValueError(f"ids up to {ids.max():,} do not fit in 16 bits; write an .npz with -o")
+    Image.fromarray(ids.astype(np.uint16)).save(path, compress_level=3)
+
+
+def _paletted(color: Array) -> Image.Image:
+    """In a GIF a pixel is wholly clear or not at all. The last of the 256 entries is kept for that."""
+    image = Image.fromarray(color[..., :3]).quantize(255)
+    if (clear := color[..., 3] < 128).any():
+        palette = image.getpalette() or []
+        image.putpalette(palette + [0] * (768 - len(palette)))
+        image.paste(255, mask=Image.fromarray(clear))
+        image.info["transparency"] = 255
+    return image
+
+
+def _file_option(*names: str, suffixes: tuple[str, ...] = (".png",), help: str) -> Any:
+    def check(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+        if path is not None and path.suffix.lower() not in suffixes:
+            raise click.BadParameter(f"its name must end in {' or '.join(suffixes)}")
+        return path
+
+    return click.option(*names, type=PATH, metavar="OUT.png", callback=check, help=help)
+
+
+output_options = option_group(
+    "outputs",
+    OutputOptions,
+    _file_option(
+        "-o",
+        "--output",
+        suffixes=(".png", ".gif", ".npz"),
+        help="Colour as .png or .gif, or every output with the camera as .npz.",
+    ),
+    _file_option("--depth", help="Depth times a scale, as 16-bit grey."),
+    click.option(
+        "--depth-scale",
+        type=POSITIVE,
+        help="Levels to a scene unit. By default the largest power of ten that fits.",
+    ),
+    _file_option("--normal", help="World-space normals, as RGB."),
+    _file_option("--id", help="A number for each draw and instance, as 16-bit grey."),
+    click.option(
+        "--fps",
+        type=number_between(0.01, 101, "NUMBER", "a rate of up to 100"),
+        default=20,
+        show_default=True,
+        help="Frames a second in a GIF.",
+    ),
+)

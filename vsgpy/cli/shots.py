@@ -1,0 +1,170 @@
+"""From `vsgpy render`'s options to its cameras and poses."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import click
+import numpy as np
+
+from vsgpy import Animation, Camera, Model, summarize
+from vsgpy.app.viewpoints import FOV_Y, framing, framing_turntable, picture_up, side_direction, turntable
+from vsgpy.cli.options import option_group
+from vsgpy.cli.parameters import DIRECTION, POINT, POSITIVE, SECONDS, Vector, number_between
+from vsgpy.io.printable import quoted
+from vsgpy.scene.arrays import Array
+from vsgpy.scene.camera import corners_of
+from vsgpy.scene.pose import three_quarter_direction
+
+_NAMES_LISTED = 12
+
+
+@dataclass(frozen=True)
+class Shots:
+    """Iterating poses the model for each camera just before it is yielded."""
+
+    cameras: list[Camera]
+    bounds: Array | None  # round every pose
+    animation: Animation | None
+    times: Sequence[float]
+
+    def __iter__(self) -> Iterator[Camera]:
+        for number, camera in enumerate(self.cameras):
+            if self.animation is not None and len(self.times) > 1:
+                self.animation.apply(self.times[number])
+            yield camera
+
+    @property
+    def farthest(self) -> float:
+        """A depth that no surface is beyond, in any shot."""
+        if self.bounds is None:
+            return 0.0
+        corners = corners_of(self.bounds)
+        return max(float(((camera.eye - corners) @ camera.rotation[2]).max()) for camera in self.cameras)
+
+
+@dataclass(frozen=True)
+class ShotOptions:
+    eye: Vector | None
+    target: Vector | None
+    direction: Vector | str | None
+    fov: float | None
+    orthographic: bool
+    height: float | None
+    camera: str | None
+    animation: str | None
+    time: float | None
+    turntable: int | None
+
+    def __post_init__(self) -> None:
+        lens = self.fov or self.orthographic or self.height
+        if self.camera is not None and (self.eye or self.target or self.direction or lens):
+            raise click.UsageError("--camera takes the place of the other camera options")
+        if self.direction and (self.eye or self.target):
+            raise click.UsageError("give --direction, or --eye and --target, but not both")
+        if self.target and not self.eye:
+            raise click.UsageError("--target needs --eye")
+        if self.eye and self.eye == self.target:
+            raise click.UsageError("--eye and --target are the same point")
+        if self.fov and (self.orthographic or self.height):
+            raise click.UsageError("an orthographic camera has no --fov; give --height")
+
+    def shots_of(self, model: Model, aspect: float) -> Shots:
+        """Raises ValueError if the model lacks what the options name."""
+        animation, times = self._timeline(model)
+        bounds = _bounds_over(model, animation, times)
+        centre, count = np.zeros(3) if bounds is None else bounds.mean(axis=0), self.turntable or 1
+        if self.camera is not None:
+            camera = list(model.cameras.values())[_chosen("camera", self.camera, list(model.cameras))]
+            free = replace(camera, near=None, far=None) if count > 1 else camera
+            cameras = turntable(free, centre, model.up, count)
+        elif self.eye is not None:
+            target = centre if self.target is None else np.array(self.target)
+            cameras = turntable(self._aimed(np.array(self.eye), target, model), target, model.up, count)
+        else:
+            cameras = self._framing(model, bounds, aspect, count)
+        if self.height:
+            cameras = [replace(camera, height=self.height) for camera in cameras]
+        return Shots(cameras, bounds, animation, times)
+
+    def _timeline(self, model: Model) -> tuple[Animation | None, list[float]]:
+        if self.animation is None and self.time is None:
+            return None, []
+        names = [animation.name for animation in model.animations]
+        animation = model.animations[_chosen("animation", self.animation, names)]
+        if self.time is not None or not self.turntable:
+            return animation, [self.time or 0.0]
+        return animation, [animation.duration * step / self.turntable for step in range(self.turntable)]
+
+    def _aimed(self, eye: Array, target: Array, model: Model) -> Camera:
+        if not (distance := float(np.linalg.norm(eye - target))):
+            raise ValueError("--eye is at the model's centre; give a --target")
+        up, fov_y = picture_up(eye - target, model.up), self.fov or FOV_Y
+        if self.orthographic or self.height:
+            return Camera.orthographic(eye, target, up, 2 * distance * math.tan(math.radians(fov_y) / 2))
+        return Camera.look_at(eye, target, up, fov_y)
+
+    def _framing(self, model: Model, bounds: Array | None, aspect: float, count: int) -> list[Camera]:
+        if isinstance(self.direction, str):
+            direction = side_direction(self.direction, model.up)
+        else:
+            direction = np.array(self.direction or three_quarter_direction(np.array(model.up)))
+        orthographic = self.orthographic or self.height is not None
+        first = framing(bounds, direction, model.up, aspect, self.fov or FOV_Y, orthographic)
+        return (
+            [first] * count if bounds is None else framing_turntable(first, bounds, model.up, aspect, count)
+        )
+
+
+def _bounds_over(model: Model, animation: Animation | None, times: Sequence[float]) -> Array | None:
+    """It leaves the model in the last pose."""
+    if animation is None:
+        return summarize(model).extent
+    boxes = []
+    for seconds in times:
+        animation.apply(seconds)
+        if (box := summarize(model).extent) is not None:
+            boxes.append(box)
+    return np.array([np.min(boxes, axis=(0, 1)), np.max(boxes, axis=(0, 1))]) if boxes else None
+
+
+def _chosen(kind: str, wanted: str | None, names: list[str]) -> int:
+    """By name, or else by number from 0. None is the first."""
+    if not names:
+        raise ValueError(f"it has no {kind}s")
+    if wanted is None or wanted in names:
+        return 0 if wanted is None else names.index(wanted)
+    if wanted.isdecimal() and int(wanted) < len(names):
+        return int(wanted)
+    listed = ", ".join(f"{number} {quoted(name)}" for number, name in enumerate(names[:_NAMES_LISTED]))
+    more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
+    raise ValueError(f"it has no {kind} {quoted(wanted)}; choose from {listed}{more}")
+
+
+shot_options = option_group(
+    "shot",
+    ShotOptions,
+    click.option("--eye", type=POINT, help="Where the camera is. By default it frames the model."),
+    click.option("--target", type=POINT, help="What --eye looks at. By default the model's centre."),
+    click.option(
+        "--direction",
+        type=DIRECTION,
+        help="Frame the model from front, back, left, right, top, bottom, an axis such as -y, or X,Y,Z.",
+    ),
+    click.option(
+        "--fov",
+        type=number_between(0, 180, "DEGREES", "an angle between 0 and 180"),
+        help=f"The vertical field of view.  [default: {FOV_Y:g}]",
+    ),
+    click.option("--orthographic", is_flag=True, help="Draw without perspective."),
+    click.option("--height", type=POSITIVE, help="Orthographic, seeing this many scene units vertically."),
+    click.option("--camera", metavar="NAME", help="A camera of the file, by name or by number from 0."),
+    click.option("--animation", metavar="NAME", help="An animation, by name or by number from 0."),
+    click.option("--time", type=SECONDS, help="The moment of that animation, or of the first."),
+    click.option(
+        "--turntable",
+        type=click.IntRange(1, 100_000),
+        metavar="N",
+        help="N views round the up axis, as a GIF or numbered files. With no --time, --animation plays once.",
+    ),
+)
