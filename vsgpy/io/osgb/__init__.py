@@ -20,6 +20,8 @@ __all__ = ["read"]
 
 def read(source: Source) -> Model:
     """From one tile, or from a survey's folder, its Data folder or its metadata.xml."""
+    if source.url is not None:
+        raise source.error("", "OSGB is read from disk only", "Download the survey, or serve it as 3D Tiles")
     is_folder = source.path.is_dir()
     folder = (source.path if is_folder else source.path.parent).resolve()
     is_metadata = not is_folder and source.path.name.lower() == "metadata.xml"
@@ -42,8 +44,10 @@ def _survey_folder(folder: Path, metadata_path: Path | None) -> Path:
 
 
 def _tile(source: Source, fence: Fence, placement: OnEarth | None) -> Node:
-    record = parse(source)
-    node = build_tile(source, record, Looks(source, None), fence)
+    tile = Source(source.path, source.root, tree=fence.folder)  # its images may lie anywhere in the survey
+    record = parse(tile)
+    node = build_tile(tile, record, Looks(tile, None), fence)
+    source.warnings += tile.warnings
     if placement is None:
         return node
     with source.blaming("it cannot be placed on the Earth"):

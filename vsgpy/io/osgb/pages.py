@@ -34,7 +34,7 @@ class Fence:
         spellings = [os.path.join(folder, each.replace("\\", "/")) for each in (*spellings, name)]  # noqa: PTH118
         for spelling in spellings:
             try:
-                return Source(references.find_part([spelling]), self.root or self.folder)
+                return Source(references.find_part([spelling]), self.root, tree=self.folder)
             except UnavailableError as error:
                 refusal = error
         raise Source(self.folder / spellings[-1]).error("", f"it {refusal.cause}", refusal.remedy)
