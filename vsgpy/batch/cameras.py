@@ -3,31 +3,26 @@
 import json
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from vsgpy.app.viewpoints import framing, framing_turntable, upright_axes
 from vsgpy.errors import LoadError
 from vsgpy.io.printable import plain
-from vsgpy.scene import Camera, Node, rotate, summarize
-from vsgpy.scene.arrays import read_only
+from vsgpy.scene import Camera, Node, summarize
 from vsgpy.scene.node import Y_UP
-from vsgpy.scene.pose import three_quarter_direction
+
+_FIRST_AZIMUTH = math.radians(33)
 
 
 def cameras_round(model: Node, count: int, elevation: float, aspect: float) -> list[Camera]:
     """Evenly round its up axis, from a three-quarter view, all at the least distance that frames it in each."""
-    box, up = summarize(model).extent, np.array(model.up, np.float64)
-    level, angle = three_quarter_direction(up, above=0), math.radians(elevation)
-    first = math.cos(angle) * level / np.linalg.norm(level) + math.sin(angle) * up / np.linalg.norm(up)
-    directions = (rotate(360 * view / count, up)[:3, :3] @ first for view in range(count))
-    cameras = [Camera.framing(box, direction, up, aspect) for direction in directions]
-    centre = np.zeros(3) if box is None else box.mean(axis=0)
-    distance = max(math.dist(camera.eye, centre) for camera in cameras)
-    return [replace(camera, eye=read_only(centre + distance * camera.rotation[2])) for camera in cameras]
+    box, angle = summarize(model).extent, math.radians(elevation)
+    right, up, front = upright_axes(model.up)
+    level = math.cos(_FIRST_AZIMUTH) * front + math.sin(_FIRST_AZIMUTH) * right
+    first = framing(box, math.cos(angle) * level + math.sin(angle) * up, up, aspect)
+    return [first] * count if box is None else framing_turntable(first, box, up, aspect, count)
 
 
 def read_cameras(path: str | PathLike[str]) -> list[Camera]:

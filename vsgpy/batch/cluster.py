@@ -54,8 +54,8 @@ def run_jobs(
                 ((_, outcome),) = batch.run([job])
                 cause = "every Dask worker that took it died, even when it ran alone. See the workers' logs."
                 yield job, outcome or Failed(plain(f"{job.model}: {cause}"))
-        except (OSError, CancelledError) as error:
-            raise Error(plain(f"the Dask cluster was lost ({error}). Run again to finish.")) from None
+        except (OSError, CancelledError):
+            raise Error("the Dask cluster was lost, or cancelled the work. Run again to finish.") from None
         finally:
             batch.stop()
 
@@ -63,6 +63,9 @@ def run_jobs(
 @contextmanager
 def _connected(scheduler: str | None, workers: int) -> Iterator[Any]:
     with ExitStack() as owner:
+        log = logging.getLogger("distributed.client")  # it logs tracebacks of what is raised here anyway
+        owner.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)
         try:
             cluster = scheduler or owner.enter_context(_local_cluster(workers))
             client = Client(cluster, set_as_default=False)

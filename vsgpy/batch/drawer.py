@@ -75,6 +75,10 @@ class Drawer:
                 frames = renderer.render_many(model, [cameras[view] for view in views], settings.outputs)
                 for view, frame in zip(views, frames, strict=True):
                     write_view(frame, view, settings, folder)
+                    if frame.stats.failed_tiles or frame.stats.limited_by_memory:
+                        cause = "tiles failed to load" if frame.stats.failed_tiles else "memory ran short"
+                        message = plain(f"{job.model}: view {view} lacks detail, because {cause}.")
+                        warnings.warn(message, LoadWarning, stacklevel=1)
         messages = list(dict.fromkeys(str(warning.message) for warning in caught))
         return Drawn(folder, new_record(job.model, fingerprint, settings, messages, folder), messages)
 

@@ -8,18 +8,11 @@ import click
 from tqdm import tqdm
 
 from vsgpy.batch import Report, Settings, read_cameras, read_manifest, render_batch
-from vsgpy.cli.options import PATH, device_option, root_option, size_option
+from vsgpy.cli.options import PATH, background_option, device_option, root_option, samples_option, size_option
 
 
 def _names(ctx: click.Context, param: click.Parameter, value: str) -> list[str]:
     return [name.strip() for name in value.split(",")]
-
-
-def _color(ctx: click.Context, param: click.Parameter, value: str | None) -> list[float] | None:
-    try:
-        return None if value is None else [float(channel) for channel in value.split(",")]
-    except ValueError:
-        raise click.BadParameter(f"{value!r} is not a colour such as 1,1,1 or 0,0,0,0") from None
 
 
 @click.command()
@@ -39,10 +32,8 @@ def _color(ctx: click.Context, param: click.Parameter, value: str | None) -> lis
     metavar="NAMES",
     help="Any of color,depth,normal,id; color by default.",
 )
-@click.option("--background", callback=_color, metavar="R,G,B[,A]", help="sRGB, in 0..1.")
-@click.option(
-    "--samples", type=click.IntRange(1), metavar="N", help="For each pixel of colour; 4 by default."
-)
+@background_option
+@samples_option
 @click.option("--format", type=click.Choice(["png", "npz"]), help="Pictures, the default, or exact arrays.")
 @click.option(
     "--depth-scale",

@@ -1,0 +1,100 @@
+"""Small inputs, readers that misbehave, and ways to look at an output folder."""
+
+import json
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+import trimesh
+
+import vsgpy as vsg
+from tests.io.writers import picture
+from tests.programs import ROOT
+
+# The command, with the readers below.
+COMMAND = ["-c", "from tests.batch.models import main; main()", "batch"]
+IMPORTABLE = {"PYTHONPATH": os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", str(ROOT))])}
+SQUARE = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nusemtl paint\nf 1/1 2/1 3/1 4/1\n"
+
+
+def put(path, content=""):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def box(path, extents=(1, 2, 3)):
+    return put(path, trimesh.creation.box(extents).export(file_type=path.suffix[1:]))
+
+
+def textured(folder):
+    put(folder / "paint.mtl", "newmtl paint\nmap_Kd paint.png\n")
+    put(folder / "paint.png", picture([[(255, 0, 0)]]))
+    return put(folder / "square.obj", "mtllib paint.mtl\n" + SQUARE)
+
+
+def contents(folder):
+    """Every file's bytes, and None for every folder."""
+    return {
+        path.relative_to(folder): path.read_bytes() if path.is_file() else None for path in folder.rglob("*")
+    }
+
+
+def stamps(folder):
+    """They change when a file is written again."""
+    return {
+        path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()
+    }
+
+
+def json_of(path):
+    return json.loads(path.read_text())
+
+
+def wait_for(condition):
+    """The suite's timeout ends a wait that is in vain."""
+    while not (result := condition()):
+        time.sleep(0.02)
+    return result
+
+
+def read_script(source):
+    """A box, after doing what the file says."""
+    order, marker = source.read().decode(), Path(f"{source.path}.reached")
+    if order == "crash":
+        print("the decoder is confused", file=sys.stderr, flush=True)
+        os.kill(os.getpid(), signal.SIGKILL)
+    elif order == "raise":
+        raise KeyError("a reader's own fault")
+    elif order == "kill the worker":
+        os.kill(os.getppid(), signal.SIGKILL)
+        signal.pause()
+    elif order.endswith("once") and not marker.exists():
+        put(marker.with_suffix(".part"), f"{os.getpid()} {os.getppid()}").rename(marker)
+        if order == "exit once":
+            os._exit(3)
+        signal.pause()
+    return vsg.from_trimesh(trimesh.creation.box((1, 2, len(source.path.name))))
+
+
+def held(script):
+    """Wait until a "hang once" script is being read. Returns the ids of the drawing process and its worker."""
+    marker = Path(f"{script}.reached")
+    wait_for(marker.exists)
+    return tuple(map(int, marker.read_text().split()))
+
+
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except OSError:
+        return True
+
+
+def main():
+    from vsgpy.cli import main
+
+    vsg.register_reader(".script", read_script)
+    main()
