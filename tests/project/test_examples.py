@@ -14,6 +14,7 @@ EXAMPLES = {
     "custom_shader": ([], False, "Wrote"),
     "custom_visitor": ([], False, "20 pi"),
     "demo": ([], False, "Wrote demo.png"),
+    "labelled_dataset": ([], False, "Wrote 8 views, with 56 boxes"),
     "pipeline_by_hand": ([], False, "draw_calls=2"),
     "render_to_texture": ([], False, "G7: record studio\nG8: record screen"),
     "schedule_overload": ([], False, "frame"),
