@@ -121,3 +121,25 @@ def test_a_batch_is_split_at_the_devices_draw_limit():
     with vsg.MockDevice("minimal") as device, vsg.Renderer(8, 8, device=device) as renderer:
         stats = renderer.render(vsg.Group([pair] * 33_000), FRONT).stats
     assert (stats.draw_calls, stats.triangles) == (2, 132_000)
+
+
+def test_a_few_edits_to_a_large_scene_neither_sort_nor_list_it_again(mock):
+    nodes, rng = parts(3600), np.random.default_rng(0)
+    scene = vsg.Group(nodes)
+    view = vsg.View(scene, looking_from(0))
+    with vsg.Framebuffer(8, 8, 1, mock) as target, vsg.Viewer(vsg.CommandGraph(target, view)) as viewer:
+        viewer.frame()
+        (recorder,) = next(iter(viewer.tasks[0].recorders.values()))
+        settled, listed = recorder.context.layers.settled, recorder._settled
+        for step in range(12):
+            scene.remove(nodes.pop(-1 if step < 3 else rng.integers(len(nodes))))
+            if step % 3 == 2:
+                nodes.append(moved(quad(), z=step))
+                scene.add(nodes[-1])
+            nodes[step].matrix = vsg.translate((0, 0, -step))
+            viewer.frame()
+            if step % 2:  # so that both frames in flight take their turn
+                drawn = sorted(draw.matrix[:3, 3].tolist() for draw in mock.drawn())
+                assert drawn == sorted(node.matrix[:3, 3].tolist() for node in nodes)
+                assert viewer.stats.triangles == 2 * len(nodes)
+        assert recorder.context.layers.settled is settled and recorder._settled is listed

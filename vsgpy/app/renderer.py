@@ -148,10 +148,10 @@ class Renderer:
         self._view.scene, self._view.camera, self.framebuffer.outputs = scene, camera, outputs
         self.viewer.frame(wait_for_tiles=True)
         context = self._recorder.context
-        if self._owners is not None and self._owners[0] is not context.batches:
+        if self._owners is not None and self._owners[0] is not context.layers.loose:
             self._owners = None
         if self._owners is None and "id" in outputs:
-            self._owners = context.batches, context.table.owners()
+            self._owners = context.layers.loose, context.table.owners()
         opaque, owners = self._graph.background[3] == 1, self._owners and self._owners[1]
         return _Submitted(
             self.framebuffer.take_capture(), self._recorder.camera, self.viewer.stats, opaque, owners

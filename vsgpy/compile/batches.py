@@ -43,6 +43,7 @@ class Batches:
     triangles: Array
     unbounded: Array | None  # a mask of those under a user's shader, which may move them out of their bounds
     opaque_count: int
+    row_limit: int  # one past the highest row
     glow: bool
     kinds: list[Kind]
     resources: DeviceResources
@@ -51,26 +52,19 @@ class Batches:
     def bindings(self, stage: Stage) -> list[Binding]:
         """One for each kind. Pipelines are made as needed."""
         if stage not in self._bindings:
-            found = []
-            for kind in self.kinds:
-                pipeline, samples = self.resources.pipelines.get(stage, kind)
-                found.append(
-                    Binding(pipeline, self.resources.textures.binding(kind.program.maps) if samples else None)
-                )
-            self._bindings[stage] = found
+            pipelines, textures = self.resources.pipelines, self.resources.textures
+            found = [pipelines.get(stage, kind) for kind in self.kinds]
+            self._bindings[stage] = [
+                Binding(pipeline, textures.binding(kind.program.maps) if samples else None)
+                for kind, (pipeline, samples) in zip(self.kinds, found, strict=True)
+            ]
         return self._bindings[stage]
 
 
-def drawn_rows(table: DrawTable, resources: DeviceResources) -> Array:
-    rows = np.flatnonzero(table.rows.live[: table.rows.size])
-    return rows[resources.geometry.element_counts(table.rows.mesh[rows]) > 0]
-
-
-def make_batches(table: DrawTable, resources: DeviceResources) -> Batches:
-    """Every mesh and texture must be on the device."""
+def make_batches(table: DrawTable, resources: DeviceResources, rows: Array) -> Batches:
+    """For ascending `rows` that draw something. Their meshes and textures must be on the device."""
     geometry, programs = resources.geometry, table.styles.programs
     meshes, sets, ranges = geometry.meshes, geometry.vertex_sets, geometry.pools.reservations
-    rows = drawn_rows(table, resources)
     mesh, vertex_set = table.rows.mesh[rows], table.rows.vertex_set[rows]
     program = table.styles.program[table.rows.style[rows]]
     indexed = meshes.index_count[mesh] >= 0
@@ -112,7 +106,7 @@ def make_batches(table: DrawTable, resources: DeviceResources) -> Batches:
         batches.append(
             Batch(key >> 50, len(kinds) - 1, constants, geometry.pools.buffer(vertices), index_buffer)
         )
-    custom = [number for number, key in programs.keys.items() if key.shader is not None]
+    unbounded = programs.custom[program[order]]
     return Batches(
         batches=batches,
         rows=rows[order],
@@ -121,8 +115,9 @@ def make_batches(table: DrawTable, resources: DeviceResources) -> Batches:
         phase=phase[order],
         commands=commands.take(order, axis=0),
         triangles=np.where(corners == 3, counts // 3, 0)[order],
-        unbounded=np.isin(program[order], custom) if custom else None,
+        unbounded=unbounded if unbounded.any() else None,
         opaque_count=int(np.count_nonzero(phase == OPAQUE)),
+        row_limit=int(rows[-1]) + 1 if len(rows) else 0,
         glow=table.styles.glow,
         kinds=kinds,
         resources=resources,

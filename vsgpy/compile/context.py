@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from vsgpy.compile.batches import Batches, drawn_rows, make_batches
 from vsgpy.compile.draw_table import DrawTable
+from vsgpy.compile.layers import Layers
 from vsgpy.compile.lights import Lights
 from vsgpy.compile.pages import Pages
 from vsgpy.compile.pipelines import Stage
@@ -12,7 +12,7 @@ from vsgpy.compile.programs import Map
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.compile.user_commands import UserCommands
 from vsgpy.gpu.protocol import CommandPool, RenderTarget, Resource
-from vsgpy.gpu.types import PassSpec, Rect
+from vsgpy.gpu.types import Array, PassSpec, Rect
 from vsgpy.memory import MemoryBufferPools
 from vsgpy.memory.columns import distinct
 from vsgpy.scene import Camera, Node, View
@@ -47,11 +47,9 @@ class Context:
         self.placements, self.lights = Placements(), Lights()
         self.log = ChangeLog(self.placements.of)
         self.root: Node | None = None  # the scene that the table holds
-        self.batches: Batches | None = None
-        self._seen_layout = -1
-        self.table = DrawTable(
-            self.resources, self.pages
-        )  # last, since it is what tells `recover` that all is done
+        table = DrawTable(self.resources, self.pages)
+        self.layers = Layers(table, self.resources)
+        self.table = table  # last, since it is what tells `recover` that all is done
 
     @property
     def render_pass(self) -> Resource:
@@ -88,12 +86,8 @@ class Context:
             or self.commands.changed
             or self.table.has_edits
             or self.resources.has_edits
-            or self._seen_layout != self.resources.layout_clock
+            or self.layers.outdated
         )
-
-    @property
-    def needs_placing(self) -> bool:
-        return self.table.regrouped or self._seen_layout != self.resources.layout_clock
 
     def camera(self, aspect: float | None = None) -> Camera:
         """The view's camera, or else one that frames the scene as last compiled."""
@@ -102,14 +96,11 @@ class Context:
             self.table.extent(), up=view.scene.up, aspect=aspect or self.aspect
         )
 
-    def textures(self) -> list[Map]:
-        """Those of the rows that draw something."""
-        styles = self.table.styles
-        if not self.resources.textures.registry.live_count:
-            return []
-        programs = styles.program[self.table.rows.style[drawn_rows(self.table, self.resources)]]
-        textures = styles.programs.maps[distinct(programs)]
-        return self.resources.textures.registry.keys_of(distinct(textures[textures >= 0]))
+    def needs(self) -> tuple[Array, list[Map]]:
+        """The distinct meshes and maps that may not be on the device yet."""
+        rows, styles, loose = self.table.rows, self.table.styles, self.layers.loose_rows()
+        maps = styles.programs.maps[distinct(styles.program[rows.style[loose]])]
+        return distinct(rows.mesh[loose]), self.resources.textures.registry.keys_of(distinct(maps[maps >= 0]))
 
     def recover(self) -> None:
         """Start again if the device's resources have."""
@@ -133,11 +124,11 @@ class Context:
         self.log.take()
         self.root = None
 
-    def upload(self) -> None:
-        """Put on the device whatever the flattened scene lacks there. After a failure, call it again."""
+    def upload(self, needs: tuple[Array, list[Map]] | None) -> None:
+        """Put on the device what it `needs`, and its rows. After a failure, call it again."""
         resources = self.resources
-        if self.needs_placing:
-            meshes, textures = self.table.meshes(), self.textures()
+        if needs is not None:
+            meshes, textures = needs
             resources.with_room(lambda: resources.geometry.place(meshes))
             resources.with_room(lambda: resources.textures.place(textures))
             self.sampled_targets = tuple(t.source for t, _ in textures if isinstance(t, RenderedTexture))
@@ -148,15 +139,16 @@ class Context:
 
     def regroup(self) -> None:
         """Remake the batches if need be. It comes last, since another context's upload can move ranges."""
-        if self.needs_placing:
-            self.batches = make_batches(self.table, self.resources)
-            for render_pass in self.target.passes:
-                self.batches.bindings(self.stage(render_pass))
-            self.table.regrouped, self._seen_layout = False, self.resources.layout_clock
+        if self.layers.outdated:
+            self.layers.regroup()
+            for batches in filter(None, (self.layers.settled, self.layers.loose)):
+                for render_pass in self.target.passes:
+                    batches.bindings(self.stage(render_pass))
+            self.layers.mark_current()
 
     def stage(self, render_pass: PassSpec) -> Stage:
-        assert self.batches is not None
-        return Stage(render_pass, bool(self.lights.placed), self.batches.glow)
+        assert self.layers.loose is not None
+        return Stage(render_pass, bool(self.lights.placed), self.layers.loose.glow)
 
     def close(self) -> None:
         if self.resources.damaged:
@@ -167,4 +159,4 @@ class Context:
             self.table.styles.sweep()
         self.table.retire_buffer()
         self.commands.compile(self, self.resources.retirement)
-        self.batches = None
+        self.layers.settled = self.layers.loose = None

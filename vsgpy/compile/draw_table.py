@@ -9,17 +9,18 @@ from vsgpy.compile.levels import Levels
 from vsgpy.compile.pages import Pages
 from vsgpy.compile.placements import Placement, Removal
 from vsgpy.compile.resources import DeviceResources
+from vsgpy.compile.row_boxes import RowBoxes, box_round
 from vsgpy.compile.styles import Styles
 from vsgpy.gpu.types import Array, BufferUsage
 from vsgpy.memory.allocation import OwnedBuffer
-from vsgpy.memory.columns import Columns, column, distinct, run_starts
+from vsgpy.memory.columns import Columns, as_index, column, rows_at, run_starts
 from vsgpy.transfer import Destinations
 
-_ROWS_AT_ONCE = 16384  # keeps the temporaries in cache
+_ROWS_AT_ONCE = 4096  # keeps the temporaries in cache
 
 
 class Rows(Columns):
-    frame: Array = column(np.int64)
+    frame: Array = column(np.int32)
     mesh: Array = column(np.int64)
     vertex_set: Array = column(np.int64)
     style: Array = column(np.int64)
@@ -28,30 +29,28 @@ class Rows(Columns):
     placement: Array = column(object, fill=None)
     mirrored: Array = column(bool)
     shown: Array = column(bool)
+    settled: Array = column(bool)  # see layers.py
     stale: Array = column(bool)  # its twin on the device is out of date
 
 
 class DrawTable:
-    """`boxes` is (6, rows): world-space minimum x, y, z, then maximum, NaN for a row that is not shown."""
-
     def __init__(self, resources: DeviceResources, pages: Pages) -> None:
         self._resources, self._geometry = resources, resources.geometry
         self.rows, self.frames, self.levels = Rows(), Frames(), Levels(pages)
         self.styles = Styles(resources.textures.registry)
         self.identities = Identities()
         self._posed: list[int] = []  # styles whose box has changed
-        self.boxes = np.empty((6, 0))
+        self.boxes = RowBoxes()
         self.buffer: OwnedBuffer | None = None
-        self.regrouped = True  # rows came, went or changed kind since the batches were made
-        self._bounds: Array | None = None
-        self._bounds_stale = self._rows_stale = False
+        self.rows_came_or_went = True  # since the batches were made
+        self.regrouped = False  # likewise: rows that stayed have changed their kind
+        self._rows_stale = False
         self._seen_shapes = self._geometry.shape_clock
 
     @property
     def has_edits(self) -> bool:
         return (
             self._rows_stale
-            or self.regrouped
             or self.frames.has_edits
             or self.styles.has_edits
             or self.styles.has_new_poses
@@ -67,20 +66,14 @@ class DrawTable:
     @property
     def bounds(self) -> Array | None:
         """The (2, 3) world-space box round all that is shown."""
-        if self._bounds_stale:
-            self._bounds, self._bounds_stale = _box_round(self.boxes[:, : self.rows.size]), False
-        return self._bounds
+        return self.boxes.bounds(self.rows.size)
 
     def extent(self) -> Array | None:
         """What to frame: like `bounds`, but the same whichever pages are loaded."""
         if not self.levels:
             return self.bounds
         lasting = np.flatnonzero(~self.levels.transient[self.rows.level[: self.rows.size]])
-        return _box_round(np.hstack([self.boxes[:, lasting], self.levels.hollow_boxes(self.frames)]))
-
-    def meshes(self) -> Array:
-        rows = self.rows
-        return distinct(rows.mesh[: rows.size][rows.live[: rows.size]])
+        return box_round(np.hstack([self.boxes.array[:, lasting], self.levels.hollow_boxes(self.frames)]))
 
     def owners(self) -> Owners:
         self.identities.watched = True
@@ -94,7 +87,7 @@ class DrawTable:
         rows.frame[ids], rows.mesh[ids], rows.style[ids], rows.stale[ids] = frames, meshes, styles, True
         rows.placement[ids], rows.id[ids] = owners, self.identities.fresh(len(ids))
         rows.vertex_set[ids] = self._geometry.meshes.vertex_set[meshes]
-        self._rows_stale = self.regrouped = True
+        self._rows_stale = self.rows_came_or_went = True
 
     def remove(self, removal: Removal) -> None:
         ids = np.concatenate([np.array(removal.rows, np.intp), *(rows for rows, _ in removal.instances)])
@@ -107,9 +100,10 @@ class DrawTable:
             self.identities.retire(removal.placements, self.rows.id)
             self._geometry.meshes.release(self.rows.mesh[ids])
             self.styles.release(self.rows.style[ids])
-            self.boxes[:, ids[ids < self.boxes.shape[1]]] = np.nan
+            measured = ids[ids < self.boxes.array.shape[1]]
+            self.boxes.write(measured, np.full((6, len(measured)), np.nan))
             self.rows.free(ids)
-            self._bounds_stale = self.regrouped = True
+            self.rows_came_or_went = True
 
     def apply_style_edits(self) -> None:
         self._posed += self.styles.apply_poses()
@@ -117,18 +111,16 @@ class DrawTable:
             recoloured, reprogrammed = self.styles.apply_edits()
             self.regrouped |= reprogrammed
             if len(recoloured):
-                changed = np.zeros(self.styles.size, bool)
-                changed[recoloured] = True
-                self._mark(changed, self.rows.style)
+                self._mark(recoloured, self.rows.style, self.styles.size)
             self.styles.sweep()
 
     def update(self) -> None:
         """Recompute the rows that changed, and queue their upload. Call `fit_capacity` first."""
         rows, sets = self.rows, self._geometry.vertex_sets
         if (moved := self.frames.update()) is not None:
-            self._mark(moved, rows.frame)
+            self._mark(moved, rows.frame, self.frames.size)
         if self._seen_shapes != self._geometry.shape_clock and rows.size:
-            self._mark(sets.origin_stamp > self._seen_shapes, rows.vertex_set)
+            self._mark(np.flatnonzero(sets.origin_stamp > self._seen_shapes), rows.vertex_set, sets.size)
             reshaped = (sets.box_stamp > self._seen_shapes)[rows.vertex_set[: rows.size]]
             self._refresh(np.flatnonzero(reshaped & (rows.live & ~rows.stale)[: rows.size]), upload=False)
         self._seen_shapes = self._geometry.shape_clock
@@ -145,14 +137,23 @@ class DrawTable:
         if buffer is not None:
             self._resources.retirement.defer(buffer.destroy)
 
-    def _mark(self, changed: Array, reference: Array) -> None:
+    def _mark(self, changed: Array, reference: Array, limit: int) -> None:
+        """Make stale the rows whose `reference` column, with values below `limit`, is one of `changed`."""
+        if not len(changed):
+            return
         size = self.rows.size
-        self.rows.stale[:size] |= changed[reference[:size]] & self.rows.live[:size]
+        if len(changed) == 1:
+            affected = reference[:size] == int(changed[0])
+        else:
+            lookup = np.zeros(limit, bool)
+            lookup[as_index(changed)] = True
+            affected = lookup.take(reference[:size])
+        self.rows.stale[:size] |= affected & self.rows.live[:size]
         self._rows_stale = True
 
     def fit_capacity(self) -> None:
         """Resize the device's buffer and `boxes`. What the old buffer held is copied on the device."""
-        size, capacity = self.rows.size, self.boxes.shape[1]
+        size, capacity = self.rows.size, self.boxes.array.shape[1]
         if size <= capacity <= max(4 * size, 1024 if size else 0):
             return
         resources, old = self._resources, self.buffer
@@ -167,68 +168,60 @@ class DrawTable:
             resources.retirement.defer(old.destroy)  # it is sealed later, with a fence that covers the copy
             if new is not None:
                 resources.transfer.copy(old.buffer, new.buffer, kept * ROW_BYTES)
-        self.boxes = np.concatenate([self.boxes[:, :kept], np.full((6, capacity - kept), np.nan)], axis=1)
+        self.boxes.resize(kept, capacity)
 
     def _refresh(self, ids: Array, upload: bool) -> None:
-        for start in range(0, len(ids), _ROWS_AT_ONCE):
-            chunk = ids[start : start + _ROWS_AT_ONCE]
-            # What overflows has no finite bounds, and so is not shown.
-            with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-                linear, translation = self._measure(chunk)
+        # What overflows has no finite bounds, and so is not shown.
+        with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+            for start in range(0, len(ids), _ROWS_AT_ONCE):
+                chunk = ids[start : start + _ROWS_AT_ONCE]
+                world, columns = self._measure(as_index(chunk))
                 if upload:
-                    self._upload(chunk, linear, translation)
+                    self._upload(chunk, world, columns)
 
-    def _measure(self, ids: Array) -> tuple[Array, Array]:
-        """Update the bounds. Return the world matrices about each mesh's origin, as (3, 3, n) and (3, n)."""
+    def _measure(self, index: Array | slice) -> tuple[Array, Array]:
+        """Update the boxes. Return the world matrices about each mesh's origin, as (n, 3, 4) and (3, 4, n)."""
         rows, sets = self.rows, self._geometry.vertex_sets
-        world = np.ascontiguousarray(
-            self.frames.world.take(rows.frame[ids], axis=0)[:, :3].transpose(1, 2, 0)
-        )
-        linear, translation, vertex_sets = world[:, :3], world[:, 3], rows.vertex_set[ids]
-        origins = sets.origin.take(vertex_sets, axis=0)
+        world, vertex_sets = rows_at(self.frames.world, rows.frame[index])[:, :3], rows.vertex_set[index]
+        origins, local = rows_at(sets.origin, vertex_sets), rows_at(sets.box, vertex_sets)
         if origins.any():
-            translation += np.einsum("ijn,nj->in", linear, origins)
-        local = sets.box.take(vertex_sets, axis=0)
+            world = world.copy()
+            world[..., 3] += np.einsum("nij,nj->ni", world[..., :3], origins)
         if self.styles.deformed:
-            posed = self.styles.box.take(rows.style[ids], axis=0)
+            posed = self.styles.box.take(rows.style[index], axis=0)
             local = np.where(np.isnan(posed), local, posed)
+        columns = np.ascontiguousarray(world.transpose(1, 2, 0))
         low, high = np.ascontiguousarray(local.transpose(1, 2, 0))
-        centre = np.einsum("ijn,jn->in", linear, (low + high) / 2) + translation
-        reach = np.einsum("ijn,jn->in", np.abs(linear), (high - low) / 2)
+        centre = np.einsum("ijn,jn->in", columns[:, :3], (low + high) * 0.5) + columns[:, 3]
+        reach = np.einsum("ijn,jn->in", np.abs(columns[:, :3]), (high - low) * 0.5)
         boxes = np.concatenate([centre - reach, centre + reach])
-        rows.shown[ids] = shown = np.isfinite(boxes).all(axis=0)
-        boxes[:, ~shown] = np.nan
-        self.boxes[:, ids] = boxes
-        self._bounds_stale = True
-        return linear, translation
+        rows.shown[index] = shown = np.isfinite(boxes).all(axis=0)
+        if not shown.all():
+            boxes[:, ~shown] = np.nan
+        self.boxes.write(index, boxes)
+        return world, columns
 
-    def _upload(self, ids: Array, linear: Array, translation: Array) -> None:
-        rows = self.rows
-        placed = ~np.isnan(translation[0])
-        if not placed.all():  # a hidden row is uploaded when it is next shown
-            ids, linear, translation = ids[placed], linear[..., placed], translation[:, placed]
+    def _upload(self, ids: Array, world: Array, columns: Array) -> None:
+        hidden = np.isnan(columns[0, 3])
+        if hidden.any():  # such a row is uploaded when it is next shown
+            ids, world, columns = ids[~hidden], world[~hidden], columns[..., ~hidden]
             if not len(ids):
                 return
+        rows, index, linear = self.rows, as_index(ids), columns[:, :3]
         (a, b, c), (d, e, f), (g, h, i) = linear
         mirrored = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0
-        if (rows.mirrored[ids] != mirrored).any():
-            rows.mirrored[ids], self.regrouped = mirrored, True
-        normal_scale = np.where(mirrored, -3.0, 3.0) / np.maximum(
-            np.einsum("ijn,ijn->n", linear, linear), 1e-37
-        )
+        if (flipped := rows.mirrored[index] != mirrored).any():
+            rows.mirrored[index], self.rows_came_or_went = mirrored, True
+            self.regrouped |= bool((flipped & rows.settled[index]).any())
+        normal_scale = (3.0 - 6.0 * mirrored) / np.maximum(np.einsum("ijn,ijn->n", linear, linear), 1e-37)
         packed = pack_rows(
-            linear, translation, normal_scale, self.styles.factors.take(rows.style[ids], axis=0)
+            world, columns[:, 3], normal_scale, self.styles.factors.take(rows.style[index], axis=0)
         )
-        starts = run_starts(ids - np.arange(len(ids)))
-        sizes = np.diff(starts, append=len(ids)) * ROW_BYTES
         assert self.buffer is not None
-        ranges = Destinations(
-            [self.buffer.buffer].__getitem__, np.zeros_like(starts), ids[starts] * ROW_BYTES, sizes
-        )
-        self._resources.transfer.write(ranges, [packed])
-
-
-def _box_round(boxes: Array) -> Array | None:
-    low = np.fmin.reduce(boxes[:3], axis=1, initial=np.inf)
-    high = np.fmax.reduce(boxes[3:], axis=1, initial=-np.inf)
-    return np.array([low, high]) if low[0] <= high[0] else None
+        if isinstance(index, slice):
+            self._resources.transfer.write_range(self.buffer.buffer, int(ids[0]) * ROW_BYTES, packed)
+        else:
+            starts = run_starts(ids - np.arange(len(ids)))
+            offsets, sizes = ids[starts] * ROW_BYTES, np.diff(starts, append=len(ids)) * ROW_BYTES
+            ranges = Destinations([self.buffer.buffer].__getitem__, np.zeros_like(starts), offsets, sizes)
+            self._resources.transfer.write(ranges, [packed])

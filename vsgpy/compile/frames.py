@@ -8,7 +8,7 @@ them, and NaN bounds are never in view.
 import numpy as np
 
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import Columns, column
+from vsgpy.memory.columns import Columns, as_index, column, rows_at
 from vsgpy.scene.matrix_store import STORE
 
 WORLD = 0
@@ -17,7 +17,7 @@ SHOWN, HIDDEN = np.eye(4), np.full((4, 4), np.nan)
 
 class Frames(Columns):
     parent: Array = column(np.int64)
-    slot: Array = column(np.int64)  # in the scene's matrix store; 0 if `local` is set directly
+    slot: Array = column(np.int32)  # in the scene's matrix store; 0 if `local` is set directly
     local: Array = column(np.float64, 4, 4)
     world: Array = column(np.float64, 4, 4)
     children: Array = column(np.int64)
@@ -33,8 +33,7 @@ class Frames(Columns):
     @property
     def has_edits(self) -> bool:
         if STORE.clock != self._seen_clock:
-            clock = STORE.clock
-            moved = STORE.stamps[self.slot[: self.size]] > self._seen_clock
+            moved, clock = STORE.written_since(self._seen_clock, self.slot[: self.size])
             if moved.any():
                 self.stale[: self.size] |= moved
                 self._any_stale = True
@@ -56,23 +55,24 @@ class Frames(Columns):
         self._any_stale = True
 
     def update(self) -> Array | None:
-        """Bring `world` up to date. Return a mask of the frames that moved, or None if none did."""
+        """Bring `world` up to date. Return the ids of the frames that moved, or None if none did."""
         if not self.has_edits:
             return None
-        moved = self.stale[: self.size].copy()
+        moved = self.stale[: self.size]
         ids = np.flatnonzero(moved)
-        if self.children[ids].any():
+        if self.children[as_index(ids)].any():
             self._spread_down(moved)
             ids = np.flatnonzero(moved)
-        stored = ids[self.slot[ids] > 0]
-        if len(stored) == len(ids):
-            self.world[ids] = STORE.matrices.take(self.slot[ids], axis=0)
+        index = as_index(ids)
+        stored = self.slot[index] > 0
+        if stored.all():
+            self.world[index] = rows_at(STORE.matrices, self.slot[index])
         else:
-            self.world[ids] = self.local[ids]
-            self.world[stored] = STORE.matrices.take(self.slot[stored], axis=0)
-        self._multiply_down(ids[self.parent[ids] != WORLD])
-        self.stale[: self.size] = self._any_stale = False
-        return moved
+            self.world[index] = self.local[index]
+            self.world[ids[stored]] = STORE.matrices.take(self.slot[ids[stored]], axis=0)
+        self._multiply_down(ids[self.parent[index] != WORLD])
+        self.stale[index] = self._any_stale = False
+        return ids
 
     # Both of these double their reach up the tree in each step, so a chain of 100,000 takes 17 steps.
 

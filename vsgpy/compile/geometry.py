@@ -47,7 +47,7 @@ class GeometryStore:
         self.pools, self._transfer = pools, transfer
         self.meshes, self.vertex_sets = Meshes(), VertexSets()
         self.shape_clock = 0  # advances when bounds or origins change; the stamps say whose
-        self.layout_clock = 0  # advances when anything that an indirect command holds changes
+        self.layout_clock = 0  # advances when a mesh that was placed moves or is vacated
         self._uploaded_once: list[VertexIndexDraw] = []  # draws whose host copy may now go
         self._mesh_log, self._vertex_log = ChangeLog(self.meshes.ids), ChangeLog(self.vertex_sets.ids)
         self._holders = np.zeros(0, np.int8)  # by reservation: its vertex set, its mesh, or both
@@ -87,7 +87,7 @@ class GeometryStore:
         """Of distinct `meshes`: those with something to upload, and how many vertex and index bytes."""
         meshes = meshes[self.element_counts(meshes) > 0]
         sets = self.meshes.vertex_set[meshes]
-        first_user = np.zeros(self.vertex_sets.size, np.intp)
+        first_user = np.empty(self.vertex_sets.size, np.intp)
         first_user[sets[::-1]] = meshes[::-1]
         brings_vertices = (self.vertex_sets.reservation[sets] < 0) & (first_user[sets] == meshes)
         vertex_bytes = brings_vertices * self.vertex_sets.count[sets] * self.vertex_sets.stride[sets]
@@ -122,7 +122,6 @@ class GeometryStore:
         self.vertex_sets.reservation[self.meshes.vertex_set[meshes[has_vertices]]] = ids[has_vertices]
         self.meshes.reservation[meshes[has_indices]] = ids[has_indices]
         self.meshes.index_start[meshes[has_indices]] = vertex_bytes[has_indices]
-        self.layout_clock += 1
         self._uploaded_once += [draw for draw in draws if not draw.keep_host_copy]
 
     def drop_host_copies(self) -> None:
@@ -164,6 +163,7 @@ class GeometryStore:
                 stride = 4 * vertices.layout.words
                 writes += [(reservation, a * stride, vertices.packed[a:b]) for a, b in _merged(list(spans))]
         if edited:
+            self.shape_clock += 1
             self._describe(np.array([self.vertex_sets.ids[v] for v in edited]), list(edited))
 
         resized: list[int] = []
@@ -211,7 +211,6 @@ class GeometryStore:
 
     def _describe(self, ids: Array, sets: list[Vertices]) -> None:
         table = self.vertex_sets
-        self.shape_clock += 1
         table.count[ids] = counts = np.array([vertices.count for vertices in sets], np.int64)
         table.flags[ids] = flags = np.array([vertices.layout.flags for vertices in sets], np.int64)
         table.box[ids], table.box_stamp[ids] = np.nan, self.shape_clock

@@ -43,16 +43,14 @@ def attributes_of(flags: int) -> tuple[Attribute, ...]:
     return (*own, *_ROW_ATTRIBUTES)
 
 
-def pack_rows(linear: Array, translation: Array, normal_scale: Array, factors: Array) -> Array:
-    """(n, ROW_WORDS) uint32 from a (3, 3, n) linear part, a (3, n) translation, (n,) and (n, FACTORS)."""
-    rows = np.empty((len(factors), ROW_WORDS // 4, 4), np.float32)
-    high = translation.astype(np.float32)
-    rows[:, :3, :3] = linear.transpose(2, 0, 1)
-    rows[:, :3, 3] = high.T
-    rows[:, 3, :3] = (translation - high).T
-    rows[:, 3, 3] = normal_scale
-    rows.reshape(-1, ROW_WORDS)[:, 16:] = factors
-    return rows.reshape(-1, ROW_WORDS).view(np.uint32)
+def pack_rows(world: Array, translation: Array, normal_scale: Array, factors: Array) -> Array:
+    """(n, ROW_WORDS) uint32 from (n, 3, 4) matrices, their (3, n) translations, (n,) and (n, FACTORS)."""
+    rows = np.empty((len(factors), ROW_WORDS), np.float32)
+    rows[:, :12] = world.reshape(-1, 12)
+    rows[:, 12], rows[:, 13], rows[:, 14] = translation - translation.astype(np.float32)
+    rows[:, 15] = normal_scale
+    rows[:, 16:] = factors
+    return rows.view(np.uint32)
 
 
 def pack_view(

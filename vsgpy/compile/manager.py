@@ -1,14 +1,16 @@
 """Compiling: the order of its steps, over every context of a viewer."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from vsgpy.compile.context import Context
 from vsgpy.compile.preload import Preload
+from vsgpy.compile.programs import Map
 from vsgpy.compile.requirements import ResourceRequirements
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.compile.traversal import CompileTraversal
+from vsgpy.gpu.types import Array
 from vsgpy.scene import Node
 
 
@@ -61,24 +63,17 @@ class CompileManager:
                 context.recover()
                 with context.resources.changing():
                     self.traversal.flatten(context)
-            requirements = {resources: self._make_ready(resources) for resources in self.devices}
+            for resources in self.devices:
+                resources.sweep()
+                self._apply_edits(resources)
+                resources.collect()
+            needs = {context: context.needs() for context in contexts if context.layers.outdated}
+            requirements = {resources: _size_pools(resources, needs) for resources in self.devices}
             for context in contexts:
-                context.upload()
+                context.upload(needs.get(context))
             for context in contexts:
                 context.regroup()
         self._finish()
-        return requirements
-
-    def _make_ready(self, resources: DeviceResources) -> ResourceRequirements:
-        resources.sweep()
-        self._apply_edits(resources)
-        resources.collect()
-        needy: Sequence[Context] = [
-            c for c in self.traversal.contexts if c.resources is resources and c.needs_placing
-        ]
-        requirements = ResourceRequirements.of(needy)
-        resources.geometry.pools.expect(requirements.buffer_bytes)
-        resources.textures.pools.expect(requirements.image_bytes)
         return requirements
 
     def _apply_edits(self, resources: DeviceResources) -> None:
@@ -94,6 +89,16 @@ class CompileManager:
         for resources in self.devices:
             resources.geometry.drop_host_copies()
             resources.textures.drop_host_copies()
+
+
+def _size_pools(
+    resources: DeviceResources, needs: dict[Context, tuple[Array, list[Map]]]
+) -> ResourceRequirements:
+    own = [need for context, need in needs.items() if context.resources is resources]
+    requirements = ResourceRequirements.of(resources, own)
+    resources.geometry.pools.expect(requirements.buffer_bytes)
+    resources.textures.pools.expect(requirements.image_bytes)
+    return requirements
 
 
 @contextmanager

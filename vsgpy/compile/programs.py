@@ -5,6 +5,7 @@ from typing import NamedTuple
 from vsgpy.scene import Deformation, Material, Shader, Texture, UvMapping
 from vsgpy.scene.material import SLOTS, SRGB_SLOTS
 from vsgpy.scene.state_group import State
+from vsgpy.scene.texture import RenderedTexture
 
 OPAQUE, BLENDED, OVERLAY = range(3)  # phases, in the order drawn
 PLAIN_MAPPINGS = (UvMapping(),) * len(SLOTS)
@@ -32,6 +33,12 @@ class Program(NamedTuple):
     @property
     def phase(self) -> int:
         return OVERLAY if not self.depth_test else BLENDED if self.blend else OPAQUE
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether neither the order of its draws, nor their culling, nor the order of tasks needs care."""
+        rendered = any(item and isinstance(item.texture, RenderedTexture) for item in self.maps)
+        return self.phase == OPAQUE and self.shader is None and not self.wireframe and not rendered
 
     @property
     def deforms(self) -> bool:

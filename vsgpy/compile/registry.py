@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import Columns, column
+from vsgpy.memory.columns import Columns, column, distinct
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -47,7 +47,7 @@ class Registry(Columns, Generic[Key]):
         """The rows that lost their last user. Read what is needed from them, then `forget` them."""
         if not self._released:
             return np.empty(0, np.intp)
-        candidates = np.unique(np.concatenate(self._released))
+        candidates = distinct(np.concatenate(self._released))
         self._released = []
         return np.compress(self.users[candidates] == 0, candidates)
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vsgpy.compile.context import Context
+from vsgpy.compile.programs import Map
+from vsgpy.compile.resources import DeviceResources
+from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import distinct
 
 
@@ -18,14 +20,15 @@ class ResourceRequirements:
     image_bytes: int = 0
 
     @classmethod
-    def of(cls, contexts: Sequence[Context]) -> "ResourceRequirements":
-        """For flattened contexts of one device. What they share counts once."""
-        if not contexts:
+    def of(
+        cls, resources: DeviceResources, needs: Sequence[tuple[Array, list[Map]]]
+    ) -> "ResourceRequirements":
+        """From the `needs` of flattened contexts on one device. What they share counts once."""
+        if not needs:
             return cls()
-        resources = contexts[0].resources
-        meshes = distinct(np.concatenate([context.table.meshes() for context in contexts]))
+        meshes = needs[0][0] if len(needs) == 1 else distinct(np.concatenate([ids for ids, _ in needs]))
         draws, vertex_bytes, index_bytes = resources.geometry.missing(meshes)
-        textures = {texture for context in contexts for texture in context.textures()}
+        textures = {item for _, maps in needs for item in maps}
         return cls(
             len(draws),
             int(vertex_bytes.sum() + index_bytes.sum()),

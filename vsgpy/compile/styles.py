@@ -32,6 +32,8 @@ class StyleEdits(NamedTuple):
 class Programs(Registry[Program]):
     maps: Array = column(np.int64, TEXTURE_BINDINGS, fill=-1)  # their ids on the device
     phase: Array = column(np.int64)
+    custom: Array = column(bool)  # it has a user's shader
+    plain: Array = column(bool)
 
 
 class Styles(Registry[StyleKey]):
@@ -119,6 +121,8 @@ class Styles(Registry[StyleKey]):
         self.factors[ids] = values[:, :FACTORS]
         self.program[ids], new, new_programs = self.programs.acquire(programs)
         self.programs.phase[new] = [program.phase for program in new_programs]
+        self.programs.custom[new] = [program.shader is not None for program in new_programs]
+        self.programs.plain[new] = [program.is_plain for program in new_programs]
         used = [
             (number, binding, item)
             for number, program in zip(new.tolist(), new_programs, strict=True)

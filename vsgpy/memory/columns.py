@@ -87,4 +87,18 @@ def run_starts(*keys: Array) -> Array:
 
 def distinct(ids: Array) -> Array:
     """The sorted distinct values of non-negative ids. Quicker than np.unique, which hashes or sorts."""
+    if len(ids) < 64:
+        return np.array(sorted(set(ids.tolist())), np.intp)
     return np.flatnonzero(np.bincount(ids))
+
+
+def as_index(ids: Array) -> Array | slice:
+    """Ascending distinct ids as a slice if they are consecutive, since that indexes with no copy."""
+    return slice(ids[0], ids[-1] + 1) if len(ids) and ids[-1] - ids[0] == len(ids) - 1 else ids
+
+
+def rows_at(column: Array, ids: Array) -> Array:
+    """`column[ids]`, which is a view, and must not be written to, if the ids count up in ones."""
+    if len(ids) and ids[-1] - ids[0] == len(ids) - 1 and (ids[1:] > ids[:-1]).all():
+        return column[ids[0] : ids[-1] + 1]
+    return column.take(ids, axis=0)

@@ -19,11 +19,12 @@ def frustum_planes(camera: Camera, projection: Array) -> Array:
     return planes
 
 
-def in_view(boxes: Array, bounds: Array, planes: Array) -> Array | None:
+def in_view(boxes: Array, bounds: Array, camera: Camera, projection: Array) -> Array | None:
     """A mask of the (6, n) boxes that touch the frustum; None if all of their (2, 3) `bounds` is inside.
 
     Only the planes that cut `bounds` are tested, each against the corner that is farthest inside it.
     """
+    planes = frustum_planes(camera, projection)
     normals = planes[:, :3]
     cutting = np.minimum(normals * bounds[0], normals * bounds[1]).sum(axis=1) + planes[:, 3] < 0
     mask = None

@@ -1,5 +1,6 @@
-"""What one view draws in one frame: indirect commands, and the runs of them that share their bindings."""
+"""What one layer draws in one frame: indirect commands, and the runs of them that share their bindings."""
 
+from bisect import bisect_right
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import run_starts
 from vsgpy.scene import Camera
 
+_MOST_STRUCK = 8  # in one frame; for more, a new list is quicker
+
 
 class Run(NamedTuple):
     batch: Batch
@@ -16,34 +19,64 @@ class Run(NamedTuple):
     length: int
 
 
-class DrawList(NamedTuple):
-    commands: Array  # (n, 5) uint32
-    runs: list[Run]
-    triangles: int
+class DrawList:
+    """Opaque rows keep their order; the rest go back to front.
 
+    visible: a mask over the table's rows
+    boxes: (6, rows)
+    """
 
-def make_draw_list(batches: Batches, visible: Array, boxes: Array, camera: Camera) -> DrawList:
-    """`visible` is a mask over `batches.rows`. Opaque rows keep their order; the rest go back to front."""
-    picks = np.flatnonzero(visible)
-    opaque = int(np.searchsorted(picks, batches.opaque_count))
-    if opaque < len(picks):
-        late = picks[opaque:]
-        doubled_centres = boxes[:3, batches.rows[late]] + boxes[3:, batches.rows[late]]
-        nearness = np.einsum("i,in->n", camera.rotation[2], doubled_centres)
-        picks[opaque:] = late[np.lexsort((batches.rows[late], nearness, batches.phase[late]))]
+    def __init__(self, batches: Batches, visible: Array, boxes: Array, camera: Camera) -> None:
+        self.batches, self.visible = batches, visible
+        self.struck: list[int] = []  # the commands whose instance count has since been set to 0
+        picks = np.flatnonzero(visible.take(batches.rows))
+        opaque = int(np.searchsorted(picks, batches.opaque_count))
+        self._depends_on_camera = opaque < len(picks)
+        if self._depends_on_camera:
+            late = picks[opaque:]
+            doubled_centres = boxes[:3, batches.rows[late]] + boxes[3:, batches.rows[late]]
+            nearness = np.einsum("i,in->n", camera.rotation[2], doubled_centres)
+            picks[opaque:] = late[np.lexsort((batches.rows[late], nearness, batches.phase[late]))]
 
-    # Neighbouring rows of one mesh become one instanced command.
-    batch = batches.batch[picks]
-    starts = run_starts(batch, batches.mesh[picks], batches.rows[picks] - np.arange(len(picks)))
-    commands = batches.commands.take(picks[starts], axis=0)
-    commands[:, 1] = np.diff(starts, append=len(picks))
+        # Neighbouring rows of one mesh become one instanced command.
+        batch, rows = batches.batch.take(picks), batches.rows.take(picks)
+        starts = run_starts(batch, batches.mesh.take(picks), rows - np.arange(len(picks)))
+        self.commands = batches.commands.take(picks.take(starts), axis=0)  # (n, 5) uint32
+        self.commands[:, 1] = np.diff(starts, append=len(picks))
+        self._first_rows = rows.take(starts).astype(np.int32)
 
-    firsts = run_starts(batch[starts])
-    lengths = np.diff(firsts, append=len(starts))
-    runs = [
-        Run(batches.batches[index], first, length)
-        for index, first, length in zip(
-            batch[starts[firsts]].tolist(), firsts.tolist(), lengths.tolist(), strict=True
+        batch = batch.take(starts)
+        firsts = run_starts(batch)
+        self._firsts, self._drawing = firsts.tolist(), np.diff(firsts, append=len(starts)).tolist()
+        drawn = map(batches.batches.__getitem__, batch[firsts].tolist())
+        self.runs = list(map(Run, drawn, self._firsts, self._drawing))
+        self.triangles = int(batches.triangles.take(picks).sum())
+
+    def serves(self, batches: Batches, visible: Array) -> bool:
+        """Whether it can be drawn again as it is."""
+        return (
+            batches is self.batches and not self._depends_on_camera and np.array_equal(visible, self.visible)
         )
-    ]
-    return DrawList(commands, runs, int(batches.triangles[picks].sum()))
+
+    def strike_out(self, batches: Batches, visible: Array) -> bool:
+        """Make a list of triangles serve, if a few rows have gone from it and nothing else has changed.
+
+        False leaves it unfit to draw. A run is never emptied, since the buffers that it binds may then go.
+        """
+        if batches is not self.batches or len(visible) != len(self.visible):
+            return False
+        changed = np.flatnonzero(visible != self.visible)
+        if len(changed) > _MOST_STRUCK or visible[changed].any():
+            return False
+        self.visible = visible[:0]
+        for row in changed.tolist():
+            command = int((self._first_rows == row).argmax())
+            run = bisect_right(self._firsts, command) - 1
+            if self._first_rows[command] != row or self.commands[command, 1] != 1 or self._drawing[run] == 1:
+                return False
+            self._drawing[run] -= 1
+            self.triangles -= int(self.commands[command, 0]) // 3
+            self.commands[command, 1] = 0
+            self.struck.append(command)
+        self.visible = visible
+        return True

@@ -127,7 +127,7 @@ class RecordAndSubmitTask:
 
     def _record(self, graph: CommandGraph, image: TargetImage, commands: CommandBuffer) -> None:
         recorders = [recorder for recorder in self.recorders[graph] if recorder.has_work]
-        self.triangles += sum(recorder.draw_list.triangles for recorder in recorders)
+        self.triangles += sum(recorder.triangles for recorder in recorders)
         for render_pass, framebuffer in zip(graph.target.passes, image.framebuffers, strict=True):
             commands.begin_pass(framebuffer, (0, 0, 0, 0) if is_measuring(render_pass) else graph.clear_color)
             for recorder in recorders:

@@ -6,21 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from vsgpy.compile import Context
-from vsgpy.compile.batches import Batches, Binding
+from vsgpy.compile.batches import Binding
 from vsgpy.compile.interface import pack_view
 from vsgpy.compile.pipelines import is_measuring
 from vsgpy.compile.programs import OPAQUE
 from vsgpy.gpu.protocol import CommandBuffer
 from vsgpy.gpu.types import INDIRECT_STRIDE, Array, PassSpec, Rect
-from vsgpy.record.cull import frustum_planes, in_view
-from vsgpy.record.draw_list import DrawList, Run, make_draw_list
+from vsgpy.record.cull import in_view
+from vsgpy.record.draw_list import DrawList, Run
 from vsgpy.record.frame_slot import FrameSlot
 from vsgpy.record.recording import Recording
 from vsgpy.record.selection import select_levels
 from vsgpy.scene import Camera
 
 _UNBOUNDED_REACH = 1000  # how many scene sizes near and far allow for what has no bounds to fit
-_NOTHING = DrawList(np.empty((0, 5), np.uint32), [], 0)
 
 
 class Shot(NamedTuple):
@@ -29,23 +28,36 @@ class Shot(NamedTuple):
     passes: Sequence[PassSpec]
 
 
+class _Part(NamedTuple):
+    """Runs of one layer, as one pass draws them."""
+
+    runs: list[Run]
+    bindings: list[Binding]
+    offset: int
+
+
 class ViewRecorder:
     camera: Camera  # the one last culled with: the view's own, or else the one that framed its scene
 
     def __init__(self, context: Context, frames_in_flight: int) -> None:
         self.context = context
-        self.draw_list = _NOTHING
+        self.triangles = 0
         self.viewport = Rect(0, 0, 0, 0)
         self._slots: list[FrameSlot | None] = [None] * frames_in_flight
         self._slot: FrameSlot | None = None  # this frame's; None if there is nothing to record
-        self._bindings: dict[PassSpec, list[Binding]] = {}
-        self._listed: tuple[Batches, Array] | None = None  # what `draw_list` was made from
+        self._settled: DrawList | None = None
+        self._loose: DrawList | None = None
+        self._parts: dict[PassSpec, list[_Part]] = {}
         self._drawn: object = None
 
     @property
     def has_edits(self) -> bool:
         view = self.context.view
         return self._drawn != (view.camera, view.viewport, view.detail) or self.context.has_edits
+
+    @property
+    def has_work(self) -> bool:
+        return self._slot is not None
 
     def choose_shot(self) -> Shot:
         """The view as its target shows it in this frame. This also selects its levels of detail."""
@@ -57,71 +69,98 @@ class ViewRecorder:
         return shot
 
     def cull(self, slot: int, shot: Shot) -> None:
-        """Make this frame's draw list. The last frame that used `slot` must have finished."""
-        context = self.context
-        batches, bounds = context.batches, context.table.bounds
-        assert batches is not None
-        self.camera, self.viewport, passes = camera, _, _ = shot
-        self.draw_list, listed, self._slot = _NOTHING, self.draw_list, None
+        """Make this frame's draw lists. The last frame that used `slot` must have finished."""
+        context, camera = self.context, shot.camera
+        table, loose = context.table, context.layers.loose
+        assert loose is not None
+        self.camera, self.viewport, self._slot, self._parts, bounds = (
+            camera,
+            shot.viewport,
+            None,
+            {},
+            table.bounds,
+        )
         if not all(self.viewport[2:]) or (bounds is None and not context.commands.placed):
-            self._listed = None
+            self._settled = self._loose = None
             return
-        if batches.unbounded is not None or context.commands.placed:
+        if loose.unbounded is not None or context.commands.placed:
             reach = _UNBOUNDED_REACH * (1.0 if bounds is None else np.abs(bounds - camera.eye).max())
             near, far = camera.depth_range(camera.eye + np.array([[-reach], [reach]]))
         else:
             near, far = camera.depth_range(bounds)
         self._projection = camera.projection(self.viewport[2:], near, far)
-        self.draw_list = self._list_draws(batches, bounds, listed)
-        self._bindings = {spec: batches.bindings(context.stage(spec)) for spec in passes}
-        lights = context.lights.in_view_space(context.table.frames, context.table.levels.active, camera)
-        uniforms = pack_view(camera, self._projection, self.viewport, context.target.pixel_scale, *lights)
-        self._slot = self._slot_with_room(slot, self.draw_list.commands.nbytes)
-        self._slot.write(uniforms, self.draw_list.commands)
+        lists = [] if bounds is None else self._list_draws(self._visible_rows(bounds))
+        self.triangles = sum(draws.triangles for draws in lists)
 
-    @property
-    def has_work(self) -> bool:
-        return self._slot is not None
+        lights = context.lights.in_view_space(table.frames, table.levels.active, camera)
+        uniforms = pack_view(camera, self._projection, self.viewport, context.target.pixel_scale, *lights)
+        ready = self._slot_with_room(slot, sum(draws.commands.nbytes for draws in lists))
+        offsets = ready.write(uniforms, lists)
+        for render_pass in shot.passes:
+            stage = context.stage(render_pass)
+            self._parts[render_pass] = [
+                _Part(draws.runs, draws.batches.bindings(stage), offset)
+                for draws, offset in zip(lists, offsets, strict=True)
+            ]
+        self._slot = ready
 
     def record(self, commands: CommandBuffer, render_pass: PassSpec) -> int:
         """Return the number of draw calls."""
-        runs, bindings = self.draw_list.runs, self._bindings[render_pass]
+        parts, table = self._parts[render_pass], self.context.table
         if not self.context.commands.placed or is_measuring(render_pass):
-            return self._record_runs(commands, runs, bindings)
-        calls = self._record_runs(commands, [run for run in runs if run.batch.phase == OPAQUE], bindings)
+            return self._record_parts(commands, parts)
+        early, late = (
+            [
+                part._replace(runs=[run for run in part.runs if (run.batch.phase == OPAQUE) == opaque])
+                for part in parts
+            ]
+            for opaque in (True, False)
+        )
+        calls = self._record_parts(commands, early)
         for placement, node in self.context.commands.placed.items():
-            matrix = self.context.table.frames.world[placement.frame].copy()
-            if not np.isnan(matrix[0, 0]) and self.context.table.levels.active[placement.level]:
+            matrix = table.frames.world[placement.frame].copy()
+            if not np.isnan(matrix[0, 0]) and table.levels.active[placement.level]:
                 for command in node.commands:
                     self._set_view_state(commands)
                     command.record(Recording(commands, self.context, self.camera, self._projection, matrix))
-        return calls + self._record_runs(
-            commands, [run for run in runs if run.batch.phase != OPAQUE], bindings
-        )
+        return calls + self._record_parts(commands, late)
 
     def release(self) -> None:
         for slot in filter(None, self._slots):
             self.context.resources.retirement.defer(slot.destroy)
-        self._slots, self._listed, self.draw_list = [], None, _NOTHING
+        self._slots, self._parts, self._settled, self._loose = [], {}, None, None
 
-    def _list_draws(self, batches: Batches, bounds: Array | None, last: DrawList) -> DrawList:
-        table, listed, self._listed = self.context.table, self._listed, None
-        if bounds is None:
-            return _NOTHING
-        boxes, shown = table.boxes[:, : table.rows.size], table.rows.shown[: table.rows.size]
-        visible = in_view(boxes, bounds, frustum_planes(self.camera, self._projection))
+    def _visible_rows(self, bounds: Array) -> Array:
+        table, layers = self.context.table, self.context.layers
+        rows, size = table.rows, table.rows.size
+        visible = in_view(table.boxes.array[:, :size], bounds, self.camera, self._projection)
         if visible is None:
-            visible = shown.copy()
-        elif batches.unbounded is not None:
-            exempt = batches.rows[batches.unbounded]
-            visible[exempt] = shown[exempt]
+            visible = rows.shown[:size].copy()
+        elif layers.loose is not None and layers.loose.unbounded is not None:
+            exempt = layers.loose.rows[layers.loose.unbounded]
+            visible[exempt] = rows.shown[exempt]
         if table.levels:
-            visible &= table.levels.active[table.rows.level[: table.rows.size]]
-        same = listed is not None and listed[0] is batches and np.array_equal(listed[1], visible)
-        if not same or last is _NOTHING or batches.opaque_count < len(batches.rows):
-            last = make_draw_list(batches, visible[batches.rows], boxes, self.camera)
-        self._listed = batches, visible
-        return last
+            visible &= table.levels.active[rows.level[:size]]
+        return visible
+
+    def _list_draws(self, visible: Array) -> list[DrawList]:
+        table, layers = self.context.table, self.context.layers
+        settled, loose, boxes = self._settled, self._loose, table.boxes.array
+        self._settled = self._loose = None
+        if layers.settled is not None:
+            # Its rows may since have been freed, past the end of the table even, or reused for loose ones.
+            mask = np.zeros(layers.settled.row_limit, bool)
+            shared = min(len(mask), len(visible))
+            np.logical_and(visible[:shared], table.rows.settled[:shared], out=mask[:shared])
+            if settled is None or not (
+                settled.serves(layers.settled, mask) or settled.strike_out(layers.settled, mask)
+            ):
+                settled = DrawList(layers.settled, mask, boxes, self.camera)
+            self._settled = settled
+        if layers.loose is not None and layers.loose.batches:
+            reusable = loose is not None and loose.serves(layers.loose, visible)
+            self._loose = loose if reusable else DrawList(layers.loose, visible, boxes, self.camera)
+        return [draws for draws in (self._settled, self._loose) if draws is not None and draws.runs]
 
     def _slot_with_room(self, index: int, command_bytes: int) -> FrameSlot:
         slot = self._slots[index]
@@ -138,30 +177,30 @@ class ViewRecorder:
         commands.bind_uniforms(self._slot.uniforms)
         return self._slot
 
-    def _record_runs(self, commands: CommandBuffer, runs: list[Run], bindings: list[Binding]) -> int:
+    def _record_parts(self, commands: CommandBuffer, parts: list[_Part]) -> int:
         rows = self.context.table.buffer
-        if not runs or rows is None:
+        if not parts or rows is None:
             return 0
-        slot, most, calls = (
-            self._set_view_state(commands),
-            self.context.device.info.limits.max_draw_indirect_count,
-            0,
-        )
+        indirect = self._set_view_state(commands).buffer
+        most, calls = self.context.device.info.limits.max_draw_indirect_count, 0
         bound_pipeline = bound_textures = bound_constants = bound_vertices = bound_indices = None
-        for (_, kind, constants, vertices, indices), first, length in runs:
-            pipeline, textures = bindings[kind]
-            if pipeline is not bound_pipeline:
-                commands.bind_pipeline(bound_pipeline := pipeline)
-            if textures is not None and textures is not bound_textures:
-                commands.bind_texture(bound_textures := textures)
-            if constants is not bound_constants:
-                commands.push_constants(bound_constants := constants)
-            if vertices is not bound_vertices:
-                commands.bind_vertex_buffers(bound_vertices := vertices, rows.buffer)
-            if indices is not None and indices is not bound_indices:
-                commands.bind_index_buffer(bound_indices := indices)
-            for start in range(first, first + length, most):
-                offset, count = slot.COMMANDS_AT + start * INDIRECT_STRIDE, min(most, first + length - start)
-                commands.draw_indirect(slot.buffer, offset, count, indices is not None)
-                calls += 1
+        for runs, bindings, offset in parts:
+            for (_, kind, constants, vertices, indices), first, length in runs:
+                pipeline, textures = bindings[kind]
+                if pipeline is not bound_pipeline:
+                    commands.bind_pipeline(bound_pipeline := pipeline)
+                if textures is not None and textures is not bound_textures:
+                    commands.bind_texture(bound_textures := textures)
+                if constants is not bound_constants:
+                    commands.push_constants(bound_constants := constants)
+                if vertices is not bound_vertices:
+                    commands.bind_vertex_buffers(bound_vertices := vertices, rows.buffer)
+                if indices is not None and indices is not bound_indices:
+                    commands.bind_index_buffer(bound_indices := indices)
+                for start in range(first, first + length, most):
+                    count = min(most, first + length - start)
+                    commands.draw_indirect(
+                        indirect, offset + start * INDIRECT_STRIDE, count, indices is not None
+                    )
+                    calls += 1
         return calls

@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
 
-_AFFINE_ROW = np.array([0.0, 0.0, 0.0, 1.0])
 _AFFINE_TOLERANCE = 1e-6  # admits the noise of an inverse taken in float32
 
 
@@ -77,7 +76,9 @@ def affine_matrices(value: ArrayLike, name: str) -> Array:
 
 
 def _require_affine(matrices: Array, name: str) -> None:
-    if np.abs(matrices[..., 3, :] - _AFFINE_ROW).max(initial=0) > _AFFINE_TOLERANCE:
+    # Column by column, since numpy is slow over many rows of four.
+    last_row = zip(matrices[..., 3, :].T, (0, 0, 0, 1), strict=True)
+    if any(np.abs(column - wanted).max(initial=0) > _AFFINE_TOLERANCE for column, wanted in last_row):
         raise ValueError(
             f"the last row of {name} must be 0 0 0 1: the translation goes in m[:3, 3]. Is it transposed?"
         )

@@ -5,6 +5,8 @@ stamps its slots with the next value of a clock.
 """
 
 import threading
+from collections import deque
+from functools import reduce
 
 import numpy as np
 
@@ -16,6 +18,7 @@ class MatrixStore:
         self.matrices = np.zeros((1024, 4, 4))
         self.stamps = np.zeros(1024, np.int64)
         self.clock = 0
+        self._recent: deque[int | None] = deque(maxlen=4)  # the last writes' slots; None for many at once
         self._size = 1  # slot 0 is never written: it stands for "no matrix"
         self._free: list[int] = []
         self._lock = threading.RLock()  # a write must not land in an array that growth is replacing
@@ -40,7 +43,17 @@ class MatrixStore:
         with self._lock:
             self.matrices[slots] = matrices
             self.stamps[slots] = self.clock + 1
+            self._recent.append(slots if isinstance(slots, int) else None)
             self.clock += 1
+
+    def written_since(self, clock: int, slots: Array) -> tuple[Array, int]:
+        """A mask of those of `slots` that were written after `clock`, and the clock now."""
+        with self._lock:
+            count = self.clock - clock
+            recent = list(self._recent)[-count:]
+            if count > len(recent) or None in recent:
+                return self.stamps.take(slots) > clock, self.clock
+            return reduce(np.logical_or, (slots == slot for slot in recent)), self.clock
 
 
 STORE = MatrixStore()

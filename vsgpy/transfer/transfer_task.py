@@ -86,6 +86,12 @@ class TransferTask:
             ):
                 copies.setdefault(buffer_of(key), []).append(regions[first:last])
 
+    def write_range(self, buffer: Buffer, offset: int, array: Array) -> None:
+        """`write` for one array and one range that may be in use, with far less to work out."""
+        for start, stop, staged_at in self._stage([array], array.nbytes):
+            region = np.array([(staged_at, offset + start, stop - start)], REGION)
+            self._batch.edits.setdefault(buffer, []).append(region)
+
     def write_image(self, image: Image, pixels: Array, areas: Sequence[Rect], fresh: bool) -> None:
         """Copy separate `areas` of (h, w, 4) `pixels` to the same places, then remake the mipmaps."""
         ring = self.prepare()
