@@ -1,6 +1,7 @@
 """Materials."""
 
 import math
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +29,14 @@ class Materials:
     def __init__(self, textures: Textures) -> None:
         self._textures = textures
         self._surfaces: dict[int, Surface] = {}
-        self._plain, self._under_colors = Surface(Material(GREY)), Surface(Material(WHITE))
+
+    @cached_property
+    def _plain(self) -> Surface:
+        return Surface(Material(GREY))
+
+    @cached_property
+    def _under_colors(self) -> Surface:
+        return Surface(Material(WHITE))
 
     def decode_images(self, meshes: list[Entry]) -> None:
         """Call it first, with every mesh that will be asked about, so that their images decode together."""

@@ -72,13 +72,10 @@ class ImplicitTile(Tile):
         for corner in self._child_corners():
             coordinates = tuple(2 * own + (corner >> axis & 1) for axis, own in enumerate(self.coordinates))
             volume = self.tiling.bounds.cell(level, coordinates).volume(self.world)
-            common = self.document, self.world, volume, self.error / 2, self.adds
+            place = f"tile {'/'.join(map(str, (level, *coordinates)))}"
+            common = self.document, self.world, volume, self.error / 2, self.adds, place
             tiles.append(ImplicitTile(*common, self.tiling, level, coordinates, subtree))
         return tiles
-
-    @property
-    def place(self) -> str:
-        return f"tile {'/'.join(map(str, (self.level, *self.coordinates)))}"
 
     @property
     def _depth(self) -> int:

@@ -12,10 +12,11 @@ import numpy as np
 from vsgpy.errors import LoadError
 from vsgpy.io.tiles.opening import Descendants, open_tile
 from vsgpy.io.tiles.tile import BrokenTile, Tile
+from vsgpy.io.tiles.together import open_together
 from vsgpy.scene import Group, Level, Node, PagedLOD
 
 THRESHOLD = 16.0  # pixels of error, from which a tile is refined
-MOST_TILES_IN_A_PAGE = 100_000  # an implicit tiling can claim any number of empty ones
+MOST_TILES_IN_A_PAGE = 20_000  # an implicit tiling can claim any number of empty ones
 
 
 def root_node(root: Tile) -> Node:
@@ -42,7 +43,8 @@ class _OwnPage:
                     raise
                 # Its children can still show. They wait for the threshold, in case all of them fail too.
                 children = Level(_Additions(Descendants(tile, [])), THRESHOLD)
-                return Group([_in_view(BrokenTile.within(tile, error)), _lod(tile, Level(Group()), children)])
+                failure = _in_view(BrokenTile.within(tile, tile.place, error))
+                return Group([failure, _lod(tile, Level(Group()), children)])
             return _holding(contents, below) if contents else _Additions(below)()
 
     def __str__(self) -> str:
@@ -68,17 +70,18 @@ class _Replacements(_Additions):
 
     def __call__(self) -> Node:
         with np.errstate(all="ignore"):
-            nodes, waiting = list[Node](), self.below.tiles()[::-1]
-            for _ in range(MOST_TILES_IN_A_PAGE):
-                if not waiting:
-                    return Group(nodes)
-                contents, below = open_tile(waiting.pop().resolved())
-                if contents:
-                    nodes.append(_holding(contents, below))
-                else:
-                    waiting += reversed(below.tiles())
-        tile = self.below.tile
-        raise tile.document.source.error(tile.place, f"it takes over {MOST_TILES_IN_A_PAGE} tiles to replace")
+            nodes, waiting, count = list[Node](), self.below.tiles(), 0
+            while waiting:
+                if (count := count + len(waiting)) > MOST_TILES_IN_A_PAGE:
+                    cause = f"it takes over {MOST_TILES_IN_A_PAGE} tiles to replace"
+                    raise self.below.tile.document.source.error(self.below.tile.place, cause)
+                generation, waiting = waiting, []
+                for contents, below in open_together(generation):
+                    if contents:
+                        nodes.append(_holding(contents, below))
+                    else:
+                        waiting += below.tiles()
+            return Group(nodes)
 
 
 def _holding(contents: list[Node], below: Descendants) -> Node:

@@ -29,6 +29,7 @@ class Tile:
 
     world: the (4, 4) product of its transform and all those above it
     adds: whether its children are drawn with it, and not in its place
+    place: which tile of its document this is, for messages
     """
 
     document: Document
@@ -36,6 +37,7 @@ class Tile:
     volume: Volume
     error: float
     adds: bool
+    place: str
 
     def resolved(self) -> "Tile":
         """This tile, once any file that says what it holds has been read."""
@@ -52,11 +54,6 @@ class Tile:
     def children(self) -> list["Tile"]:
         return []
 
-    @property
-    def place(self) -> str:
-        """Which tile of its document this is, for messages."""
-        return "a tile"
-
     def __str__(self) -> str:
         return f"{self.document.source.label}: {self.place}"
 
@@ -68,8 +65,8 @@ class BrokenTile(Tile):
     message: str
 
     @classmethod
-    def within(cls, tile: Tile, error: LoadError) -> "BrokenTile":
-        return cls(tile.document, tile.world, tile.volume, tile.error, tile.adds, str(error))
+    def within(cls, tile: Tile, place: str, error: LoadError) -> "BrokenTile":
+        return cls(tile.document, tile.world, tile.volume, tile.error, tile.adds, place, str(error))
 
     def resolved(self) -> NoReturn:
         raise LoadError(self.message)

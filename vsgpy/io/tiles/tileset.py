@@ -1,6 +1,8 @@
 """Tileset files, and the tiles that they list. A tile's JSON is not looked at until its parent is refined."""
 
+import json
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -44,12 +46,16 @@ class ListedTile(Tile):
             try:
                 tiles.append(_tile(entry, self.document, self))
             except LoadError as error:
-                tiles.append(BrokenTile.within(self, error))
+                tiles.append(BrokenTile.within(self, entry.place, error))
         return tiles
 
-    @property
-    def place(self) -> str:
-        return self.entry.place
+    def __getstate__(self) -> dict[str, Any]:
+        # As text, since pickle runs out of stack on JSON that is nested half as deep as can be parsed.
+        return self.__dict__ | {"entry": json.dumps(self.entry.fields)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        entry = Entry(state["document"].source, json.loads(state["entry"]), state["place"])
+        self.__dict__.update(state, entry=entry)
 
 
 def root_tile(tileset: Entry, parent: Tile | None = None) -> Tile:
@@ -78,6 +84,8 @@ def _tile(entry: Entry, document: Document, parent: Tile | None) -> Tile:
     refine = entry.text("refine", "ADD" if parent and parent.adds else "REPLACE").upper()
     if refine not in ("ADD", "REPLACE"):
         raise entry.error("its refine must be ADD or REPLACE")
+    if entry.flag("children") and not isinstance(entry.fields["children"], list):
+        raise entry.error("its children must be a list")
     bounds = bounds_of(entry)
     with entry.source.blaming(entry.place):
         world = _placed(entry, parent.world if parent else _IDENTITY)
@@ -87,7 +95,7 @@ def _tile(entry: Entry, document: Document, parent: Tile | None) -> Tile:
         error = min(1e30, max(entry.number("geometricError", 1e30), 0) * largest_scale(world))
     else:
         error = parent.error
-    common = document, world, volume, error, refine == "ADD"
+    common = document, world, volume, error, refine == "ADD", entry.place
     if "implicitTiling" in entry:
         implicit: Entry | None = entry.child("implicitTiling")
     else:

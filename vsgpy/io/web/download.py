@@ -138,7 +138,7 @@ def _connections(process: int) -> urllib3.PoolManager:
 
 def _refusal(response: urllib3.BaseHTTPResponse) -> UnavailableError:
     status = response.status
-    cause = f"cannot be fetched: the server answers {status} {responses.get(status, '')}".rstrip()
+    cause = f"cannot be fetched: the server answers HTTP {status} {responses.get(status, '')}".rstrip()
     if status in _TRANSIENT_STATUSES:
         try:
             return _TransientError(cause, urllib3.Retry().get_retry_after(response) or 0.0)
