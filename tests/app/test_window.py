@@ -8,19 +8,48 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from PIL import ImageGrab
+from PIL import Image, ImageGrab
 
 from tests.programs import ROOT, environment, python, succeeded
 
 SQUARE = """
 import vsgpy as vsg
 from tests.shapes import RED, quad
-from vsgpy.app.show import orbit_viewer
+from vsgpy.app.interactive.session import Session
 from vsgpy.schedule import System
 
-with orbit_viewer(vsg.View(quad(RED), vsg.Camera.look_at((0, 0, 4), (0, 0, 0), fov_y=90)), (400, 400), "square") as v:
-    v.add_system(System("count", run=lambda tick: print(tick.frame, flush=True), passive=True))
-    v.run()
+camera = vsg.Camera.look_at((0, 0, 4), (0, 0, 0), fov_y=90)
+with vsg.Window(400, 400) as window, Session(window, quad(RED), camera, name="square") as session:
+    session.viewer.add_system(System("count", run=lambda tick: print(tick.frame, flush=True), passive=True))
+    session.run()
+"""
+
+TERRAIN = """
+import os, sys, numpy as np, vsgpy as vsg
+from tests.shapes import RED, quad
+
+class Survey:
+    def describe(self, point):
+        return "E {:.1f} N {:.1f} H {:.1f}".format(*point + (500, 7000, 30))
+
+    def up_at(self, point):
+        return np.array([0.0, 0, 1])
+
+os.chdir(sys.argv[1])
+model = vsg.Model([quad(RED)], name="survey")
+model.up, model.georeference = (0, 0, 1), Survey()
+vsg.show(model, vsg.Camera.look_at((0, 0, 4), (0, 0, 0), fov_y=90), size=(400, 400))
+"""
+
+DROP = """
+import sys, glfw, vsgpy as vsg
+from vsgpy.app.interactive.session import Session
+
+with vsg.Window(64, 64) as window, Session(window) as session:
+    glfw.set_drop_callback(window._handle, None)(window._handle, 2, list(map(str.encode, sys.argv[1:])))
+    session.run(until=lambda: "1 triangles" in window.title and session.opener.progress is None)
+    session.run(1)
+    print(window.title)
 """
 
 SLOW_READER = """
@@ -62,6 +91,9 @@ class Desktop:
         window = eventually(lambda: self.xdotool("search", "--onlyvisible", "--name", title).split())[0]
         self.xdotool("windowmove", window, 0, 0, "windowfocus", "--sync", window)
         return window
+
+    def pixels(self):
+        return np.asarray(ImageGrab.grab((0, 0, 400, 400), xdisplay=self.display))
 
     def red_box(self):
         """(left, top, right, bottom) of the pure red on screen."""
@@ -119,6 +151,63 @@ def test_the_mouse_and_keys_move_the_picture(desktop):
         desktop.xdotool("key", "Home")
         eventually(lambda: (box := desktop.red_box()) and box[3] - box[1] > 300)
         desktop.escape(process)
+
+
+def test_the_wheel_zooms_towards_the_cursor_and_a_double_click_centres(desktop):
+    with desktop.running(SQUARE) as process:
+        desktop.window("square")
+        desktop.expect((150, 150, 250, 250))
+        desktop.xdotool("mousemove", 230, 170, "click", "--repeat", 2, "--delay", 0, 1)
+        desktop.expect((120, 180, 220, 280))
+        desktop.xdotool("mousemove", 121, 279, "click", "--repeat", 4, "--delay", 0, 4)
+        eventually(lambda: np.allclose(desktop.red_box(), (119, 114, 286, 281), atol=1))
+        desktop.escape(process)
+
+
+def test_the_title_counts_the_scene_and_the_guides_leave_its_framing_alone(desktop):
+    with desktop.running(SQUARE) as process:
+        window = desktop.window(r"^square - 2 triangles, [0-9.]+ ms, [0-9.]+ MiB$")
+        desktop.expect((150, 150, 250, 250))
+        desktop.xdotool("key", "f")
+        framed = eventually(lambda: (box := desktop.red_box()) != (150, 150, 250, 250) and box)
+        plain = desktop.pixels()
+
+        desktop.xdotool("key", "g")
+        eventually(lambda: (desktop.pixels()[:100, 300:, 2] > 240).any())  # the blue axis
+        assert (desktop.pixels()[250:350, :40] != plain[250:350, :40]).any()  # the grid
+        assert desktop.red_box()[:3] == framed[:3]
+        desktop.xdotool("key", "h")
+        eventually(lambda: (desktop.pixels()[10:250, 10:280] > 200).all(axis=2).sum() > 300)  # white letters
+        assert " 2 triangles" in desktop.xdotool("getwindowname", window)
+
+        desktop.xdotool("key", "h", "g", "w")
+        eventually(lambda: 0 < (desktop.pixels()[..., 0] > 150).sum() < 0.1 * (plain[..., 0] > 150).sum())
+        desktop.xdotool("key", "w")
+        eventually(lambda: (desktop.pixels()[:350] == plain[:350]).all())
+        desktop.escape(process)
+
+
+def test_terrain_pans_prints_clicks_and_saves_screenshots(desktop, tmp_path):
+    log, kept = tmp_path / "log", tmp_path / "vsgpy-001.png"
+    kept.write_text("mine")
+    with log.open("w") as output, desktop.running(TERRAIN, tmp_path, stdout=output) as process:
+        desktop.window("^survey")
+        desktop.expect((150, 150, 250, 250))
+        desktop.drag(1, 40, -20)
+        desktop.expect((190, 130, 290, 230))
+        desktop.xdotool("mousemove", 265, 155, "click", 1, "key", "s")
+        eventually(lambda: "Saved" in log.read_text())
+        desktop.escape(process)
+    assert log.read_text() == "E 500.5 N 7000.5 H 30.0\nSaved vsgpy-002.png\n" and kept.read_text() == "mine"
+    with Image.open(tmp_path / "vsgpy-002.png") as picture:
+        assert picture.getchannel("R").point(lambda red: red == 255).getbbox() == (190, 130, 290, 230)
+
+
+def test_dropped_files_reach_the_scene(display, tmp_path):
+    (tmp_path / "good.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    result = python("-c", DROP, tmp_path / "gone.obj", tmp_path / "good.obj", DISPLAY=display)
+    assert result.returncode == 0 and result.stdout.startswith("good.obj - 1 triangles")
+    assert result.stderr.count("\n") == 1 and "gone.obj" in result.stderr
 
 
 def test_a_resize_keeps_the_aspect(desktop):

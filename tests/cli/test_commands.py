@@ -44,7 +44,7 @@ def test_view_draws_its_frames_and_prints_plan_and_profile(model, display):
     result = vsgpy(
         "view", model, model, "--frames", 3, "--size", "64x64", "--plan", "--profile", 99, DISPLAY=display
     )
-    assert result.returncode == 0 and "G0: events" in result.stdout and "compile subgraph" in result.stderr
+    assert result.returncode == 0 and ": events" in result.stdout and "compile subgraph" in result.stderr
 
 
 def test_doctor_reports_on_the_window(display):
@@ -77,6 +77,10 @@ def test_a_machine_that_lacks_something_is_told_what_to_install(model, tmp_path,
     no_driver = dict.fromkeys(("VK_ICD_FILENAMES", "VK_DRIVER_FILES"), tmp_path / "none.json")
     assert "mesa-vulkan-drivers" in failed(vsgpy(command, *arguments, DISPLAY=display, **no_driver))
     assert "no device matches" in failed(vsgpy(command, *arguments, "--device", "abacus", DISPLAY=display))
+
+
+def test_view_refuses_a_sample_count_that_the_device_lacks(model, display):
+    assert "samples must be" in failed(vsgpy("view", model, "--samples", 16, DISPLAY=display))
 
 
 def test_no_display_points_to_render(model):

@@ -104,7 +104,7 @@ class OrbitControls:
     def _dragged(self, orbit: Orbit, drag: Drag) -> Orbit:
         if drag.button == "left" and not drag.shift:
             return self._orbited(orbit, drag)
-        start, end = orbit.point_under([(0, 0), (drag.dx, drag.dy)], self._size)
+        start, end = (orbit.point_under(pixel, self._size) for pixel in ((0, 0), (drag.dx, drag.dy)))
         return orbit.shifted(start - end)
 
     def _orbited(self, orbit: Orbit, drag: Drag) -> Orbit:
