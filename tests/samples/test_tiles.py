@@ -26,7 +26,7 @@ def test_every_set_is_covered():
 def test_a_set_renders(name, vulkan):
     scene = vsg.load(SETS / name)
     if is_terrain := name.startswith("Landform"):
-        scene.up = 0, 0, -1  # its frame has Z down, which nothing in the files says
+        scene.up = 0, 1, 0  # its ground faces +Y, which nothing in the files says
     with vsg.Renderer(160, 120, device=vulkan) as renderer:
         frame = renderer.render(scene, outputs=("color", "depth"))
     assert frame.stats.failed_tiles == 0

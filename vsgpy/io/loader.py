@@ -85,7 +85,7 @@ def register_reader(suffix: str, reader: Reader) -> None:
 
 
 def _entry_url(url: str) -> str:
-    return re.sub(r"^([^?#]*/)(?=[?#]|$)", rf"\1{_TILESET}", url)
+    return re.sub(r"^([^?#/]*//[^?#]*/)(?=[?#]|$)", rf"\1{_TILESET}", url)
 
 
 def _entry_path(path: Path) -> Path:

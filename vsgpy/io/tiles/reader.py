@@ -40,7 +40,7 @@ def _tileset(document: Entry) -> Model:
     model.facts |= {
         "format": f"3D Tiles {plain(version_of(document))}",
         "refine": "ADD" if root.adds else "REPLACE",
-        "geometric_error": root.error,
+        "geometric_error": document.child("root").fields.get("geometricError"),
         "implicit_tiling": isinstance(root, ImplicitTile),
     }
     return _located(model, box)
