@@ -151,6 +151,14 @@ def test_an_empty_model_gives_the_background(model):
     assert pixels("out_001.png").min() == 255 and pixels("d_001.png").max() == 0
 
 
+def test_a_survey_is_framed_by_what_its_index_turns_out_to_hold(model):
+    model.clear()
+    model.add(vsg.PagedLOD([vsg.Level(lambda: moved(quad(RED), 500, 900))], None))
+    model.georeference = object()
+    render("-o", "out.png", "--samples", 1, "--direction", "front", "--orthographic")
+    assert red_box(pixels("out.png")) == (1, 1, 39, 39)
+
+
 def test_failed_tiles_are_one_warning(model):
     def lost():
         raise vsg.LoadError("tile.b3dm: no such file")

@@ -54,9 +54,9 @@ def render(
         if up is not None:
             model.up = up
         try:
-            shots = shot.shots_of(model, size[0] / size[1])
-            writer = Writer(outputs, files, shot.turntable, shots.farthest if shot.turntable else 0.0)
             with Renderer(*size, samples, background, device, memory_budget) as renderer:
+                shots = shot.shots_of(model, renderer)
+                writer = Writer(outputs, files, shot.turntable, shots.farthest if shot.turntable else 0.0)
                 for frame in renderer.render_many(model, shots, outputs.names):
                     writer.add(frame)
                     stats.append(frame.stats)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import click
 import numpy as np
 
-from vsgpy import Animation, Camera, Model, summarize
+from vsgpy import Animation, Camera, Model, Renderer, summarize
 from vsgpy.app.viewpoints import FOV_Y, framing, framing_turntable, picture_up, side_direction, turntable
 from vsgpy.cli.options import option_group
 from vsgpy.cli.parameters import DIRECTION, POINT, POSITIVE, SECONDS, Vector, number_between
@@ -23,12 +23,12 @@ _NAMES_LISTED = 12
 class Shots:
     """Iterating poses the model for each camera just before it is yielded."""
 
-    cameras: list[Camera]
-    bounds: Array | None  # round every pose
+    cameras: Sequence[Camera | None]
+    bounds: Array | None  # round every pose, if the cameras needed them
     animation: Animation | None
     times: Sequence[float]
 
-    def __iter__(self) -> Iterator[Camera]:
+    def __iter__(self) -> Iterator[Camera | None]:
         for number, camera in enumerate(self.cameras):
             if self.animation is not None and len(self.times) > 1:
                 self.animation.apply(self.times[number])
@@ -40,7 +40,9 @@ class Shots:
         if self.bounds is None:
             return 0.0
         corners = corners_of(self.bounds)
-        return max(float(((camera.eye - corners) @ camera.rotation[2]).max()) for camera in self.cameras)
+        return max(
+            float(((camera.eye - corners) @ camera.rotation[2]).max()) for camera in self.cameras if camera
+        )
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,7 @@ class ShotOptions:
     turntable: int | None
 
     def __post_init__(self) -> None:
-        lens = self.fov or self.orthographic or self.height
-        if self.camera is not None and (self.eye or self.target or self.direction or lens):
+        if self.camera is not None and (self.eye or self.target or self.direction or self._sets_lens):
             raise click.UsageError("--camera takes the place of the other camera options")
         if self.direction and (self.eye or self.target):
             raise click.UsageError("give --direction, or --eye and --target, but not both")
@@ -69,10 +70,15 @@ class ShotOptions:
         if self.fov and (self.orthographic or self.height):
             raise click.UsageError("an orthographic camera has no --fov; give --height")
 
-    def shots_of(self, model: Model, aspect: float) -> Shots:
+    def shots_of(self, model: Model, renderer: Renderer) -> Shots:
         """Raises ValueError if the model lacks what the options name."""
         animation, times = self._timeline(model)
-        bounds = _bounds_over(model, animation, times)
+        if animation is not None:
+            animation.apply(times[0])
+        placed = self.camera is not None or self.target is not None
+        if not (placed or self.eye or self.direction or self._sets_lens or self.turntable):
+            return Shots([None], None, animation, times)  # the renderer frames it, with no walk of the scene
+        bounds = None if placed and not self.turntable else _bounds_over(model, animation, times, renderer)
         centre, count = np.zeros(3) if bounds is None else bounds.mean(axis=0), self.turntable or 1
         if self.camera is not None:
             camera = list(model.cameras.values())[_chosen("camera", self.camera, list(model.cameras))]
@@ -82,10 +88,14 @@ class ShotOptions:
             target = centre if self.target is None else np.array(self.target)
             cameras = turntable(self._aimed(np.array(self.eye), target, model), target, model.up, count)
         else:
-            cameras = self._framing(model, bounds, aspect, count)
+            cameras = self._framing(model, bounds, renderer.size[0] / renderer.size[1], count)
         if self.height:
             cameras = [replace(camera, height=self.height) for camera in cameras]
         return Shots(cameras, bounds, animation, times)
+
+    @property
+    def _sets_lens(self) -> bool:
+        return bool(self.fov or self.orthographic or self.height)
 
     def _timeline(self, model: Model) -> tuple[Animation | None, list[float]]:
         if self.animation is None and self.time is None:
@@ -116,8 +126,13 @@ class ShotOptions:
         )
 
 
-def _bounds_over(model: Model, animation: Animation | None, times: Sequence[float]) -> Array | None:
+def _bounds_over(
+    model: Model, animation: Animation | None, times: Sequence[float], renderer: Renderer
+) -> Array | None:
     """It leaves the model in the last pose."""
+    if model.georeference is not None:  # a survey's extent is not known until its index has been paged in
+        renderer.render(model, outputs=["depth"])
+        return renderer.viewer.tasks[0].contexts[0].table.extent()
     if animation is None:
         return summarize(model).extent
     boxes = []

@@ -129,7 +129,7 @@ class Session:
     def toggle_grid(self) -> None:
         self.overlay.axes = not self.overlay.axes
         if self.overlay.axes:
-            self.grid.show(self._context.table.bounds, self.root.up)
+            self.grid.show(self._context.table.extent(), self.root.up)
             self.say(f"Grid lines are {self.grid.spacing:g} apart")
         else:
             self.grid.hide()
@@ -207,7 +207,7 @@ class Session:
         if request.dropped:
             self.frame_everything()
         if self.overlay.axes:
-            self.grid.show(self._context.table.bounds, self.root.up)
+            self.grid.show(self._context.table.extent(), self.root.up)
 
     def _report(self, message: str) -> None:
         print(plain(message), flush=True)
