@@ -1,4 +1,4 @@
-"""Your own shaders in a StateGroup: contour lines over flat tones. docs/shaders.md has the interface."""
+"""Your own shaders in a StateGroup: contour lines over flat tones. docs/extending.md has the interface."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-// The interface between vsgpy and a shader. docs/shaders.md describes it.
+// The interface between vsgpy and a shader. docs/extending.md describes it.
 
 struct Light {     // in view space
     vec4 place;    // xyz: its position, and w: 1 / range^2; or xyz: the way towards it, and w: -1

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+import trimesh
 from PIL import Image
 
 from tests.programs import ROOT, python, succeeded
@@ -15,6 +16,7 @@ EXAMPLES = {
     "custom_visitor": ([], False, "20 pi"),
     "demo": ([], False, "Wrote demo.png"),
     "labelled_dataset": ([], False, "Wrote 8 views, with 56 boxes"),
+    "orthophoto": ([], False, "heights.tif, from 9 to 71 m"),
     "pipeline_by_hand": ([], False, "draw_calls=2"),
     "render_to_texture": ([], False, "G7: record studio\nG8: record screen"),
     "schedule_overload": ([], False, "frame"),
@@ -49,6 +51,7 @@ def test_the_demo_in_a_window(tmp_path, display):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_manual(page, tmp_path, display):
     (tmp_path / "model.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    trimesh.creation.box().export(tmp_path / "model.glb")
     blocks = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
     # Nobody is there to close a window.
     preamble = "import functools, vsgpy\nvsgpy.show = functools.partial(vsgpy.show, frames=2)\n"

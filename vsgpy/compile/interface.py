@@ -1,4 +1,4 @@
-"""The bytes that shaders read. `shaders/vsgpy.glsl` is the other side, and docs/shaders.md describes both."""
+"""The bytes that shaders read. `shaders/vsgpy.glsl` is the other side, and docs/extending.md describes both."""
 
 from collections.abc import Sequence
 

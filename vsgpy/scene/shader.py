@@ -13,12 +13,12 @@ _LOCATION, _BINDING, _DESCRIPTOR_SET = 30, 33, 34
 _INPUT = 1
 _EXECUTION_MODELS = {"vertex": 0, "fragment": 4}
 _MAIN = struct.unpack("<2I", b"main\0\0\0\0")
-_LAST_LOCATION = 12  # docs/shaders.md lists them
+_LAST_LOCATION = 12  # docs/extending.md lists them
 
 
 @dataclass(frozen=True)
 class Shader:
-    """A vertex and a fragment shader in SPIR-V, written against the interface in docs/shaders.md."""
+    """A vertex and a fragment shader in SPIR-V, written against the interface in docs/extending.md."""
 
     vertex: bytes = field(repr=False)
     fragment: bytes = field(repr=False)
