@@ -152,7 +152,8 @@ def resident_after(frames):
     return int(pathlib.Path("/proc/self/statm").read_text().split()[1]) * 4096
 
 with vsg.Renderer(8, 8, samples=1) as renderer:
-    before = resident_after(4000)  # the heap takes a while to settle
-    print(resident_after(10_000) - before)
+    print(resident_after(500), resident_after(5000), resident_after(5000))
 """
-    assert int(succeeded(python("-c", program, cwd=ROOT, VSGPY_VALIDATION=0))) < 2**19
+    growth = np.diff([int(size) for size in succeeded(python("-c", program, cwd=ROOT, VSGPY_VALIDATION=0)).split()])
+    # The interpreter's heap takes one step of a MiB at some point; a leak would show in both halves.
+    assert growth.min() < 2**16 and growth.sum() < 2**21
