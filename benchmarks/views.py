@@ -2,13 +2,8 @@
 
     python benchmarks/views.py [--seconds 5] [--rounds 3] [--pyrender-python PATH]
 
-Each renderer has its default settings and a process of its own, and they take turns. pyrender 0.1.45 needs
-OSMesa and a newer PyOpenGL than it pins, so it is best kept in another environment:
-
-    python3 -m venv peers && peers/bin/pip install pyrender==0.1.45 && peers/bin/pip install -U PyOpenGL
-
-With no PYOPENGL_PLATFORM it draws on OSMesa, in software. Beside vsgpy on a GPU, set that to egl.
-On OSMesa it takes one sample a pixel where vsgpy takes four, so the last row shows vsgpy with one too.
+Each has a process of its own, and they take turns. pyrender takes four samples a pixel on EGL, as vsgpy does
+by default, but one on OSMesa, so there is a pair of each. `scripts/bench` makes an environment that has it.
 """
 
 import argparse
@@ -63,8 +58,9 @@ def vsgpy_views(many, **options):
     return renderer.device.info.name, ((frame.color, frame.depth) for frame in frames)
 
 
-def pyrender_views():
-    platform = os.environ.setdefault("PYOPENGL_PLATFORM", "osmesa")
+def pyrender_views(platform):
+    os.environ["PYOPENGL_PLATFORM"] = platform
+    os.environ.setdefault("EGL_PLATFORM", "surfaceless")
     np.infty = np.inf  # noqa: NPY201 - pyrender predates numpy 2
     import pyrender
 
@@ -90,9 +86,10 @@ def pyrender_views():
 
 
 CASES = {
-    "pyrender": pyrender_views,
+    "pyrender, 4 samples": partial(pyrender_views, "egl"),
     "vsgpy render_many": partial(vsgpy_views, many=True),
     "vsgpy render": partial(vsgpy_views, many=False),
+    "pyrender, 1 sample": partial(pyrender_views, "osmesa"),
     "vsgpy render_many, 1 sample": partial(vsgpy_views, many=True, samples=1),
 }
 
@@ -110,7 +107,7 @@ def measure(case, seconds, destination):
 
 
 def in_own_process(case, options):
-    python = options.pyrender_python if case == "pyrender" else sys.executable
+    python = options.pyrender_python if case.startswith("pyrender") else sys.executable
     with tempfile.TemporaryDirectory() as folder:
         result = Path(folder) / "result.npz"
         command = [python, __file__, "--seconds", str(options.seconds), "--measure", case, result]
@@ -150,11 +147,14 @@ def main():
 
     rounds = [{case: in_own_process(case, options) for case in CASES} for _ in range(options.rounds)]
     rates = {case: statistics.median(float(results[case]["rate"]) for results in rounds) for case in CASES}
-    agreements = {case: min(check(case, each[case], each["pyrender"]) for each in rounds) for case in CASES}
+    agreements = {
+        case: min(check(case, each[case], each["pyrender, 1 sample"]) for each in rounds) for case in CASES
+    }
     print(f"{len(model()[1]):,} textured triangles, colour and depth at {WIDTH}x{HEIGHT}")
-    print(f"{'':<28}{'views/s':>8}{'ratio':>8}{'same depth':>12}  device")
+    print(f"{'':<28}{'views/s':>8}{'/ pyrender 4':>14}{'/ pyrender 1':>14}{'same depth':>12}  device")
     for case, rate in rates.items():
-        figures = f"{rate:>8.1f}{rate / rates['pyrender']:>8.2f}{agreements[case]:>12.1%}"
+        ratios = "".join(f"{rate / rates[peer]:>14.2f}" for peer in CASES if peer.startswith("pyrender"))
+        figures = f"{rate:>8.1f}{ratios}{agreements[case]:>12.1%}"
         print(f"{case:<28}{figures}  {rounds[0][case]['device']}")
 
 

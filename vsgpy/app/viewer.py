@@ -1,10 +1,11 @@
 """The viewer, and the one declaration of its frame."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from functools import partial
 from typing import Self
 
+from vsgpy.app.held_devices import HeldDevices
 from vsgpy.app.interleave import OWNER, interleave
 from vsgpy.app.stats import FrameStats
 from vsgpy.app.task_order import producers_first, sampled_by, targets_of
@@ -18,7 +19,7 @@ from vsgpy.compile import (
     ResourceRequirements,
 )
 from vsgpy.compile.pages import Pages
-from vsgpy.errors import DeviceError, OutOfMemoryError
+from vsgpy.errors import OutOfMemoryError
 from vsgpy.gpu.protocol import Device
 from vsgpy.gpu.types import Array
 from vsgpy.paging import DatabasePager
@@ -55,12 +56,13 @@ class Viewer:
         self.schedule = Schedule(frame_budget=_UPDATE_BUDGET)
         self.closed = False
         self._frame_wanted = True
-        self._uploaded = self._last_uploaded = 0
+        self._last_uploaded = 0
         self._arrivals: list[tuple[Group, Node]] = []
         self._pages, self._waiting_for_tiles = Pages(), False
         self._compacting: set[DeviceResources] = set()
         self._memory = memory or MemoryOptions()
         self.resources: dict[Device, DeviceResources] = {}
+        self._devices = HeldDevices()
         self._opened: list[RecordAndSubmitTask] = []
         self.compile_manager = CompileManager(CompileTraversal())
         self.pager = DatabasePager(self._pages, self.compile_manager, self.schedule.jobs)
@@ -74,6 +76,7 @@ class Viewer:
         except BaseException:
             self.close()
             raise
+        self._devices.hold(self.resources.values())
         contexts = self.compile_manager.traversal.contexts
         contexts += (context for task in self.tasks for context in task.contexts)
         self._declared_for: object = [()] * len(contexts), [False] * len(contexts)
@@ -132,7 +135,7 @@ class Viewer:
 
     def compile(self) -> dict[Device, ResourceRequirements]:
         """Compile now what the next frame would. Return what each device had to be asked for."""
-        with self._holding_devices():
+        with self._devices:
             return {resources.device: needs for resources, needs in self._compile().items()}
 
     def attach(self, parent: Group, subgraph: Node) -> None:
@@ -146,7 +149,7 @@ class Viewer:
 
     def pick(self, view: View, x: float, y: float) -> Array | None:
         """The world point that a view shows at a position on its target, in pixels from the top left."""
-        with self._holding_devices():
+        with self._devices:
             self._compile()
             return pick(self.context(view), x, y)
 
@@ -155,7 +158,7 @@ class Viewer:
 
         With `wait_for_tiles`, it runs frames that draw nothing until the views have all that they can get.
         """
-        with self._holding_devices():
+        with self._devices:
             self._frame_wanted, self._waiting_for_tiles = False, wait_for_tiles
             while True:
                 for task in self.tasks:
@@ -164,7 +167,7 @@ class Viewer:
                 if not (wait_for_tiles and self.pager.pending):
                     break
                 self.pager.wait()
-        self._last_uploaded, self._uploaded = self._uploaded, 0
+        self._last_uploaded, self._devices.uploaded_bytes = self._devices.uploaded_bytes, 0
 
     def run(self, frames: int | None = None, until: Callable[[], object] = lambda: False) -> None:
         """Run until a window is closed or `until()` is true, drawing only when something changes.
@@ -200,7 +203,7 @@ class Viewer:
     def close(self) -> None:
         if self.closed:
             return
-        self.closed = True
+        self.closed = self._devices.closed = True
         with ExitStack() as steps:  # in reverse, and each even if another raises
             for resources in self.resources.values():
                 steps.enter_context(resources.guard)
@@ -218,19 +221,6 @@ class Viewer:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    @contextmanager
-    def _holding_devices(self) -> Iterator[None]:
-        if self.closed:
-            raise DeviceError("the viewer is closed")
-        with ExitStack() as guards:
-            shared = sorted(self.resources.values(), key=id)  # one order, so two viewers cannot deadlock
-            for resources in shared:
-                resources.device.require_open()
-                guards.enter_context(resources.guard)
-            before = sum(resources.transfer.uploaded_bytes for resources in shared)
-            yield
-            self._uploaded += sum(resources.transfer.uploaded_bytes for resources in shared) - before
-
     def _await_reason(self) -> bool:
         """Whether to run a frame now. If not, it has slept a little, or until something happened."""
         visible = not all(window.minimised for window in self.windows)
@@ -238,7 +228,7 @@ class Viewer:
         wait = 0.0 if busy else self.schedule.idle_time()
         if any(window.wants_frame for window in self.windows) or (visible and wait == 0):
             return True
-        with self._holding_devices():
+        with self._devices:
             for resources in self.resources.values():
                 self._collect(resources)
         # Minimised, nothing paces the frames, so they are held to a crawl.

@@ -16,7 +16,7 @@ from vsgpy.memory.allocation import OwnedBuffer
 from vsgpy.memory.columns import Columns, as_index, column, rows_at, run_starts
 from vsgpy.transfer import Destinations
 
-_ROWS_AT_ONCE = 4096  # keeps the temporaries in cache
+_ROWS_AT_ONCE = 16384  # bounds the temporaries
 
 
 class Rows(Columns):
@@ -191,10 +191,13 @@ class DrawTable:
             posed = self.styles.box.take(rows.style[index], axis=0)
             local = np.where(np.isnan(posed), local, posed)
         columns = np.ascontiguousarray(world.transpose(1, 2, 0))
-        low, high = np.ascontiguousarray(local.transpose(1, 2, 0))
-        centre = np.einsum("ijn,jn->in", columns[:, :3], (low + high) * 0.5) + columns[:, 3]
-        reach = np.einsum("ijn,jn->in", np.abs(columns[:, :3]), (high - low) * 0.5)
-        boxes = np.concatenate([centre - reach, centre + reach])
+        middle, half = np.ascontiguousarray(local.transpose(1, 2, 0))
+        centre = np.einsum("ijn,jn->in", columns[:, :3], middle)
+        centre += columns[:, 3]
+        reach = np.einsum("ijn,jn->in", np.abs(columns[:, :3]), half)
+        boxes = np.empty((6, len(world)))
+        np.subtract(centre, reach, out=boxes[:3])
+        np.add(centre, reach, out=boxes[3:])
         rows.shown[index] = shown = np.isfinite(boxes).all(axis=0)
         if not shown.all():
             boxes[:, ~shown] = np.nan

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vsgpy.compile.registry import Registry
+from vsgpy.compile.row_boxes import middle_and_half
 from vsgpy.errors import HostCopyError
 from vsgpy.gpu.types import Array
 from vsgpy.memory import MemoryBufferPools
@@ -29,7 +30,7 @@ class VertexSets(Registry[Vertices]):
     flags: Array = column(np.int64)
     stride: Array = column(np.int64)
     origin: Array = column(np.float64, 3)
-    box: Array = column(np.float64, 2, 3, fill=np.nan)  # about the origin; NaN with no vertices
+    box: Array = column(np.float64, 2, 3, fill=np.nan)  # its middle and half its size, about the origin
     box_stamp: Array = column(np.int64)
     origin_stamp: Array = column(np.int64)
 
@@ -218,7 +219,7 @@ class GeometryStore:
             picks = np.flatnonzero((flags == kind) & (counts > 0))
             alike = sets if len(picks) == len(sets) else [sets[index] for index in picks.tolist()]
             table.stride[ids[picks]] = 4 * alike[0].layout.words
-            table.box[ids[picks]] = local_boxes(alike)
+            table.box[ids[picks]] = middle_and_half(local_boxes(alike))
         origins = np.zeros((len(ids), 3))
         for index in [index for index, vertices in enumerate(sets) if vertices.origin is not NO_ORIGIN]:
             origins[index] = sets[index].origin

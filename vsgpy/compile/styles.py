@@ -12,6 +12,7 @@ import numpy as np
 from vsgpy.compile.interface import FACTORS
 from vsgpy.compile.programs import Map, Program, program_of
 from vsgpy.compile.registry import Registry
+from vsgpy.compile.row_boxes import middle_and_half
 from vsgpy.gpu.types import TEXTURE_BINDINGS, Array
 from vsgpy.memory.columns import column
 from vsgpy.scene import Deformation, Material, Texture
@@ -90,7 +91,7 @@ class Styles(Registry[StyleKey]):
         ]
         for number in posed:
             deformation = self.deformed[number][0]
-            self.box[number] = deformation.refresh()
+            self.box[number] = middle_and_half(deformation.refresh())
             self.deformed[number] = deformation, deformation.version
         return posed
 

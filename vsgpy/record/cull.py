@@ -24,14 +24,12 @@ def in_view(boxes: Array, bounds: Array, camera: Camera, projection: Array) -> A
 
     Only the planes that cut `bounds` are tested, each against the corner that is farthest inside it.
     """
-    planes = frustum_planes(camera, projection)
-    normals = planes[:, :3]
-    cutting = np.minimum(normals * bounds[0], normals * bounds[1]).sum(axis=1) + planes[:, 3] < 0
+    (low_x, low_y, low_z), (high_x, high_y, high_z) = bounds.tolist()
     mask = None
-    for x, y, z, offset in planes[cutting].tolist():
-        reach = boxes[3 * (x > 0)] * x
-        reach += boxes[1 + 3 * (y > 0)] * y
-        reach += boxes[2 + 3 * (z > 0)] * z
-        inside = reach >= -offset
-        mask = inside if mask is None else mask & inside
+    for x, y, z, offset in frustum_planes(camera, projection).tolist():
+        if min(x * low_x, x * high_x) + min(y * low_y, y * high_y) + min(z * low_z, z * high_z) < -offset:
+            reach = boxes[3 * (x > 0)] * x
+            reach += boxes[1 + 3 * (y > 0)] * y
+            reach += boxes[2 + 3 * (z > 0)] * z
+            mask = reach >= -offset if mask is None else mask & (reach >= -offset)
     return mask

@@ -1,5 +1,6 @@
 """Checks that turn whatever a user passes into arrays of a known shape."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -33,8 +34,11 @@ def rows_of(value: ArrayLike, name: str, *widths: int) -> Array:
 
 
 def all_finite(array: Array) -> bool:
-    # Several times quicker than .all() on the small arrays that big scenes are made of.
-    return bool(np.count_nonzero(np.isfinite(array)) == array.size)
+    # A sum of squares is finite only if every term is. On the small arrays that big scenes are made of, it
+    # takes half the time of any other test; on a large one, BLAS would wake threads that then spin.
+    if array.size <= 4096 and math.isfinite(np.vdot(array, array)):
+        return True
+    return bool(np.isfinite(array).all())
 
 
 def require_finite(array: Array, name: str) -> None:
@@ -71,14 +75,13 @@ def affine_matrices(value: ArrayLike, name: str) -> Array:
     if stack.ndim != 3 or stack.shape[1:] != (4, 4):
         raise ValueError(f"{name} must have shape (n, 4, 4), not {stack.shape}")
     require_finite(stack, name)
-    _require_affine(stack, name)
+    if stack[:, 3].tobytes() != np.array([0, 0, 0, 1], stack.dtype).tobytes() * len(stack):
+        _require_affine(stack, name)
     return stack
 
 
 def _require_affine(matrices: Array, name: str) -> None:
-    # Column by column, since numpy is slow over many rows of four.
-    last_row = zip(matrices[..., 3, :].T, (0, 0, 0, 1), strict=True)
-    if any(np.abs(column - wanted).max(initial=0) > _AFFINE_TOLERANCE for column, wanted in last_row):
+    if np.abs(matrices[..., 3, :] - (0, 0, 0, 1)).max() > _AFFINE_TOLERANCE:
         raise ValueError(
             f"the last row of {name} must be 0 0 0 1: the translation goes in m[:3, 3]. Is it transposed?"
         )

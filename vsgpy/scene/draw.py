@@ -249,7 +249,7 @@ def _checked_indices(value: ArrayLike | None, corners: int, vertex_count: int) -
         raise ValueError("indices must be whole numbers")
     if kind != "u" and flat.item(flat.argmin()) < 0:
         raise ValueError(f"indices holds {flat.min()}, but vertices count from 0")
-    largest = flat.item(flat.argmax())  # quicker than .max() on small arrays
+    largest = flat.item(flat.argmax()) if len(flat) < 4096 else flat.max().item()  # whichever is quicker
     if largest >= vertex_count:
         raise ValueError(
             f"indices holds {largest}, past the last of {vertex_count} vertices; they count from 0"

@@ -1,6 +1,8 @@
 """Where a camera is and which way it faces."""
 
 import math
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,9 +12,8 @@ from vsgpy.scene.arrays import Array, read_only, vector3
 
 def pose_towards(eye: ArrayLike, target: ArrayLike, up: ArrayLike) -> tuple[Array, Array]:
     """The eye, and the rotation whose rows are right, up and backward."""
-    position = vector3(eye, "eye")
-    backward = (position - vector3(target, "target")).tolist()
-    upward = vector3(up, "up").tolist()
+    position, upward = _triple(eye, "eye"), _triple(up, "up")
+    backward = [ours - theirs for ours, theirs in zip(position, _triple(target, "target"), strict=True)]
     if not any(backward):
         raise ValueError("eye and target are the same point, so there is no direction to look in")
     backward = _unit(backward)
@@ -20,7 +21,8 @@ def pose_towards(eye: ArrayLike, target: ArrayLike, up: ArrayLike) -> tuple[Arra
     if math.hypot(*right) <= 1e-9 * math.hypot(*upward):
         raise ValueError("up is zero or lies along the view; choose an up that points across it")
     right = _unit(right)
-    return read_only(position), read_only(np.array([right, _cross(backward, right), backward]))
+    pose = read_only(np.array([position, right, _cross(backward, right), backward]))
+    return pose[0], pose[1:]
 
 
 def three_quarter_direction(up: Array, aside: float = 0.65, above: float = 0.5) -> Array:
@@ -34,6 +36,14 @@ def three_quarter_direction(up: Array, aside: float = 0.65, above: float = 0.5) 
 
 
 # On three numbers, plain Python is ten times quicker than numpy, and this runs every frame.
+def _triple(value: Any, name: str) -> list[float]:
+    with suppress(TypeError, ValueError):
+        x, y, z = value.tolist() if isinstance(value, np.ndarray) else value
+        if math.isfinite(x + y + z):
+            return [float(x), float(y), float(z)]
+    return list(vector3(value, name).tolist())
+
+
 def _cross(a: list[float], b: list[float]) -> list[float]:
     return [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
 

@@ -17,6 +17,7 @@ HAS_NORMALS, HAS_UVS, HAS_COLORS, HAS_UVS2, HAS_TANGENTS = 1, 2, 4, 8, 16
 
 _WIDTHS = {"positions": (3,), "normals": (3,), "uvs": (2,), "colors": (3, 4), "uvs2": (2,), "tangents": (4,)}
 ARRAY_NAMES = tuple(_WIDTHS)
+_FLOAT32, _UINT32 = np.dtype(np.float32), np.dtype(np.uint32)
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 _FAR = 8  # positions more than this many of their own extents from the origin get a local origin
 _SMALL = 2048  # vertices; smaller sets are measured together
@@ -163,28 +164,51 @@ class Vertices:
         self._packed, self.label = None, label
 
     def _pack(self, positions: Any, normals: Any, uvs: Any, colors: Any, uvs2: Any, tangents: Any) -> None:
-        positions = rows_of(positions, "positions", 3)
-        rows, flags, count = {"positions": positions}, 0, len(positions)
-        if normals is not None:
-            rows["normals"], flags = rows_of(normals, "normals", 3), HAS_NORMALS
-        if uvs is not None:
-            rows["uvs"], flags = rows_of(uvs, "uvs", 2), flags | HAS_UVS
-        if colors is not None:
-            rows["colors"], flags = rows_of(colors, "colors", 3, 4), flags | HAS_COLORS
-        if uvs2 is not None:
-            rows["uvs2"], flags = rows_of(uvs2, "uvs2", 2), flags | HAS_UVS2
-        if tangents is not None:
-            rows["tangents"], flags = rows_of(tangents, "tangents", 4), flags | HAS_TANGENTS
-        for name, values in rows.items():
-            if len(values) != count:
-                raise ValueError(
-                    f"{name} has {len(values)} rows, but positions has {count}: give one a vertex"
-                )
-        layout, origin = layout_of(flags), _local_origin(positions)
+        if colors is None and uvs2 is None and tangents is None and self._pack_plain(positions, normals, uvs):
+            return
+        rows, flags = {"positions": rows_of(positions, "positions", 3)}, 0
+        count = len(rows["positions"])
+        for bit, (name, value) in enumerate(
+            zip(ARRAY_NAMES[1:], (normals, uvs, colors, uvs2, tangents), strict=True)
+        ):
+            if value is not None:
+                rows[name], flags = rows_of(value, name, *_WIDTHS[name]), flags | 1 << bit
+                if len(rows[name]) != count:
+                    raise ValueError(
+                        f"{name} has {len(rows[name])} rows, but positions has {count}: give one a vertex"
+                    )
+        layout, origin = layout_of(flags), _local_origin(rows["positions"])
         packed = np.empty((count, layout.words), np.uint32)
         _fill(packed, layout, origin, rows)
         self._packed, self._box = packed, None
         self.layout, self.origin, self.count = layout, origin, count
+
+    def _pack_plain(self, positions: Any, normals: Any, uvs: Any) -> bool:
+        """The usual small mesh, of sound float32 arrays, in a third of the time. False leaves it to `_pack`."""
+        if (
+            type(positions) is not np.ndarray
+            or positions.dtype is not _FLOAT32
+            or positions.shape[1:] != (3,)
+        ):
+            return False
+        arrays, flags, count = [positions], 0, len(positions)
+        for array, flag, width in (normals, HAS_NORMALS, 3), (uvs, HAS_UVS, 2):
+            if array is not None:
+                if (
+                    type(array) is not np.ndarray
+                    or array.dtype is not _FLOAT32
+                    or array.shape != (count, width)
+                ):
+                    return False
+                arrays.append(array)
+                flags |= flag
+        layout = layout_of(flags)
+        packed = np.empty((count, layout.words), _UINT32)
+        if not all_finite(np.concatenate(arrays, 1, packed.view(_FLOAT32))):
+            return False
+        self._packed, self._box = packed, None
+        self.layout, self.origin, self.count = layout, NO_ORIGIN, count
+        return True
 
     def __getstate__(self) -> Any:
         state: Any = super().__getstate__()

@@ -211,16 +211,10 @@ class VulkanCommandBuffer:
 
     def _transition(self, image: Image, old: Layout, new: Layout, first_level: int, levels: int) -> None:
         (old_stages, old_access), (new_stages, new_access) = _USES[old], _USES[new]
-        barrier = struct(
-            "VkImageMemoryBarrier",
-            srcAccessMask=old_access,
-            dstAccessMask=new_access,
-            oldLayout=old,
-            newLayout=new,
-            srcQueueFamilyIndex=vk.VK_QUEUE_FAMILY_IGNORED,
-            dstQueueFamilyIndex=vk.VK_QUEUE_FAMILY_IGNORED,
-            image=image.handle,
-            subresourceRange=(_COLOR, first_level, levels, 0, 1),
+        header, ignored = (vk.VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, NULL), vk.VK_QUEUE_FAMILY_IGNORED
+        change, subresources = (old_access, new_access, old, new), (_COLOR, first_level, levels, 0, 1)
+        barrier = ffi.new(
+            "VkImageMemoryBarrier*", (*header, *change, ignored, ignored, image.handle, subresources)
         )
         lib.vkCmdPipelineBarrier(self.handle, old_stages, new_stages, 0, 0, NULL, 0, NULL, 1, barrier)
 

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any, Self, cast
 
+import numpy as np
+
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.choice import choose_device
 from vsgpy.gpu.protocol import Buffer, CommandPool, Image, Memory, Queue, Resource, Surface, Swapchain
@@ -53,6 +55,8 @@ class VulkanDevice:
         self._queues = [VulkanQueue(self._owner, family) for family in self._families]
         self.queue: Queue = self._queues[0]
         self.transfer_queue: Queue | None = self._queues[1] if len(self._queues) > 1 else None
+        if adapter.info.kind == "software":
+            _let_malloc_keep_scratch_memory()
         self._bindings = Bindings(self._owner, anisotropy)
         self._cache = PipelineCache(self._owner)
         self._render_passes: dict[PassSpec, Resource] = {}
@@ -169,3 +173,9 @@ def _create_device(adapter: Adapter, families: list[int], presents: bool) -> Any
         pEnabledFeatures=[dict.fromkeys(adapter.features, True)],
     )
     return create(lib.vkCreateDevice, adapter.handle, info, "VkDevice")
+
+
+def _let_malloc_keep_scratch_memory() -> None:
+    """A software driver allocates and frees megabytes in each frame, and glibc returns them to the kernel
+    each time, which costs a tenth of the frame. Once it has freed one large block, it keeps twice that."""
+    np.empty(24 * 2**20, np.uint8)
