@@ -140,10 +140,14 @@ class Context:
     def regroup(self) -> None:
         """Remake the batches if need be. It comes last, since another context's upload can move ranges."""
         if self.layers.outdated:
+            settled = self.layers.settled
             self.layers.regroup()
-            for batches in filter(None, (self.layers.settled, self.layers.loose)):
-                for render_pass in self.target.passes:
-                    batches.bindings(self.stage(render_pass))
+            for batches in (
+                () if self.table.levels else filter(None, (self.layers.settled, self.layers.loose))
+            ):
+                if batches is not settled:  # made now, so that no later frame waits for a pipeline
+                    for render_pass in self.target.passes:
+                        batches.bound(self.stage(render_pass), list(range(batches.count)))
             self.layers.mark_current()
 
     def stage(self, render_pass: PassSpec) -> Stage:

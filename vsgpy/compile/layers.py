@@ -6,7 +6,7 @@ leaves it is just masked out. Every other row is loose, and the loose layer is r
 
 import numpy as np
 
-from vsgpy.compile.batches import Batches, make_batches
+from vsgpy.compile.batches import Batches
 from vsgpy.compile.draw_table import DrawTable
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.gpu.types import Array
@@ -46,9 +46,9 @@ class Layers:
                 table.regrouped = True
                 loose = self.loose_rows()
             settling = self._may_settle(loose)
-            self.settled = make_batches(table, resources, loose[settling])
+            self.settled = Batches(table, resources, loose[settling])
             table.rows.settled[loose[settling]], loose = True, loose[~settling]
-        self.loose = make_batches(table, resources, loose)
+        self.loose = Batches(table, resources, loose)
 
     def mark_current(self) -> None:
         self._table.regrouped = self._table.rows_came_or_went = False

@@ -9,7 +9,7 @@ from vsgpy.compile.pages import Pages
 from vsgpy.compile.placements import Placement
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import Columns, column
-from vsgpy.scene import LOD, Level, Volume
+from vsgpy.scene import LOD, Level, PagedLOD, Volume
 from vsgpy.scene.lod import Metric
 
 DISTANCE, PIXELS, ERROR = range(3)
@@ -29,7 +29,7 @@ class Levels(Columns):
 
     frame: Array = column(np.int64)
     bounded: Array = column(bool)
-    hollow: Array = column(bool)  # every level is paged, so the volume is all that is known of it
+    hollow: Array = column(bool)  # see PagedLOD.is_hollow
     metric: Array = column(np.int8)
     error: Array = column(np.float64)
     center: Array = column(np.float64, 3)
@@ -60,7 +60,7 @@ class Levels(Columns):
             volume.radius,
             volume.half_axes,
         )
-        self.hollow[first] = all(level.source for level in lod.levels)
+        self.hollow[first] = isinstance(lod, PagedLOD) and lod.is_hollow
         for rank, (number, level) in enumerate(zip(numbers, lod.levels, strict=True)):
             self.parent[number], self.first[number], self.rank[number] = above, first, rank
             self.depth[number] = self.depth[above] + rank + 1

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vsgpy.compile.batches import Batch, Batches
+from vsgpy.compile.pipelines import Stage
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import run_starts
 from vsgpy.scene import Camera
@@ -48,9 +49,15 @@ class DrawList:
         batch = batch.take(starts)
         firsts = run_starts(batch)
         self._firsts, self._drawing = firsts.tolist(), np.diff(firsts, append=len(starts)).tolist()
-        drawn = map(batches.batches.__getitem__, batch[firsts].tolist())
-        self.runs = list(map(Run, drawn, self._firsts, self._drawing))
+        self._lengths, self._numbers = list(self._drawing), batch[firsts].tolist()
+        self._runs: dict[Stage, list[Run]] = {}
         self.triangles = int(batches.triangles.take(picks).sum())
+
+    def runs(self, stage: Stage) -> list[Run]:
+        if stage not in self._runs:
+            bound = self.batches.bound(stage, self._numbers)
+            self._runs[stage] = list(map(Run, bound, self._firsts, self._lengths))
+        return self._runs[stage]
 
     def serves(self, batches: Batches, visible: Array) -> bool:
         """Whether it can be drawn again as it is."""

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from vsgpy.compile import Context
-from vsgpy.compile.batches import Binding
 from vsgpy.compile.interface import pack_view
 from vsgpy.compile.pipelines import is_measuring
 from vsgpy.compile.programs import OPAQUE
@@ -32,7 +31,6 @@ class _Part(NamedTuple):
     """Runs of one layer, as one pass draws them."""
 
     runs: list[Run]
-    bindings: list[Binding]
     offset: int
 
 
@@ -99,8 +97,7 @@ class ViewRecorder:
         for render_pass in shot.passes:
             stage = context.stage(render_pass)
             self._parts[render_pass] = [
-                _Part(draws.runs, draws.batches.bindings(stage), offset)
-                for draws, offset in zip(lists, offsets, strict=True)
+                _Part(draws.runs(stage), offset) for draws, offset in zip(lists, offsets, strict=True)
             ]
         self._slot = ready
 
@@ -157,10 +154,10 @@ class ViewRecorder:
             ):
                 settled = DrawList(layers.settled, mask, boxes, self.camera)
             self._settled = settled
-        if layers.loose is not None and layers.loose.batches:
+        if layers.loose is not None and layers.loose.count:
             reusable = loose is not None and loose.serves(layers.loose, visible)
             self._loose = loose if reusable else DrawList(layers.loose, visible, boxes, self.camera)
-        return [draws for draws in (self._settled, self._loose) if draws is not None and draws.runs]
+        return [draws for draws in (self._settled, self._loose) if draws is not None and len(draws.commands)]
 
     def _slot_with_room(self, index: int, command_bytes: int) -> FrameSlot:
         slot = self._slots[index]
@@ -184,9 +181,8 @@ class ViewRecorder:
         indirect = self._set_view_state(commands).buffer
         most, calls = self.context.device.info.limits.max_draw_indirect_count, 0
         bound_pipeline = bound_textures = bound_constants = bound_vertices = bound_indices = None
-        for runs, bindings, offset in parts:
-            for (_, kind, constants, vertices, indices), first, length in runs:
-                pipeline, textures = bindings[kind]
+        for runs, offset in parts:
+            for (_, pipeline, textures, constants, vertices, indices), first, length in runs:
                 if pipeline is not bound_pipeline:
                     commands.bind_pipeline(bound_pipeline := pipeline)
                 if textures is not None and textures is not bound_textures:

@@ -145,3 +145,9 @@ class PagedLOD(LOD):
     """
 
     __slots__ = ()
+
+    @property
+    def is_hollow(self) -> bool:
+        """Whether only its volume tells its extent: it pages, and holds no level that a page replaces."""
+        replaced = any(level.source is None and level.range[1] < math.inf for level in self.levels)
+        return not replaced and any(level.source for level in self.levels)

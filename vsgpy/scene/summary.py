@@ -22,7 +22,7 @@ class Summary:
     """Counts include instances. `bounds` is the (2, 3) world-space minimum and maximum; None if empty.
 
     Every level that a LOD holds counts, and none that is paged. `extent` also takes in the volume of each
-    PagedLOD that holds no level itself.
+    hollow PagedLOD.
     """
 
     triangles: int
@@ -85,7 +85,7 @@ class _Collector(Visitor):
         self.matrices.pop()
 
     def visit_paged_lod(self, node: PagedLOD) -> None:
-        if node.volume is not None and all(level.source for level in node.levels):
+        if node.volume is not None and node.is_hollow:
             self.volume_corners.extend(node.volume.box(self.matrices[-1]))
 
     def visit_state_group(self, node: StateGroup) -> None:
