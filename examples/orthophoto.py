@@ -39,10 +39,9 @@ scene = vsg.load(sys.argv[1]) if sys.argv[1:] else hills()
 metres = float(sys.argv[2]) if sys.argv[2:] else 0.5
 origin = getattr(scene, "facts", {}).get("origin") or (0, 0, 0)
 
-# A first, small look finds the extent, since a large survey knows it only once its roots are scanned.
+# The picture's size comes from the extent, which a large survey knows only once its roots are scanned.
 with vsg.Renderer(64, 64, samples=1) as renderer:
-    renderer.render(scene)
-    (west, south, _), (east, north, top) = renderer.viewer.context(renderer.view).table.extent()
+    (west, south, _), (east, north, top) = renderer.extent(scene)
 
 width, height = (int(np.ceil(span / metres)) for span in (east - west, north - south))
 eye = np.array([west + width * metres / 2, north - height * metres / 2, top + 10])

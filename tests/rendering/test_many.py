@@ -10,6 +10,7 @@ import pytest
 import trimesh
 
 import vsgpy as vsg
+from tests.paging.quadtree import Quadtree
 from tests.programs import ROOT, python, succeeded
 from tests.shapes import FRONT, GREEN, RED, as_bytes, moved, quad, rgb
 
@@ -154,6 +155,32 @@ def resident_after(frames):
 with vsg.Renderer(8, 8, samples=1) as renderer:
     print(resident_after(500), resident_after(5000), resident_after(5000))
 """
-    growth = np.diff([int(size) for size in succeeded(python("-c", program, cwd=ROOT, VSGPY_VALIDATION=0)).split()])
+    growth = np.diff(
+        [int(size) for size in succeeded(python("-c", program, cwd=ROOT, VSGPY_VALIDATION=0)).split()]
+    )
     # The interpreter's heap takes one step of a MiB at some point; a leak would show in both halves.
     assert growth.min() < 2**16 and growth.sum() < 2**21
+
+
+def test_an_error_comes_after_the_frames_before_it(renderer, scene):
+    frames = []
+    with pytest.raises(TypeError, match="camera"):
+        frames.extend(renderer.render_many(scene, [*CAMERAS[:4], "no camera", CAMERAS[5]], ALL))
+    assert len(frames) == 4
+    assert all(same(frame, renderer.render(scene, frame.camera, ALL)) for frame in frames)
+
+
+def test_the_extent_waits_for_an_index_and_loads_no_tile(renderer):
+    tree = Quadtree()
+    survey = vsg.PagedLOD([vsg.Level(lambda: moved(tree.root, 10))], None)
+    assert renderer.extent(survey).tolist() == [[9, -1, 0], [11, 1, 0]]
+    assert not tree.reads
+
+
+def test_the_extent_follows_edits_and_is_the_callers(renderer):
+    node = moved(quad())
+    assert renderer.extent(vsg.Group()) is None
+    renderer.extent(node)[:] = 7
+    assert renderer.extent(node).tolist() == [[-1, -1, 0], [1, 1, 0]]
+    node.matrix = vsg.translate((0, 0, 2))
+    assert renderer.extent(node).tolist() == [[-1, -1, 2], [1, 1, 2]]

@@ -29,6 +29,7 @@ from vsgpy.scene import Camera, Group, Node, View
 
 _FRAMES_IN_FLIGHT = 3
 _TILE_SIZE = 2048  # for a picture over the device's limit; the limit itself would take gigabytes
+_LOOKING_AWAY = Camera.orthographic((0, 0, 1e30), (0, 0, 2e30), (0, 1, 0), 1, near=1, far=2)
 
 
 class _Submitted(NamedTuple):
@@ -118,12 +119,23 @@ class Renderer:
         """Yield a frame for each camera, in order, while the device works on the next ones.
 
         Each shows the scene as it was when its camera was taken from `cameras`, so a generator of cameras
-        may edit the scene as it goes.
+        may edit the scene as it goes. An error is raised in its turn, after the frames that came before it.
         """
         names = checked_outputs(outputs)
         if self.size != self.framebuffer.size:
             return (self.render(scene, camera, names) for camera in cameras)
         return map(self._finish, self._in_flight(scene, cameras, names))
+
+    def extent(self, scene: Node) -> Array | None:
+        """The (2, 3) box that `render` frames, or None. It waits for a paged scene's index, but loads no tile."""
+        self._require_open()
+        with self._resources.guard:
+            self._view.scene = scene
+            self.viewer.compile()
+            if self._recorder.context.table.levels:
+                self._read(self._submit(scene, _LOOKING_AWAY, self.framebuffer.outputs))
+            box = self._recorder.context.table.extent()
+        return None if box is None else box.copy()
 
     def close(self) -> None:
         if self._finalizer.detach():
@@ -163,14 +175,17 @@ class Renderer:
         """Each is yielded once enough later ones are on their way."""
         waiting: deque[_Submitted] = deque()
         try:
-            for camera in cameras:
-                self._require_open()
-                with self._resources.guard:
-                    waiting.append(self._submit(scene, camera, outputs))
-                if len(waiting) == _FRAMES_IN_FLIGHT:
-                    yield waiting.popleft()
-            while waiting:
-                yield waiting.popleft()
+            try:
+                for camera in cameras:
+                    self._require_open()
+                    with self._resources.guard:
+                        waiting.append(self._submit(scene, camera, outputs))
+                    if len(waiting) == _FRAMES_IN_FLIGHT:
+                        yield waiting.popleft()
+            except Exception:
+                yield from _drained(waiting)
+                raise
+            yield from _drained(waiting)
         finally:
             for submitted in waiting:
                 self.framebuffer.return_capture(submitted.capture)
@@ -225,3 +240,8 @@ class Renderer:
         stats = stats._replace(draw_calls=draw_calls, triangles=triangles, uploaded_bytes=uploaded_bytes)
         stats = stats._replace(failed_tiles=failed, limited_by_memory=limited)
         return self._frame(camera, whole, stats, submitted.owners)
+
+
+def _drained(waiting: deque[_Submitted]) -> Iterator[_Submitted]:
+    while waiting:
+        yield waiting.popleft()
