@@ -91,3 +91,9 @@ def test_bad_lods_are_refused():
         vsg.Level(quad(), 2, 1)
     with pytest.raises(ValueError, match="center"):
         vsg.Volume((0, np.nan, 0))
+
+
+def test_the_eye_inside_a_skewed_box_refines_it(shown):
+    skewed = vsg.Volume((0, 0, 0), half_axes=[[100, 0, 0], [100, 0, 20], [0, 100, 0]])
+    camera = vsg.Camera.look_at((0, 0, 15), (0, 0, 0), (0, 1, 0))
+    assert shown(two_levels(16, skewed, "error", error=0.001), camera) == [0.2]

@@ -1,4 +1,5 @@
 import gc
+import sys
 import threading
 import weakref
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ import pytest
 import vsgpy as vsg
 from tests.paging.quadtree import TILE_BYTES, Quadtree, above, depths
 from tests.shapes import FRONT, QUAD_UVS, moved, quad, unlit
+from vsgpy.paging.failures import Failures
 
 MIB = 2**20
 
@@ -241,3 +243,73 @@ def test_picking_finds_the_point_under_a_pixel(vulkan):
         np.testing.assert_allclose(viewer.pick(view, 90, 75), [0.5, -0.25, 0], atol=1e-5)
         np.testing.assert_allclose(viewer.pick(view, 15, 15), [-0.75, 0.75, 3], atol=1e-5)
         assert viewer.pick(view, 30, 90) is None and viewer.pick(view, -5, 0) is None
+
+
+def test_a_device_that_had_no_room_is_tried_again_once_the_view_moves(mock):
+    scene = vsg.Group([Tile(number).node for number in range(40)])
+    with vsg.Renderer(8, 8, device=mock) as renderer:
+        renderer.render(scene, above(0, 0, 4))
+        mock.fail_allocation(1, persistent=True)
+        assert renderer.render(scene, above(0, 0, 100)).stats.limited_by_memory
+        mock.heal()
+        for step in range(20):
+            stats = renderer.render(scene, above(0, 0, 101 + step)).stats
+        assert (stats.triangles, stats.limited_by_memory) == (80, False)
+
+
+@pytest.mark.parametrize("profile", ["discrete", "integrated", "apple", "minimal"])
+def test_small_images_that_a_driver_pads_cause_no_reload_loop(profile):
+    tiles = [Tile(number / 100, side=4) for number in range(200)]
+    scene = vsg.Group([tile.node for tile in tiles])
+    with vsg.MockDevice(profile) as device, streaming(device, scene, FRONT, 4 * MIB) as (viewer, _, _):
+        for _ in range(300):
+            viewer.pager.wait(0.01 * bool(viewer.pager.pending))
+            viewer.frame()
+        assert viewer.pager.evictions < 10 < viewer.pager.loads and viewer.stats.reserved_bytes <= 4 * MIB
+
+
+def test_two_viewers_on_one_device_share_its_budget_and_settle(mock):
+    first, second = (vsg.Group([Tile(number / 100).node for number in range(40)]) for _ in range(2))
+    with (
+        streaming(mock, first, FRONT, 8 * MIB) as (early, _, _),
+        streaming(mock, second, FRONT, 8 * MIB) as (late, _, _),
+    ):
+        counts = []
+        for _ in range(12):
+            for viewer in early, late:
+                viewer.frame(wait_for_tiles=True)
+            counts.append((early.pager.loads, late.pager.loads))
+        assert min(early.pager.resident_pages, late.pager.resident_pages) >= 10 and counts[6] == counts[-1]
+
+
+def test_a_failed_tile_is_tried_again_only_after_it_has_left_the_view(mock, monkeypatch):
+    monkeypatch.setattr("vsgpy.paging.pager._RETRY_SECONDS", 0)
+    tree = Quadtree(broken=lambda *place: True)
+    with vsg.Renderer(120, 120, device=mock) as renderer:
+        assert renderer.render(tree.root, FRONT).stats.failed_tiles == 1
+        tree.broken = lambda *place: False
+        assert renderer.render(tree.root, FRONT).stats.failed_tiles == 1
+        renderer.render(tree.root, above(50, 0, 2))
+        assert renderer.render(tree.root, FRONT).stats.triangles == 32
+
+
+def test_one_cause_is_one_report_whatever_the_names_and_places():
+    failures = Failures()
+    for tile, cause in [
+        ("north side/a.b3dm", "b3dm header: it has 5 of 28 bytes. The file is cut short: copy it again."),
+        ("b.osgb", "byte 20: 4 bytes should follow, but only 0 do. The file is cut short: copy it again."),
+        ("c.osgb", "it is missing. Put it beside the model."),
+        ("old town/d 1.osgb", "it is missing. Put it beside the model."),
+        ("e.glb", "it cannot be fetched: the server answers HTTP 500. Try later."),
+        ("f.glb", "it cannot be fetched: the server answers HTTP 503. Try later."),
+    ]:
+        failures.add(tile, vsg.LoadError(f"{tile}: {cause}"))
+    assert [len(failure.tiles) for failure in failures.by_cause.values()] == [2, 2, 1, 1]
+
+
+def test_a_source_that_exits_is_a_failed_tile(mock):
+    with streaming(mock, vsg.PagedLOD([vsg.Level(sys.exit)], None), FRONT) as (viewer, _, _):
+        viewer.frame()
+        viewer.pager.wait(60)
+        viewer.run(2)
+        assert (viewer.stats.pending_tiles, viewer.stats.failed_tiles) == (0, 1)

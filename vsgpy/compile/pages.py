@@ -18,6 +18,7 @@ class Pages(Registry[Level]):
     depth: Array = column(np.int64)  # greater than that of every page that it depends on
     cost: Array = column(np.int64)  # bytes; 0 until it has been read once
     device_bytes: Array = column(np.int64)
+    failed_at: Array = column(np.float64)  # by the monotonic clock
 
     seen: Array = column(np.int64)  # the last frame in which a view needed it
     wanted: Array = column(np.int64)  # the last frame in which it was the next to load of its LOD

@@ -8,6 +8,7 @@ from vsgpy.errors import Error
 from vsgpy.io.printable import plain
 
 _log = logging.getLogger("vsgpy.paging")
+_PARTICULARS = re.compile(r"\S*[/\\]\S*|\S+\.\w+\S*|\S*\d\S*")
 
 
 @dataclass
@@ -21,13 +22,11 @@ class Failures:
     def __init__(self) -> None:
         self.by_cause: dict[str, Failure] = {}
 
-    def add(self, tile: str, error: Exception) -> None:
+    def add(self, tile: str, error: BaseException) -> None:
         message = plain(
             str(error) if isinstance(error, Error) else f"{tile}: {type(error).__name__}: {error}"
         )
-        # Without the names and numbers, which differ from one tile to the next. An HTTP status stays.
-        cause = re.sub(r'"[^"]*"|\S*[/\\]\S*|\S+\.\w+\S*|\S*\d\S*', _status_or_nothing, message)
-        self.by_cause.setdefault(cause, Failure(message)).tiles.add(tile)
+        self.by_cause.setdefault(_cause_in(message), Failure(message)).tiles.add(tile)
 
     def report(self) -> None:
         for failure in self.by_cause.values():
@@ -37,6 +36,12 @@ class Failures:
                 _log.warning(
                     "%s could not be loaded; any coarser level shows instead. %s", tiles, failure.example
                 )
+
+
+def _cause_in(message: str) -> str:
+    """The last clause of "file: place: cause", without names and numbers. An HTTP status stays."""
+    clause = re.sub(r'"[^"]*"', "", message).rpartition(": ")[2]
+    return " ".join(_PARTICULARS.sub(_status_or_nothing, clause).split())
 
 
 def _status_or_nothing(match: re.Match[str]) -> str:

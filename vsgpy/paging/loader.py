@@ -13,7 +13,7 @@ _MOST_WAITING_BYTES = 32 * 2**20
 
 class Arrival(NamedTuple):
     level: Level
-    content: Node | Exception
+    content: Node | BaseException
     cost: Cost
 
 
@@ -94,5 +94,5 @@ def _read(level: Level) -> Arrival:
         if not isinstance(content, Node):
             raise TypeError(f"a page must be a Node, not {type(content).__name__}")
         return Arrival(level, content, cost_of(content))
-    except Exception as error:  # whatever is wrong with one tile, the rest of the city must load
+    except BaseException as error:  # whatever is wrong with one tile, the rest of the city must load
         return Arrival(level, error.with_traceback(None), Cost(0, 0))

@@ -2,31 +2,23 @@
 
 import os
 import time
-from typing import Any
 
 import numpy as np
 
-from vsgpy.compile import CompileManager, DeviceResources
+from vsgpy.compile import CompileManager
 from vsgpy.compile.pages import ABSENT, FAILED, LOADED, Pages
 from vsgpy.errors import DeviceError, Error, OutOfMemoryError
-from vsgpy.gpu.types import Array, DeviceInfo, MemoryFlags
+from vsgpy.gpu.types import Array
+from vsgpy.paging.allowance import Allowance
 from vsgpy.paging.failures import Failures
 from vsgpy.paging.loader import Arrival, Loader
 from vsgpy.paging.policy import Ledger
-from vsgpy.scene import Node
+from vsgpy.scene import Level, Node
 from vsgpy.schedule import JobQueue
 
-_FILL = 0.8  # of the budget; the rest is for the pools' gaps, and for what frames in flight still read
-_SLACK = 0.05  # of the budget, before it evicts unasked: drivers pad images, so costs are only estimates
-_LARGEST_DEFAULT = 4 * 2**30
 _QUEUE_LENGTH = 128
 _JOB_CLASS = 2
-
-
-def default_budget(info: DeviceInfo) -> int:
-    """Half of the device's own memory, up to a limit, since the host keeps a copy of each page."""
-    local = {heap for flags, heap in info.memory_types if MemoryFlags.DEVICE_LOCAL in flags}
-    return min(max(info.heap_sizes[heap] for heap in local) // 2, _LARGEST_DEFAULT)
+_RETRY_SECONDS = 60.0
 
 
 class DatabasePager:
@@ -43,8 +35,7 @@ class DatabasePager:
         self._pages, self._manager, self._jobs = pages, compile_manager, jobs
         self._loader = Loader(min(max(os.cpu_count() or 1, 2), 8), self._queue_job)
         self._job_queued = False
-        self._allowance = 0
-        self._refused_above = float("inf")  # what a device once had no room for, whatever its budget said
+        self._allowance = Allowance(compile_manager)
         self._evicted_since_compile = False
 
     @property
@@ -57,28 +48,24 @@ class DatabasePager:
 
     def request(self) -> None:
         """Read the marks that culling left, and tell the threads what to load, or to drop, next."""
-        pages = self._pages
+        pages, allowance = self._pages, self._allowance
         pages.sweep()
         if not (pages.size or self.pending or self.failed or self.limited_by_memory):
             return
         self._evicted_since_compile = False
-        on_device = int(pages.device_bytes[pages.state == LOADED].sum())
-        budget, self._allowance = min(
-            (
-                (_budget(each), int(_budget(each) * _FILL) - max(each.used_bytes - on_device, 0))
-                for each in self._manager.devices
-            ),
-            key=lambda pair: pair[1],
-        )
-        self._allowance = int(min(self._allowance, self._refused_above))
-        ledger = Ledger(pages, self._allowance)
-        if ledger.free < -_SLACK * budget:
+        allowance.update(int(pages.device_bytes[pages.state == LOADED].sum()))
+        ledger = Ledger(pages, allowance.bytes)
+        if ledger.free < -allowance.slack:
             self._evict(ledger.victims_for(0))
-            ledger = Ledger(pages, self._allowance)
+            ledger = Ledger(pages, allowance.bytes)
         wanted, self.limited_by_memory = ledger.requests()
+        allowance.wants_more = self.limited_by_memory
         self._loader.want(pages.keys_of(wanted[:_QUEUE_LENGTH]))
         self.pending = len(wanted)
-        self.failed = int(np.count_nonzero((pages.state == FAILED) & (pages.seen == pages.frame)))
+        failed, seen = pages.state == FAILED, pages.seen == pages.frame
+        self.failed = int(np.count_nonzero(failed & seen))
+        # A cause can pass, as an outage does. Only out of view, so that waiting for a view ends.
+        pages.state[failed & ~seen & (pages.failed_at + _RETRY_SECONDS <= time.monotonic())] = ABSENT
         if not self.pending:
             self.failures.report()
         if self._loader.oldest() is not None:
@@ -96,6 +83,7 @@ class DatabasePager:
 
     def close(self) -> None:
         self._loader.close()
+        self._allowance.close()
         self.failures.report()
         self._pages.content.clear()
 
@@ -106,10 +94,8 @@ class DatabasePager:
 
     def _compile_arrivals(self, seconds_left: float) -> None:
         """At least one, and more while the frame has time. `request` queues it again for any that are left."""
-        self._job_queued, deadline = (
-            False,
-            time.perf_counter() + seconds_left / 2,
-        )  # flattening them comes on top
+        self._job_queued = False
+        deadline = time.perf_counter() + seconds_left / 2  # flattening them comes on top
         while (arrival := self._loader.oldest()) is not None and self._admit(arrival):
             self._loader.forget(arrival)
             if time.perf_counter() > deadline:
@@ -121,51 +107,56 @@ class DatabasePager:
         page = pages.ids.get(level)
         if page is None or pages.state[page] != ABSENT:
             return True
-        if isinstance(content, Exception):
+        if isinstance(content, BaseException):
             return self._fail(page, content)
-        pages.cost[page], pages.device_bytes[page] = cost
-        ledger = Ledger(pages, self._allowance)
-        if pages.wanted[page] != pages.frame or ledger.room_for(pages.priority[page]) < cost.total:
+        if cost.total > pages.cost[page]:
+            pages.cost[page], pages.device_bytes[page] = cost
+        size, ledger = int(pages.cost[page]), Ledger(pages, self._allowance.bytes)
+        if pages.wanted[page] != pages.frame or ledger.room_for(pages.priority[page]) < size:
             return True
-        self._evict(ledger.victims_for(cost.total))
-        crowded = any(
-            each.used_bytes + cost.on_device > (_FILL + _SLACK) * _budget(each)
-            for each in self._manager.devices
-        )
-        if crowded and self._evicted_since_compile:
+        self._evict(ledger.victims_for(size))
+        if self._evicted_since_compile and self._allowance.is_crowded_by(int(pages.device_bytes[page])):
             return False
         try:
-            self._manager.preload(content)
+            self._preload(page, content)
         except OutOfMemoryError:
             if self._evicted_since_compile:
                 return False
-            self._allowance = self._refused_above = int(0.9 * (self.resident_bytes + cost.total))
+            self._allowance.refuse(self.resident_bytes, size)
             return True
         except Error as error:
             if isinstance(error, DeviceError):
                 raise
             return self._fail(page, error)
-        pages.state[page], pages.content[level] = LOADED, content
         self._tell_contexts(level, content)
+        pages.content[level], pages.state[page] = content, LOADED
         self.loads += 1
         return True
 
-    def _fail(self, page: int, error: Exception) -> bool:
-        self._pages.state[page] = FAILED
+    def _preload(self, page: int, content: Node) -> None:
+        """Its cost becomes what it really took: drivers pad an image, a small one to many times its size."""
+        before = {device: device.used_bytes for device in self._manager.devices}
+        self._manager.preload(content)
+        taken = max(device.used_bytes - used for device, used in before.items())
+        padding = max(taken - self._pages.device_bytes[page], 0)
+        self._pages.cost[page] += padding
+        self._pages.device_bytes[page] += padding
+
+    def _fail(self, page: int, error: BaseException) -> bool:
+        self._pages.state[page], self._pages.failed_at[page] = FAILED, time.monotonic()
         self.failures.add(str(self._pages.keys[page].source), error)
         return True
 
     def _evict(self, ids: Array) -> None:
-        for level in self._pages.keys_of(ids):
-            self._tell_contexts(level, self._pages.content.pop(level))
+        pages = self._pages
+        for page, level in zip(ids, pages.keys_of(ids), strict=True):
+            # In this order, an interrupt leaves no page that counts as loaded and has nothing to show.
+            self._tell_contexts(level, pages.content[level])
+            pages.state[page] = ABSENT
+            del pages.content[level]
             self._evicted_since_compile = True
-        self._pages.state[ids] = ABSENT
         self.evictions += len(ids)
 
-    def _tell_contexts(self, level: Any, content: Node) -> None:
+    def _tell_contexts(self, level: Level, content: Node) -> None:
         for context in self._manager.traversal.contexts:
             context.log.note(level, content)
-
-
-def _budget(resources: DeviceResources) -> int:
-    return resources.budget.limit or default_budget(resources.device.info)

@@ -39,9 +39,8 @@ class Ledger:
         """The pages to load, most visible first, and whether others are wanted that do not fit."""
         pages = self._pages
         wanted = np.flatnonzero(((pages.wanted == pages.frame) & (pages.state == ABSENT))[: pages.size])
-        possible = wanted[
-            pages.cost[wanted] <= max(self._allowance, 0)
-        ]  # one giant must not hold up the rest
+        # One giant must not hold up the rest.
+        possible = wanted[pages.cost[wanted] <= max(self._allowance, 0)]
         possible = possible[np.lexsort((-pages.apparent_size[possible], -pages.priority[possible]))]
         fits = np.cumsum(pages.cost[possible]) <= np.maximum(self.room_for(pages.priority[possible]), 0)
         chosen = possible[: len(fits) if fits.all() else fits.argmin()]

@@ -79,7 +79,11 @@ def _measure(
 
     # What is left of the offset after going as far as the box allows along each of its axes.
     along = np.clip(np.einsum("nij,nj->ni", axes, offset) / np.maximum(lengths * lengths, _TINY), -1, 1)
-    gap = np.linalg.norm(offset - np.einsum("ni,nij->nj", along, axes), axis=1) - radius
+    toward = offset - np.einsum("ni,nij->nj", along, axes)
+    toward /= np.maximum(np.linalg.norm(toward, axis=1, keepdims=True), _TINY)
+    # The gap along that direction: exact for a square-cornered box, and never too large for a skewed one.
+    gap = np.einsum("ni,ni->n", offset, toward) - np.abs(np.einsum("nij,nj->ni", axes, toward)).sum(axis=1)
+    gap -= radius
     distance, extent = np.linalg.norm(offset, axis=1), np.linalg.norm(lengths, axis=1) + radius
     focal, (width, height) = camera.intrinsics(size)[1, 1], size
     if camera.is_orthographic:
