@@ -139,3 +139,12 @@ def test_attachments_must_suit_the_pass(rig, changes):
     depth = rig.image(ImageUsage.DEPTH_ATTACHMENT, Format.DEPTH32_FLOAT)
     with misuse("wrong attachment"):
         rig.device.create_framebuffer(PASS._replace(**changes), color, depth, None)
+
+
+def test_float_images_cannot_be_filtered_even_between_levels(rig):
+    image = rig.image(format=Format.RGBA32_FLOAT)
+    nearest = SAMPLER._replace(filter="nearest", min_filter="nearest", mipmaps=False)
+    rig.keep(rig.device.create_texture_binding([(image, nearest)]))
+    for change in {"filter": "linear"}, {"min_filter": "linear"}, {"mipmaps": True}:
+        with misuse("limit"):
+            rig.device.create_texture_binding([(image, nearest._replace(**change))])

@@ -93,3 +93,9 @@ def test_bounds_follow_and_draws_of_one_mesh_deform_apart(renderer):
     assert (rgb(frame, -0.5, 0), rgb(frame, 0.5, 0)) == (as_bytes(RED), as_bytes(GREEN))
     with pytest.raises(ValueError, match="cannot change"):
         draws[0].positions = np.zeros((9, 3))
+
+
+def test_its_float_textures_are_never_filtered(mock):
+    deformation = vsg.Deformation(morph_weights=vsg.MorphWeights([1]), morph_positions=np.ones((1, 3, 3)))
+    with vsg.Renderer(8, 8, device=mock) as renderer:
+        assert renderer.render(vsg.VertexIndexDraw(np.eye(3), deformation=deformation)).stats.triangles == 1

@@ -205,7 +205,7 @@ class TextureStore:
 
 def _sampler(texture: Texture) -> SamplerSpec:
     smooth = texture.mipmaps and texture.filter == texture.min_filter == "linear"
-    return SamplerSpec(*texture.wrap, texture.filter, texture.min_filter, anisotropic=smooth)
+    return SamplerSpec(*texture.wrap, texture.filter, texture.min_filter, smooth, texture.mipmaps)
 
 
 def _bytes_of(spec: ImageSpec) -> int:

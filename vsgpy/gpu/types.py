@@ -122,6 +122,7 @@ class SamplerSpec(NamedTuple):
     filter: str  # "linear" or "nearest"
     min_filter: str = "linear"
     anisotropic: bool = False  # where the device can be
+    mipmaps: bool = True  # blending between levels takes a format that can be filtered
 
 
 class PassSpec(NamedTuple):

@@ -23,7 +23,7 @@ from vsgpy.gpu.mock.resources import MockBuffer, MockImage
 from vsgpy.gpu.mock.semaphore import MockSemaphore
 from vsgpy.gpu.mock.state import GRAPHICS, TRANSFER, DeviceState, MisuseError, require
 from vsgpy.gpu.mock.swapchain import Display, MockSwapchain
-from vsgpy.gpu.types import BufferUsage, ImageSpec, PassSpec, PipelineSpec, SamplerSpec
+from vsgpy.gpu.types import BufferUsage, Format, ImageSpec, PassSpec, PipelineSpec, SamplerSpec
 
 WRAP_MODES = {"repeat", "mirror", "clamp"}
 FILTERS = {"linear", "nearest"}
@@ -172,6 +172,12 @@ class MockDevice:
             images = tuple(
                 self._state.own(texture[0], MockImage) if texture else None for texture in textures
             )
+            for image, sampler in filter(None, textures):
+                blends = sampler.mipmaps or "linear" in (sampler.filter, sampler.min_filter)
+                require(
+                    not (blends and image.spec.format == Format.RGBA32_FLOAT),
+                    "limit: a device need not filter 32-bit floats, within a level or between levels",
+                )
             binding = MockTextureBinding(self._state, images)
             self._samplers |= samplers
             return binding

@@ -18,6 +18,7 @@ _WRAPS = {
     "clamp": vk.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
 }
 _FILTERS = {"linear": vk.VK_FILTER_LINEAR, "nearest": vk.VK_FILTER_NEAREST}
+_MIPMAP_MODES = {True: vk.VK_SAMPLER_MIPMAP_MODE_LINEAR, False: vk.VK_SAMPLER_MIPMAP_MODE_NEAREST}
 
 
 class _Sets:
@@ -102,7 +103,7 @@ class Bindings:
                 "Sampler",
                 magFilter=_FILTERS[spec.filter],
                 minFilter=_FILTERS[spec.min_filter],
-                mipmapMode=vk.VK_SAMPLER_MIPMAP_MODE_LINEAR,
+                mipmapMode=_MIPMAP_MODES[spec.mipmaps],
                 addressModeU=_WRAPS[spec.wrap_u],
                 addressModeV=_WRAPS[spec.wrap_v],
                 anisotropyEnable=spec.anisotropic and self._anisotropy > 1,
