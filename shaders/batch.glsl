@@ -28,5 +28,5 @@ vec3 tamed(vec3 vector) {
 
 // The nudge makes a zero normal face the eye instead of turning the pixel black.
 vec3 unit_normal(vec3 normal) {
-    return normalize(normal + vec3(0.0, 0.0, 1e-12));
+    return normalize(normal + vec3(0.0, 0.0, 1e-18));
 }

@@ -24,7 +24,7 @@ def node(request):
 @pytest.mark.parametrize("upload", UPLOADS)
 def test_the_host_arrays_are_freed_and_the_device_goes_on_drawing(mock, upload):
     draw, picture = KINDS["mesh"](), KINDS["texture"]()
-    scene, pixels = vsg.Group([draw, picture]), picture.material.texture.pixels.base
+    scene, pixels = vsg.Group([draw, picture]), picture.material.texture.pixels.base.obj
     arrays = [weakref.ref(array) for array in (draw.vertices.packed, draw.packed_indices, pixels)]
     expected = walked(scene)
     del pixels
@@ -93,3 +93,16 @@ def test_new_positions_keep_the_indices_that_only_the_device_has(mock):
         renderer.render(draw)
         (drawn,) = mock.drawn()
         assert (drawn.positions.tolist(), drawn.indices.tolist()) == ((2 * np.eye(3)).tolist(), [2, 0, 1])
+
+
+@pytest.mark.parametrize("pickled", [False, True])
+def test_shared_vertices_stay_until_no_draw_wants_them(mock, pickled):
+    keeper = vsg.VertexIndexDraw(np.eye(3), [0, 1, 2])
+    scene = vsg.Group([keeper, vsg.VertexIndexDraw(keeper.vertices, [2, 1, 0], keep_host_copy=False)])
+    keeper, dropper = (pickle.loads(pickle.dumps(scene)) if pickled else scene).children
+    with vsg.Renderer(8, 8, device=mock) as renderer:
+        renderer.render(dropper)
+        assert keeper.positions.tolist() == np.eye(3).tolist()
+        keeper.keep_host_copy = False
+        renderer.render(keeper)
+        assert not keeper.vertices.has_host_copy

@@ -118,3 +118,21 @@ def test_two_renderers_follow_one_scene_and_frames_are_kept(renderer, vulkan):
         draw.material.color = GREEN
         assert [rgb(each.render(draw, FRONT), 0, 0) for each in (renderer, other)] == [as_bytes(GREEN)] * 2
     assert [rgb(frame, 0, 0) for frame in old] == [as_bytes(RED)] * 2
+
+
+def test_a_tie_in_depth_does_not_depend_on_earlier_scenes(halves):
+    under, over = quad(RED), quad(material=unlit(BLUE, double_sided=True))
+    for earlier in under, over:
+        halves(vsg.Group())
+        halves(earlier)
+        assert halves(vsg.Group([under, over])) == (BLUE, BLUE)
+
+
+def test_vertices_streamed_into_zeros_far_away(renderer):
+    far = np.array([500_000.3, 5_400_000.2, 300.1])
+    camera = vsg.Camera.orthographic(np.add(far, (0, 0, 1)), far, (0, 1, 0), 0.02)
+    draw = vsg.VertexIndexDraw(np.zeros((8, 3)), [[0, 1, 2], [0, 2, 3], [4, 5, 6]], material=unlit(RED))
+    renderer.render(draw, camera)
+    draw.update(0, positions=far + corners(*LEFT) / 100)
+    red = renderer.render(draw, camera).color[..., 0] == 255
+    assert red[:, :32].all() and not red[:, 32:].any()

@@ -229,3 +229,32 @@ def test_saving(renderer, tmp_path):
     assert np.array_equal(pickle.loads(pickle.dumps(frame)).depth, frame.depth)
     for name in ALL:
         assert renderer.render(quad(), FRONT, [name])._repr_png_().startswith(b"\x89PNG")
+
+
+def test_a_fitted_near_keeps_a_close_object_in_a_scene_the_size_of_the_earth(renderer):
+    place = np.array([0, 0, 6.4e6])
+    near, behind = quad(RED, (-0.01, -0.01, 0.01, 0.01)), quad(BLUE, z=-0.001)
+    far_side = quad(extent=(-6e6, -6e6, 6e6, 6e6), z=-6.4e6)
+    scene = vsg.Group([moved(near, *place), moved(behind, *place), far_side])
+    frame = renderer.render(scene, vsg.Camera.look_at(np.add(place, (0, 0, 0.05)), place), ALL)
+    assert (frame.node_at(32, 32), frame.node_at(1, 1)) == (near, behind)
+    assert frame.depth[32, 32] == pytest.approx(0.05, rel=1e-5)
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.float16])
+def test_near_and_far_may_be_narrow_numpy_scalars(renderer, kind):
+    camera = vsg.Camera.look_at((0, 0, 251), (0, 0, 0), near=kind(250), far=kind(255))
+    depth = renderer.render(quad(extent=(-99, -99, 99, 99)), camera, ["depth"]).depth
+    assert depth[32, 32] == pytest.approx(251)
+    assert camera.projection((64, 64), camera.near, camera.far)[2, 3] == 250 * 255 / 5
+
+
+def test_normals_survive_a_great_stretch(renderer):
+    stretched = vsg.MatrixTransform(vsg.scale((1, 1, 1e6)), [quad(normals=[[0, 0, 1]] * 4)])
+    normal = renderer.render(stretched, CAMERAS["perspective"], ["normal"]).normal[32, 32]
+    assert normal == pytest.approx([0, 0, 1], abs=1e-4)
+
+
+def test_a_renderers_size_cannot_be_assigned(renderer):
+    with pytest.raises(AttributeError):
+        renderer.size = 8, 8

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 
@@ -127,3 +129,39 @@ def test_bad_material_settings_are_named(options):
 def test_bad_cameras_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         vsg.Camera.look_at(**{"eye": (0, 0, 1), "target": (0, 0, 0), "up": (0, 1, 0)} | options)
+
+
+def test_a_view_cannot_be_made_writable():
+    draw = vsg.VertexIndexDraw(POINTS, QUAD_INDICES, instances=[np.eye(4)])
+    for view in draw.positions, draw.indices, draw.instances, vsg.Texture([[0.5]]).pixels:
+        with pytest.raises(ValueError, match="WRITEABLE"):
+            view.setflags(write=True)
+
+
+def test_what_no_frame_would_follow_cannot_be_assigned():
+    joint = vsg.MatrixTransform()
+    skin = vsg.Skin(joint, [joint])
+    deformation = vsg.Deformation(skin=skin, joints=[[0]] * 4, weights=[[1]] * 4)
+    draw = vsg.VertexIndexDraw(POINTS, QUAD_INDICES, deformation=deformation)
+    fixed = {draw: ["corners", "index_count"], deformation: ["skin", "morph_weights"], skin: ["joints"]}
+    for owner, names in fixed.items():
+        for name in names:
+            value = getattr(owner, name)
+            with pytest.raises(AttributeError):
+                setattr(owner, name, value)
+
+
+def test_copied_vertices_are_edited_apart():
+    original = vsg.Vertices(POINTS)
+    vsg.VertexIndexDraw(copy.copy(original), QUAD_INDICES).update(0, positions=[[9, 9, 9]])
+    assert original.get("positions").tolist() == POINTS.tolist()
+
+
+def test_map_coordinates_streamed_into_zeros_keep_their_precision():
+    points = np.random.default_rng(0).random((6, 3)) + np.array([500_000, 5_400_000, 300])
+    draw = vsg.VertexIndexDraw(np.zeros((8, 3)), colors=np.zeros((8, 3)), topology="points")
+    draw.update(1, positions=points[:3], colors=np.ones((5, 3)))
+    draw.update(4, positions=points[3:])
+    draw.colors = None
+    assert np.abs(draw.positions[1:7] - points).max() < 1e-6
+    assert not draw.positions[[0, 7]].any()

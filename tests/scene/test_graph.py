@@ -130,3 +130,10 @@ def test_a_summary_counts_paths_and_instances_and_bounds_only_what_is_drawn():
 
 def test_rotation_is_anticlockwise():
     np.testing.assert_allclose(vsg.rotate(90, (0, 0, 2)) @ [1, 0, 0, 1], [0, 1, 0, 1], atol=1e-15)
+
+
+def test_a_shallow_copy_of_a_switch_is_switched_apart():
+    child = quad()
+    switch = vsg.Switch([child])
+    copy.copy(switch).set_enabled(child, False)
+    assert switch.is_enabled(child)

@@ -61,7 +61,7 @@ class Renderer:
         memory: MemoryOptions | None = None,
         tile_size: int | None = None,
     ) -> None:
-        self.size = checked_size(width, height)
+        self._size = checked_size(width, height)
         if tile_size is not None and tile_size < 3 * MARGIN:
             raise ValueError(f"tile_size must be at least {3 * MARGIN}, not {tile_size}")
         memory = memory or MemoryOptions()
@@ -87,6 +87,11 @@ class Renderer:
             self._owner = owner.pop_all()
         self._finalizer = weakref.finalize(self, self._resources.guard.when_free, self._owner.close)
         self._finalizer.atexit = False  # the device cleans up at exit, where it is safe to
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """(width, height)"""
+        return self._size
 
     @property
     def view(self) -> View:

@@ -50,10 +50,14 @@ class Batches:
             np.where(indexed, ranges.block[index_range], -1),
         )
 
-        kind = phase << _PHASE_SHIFT | 3 - corners << _CORNERS_SHIFT | program << _PROGRAM_SHIFT
+        kind = phase << _PHASE_SHIFT | 3 - corners << _CORNERS_SHIFT
         kind |= sets.flags[vertex_set] << 1 | table.rows.mirrored[rows]
         blocks = vertex_block.astype(np.int64) << 32 | index_block + 1
-        order = np.lexsort((blocks, kind))
+        # Programs go by their first rows: their ids depend on earlier scenes, and order decides ties in depth.
+        first_rows = np.empty(programs.size, np.int64)
+        first_rows[program[::-1]] = rows[::-1]
+        order = np.lexsort((blocks, kind | first_rows[program] << _PROGRAM_SHIFT))
+        kind |= program << _PROGRAM_SHIFT
         starts = run_starts(kind[order], blocks[order])
 
         counts = geometry.element_counts(mesh)

@@ -228,7 +228,7 @@ class GeometryStore:
 
 
 def _index_counts(draws: list[VertexIndexDraw]) -> list[int]:
-    return [-1 if draw.index_count is None else draw.index_count for draw in draws]
+    return [-1 if (count := draw.index_count) is None else count for draw in draws]
 
 
 def _has_host_indices(draw: VertexIndexDraw) -> bool:

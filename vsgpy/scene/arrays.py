@@ -89,9 +89,7 @@ def _require_affine(matrices: Array, name: str) -> None:
 
 def read_only(array: Array) -> Array:
     """A view that raises when written to, since such a write would never reach the picture."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
+    return np.asarray(array.data.toreadonly())  # unlike a cleared flag, `setflags` cannot undo this
 
 
 def box_of(points: Array) -> Array:

@@ -17,7 +17,7 @@ from vsgpy.scene.summary import summarize
 
 _FRAMING_MARGIN = 1.04
 _FIT_MARGIN = 1e-3  # of the distance, so that rounding never clips the nearest or farthest surface
-_NEAREST = 1e-7  # of the far distance, for an eye inside the scene; reversed float depth affords it
+_NEAREST = 1e-10  # of the far distance, for an eye inside the scene: a millimetre, if that is the Earth
 _CORNER_PICKS = np.array(list(product((0, 1), repeat=3)))
 _TO_OPENCV = np.array([[1.0], [-1.0], [-1.0]])
 
@@ -51,10 +51,13 @@ class Camera:
         elif self.K is None and (self.fov_y is None or not 0 < self.fov_y < 180):
             raise ValueError(f"fov_y must lie between 0 and 180 degrees, not {self.fov_y}")
         for name, distance in (("near", self.near), ("far", self.far)):
-            if distance is not None and not math.isfinite(distance):
+            if distance is None:
+                continue
+            if not math.isfinite(distance):
                 raise ValueError(f"{name} must be finite, or None to fit the scene, not {distance}")
-            if distance is not None and distance <= 0 and self.height is None:
+            if distance <= 0 and self.height is None:
                 raise ValueError(f"{name} must be positive, not {distance}")
+            object.__setattr__(self, name, float(distance))  # a narrow numpy scalar would overflow later
         if self.near is not None and self.far is not None and self.near >= self.far:
             raise ValueError(f"near ({self.near}) must be less than far ({self.far})")
 

@@ -60,7 +60,7 @@ class Deformation:
             raise ValueError("skin, joints and weights go together")
         if (morph_weights is None) != (morph_positions is None) or (skin is None and morph_weights is None):
             raise ValueError("give a skin, or morph_weights with morph_positions, or both")
-        self.skin, self.morph_weights = skin, morph_weights
+        self._skin, self._morph_weights = skin, morph_weights
         parts = [] if skin is None else [_influences(skin, joints, weights)]
         self._influence_sets = parts[0].shape[1] // 2 if parts else 0
         self._offset_kinds = 0
@@ -79,6 +79,14 @@ class Deformation:
         self._measured = -1
         self.pose = DataTexture(self._pose_vectors(np.zeros(3)))
 
+    @property
+    def skin(self) -> Skin | None:
+        return self._skin
+
+    @property
+    def morph_weights(self) -> MorphWeights | None:
+        return self._morph_weights
+
     def bind(self, vertices: Vertices) -> None:
         """Called by the draw."""
         if self._vertices not in (None, vertices):
@@ -94,8 +102,8 @@ class Deformation:
     def version(self) -> tuple[int, int, int]:
         """Changes whenever the shape does."""
         assert self._vertices is not None
-        morphed = self.morph_weights.version if self.morph_weights else 0
-        return self.skin.stamp if self.skin else 0, morphed, self._vertices.version
+        morphed = self._morph_weights.version if self._morph_weights else 0
+        return self._skin.stamp if self._skin else 0, morphed, self._vertices.version
 
     def refresh(self) -> Array:
         """Bring `pose` up to date. Return a (2, 3) box, about the vertices' origin, that holds the shape."""

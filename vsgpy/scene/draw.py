@@ -31,17 +31,17 @@ class VertexIndexDraw(Node):
     """
 
     __slots__ = (
+        "_corners",
         "_deformation",
+        "_index_count",
         "_indices",
         "_instances",
+        "_keep_host_copy",
         "_material",
         "_vertices",
-        "corners",
-        "index_count",
-        "keep_host_copy",
     )
 
-    index_count: int | None
+    _index_count: int | None
     _indices: Array | None
 
     def __init__(
@@ -62,7 +62,7 @@ class VertexIndexDraw(Node):
         Node.__init__(self, name)
         if topology not in CORNERS:
             raise ValueError(f'topology must be "triangles", "lines" or "points", not {topology!r}')
-        self.corners = CORNERS[topology]
+        self._corners = CORNERS[topology]
         if not isinstance(positions, Vertices):
             self._vertices = Vertices(positions, normals, uvs, colors)
         elif normals is None and uvs is None and colors is None:
@@ -72,10 +72,12 @@ class VertexIndexDraw(Node):
             raise ValueError("normals, uvs and colors of shared vertices go in the Vertices, not in the draw")
         self._material = None if material is None else checked_material(material)
         self._instances = None if instances is None else _own_instances(instances)
-        self.keep_host_copy, self._deformation = keep_host_copy, deformation
+        self._keep_host_copy, self._deformation = keep_host_copy, deformation
         if deformation is not None:
             deformation.bind(self._vertices)
-        self._set_indices(*_checked_indices(indices, self.corners, self._vertices.count))
+        self._set_indices(*_checked_indices(indices, self._corners, self._vertices.count))
+        if keep_host_copy:
+            self._vertices.keepers += 1
 
     @property
     def vertices(self) -> Vertices:
@@ -87,13 +89,31 @@ class VertexIndexDraw(Node):
         return self._deformation
 
     @property
+    def keep_host_copy(self) -> bool:
+        return self._keep_host_copy
+
+    @keep_host_copy.setter
+    def keep_host_copy(self, keep: bool) -> None:
+        self._vertices.keepers += bool(keep) - bool(self._keep_host_copy)
+        self._keep_host_copy = keep
+
+    @property
+    def corners(self) -> int:
+        """How many vertices a primitive has."""
+        return self._corners
+
+    @property
+    def index_count(self) -> int | None:
+        return self._index_count
+
+    @property
     def topology(self) -> Topology:
-        return cast(Topology, get_args(Topology)[self.corners - 1])
+        return cast(Topology, get_args(Topology)[self._corners - 1])
 
     @property
     def primitive_count(self) -> int:
         """How many triangles, lines or points one instance has."""
-        return (self._vertices.count if self.index_count is None else self.index_count) // self.corners
+        return (self._vertices.count if self._index_count is None else self._index_count) // self._corners
 
     @property
     def positions(self) -> Array:
@@ -131,7 +151,9 @@ class VertexIndexDraw(Node):
     @property
     def indices(self) -> Array | None:
         """(m, corners) uint32."""
-        return None if self.index_count is None else read_only(self.packed_indices.reshape(-1, self.corners))
+        return (
+            None if self._index_count is None else read_only(self.packed_indices.reshape(-1, self._corners))
+        )
 
     @indices.setter
     def indices(self, indices: ArrayLike | None) -> None:
@@ -174,10 +196,10 @@ class VertexIndexDraw(Node):
             count = len(rows_of(cast(ArrayLike, arrays["positions"]), "positions", 3))
         required, indices = vertices.required_count, None
         if new_indices := "indices" in arrays:
-            indices, reach = _checked_indices(arrays.pop("indices"), self.corners, count)
+            indices, reach = _checked_indices(arrays.pop("indices"), self._corners, count)
             required = max(reach, required if vertices.shared else 0)
-        elif self.index_count is None:
-            _checked_indices(None, self.corners, count)
+        elif self._index_count is None:
+            _checked_indices(None, self._corners, count)
         if arrays:
             vertices.replace(arrays, required)
         if new_indices:
@@ -199,13 +221,14 @@ class VertexIndexDraw(Node):
 
     def drop_host_copy(self) -> None:
         """Called by the pipeline once a draw with `keep_host_copy` off is on its devices."""
-        self._vertices.drop_host_copy(repr(self))
-        if self.index_count:
+        if not self._vertices.keepers:
+            self._vertices.drop_host_copy(repr(self))
+        if self._index_count:
             self._indices = None
 
     def _set_indices(self, indices: Array | None, reach: int) -> None:
         self._indices = _NO_INDICES if indices is None else indices
-        self.index_count = None if indices is None else len(indices)
+        self._index_count = None if indices is None else len(indices)
         if reach > self._vertices.required_count:
             self._vertices.required_count = reach
 
@@ -215,6 +238,7 @@ class VertexIndexDraw(Node):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         self._vertices.shared = True  # a shallow copy does share them
+        self._vertices.keepers += bool(self._keep_host_copy)
         self.instances = self._instances  # unpickled arrays are writable
 
 

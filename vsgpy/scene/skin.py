@@ -29,7 +29,7 @@ class Skin:
         *,
         name: str = "",
     ) -> None:
-        self.name, self.joints = name, tuple(joints)
+        self.name, self._joints = name, tuple(joints)
         identities = np.tile(np.eye(4), (len(self.joints), 1, 1))
         self._inverse_bind = np.array(
             affine_matrices(identities if inverse_bind is None else inverse_bind, "inverse_bind"), np.float64
@@ -49,6 +49,10 @@ class Skin:
         self._parents = np.array([numbers.get(finder.parent[link], -1) for link in numbers])  # type: ignore[arg-type]
         self._joint_links = np.array([numbers[joint] for joint in self.joints])
         self._pose: tuple[int, Array] | None = None
+
+    @property
+    def joints(self) -> tuple[MatrixTransform, ...]:
+        return self._joints
 
     @property
     def stamp(self) -> int:

@@ -1,6 +1,7 @@
 """A group whose children can be hidden."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from vsgpy.scene.changes import announce
 from vsgpy.scene.group import Group
@@ -14,7 +15,7 @@ class Switch(Group):
 
     def __init__(self, children: Iterable[Node] = (), *, name: str = "") -> None:
         super().__init__(children, name=name)
-        self._disabled: frozenset[Node] = frozenset()
+        self._disabled: set[Node] = set()
 
     def add(self, child: Node, enabled: bool = True) -> None:
         super().add(child)
@@ -31,19 +32,22 @@ class Switch(Group):
     def set_enabled(self, child: Node, enabled: bool) -> None:
         self._require_child(child)
         if bool(enabled) != self.is_enabled(child):
-            self._disable(self._disabled ^ {child})
+            self._toggle({child})
 
     def select(self, child: Node | None) -> None:
         """Show this child alone, or with None nothing."""
         if child is not None:
             self._require_child(child)
-        self._disable(frozenset(other for other in self.children if other is not child))
+        self._toggle({other for other in self.children if other is not child} ^ self._disabled)
 
-    def _disable(self, disabled: frozenset[Node]) -> None:
-        for child in disabled ^ self._disabled:
-            announce(self, ("enabled", child), -1 if child in disabled else +1)
-        self._disabled = disabled
+    def _toggle(self, children: set[Node]) -> None:
+        for child in children:
+            announce(self, ("enabled", child), +1 if child in self._disabled else -1)
+        self._disabled ^= children
 
     def _require_child(self, child: Node) -> None:
         if not self.count(child):
             raise ValueError(f"{child!r} is not a child of {self!r}")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_disabled": set(self._disabled)}  # a shallow copy has its own

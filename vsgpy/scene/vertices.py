@@ -1,5 +1,6 @@
 """Vertex arrays, held interleaved just as the device reads them, so that an upload is one copy."""
 
+import copy
 import operator
 from collections.abc import Sequence
 from functools import cache
@@ -20,6 +21,7 @@ ARRAY_NAMES = tuple(_WIDTHS)
 _FLOAT32, _UINT32 = np.dtype(np.float32), np.dtype(np.uint32)
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 _FAR = 8  # positions more than this many of their own extents from the origin get a local origin
+_COARSE = 8192  # past this, float32 steps by a thousandth, and a new origin is worth a whole upload
 _SMALL = 2048  # vertices; smaller sets are measured together
 NO_ORIGIN = read_only(np.zeros(3))
 
@@ -56,6 +58,7 @@ class Vertices:
         "_packed",
         "count",
         "fixed_count",
+        "keepers",
         "label",
         "layout",
         "origin",
@@ -82,6 +85,7 @@ class Vertices:
     ) -> None:
         self.required_count = 0  # one more than the largest index that refers to these vertices
         self.shared = self.fixed_count = False
+        self.keepers = 0  # the draws of these vertices that want the host copy kept
         self.version = 0  # rises with each edit
         self.label = ""  # the node to name once the host copy is gone
         self._pack(positions, normals, uvs, colors, uvs2, tangents)
@@ -109,7 +113,10 @@ class Vertices:
 
     def replace(self, arrays: dict[str, ArrayLike | None], required_count: int) -> None:
         """Replace whole arrays, keeping the others. Nothing changes if the result is inconsistent."""
-        kept = {name: self.get(name) for name in _WIDTHS if name not in arrays}
+        kept = {name: self.get(name) for name in ARRAY_NAMES[1:] if name not in arrays}
+        kept_origin = None if "positions" in arrays else self.origin
+        if kept_origin is not None:
+            kept["positions"] = self.local_positions()
         positions = rows_of((kept | arrays)["positions"], "positions", 3)  # type: ignore[arg-type]
         if len(positions) < required_count:
             raise ValueError(
@@ -120,6 +127,8 @@ class Vertices:
             raise ValueError("a Deformation has a row for each vertex, so their number cannot change")
         before = self.count, self.layout, self.has_host_copy
         self._pack(**(kept | arrays | {"positions": positions}))
+        if kept_origin is not None:
+            self.origin = kept_origin
         self.version += 1
         announce(self, (0, self.count) if before == (self.count, self.layout, True) else "layout")
 
@@ -139,15 +148,25 @@ class Vertices:
             return
         if "positions" in rows and len(rows["positions"]) == self.count:
             origin = _local_origin(rows["positions"])
+        elif "positions" in rows:
+            origin = self._origin_for_part(rows["positions"])
         else:
             origin = self.origin
         piece = self.packed[start:stop].copy()
         _fill(piece, self.layout, origin, rows)
-        self._box = _box_after_edit(self._box, self.packed[start:stop], piece)
+        edited = start, stop
+        if origin is self.origin:
+            self._box = _box_after_edit(self._box, self.packed[start:stop], piece)
+        else:
+            moved = len(rows["positions"])
+            if moved < self.count:
+                _local_positions(self.packed)[:] += self.origin - origin
+                _local_positions(piece)[moved:] += self.origin - origin
+            self._box, edited = None, (0, self.count)
         self.packed[start:stop] = piece
         self.origin = origin
         self.version += 1
-        announce(self, (start, stop))
+        announce(self, edited)
 
     def local_box(self) -> Array:
         """The (2, 3) bounds of all positions, relative to `origin`. There must be at least one."""
@@ -162,6 +181,15 @@ class Vertices:
     def drop_host_copy(self, label: str) -> None:
         self.local_box()
         self._packed, self.label = None, label
+
+    def _origin_for_part(self, positions: Array) -> Array:
+        """Vertices that are all zero are room made in advance, so the first to arrive choose the origin."""
+        if self.origin.any() or self.packed[0, :3].any() or self.local_box().any():
+            return self.origin
+        centre = _local_origin(positions)
+        if not _COARSE < np.abs(centre).max() <= _FLOAT32_MAX:
+            return self.origin
+        return read_only(centre.astype(np.float32).astype(np.float64))  # rounded, so that zeros stay zeros
 
     def _pack(self, positions: Any, normals: Any, uvs: Any, colors: Any, uvs2: Any, tangents: Any) -> None:
         if colors is None and uvs2 is None and tangents is None and self._pack_plain(positions, normals, uvs):
@@ -212,7 +240,10 @@ class Vertices:
 
     def __getstate__(self) -> Any:
         state: Any = super().__getstate__()
-        return state[0], state[1] | {"_packed": self.packed}
+        return state[0], state[1] | {"_packed": self.packed, "keepers": 0}  # draws count themselves in again
+
+    def __copy__(self) -> "Vertices":
+        return copy.deepcopy(self)  # with one array between them, an edit would reach only one's picture
 
 
 def local_boxes(sets: Sequence[Vertices]) -> Array:
