@@ -195,12 +195,50 @@ def test_shininess(obj, statements, expected):
 
 
 @pytest.mark.parametrize(
-    ("diffuse", "color"), [("0 0 0", (1, 1, 1)), ("0.64", (1, 1, 1)), ("1 0 0", (1, 0, 0))]
+    ("diffuse", "color"),
+    [("0 0 0", (1, 1, 1)), ("0.64", (1, 1, 1)), ("1 0 0", (1, 0, 0)), ("0.51 0.49 0.01", (1, 1, 1))],
 )
-def test_only_a_coloured_kd_tints_a_texture(tmp_path, obj, diffuse, color):
+def test_only_a_colour_of_its_own_tints_a_texture(tmp_path, obj, diffuse, color):
     write(tmp_path / "wood.png", picture([[RED], [GREEN]]))
     material = only_draw(obj(MAPPED, f"newmtl a\nKd {diffuse}\nmap_Kd wood.png")).material
     assert (material.color[:3], material.texture.pixels.tolist()) == (color, [[RED], [GREEN]])
+
+
+@pytest.mark.parametrize(
+    ("statements", "glow", "strength"),
+    [
+        ("", (0, 0, 0), 1),
+        ("Ke 1 0.5 0", (1, 0.5, 0), 1),
+        ("Ke 16 12 4", (1, 0.75, 0.25), 16),
+        ("Ke 0 0 0\nmap_Ke lamp.png", (1, 1, 1), 1),
+    ],
+)
+def test_glow(tmp_path, obj, statements, glow, strength):
+    write(tmp_path / "lamp.png", picture([[RED]]))
+    material = only_draw(obj(MAPPED, f"newmtl a\n{statements}")).material
+    assert (material.emissive[:3], material.emissive_strength) == (glow, strength)
+    assert (material.emissive_texture is not None) == ("map_Ke" in statements)
+
+
+def test_a_lost_glow_map_does_not_light_the_whole_surface(obj):
+    with pytest.warns(LoadWarning, match="lamp.png"):
+        assert not any(only_draw(obj(MAPPED, "newmtl a\nKe 1 1 1\nmap_Ke lamp.png")).material.emissive[:3])
+
+
+@pytest.mark.parametrize("keyword", ["norm", "map_Bump", "bump"])
+def test_normal_maps_are_told_from_pictures_of_heights(tmp_path, obj, keyword):
+    write(tmp_path / "normals.png", picture([[(100, 140, 250), (156, 116, 250)]]))
+    write(tmp_path / "heights.png", picture([[100, 156]]))
+    material = only_draw(obj(MAPPED, f"newmtl a\n{keyword} -bm 0.5 normals.png")).material
+    assert (material.normal_texture.name, material.normal_scale) == ("normals.png", 0.5)
+    assert only_draw(obj(MAPPED, f"newmtl a\n{keyword} heights.png")).material.normal_texture is None
+
+
+def test_each_map_has_its_own_offset_and_scale(tmp_path, obj):
+    write(tmp_path / "a.png", picture([[RED]]))
+    draw = only_draw(obj(MAPPED, "newmtl a\nmap_Kd -s 2 4 -o 0.5 1 a.png\nmap_Ke -s 3 2 -o 1 0.25 a.png"))
+    sampled = np.c_[draw.uvs, np.ones(3)] @ np.transpose(draw.material.uv_mappings[-1].matrix)
+    assert sampled.tolist() == [[1, 0.75], [4, 0.75], [1.75, -1.25]]
 
 
 def test_texture_options(tmp_path, obj):

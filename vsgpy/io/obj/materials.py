@@ -6,17 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsgpy.io.attributes import GREY, WHITE
+from vsgpy.io.attributes import GREY, WHITE, finite
 from vsgpy.io.images import read_image
 from vsgpy.io.obj.mtl import Definition, Map, material_name, parse_library, spellings_of
 from vsgpy.io.printable import plain, quoted
 from vsgpy.io.source import Source
 from vsgpy.io.surfaces import alpha_mode_for, never_invisible
-from vsgpy.scene import Material, Texture
+from vsgpy.scene import Material, Texture, UvMapping
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.texture import Wrap
 
 _NO_MATERIAL = {b"", b"none", b"(null)", b"default", b"off"}
+_SAME_COLOR = 0.04  # in any channel
+_TEXELS_SAMPLED = 64  # along each side
 
 
 class Surface(NamedTuple):
@@ -82,6 +84,8 @@ class Materials:
         # A grey Kd is the exporter's default, which the map replaced on the author's screen. Maya's is black.
         if min(color) == max(color) and (has_colors or (texture and color_map)):
             color = WHITE
+        elif texture and color_map and np.abs(_average(texture.pixels) - color).max() < _SAME_COLOR:
+            color = WHITE  # SketchUp's stand-in for the texture
         elif color_map and not any(color):
             color = GREY
         opacity = _opacity(numbers)
@@ -94,7 +98,34 @@ class Materials:
             alpha_mode=alpha_mode_for(texture, opacity),
             name=plain(name),
         )
-        return Surface(material, (color_map or alpha_map) if texture else None)
+        mapping = (color_map or alpha_map) if texture else None
+        self._add_glow(material, definition, has_uvs)
+        if has_uvs:
+            self._add_normal_map(material, definition)
+        material.uv_mappings = {
+            slot: _relative(own, mapping)
+            for slot, own in (("emissive_texture", maps.get(b"map_ke")), ("normal_texture", _bumps(maps)))
+            if own and getattr(material, slot)
+        }
+        return Surface(material, mapping)
+
+    def _add_glow(self, material: Material, definition: Definition, has_uvs: bool) -> None:
+        glow = np.maximum(_channels(definition.numbers.get(b"ke", [0.0])), 0)
+        if glow_map := definition.maps.get(b"map_ke"):
+            material.emissive_texture = self._texture(glow_map, None) if has_uvs else None
+            if material.emissive_texture is None:
+                return  # Ke alone would light up the whole surface
+            glow = glow if glow.any() else np.ones(3)
+        strength = max(float(glow.max()), 1.0)
+        material.emissive, material.emissive_strength = glow / strength, min(strength, 1e12)
+
+    def _add_normal_map(self, material: Material, definition: Definition) -> None:
+        """Blender and others name normal maps as bump maps, so the picture decides."""
+        if (bumps := _bumps(definition.maps)) and (texture := self._texture(bumps, None)):
+            red, green, blue = _average(texture.pixels)
+            if abs(red - 0.5) < 0.15 and abs(green - 0.5) < 0.15 and blue > 0.75:
+                material.normal_texture = texture
+                material.normal_scale = min(max(bumps.strength, -1e6), 1e6)
 
     def _texture(self, color_map: Map | None, alpha_map: Map | None) -> Texture | None:
         color_path, alpha_path = (
@@ -124,10 +155,35 @@ def _clamped(value: float) -> float:
     return min(max(value, 0.0), 1.0)
 
 
+def _average(pixels: Array) -> Array:
+    """Red, green and blue in 0..1."""
+    rows, columns = (max(side // _TEXELS_SAMPLED, 1) for side in pixels.shape[:2])
+    average: Array = pixels[::rows, ::columns, :3].mean(axis=(0, 1)) / 255
+    return average
+
+
+def _bumps(maps: dict[bytes, Map]) -> Map | None:
+    return maps.get(b"norm") or maps.get(b"map_bump") or maps.get(b"bump")
+
+
+def _relative(own: Map, applied: Map | None) -> UvMapping:
+    """For a map with its own -o and -s, on uvs that have had those of another and are counted from the top."""
+    scale, offset = np.array(own.scale), np.array(own.offset)
+    if applied is not None:
+        scale = scale / applied.scale
+        offset = offset - scale * applied.offset
+    rows = finite(np.array([[scale[0], 0, offset[0]], [0, scale[1], 1 - scale[1] - offset[1]]]))
+    return UvMapping(0, rows)
+
+
+def _channels(numbers: list[float]) -> list[float]:
+    return numbers[:3] if len(numbers) >= 3 else numbers[:1] * 3
+
+
 def _diffuse(numbers: list[float] | None) -> tuple[float, ...]:
     if numbers is None:
         return GREY
-    channels = numbers[:3] if len(numbers) >= 3 else numbers[:1] * 3
+    channels = _channels(numbers)
     full = 255 if max(channels) > 2 else 1
     return tuple(_clamped(channel / full) for channel in channels)
 

@@ -10,8 +10,8 @@ from vsgpy.io.lines import PADDING, unix_text
 from vsgpy.io.printable import quoted
 from vsgpy.io.source import Source
 
-_NUMERIC = {b"kd", b"ks", b"ns", b"d", b"tr", b"pr", b"pm"}
-_MAPS = {b"map_kd", b"map_ka", b"map_d"}
+_NUMERIC = {b"kd", b"ke", b"ks", b"ns", b"d", b"tr", b"pr", b"pm"}
+_MAPS = {b"map_kd", b"map_ka", b"map_d", b"map_ke", b"norm", b"map_bump", b"bump"}
 _NUMBER = rb"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?"
 _OPTION = re.compile(
     rb"-(o|s|t|mm)((?:\s+" + _NUMBER + rb"){1,3})\s+"
@@ -30,6 +30,7 @@ class Map:
     offset: tuple[float, ...]
     scale: tuple[float, ...]
     clamp: bool
+    strength: float
 
 
 @dataclass
@@ -90,4 +91,5 @@ def _map(text: bytes, folder: Path) -> Map:
         offset=(*_numbers(options.get(b"o", b"")), 0.0, 0.0)[:2],
         scale=(*_numbers(options.get(b"s", b"")), 1.0, 1.0)[:2],
         clamp=options.get(b"clamp", b"").lower() == b"on",
+        strength=(*_numbers(options.get(b"bm", b"")), 1.0)[0],
     )
