@@ -1,6 +1,7 @@
 """The viewer's keys and file loading, on the mock device."""
 
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import vsgpy as vsg
 from tests.app.rigs import Surface
 from tests.shapes import moved, quad
 from vsgpy.app.events import Drop, KeyPress
+from vsgpy.app.interactive import title
 from vsgpy.app.interactive.session import Session
 from vsgpy.app.interactive.title import title_of
 from vsgpy.app.names import short_name
@@ -83,6 +85,56 @@ def test_guides_change_neither_framing_nor_the_count_and_then_idle(open_session)
     np.testing.assert_array_equal(session.grid.view.camera.eye, before.eye)
     assert is_idle(session) and session.viewer.schedule.idle_time() > 0
     assert vsg.summarize(session.grid.view.scene).bounds[:, 1].tolist() == [-1, -1]
+
+
+@pytest.mark.parametrize("projection", [(), ("o",)])
+def test_the_grid_is_drawn_over_the_scene_only_from_below(open_session, projection):
+    session = open_session(quad())
+
+    def place_of_grid():
+        views = session.viewer.tasks[0].command_graphs[0].views[:-1]  # without the overlay
+        (grid,) = (view for view in views if vsg.summarize(view.scene).lines)
+        return views.index(grid) - views.index(session.view)
+
+    press(session, "g", *projection)
+    for key, place in ("5", -1), ("6", 1), ("5", -1):
+        press(session, key)
+        assert place_of_grid() == place and is_idle(session)
+
+
+def test_w_is_a_message_on_a_device_without_wireframes(open_session, mock, monkeypatch, capsys):
+    create = mock.create_pipeline
+
+    def solid_only(spec):
+        if spec.wireframe:
+            raise vsg.DeviceError("it cannot draw wireframes")
+        return create(spec)
+
+    session = open_session(quad())
+    with monkeypatch.context() as patch:
+        patch.setattr(mock, "create_pipeline", solid_only)
+        press(session, "w")
+    assert not session.root.wireframe and "cannot draw wireframes" in capsys.readouterr().err
+    press(session, "w")
+    assert session.root.wireframe
+    press(session, "w")
+    assert not session.root.wireframe
+
+
+def test_the_title_times_a_frame_until_the_device_has_finished_it(open_session, mock, monkeypatch):
+    clock, wait = SimpleNamespace(now=0.0, perf_counter=lambda: clock.now), mock.wait_idle
+
+    def slow_wait():
+        wait()
+        clock.now += 0.04
+
+    monkeypatch.setattr(title, "time", clock)
+    monkeypatch.setattr(mock, "wait_idle", slow_wait)
+    session = open_session(quad())
+    clock.now = 10.0
+    session.run(5)
+    assert ", 40.0 ms, " in session.window.title
+    assert clock.now == pytest.approx(10.08)  # only the frame that is timed waits, before and after
 
 
 def test_space_plays_and_pauses_and_n_takes_the_next(open_session):

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from vsgpy.app.orbit import Orbit
 from vsgpy.app.viewpoints import upright_axes
-from vsgpy.scene import Camera, Group, Material, VertexIndexDraw, View
+from vsgpy.scene import Camera, Group, Material, Node, VertexIndexDraw, View
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.camera import corners_of
 
@@ -15,13 +15,17 @@ _MINOR, _MAJOR = (0.36, 0.37, 0.41), (0.55, 0.56, 0.60)
 
 
 class Grid:
-    """A view of its own, drawn before the scene's, so that it is never framed, picked or made wireframe.
+    """It has views of its own, so that it is never framed, picked or made wireframe.
 
-    It lies under the scene, so from above it is right that the scene covers it.
+    All of the scene is on one side of it. So from above it is in `view`, which is drawn before the scene's, and
+    from below in `view_from_below`, which is drawn after.
     """
 
     def __init__(self) -> None:
-        self.view = View(Group())
+        self._nothing = Group()
+        self._lines: Node = self._nothing
+        self.view, self.view_from_below = View(self._nothing), View(self._nothing)
+        self._up, self._level = np.zeros(3), 0.0
         self.spacing: float | None = None  # between lines; None while it is hidden
         self._bounds: Array | None = None
 
@@ -40,17 +44,28 @@ class Grid:
         ends += middle
         major = np.concatenate([ends[0, ..., 0], ends[1, ..., 2]]).reshape(-1, 1) % 10 == 0
         points = ends.reshape(-1, 3) * spacing
-        points[:, 1] = corners[:, 1].min()
+        self._up, self._level = axes[1], float(corners[:, 1].min())
+        points[:, 1] = self._level
         points = points @ axes
         self._bounds = np.array([points.min(axis=0), points.max(axis=0)])
         colors = np.where(major, _MAJOR, _MINOR)
-        self.view.scene = VertexIndexDraw(
-            points, colors=colors, material=Material(unlit=True), topology="lines"
-        )
+        self._lines = VertexIndexDraw(points, colors=colors, material=Material(unlit=True), topology="lines")
 
     def hide(self) -> None:
-        self.view.scene, self.spacing = Group(), None
+        self._lines = self.view.scene = self.view_from_below.scene = self._nothing
+        self.spacing = None
+
+    def choose_view(self, camera: Camera) -> None:
+        """This edits the views' scenes, so it must come before they are compiled."""
+        height = (
+            camera.rotation[2] @ self._up if camera.is_orthographic else camera.eye @ self._up - self._level
+        )
+        chosen = self.view_from_below if height < 0 else self.view
+        for view in self.view, self.view_from_below:
+            scene = self._lines if view is chosen else self._nothing
+            if view.scene is not scene:  # setting it would ask for another frame
+                view.scene = scene
 
     def follow(self, camera: Camera) -> None:
         """Take the scene's camera, with near and far of the grid's own."""
-        self.view.camera = Orbit.round_scene(camera, self._bounds).camera
+        self.view.camera = self.view_from_below.camera = Orbit.round_scene(camera, self._bounds).camera

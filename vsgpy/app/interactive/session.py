@@ -19,7 +19,8 @@ from vsgpy.app.interactive.opener import Load, Opener, Request
 from vsgpy.app.interactive.overlay import Overlay
 from vsgpy.app.interactive.playback import Playback
 from vsgpy.app.interactive.screenshot import save_new
-from vsgpy.app.interactive.title import keep_title
+from vsgpy.app.interactive.title import Title
+from vsgpy.app.interactive.wireframe import require_wireframes
 from vsgpy.app.names import short_name
 from vsgpy.app.orbit import unit
 from vsgpy.app.renderer import Renderer
@@ -63,7 +64,8 @@ class Session:
         if up is not None:
             self.root.up = up
         self.view, self.grid, self.overlay = View(self.root, camera), Grid(), Overlay()
-        self._graph = CommandGraph(window, [self.grid.view, self.view, self.overlay.view], background)
+        views = self.grid.view, self.view, self.grid.view_from_below, self.overlay.view
+        self._graph = CommandGraph(window, views, background)
         self._names = [name] if name else []
         self._camera_number = -1
         self._message_ends = 0.0
@@ -81,15 +83,21 @@ class Session:
             viewer.add_system(
                 System("grid", ["draw tables"], ["camera"], run=self._grid, passive=True), "cull"
             )
-            keep_title(viewer, window, self._subject, lambda: self.overlay.triangles)
+            self._title = Title(viewer, window, self._subject, lambda: self.overlay.triangles)
             owner.pop_all()
         window.handlers.append(self.handle)
 
     def run(self, frames: int | None = None, until: Callable[[], object] = lambda: False) -> None:
         """As `Viewer.run`, but it survives a dropped file that does not fit on the device."""
+
+        def done() -> object:
+            self._title.between_frames()
+            return until()
+
         while True:
             try:
-                return self.viewer.run(frames, until)
+                self.viewer.run(frames, done)
+                return self._title.between_frames()
             except OutOfMemoryError as error:
                 if not self.opener.give_up(error):
                     raise
@@ -124,7 +132,15 @@ class Session:
         return self.say(f"Camera {self._camera_number + 1} of {len(cameras)}: {name}")
 
     def toggle_wireframe(self) -> None:
-        self.root.wireframe = None if self.root.wireframe else True
+        if self.root.wireframe:
+            self.root.wireframe = None
+            return
+        try:
+            require_wireframes(self.window.device)
+        except Error as error:
+            self._complain(f"cannot show a wireframe: {error}")
+        else:
+            self.root.wireframe = True
 
     def toggle_grid(self) -> None:
         self.overlay.axes = not self.overlay.axes
@@ -225,7 +241,11 @@ class Session:
     def _overlay(self, tick: Tick) -> None:
         if self.view.camera is None and self.playback.playing:
             self.view.camera = self._context.camera()  # framing that followed the moving bounds would shake
-        rotation = self._context.camera().rotation if self.overlay.axes else None
+        rotation = None
+        if self.overlay.axes:
+            camera = self._context.camera()
+            self.grid.choose_view(camera)
+            rotation = camera.rotation
         self.overlay.update(self.window.size, self.window.pixel_scale, rotation)
 
     def _grid(self, tick: Tick) -> None:

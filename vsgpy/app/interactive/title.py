@@ -9,30 +9,50 @@ from vsgpy.app.viewer import Viewer
 from vsgpy.app.window import Window
 from vsgpy.schedule import System, Tick
 
-_TIMING_SECONDS = 0.25  # between changes of the frame time, so that it can be read
+_TIMING_SECONDS = 0.5  # between timed frames, so that the time can be read and few frames wait
 
 
-def keep_title(
-    viewer: Viewer, window: Window, subject: Callable[[], str], uncounted_triangles: Callable[[], int]
-) -> None:
-    """Rewrite the title at the end of each frame. It never asks for a frame itself."""
-    began = seconds = 0.0
-    timed_at = -math.inf
+class Title:
+    """Rewritten at the end of each frame. It never asks for a frame itself.
 
-    def start_timing(tick: Tick) -> None:
-        nonlocal began
-        began = time.perf_counter()
+    A frame that is timed runs alone, from its events until the device has finished it.
+    """
 
-    def write(tick: Tick) -> None:
-        nonlocal seconds, timed_at
-        if (now := time.perf_counter()) - timed_at > _TIMING_SECONDS:
-            seconds, timed_at = now - began, now
-        stats = viewer.stats
-        stats = stats._replace(triangles=max(stats.triangles - uncounted_triangles(), 0))
-        window.title = title_of(subject(), stats, seconds)
+    def __init__(
+        self,
+        viewer: Viewer,
+        window: Window,
+        subject: Callable[[], str],
+        uncounted_triangles: Callable[[], int],
+    ) -> None:
+        self._viewer, self._window = viewer, window
+        self._subject, self._uncounted_triangles = subject, uncounted_triangles
+        self._seconds, self._timed_at = 0.0, -math.inf
+        self._drained = False
+        self._began: float | None = None
+        viewer.add_system(System("start timing", run=self._start_timing, passive=True), "events")
+        viewer.add_system(System("title", reads=[window], run=lambda tick: self._write(), passive=True), None)
 
-    viewer.add_system(System("start timing", run=start_timing, passive=True), "events")
-    viewer.add_system(System("title", reads=[window], run=write, passive=True), None)
+    def between_frames(self) -> None:
+        """The waits are here so that they take nothing from a frame's budget."""
+        if self._viewer.closed:
+            return
+        if self._began is not None:
+            self._window.device.wait_idle()
+            self._timed_at = time.perf_counter()
+            self._seconds, self._began = self._timed_at - self._began, None
+            self._write()
+        elif not self._drained and time.perf_counter() - self._timed_at > _TIMING_SECONDS:
+            self._window.device.wait_idle()
+            self._drained = True
+
+    def _start_timing(self, tick: Tick) -> None:
+        self._began, self._drained = time.perf_counter() if self._drained else None, False
+
+    def _write(self) -> None:
+        stats = self._viewer.stats
+        stats = stats._replace(triangles=max(stats.triangles - self._uncounted_triangles(), 0))
+        self._window.title = title_of(self._subject(), stats, self._seconds)
 
 
 def title_of(subject: str, stats: FrameStats, seconds: float) -> str:
