@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from vsgpy.app import Frame, FrameStats, OrbitControls, Renderer, Viewer, Window, show
+from vsgpy.app import Frame, FrameStats, OrbitControls, Renderer, TerrainControls, Viewer, Window, show
 from vsgpy.compile import CompileManager, CompileTraversal, Context, MemoryOptions, ResourceRequirements
 from vsgpy.errors import DeviceError, Error, HostCopyError, LoadError, LoadWarning, OutOfMemoryError
 from vsgpy.gpu.opening import open_device
@@ -108,6 +108,7 @@ __all__ = [
     "StateGroup",
     "Summary",
     "Switch",
+    "TerrainControls",
     "Texture",
     "TransferTask",
     "TransformSet",

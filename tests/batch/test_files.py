@@ -13,9 +13,10 @@ import vsgpy as vsg
 from benchmarks.city_generator import write_city
 from tests.batch.models import SQUARE, box, contents, json_of, put, stamps, textured
 from tests.io.writers import Gltf, picture
+from tests.shapes import moved, quad
 from vsgpy.batch import Settings, render_batch
 from vsgpy.batch.drawer import Drawer
-from vsgpy.batch.fingerprint import fingerprinting, still_holds
+from vsgpy.batch.fingerprint import load_fingerprinted, still_holds
 from vsgpy.batch.jobs import Drawn, Job, Setup
 from vsgpy.batch.model_folder import ModelFolder
 from vsgpy.batch.staging import staging_in
@@ -204,14 +205,24 @@ def test_a_tileset_is_drawn_and_a_missing_tile_is_told(tmp_path, drawer):
     job, worker = Job(tmp_path / "city", [], None), drawer(replace(SMALL, views=1, size=(320, 240)))
     whole = worker.run(job)
     assert whole.warnings == [] and (pixels(whole.folder / "0000.depth.png") > 0).mean() > 0.05
-    max(path for path in job.model.rglob("*") if path.suffix in (".glb", ".b3dm")).unlink()
-    assert any("view 0 lacks detail" in message for message in worker.run(job).record["warnings"])
+    lost = max(path for path in job.model.rglob("*") if path.suffix in (".glb", ".b3dm"))
+    lost.unlink()
+    (warning,) = worker.run(job).record["warnings"]
+    assert lost.name in warning
+
+
+def test_a_survey_is_framed_by_what_its_index_turns_out_to_hold(tmp_path, drawer, monkeypatch):
+    survey = vsg.Model([vsg.PagedLOD([vsg.Level(lambda: moved(quad(), 500, 900))], None)])
+    survey.georeference = object()
+    monkeypatch.setattr("vsgpy.batch.fingerprint.load", lambda path, **options: survey)
+    drawn = drawer(SMALL).run(Job(put(tmp_path / "survey/metadata.xml"), [], None))
+    assert (pixels(drawn.folder / "0000.depth.png") > 0).mean() > 0.1
 
 
 def test_a_tileset_changes_with_any_tile_but_not_with_the_output(tmp_path):
-    put(tmp_path / "tileset.json")
-    with fingerprinting(tmp_path, tmp_path / "out") as fingerprint:
-        put(tmp_path / "out/a/0000.json")
+    write_city(tmp_path, levels=1)
+    _, fingerprint = load_fingerprinted(tmp_path, None, tmp_path / "out")
+    put(tmp_path / "out/a/0000.json")
     assert still_holds(fingerprint, tmp_path, None, tmp_path / "out")
     put(tmp_path / "tiles/7.b3dm")
     assert not still_holds(fingerprint, tmp_path, None, tmp_path / "out")

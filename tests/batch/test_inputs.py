@@ -78,9 +78,7 @@ def test_folder_names_differ_and_are_usable(tmp_path):
 @pytest.mark.parametrize("up", [(0, 1, 0), (0, 0, 1)])
 def test_views_are_even_round_the_up_axis_and_see_it_all(up):
     mesh = trimesh.creation.box((1, 2, 9)).apply_translation((5, 6, 7))
-    model = vsg.from_trimesh(mesh)
-    model.up = up
-    cameras = cameras_round(model, 6, 40, 2)
+    cameras = cameras_round(mesh.bounds, up, 6, 40, 2)
     offsets = np.array([camera.eye for camera in cameras]) - (5, 6, 7)
     np.testing.assert_allclose(offsets @ up, np.linalg.norm(offsets[0]) * np.sin(np.radians(40)))
     steps = np.linalg.norm(offsets - np.roll(offsets, 1, axis=0), axis=1)

@@ -139,6 +139,12 @@ def test_a_failure_is_one_line_and_changes_no_file(model, options, cause):
     assert cause in line and files() == ["out.png"] and Path("out.png").read_text() == "mine"
 
 
+def test_a_surface_at_the_eye_takes_the_first_level_of_an_automatic_depth_scale(model):
+    model.add(moved(quad(), -1, 0, 4999.99))
+    render("--depth", "d.png", "--eye", "0,0,5000", "--target", "0,0,0", "--height", 4)
+    assert np.unique(pixels("d.png")).tolist() == [0, 1, 50000]
+
+
 def test_a_link_is_written_through(model):
     Path("link.png").symlink_to("real.png")
     render("-o", "link.png")
@@ -164,8 +170,8 @@ def test_failed_tiles_are_one_warning(model):
         raise vsg.LoadError("tile.b3dm: no such file")
 
     model.add(vsg.PagedLOD([vsg.Level(quad()), vsg.Level(lost)], vsg.Volume((0, 0, 0), 1)))
-    lines = render("-o", "out.png", "--turntable", 2).stderr.splitlines()
-    assert lines.count("Warning: model.glb: 1 tile failed to load") == 1 and len(files()) == 2
+    (line,) = render("-o", "out.png", "--turntable", 2).stderr.splitlines()
+    assert line.startswith("Warning: 1 tile ") and "tile.b3dm: no such file" in line and len(files()) == 2
 
 
 def test_a_memory_limit_is_one_warning(model, monkeypatch):

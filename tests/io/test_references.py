@@ -9,7 +9,7 @@ from PIL import Image
 from tests.io.inspection import only_draw, refusal
 from tests.io.writers import GREEN, RED, Gltf, picture, write
 from vsgpy.errors import LoadWarning
-from vsgpy.io import images
+from vsgpy.io import images, load
 
 MAPPED = "mtllib model.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl a\nf 1/1 2/1 3/1\n"
 
@@ -165,3 +165,16 @@ def test_every_kind_of_picture_has_the_right_colours(folder, image, format, expe
     write(folder / "wood.img", picture(image, format))
     pixels = only_draw(textured(folder, "wood.img")).material.texture.pixels
     np.testing.assert_allclose(pixels[3, 3], expected, atol=1)
+
+
+def test_each_search_is_reported_before_its_file_is_read(folder):
+    path, searches = textured(folder, "old.png"), []
+
+    def edit_library(search):
+        searches.append(search)
+        write(folder / "model.mtl", "newmtl a\nmap_Kd new.png\n")
+
+    with pytest.warns(LoadWarning):
+        load(path, on_search=edit_library)
+    found = [(search.names[0], search.found) for search in searches]
+    assert found == [("model.mtl", folder / "model.mtl"), ("new.png", None)]

@@ -1,6 +1,7 @@
 """A finished picture, and what can be asked of it."""
 
 import io
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
@@ -17,6 +18,8 @@ from vsgpy.memory.columns import distinct
 from vsgpy.scene import Camera, Node
 
 NPZ_VERSION = 1
+
+_TOP_LEVEL = 65535  # of a 16-bit PNG
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,27 +105,50 @@ class Frame:
         else:
             raise ValueError(f"path must end in .png or .npz, not {suffix!r}")
 
-    def save_depth(self, path: str | PathLike[str], scale: float = 1000.0) -> None:
-        """A 16-bit PNG of depth times `scale`, which its text chunk "depth_scale" states. 0 is no surface."""
+    def save_depth(
+        self, path: str | PathLike[str], scale: float | None = 1000.0, *, farthest: float | None = None
+    ) -> float:
+        """A 16-bit PNG of depth times a scale, which is returned, and stated in its text chunk "depth_scale".
+
+        scale: None takes the largest power of ten that fits `farthest`, which is by default this frame's
+        """
         depth = self._output("depth")
-        if not 0 < scale < np.inf:
+        if scale is not None and not 0 < scale < np.inf:
             raise ValueError(f"scale must be a positive number, not {scale}")
+        fitted = scale is None
+        if scale is None:
+            farthest = farthest or float(depth.max())
+            scale = 10.0 ** math.floor(math.log10(_TOP_LEVEL / farthest)) if farthest > 0 else 1.0
         levels = np.rint(depth.astype(np.float64) * scale)
+        if fitted:  # a surface at the eye takes the first level, since 0 would say that there is none
+            levels[(depth > 0) & (levels == 0)] = 1
         drawn = levels[depth != 0]
-        if drawn.size and not 1 <= drawn.min() <= drawn.max() <= 65535:
+        if drawn.size and not 1 <= drawn.min() <= drawn.max() <= _TOP_LEVEL:
             least, most = depth[depth != 0].min(), depth.max()
             raise ValueError(
                 f"depths from {least:g} to {most:g} do not fit 1..65535 at scale {scale:g}; "
                 f"choose a scale near {65000 / abs(most):.3g}, or save an .npz"
             )
         _write_png(levels.astype(np.uint16), path, depth_scale=repr(float(scale)))
+        return scale
+
+    def save_normal(self, path: str | PathLike[str]) -> None:
+        """An RGB PNG of 127.5 * (normal + 1). Black is no surface."""
+        _write_png(self._normal_levels(), path)
+
+    def save_id(self, path: str | PathLike[str]) -> None:
+        """A 16-bit PNG of the ids."""
+        ids = self._output("id")
+        if ids.max() > _TOP_LEVEL:
+            raise ValueError(f"ids up to {ids.max():,} do not fit in 16 bits; save an .npz")
+        _write_png(ids.astype(np.uint16), path)
 
     def _repr_png_(self) -> bytes:
         """For Jupyter: the colour, or else another output made visible."""
         if self.color is not None:
             picture = self.color
         elif self.normal is not None:
-            picture = (self.normal * 127.5 + 127.5).astype(np.uint8)
+            picture = self._normal_levels()
         elif self.depth is not None:
             picture = ((self.depth != 0) * (255 - 200 * self.depth / (self.depth.max() or 1))).astype(
                 np.uint8
@@ -141,6 +167,11 @@ class Frame:
         if array is None:
             raise ValueError(f'this frame has no {name}: put "{name}" in the outputs of render()')
         return array
+
+    def _normal_levels(self) -> Array:
+        normal = self._output("normal")
+        levels: Array = np.rint(normal * 127.5 + 127.5) * normal.any(axis=2, keepdims=True)
+        return levels.astype(np.uint8)
 
     def _identities(self) -> tuple[Array, Owners]:
         self._output("id")

@@ -7,19 +7,24 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from vsgpy.app.viewpoints import framing, framing_turntable, upright_axes
 from vsgpy.errors import LoadError
 from vsgpy.io.printable import plain
-from vsgpy.scene import Camera, Node, summarize
+from vsgpy.scene import Camera
+from vsgpy.scene.arrays import Array
 from vsgpy.scene.node import Y_UP
 
 _FIRST_AZIMUTH = math.radians(33)
 
 
-def cameras_round(model: Node, count: int, elevation: float, aspect: float) -> list[Camera]:
-    """Evenly round its up axis, from a three-quarter view, all at the least distance that frames it in each."""
-    box, angle = summarize(model).extent, math.radians(elevation)
-    right, up, front = upright_axes(model.up)
+def cameras_round(
+    box: Array | None, up: ArrayLike, count: int, elevation: float, aspect: float
+) -> list[Camera]:
+    """Evenly round the up axis, from a three-quarter view, all at the least distance that frames it in each."""
+    angle = math.radians(elevation)
+    right, up, front = upright_axes(up)
     level = math.cos(_FIRST_AZIMUTH) * front + math.sin(_FIRST_AZIMUTH) * right
     first = framing(box, math.cos(angle) * level + math.sin(angle) * up, up, aspect)
     return [first] * count if box is None else framing_turntable(first, box, up, aspect, count)

@@ -12,13 +12,15 @@ from queue import SimpleQueue
 from typing import Any
 
 from vsgpy.app import Renderer
+from vsgpy.app.model_extent import extent_of
+from vsgpy.app.tile_warnings import failed_tiles_as_warnings
 from vsgpy.batch.cameras import cameras_round
-from vsgpy.batch.fingerprint import fingerprinting
+from vsgpy.batch.fingerprint import load_fingerprinted
 from vsgpy.batch.jobs import Drawn, Failed, Job, Outcome, Setup
 from vsgpy.batch.model_folder import new_record
 from vsgpy.batch.view_files import write_view
 from vsgpy.errors import DeviceError, Error, LoadWarning
-from vsgpy.io import load, register_reader
+from vsgpy.io import register_reader
 from vsgpy.io.printable import plain
 
 
@@ -63,21 +65,20 @@ class Drawer:
     def _draw(self, job: Job, folder: Path, keeper: Renderer) -> Drawn:
         setup, settings = self._setup, self._setup.settings
         width, height = settings.size
-        with warnings.catch_warnings(record=True) as caught:
+        with warnings.catch_warnings(record=True) as caught, failed_tiles_as_warnings():
             warnings.simplefilter("always", LoadWarning)
-            with fingerprinting(job.model, setup.output) as fingerprint:
-                model = load(job.model, root=setup.root)
-            cameras = settings.views
-            if isinstance(cameras, int):
-                cameras = cameras_round(model, cameras, settings.elevation, width / height)
-            views = job.views if fingerprint == job.expected else range(len(cameras))
+            model, fingerprint = load_fingerprinted(job.model, setup.root, setup.output)
             with Renderer(width, height, settings.samples, settings.background, keeper.device) as renderer:
+                cameras = settings.views
+                if isinstance(cameras, int):
+                    box = extent_of(model, renderer)
+                    cameras = cameras_round(box, model.up, cameras, settings.elevation, width / height)
+                views = job.views if fingerprint == job.expected else range(len(cameras))
                 frames = renderer.render_many(model, [cameras[view] for view in views], settings.outputs)
                 for view, frame in zip(views, frames, strict=True):
                     write_view(frame, view, settings, folder)
-                    if frame.stats.failed_tiles or frame.stats.limited_by_memory:
-                        cause = "tiles failed to load" if frame.stats.failed_tiles else "memory ran short"
-                        message = plain(f"{job.model}: view {view} lacks detail, because {cause}.")
+                    if frame.stats.limited_by_memory:
+                        message = plain(f"{job.model}: view {view} lacks detail, because memory ran short.")
                         warnings.warn(message, LoadWarning, stacklevel=1)
         messages = list(dict.fromkeys(str(warning.message) for warning in caught))
         return Drawn(folder, new_record(job.model, fingerprint, settings, messages, folder), messages)

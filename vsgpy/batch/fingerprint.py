@@ -6,16 +6,15 @@ result. Making the searches again shows a file that was edited or removed, and a
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from vsgpy.io import Search, load
 from vsgpy.io.references import References, UnavailableError
+from vsgpy.scene import Model
 
 Fingerprint = dict[str, Any]
-
-_SEARCHES = {"part": "find_part", "asset": "find_asset"}
 
 
 def digest(path: Path) -> str | None:
@@ -27,32 +26,31 @@ def digest(path: Path) -> str | None:
     return None
 
 
-@contextmanager
-def fingerprinting(model: Path, output: Path) -> Iterator[Fingerprint]:
-    """Load the model inside this. It watches the whole process, which must load nothing else meanwhile.
+def load_fingerprinted(path: Path, root: Path | None, output: Path) -> tuple[Model, Fingerprint]:
+    """Each file is digested before it is read, so one that is edited during the load is done again next time."""
+    searches: dict[Search, dict[str, Any]] = {}
 
-    Each file is digested before it is read, so one that is edited during the load is done again next time.
-    """
-    searches: list[dict[str, Any]] = []
-    fingerprint = {"sha256": _own_digest(model, output), "references": searches}
-    originals = (
-        {} if _is_paged(model) else {kind: getattr(References, name) for kind, name in _SEARCHES.items()}
-    )
-    for kind, search in originals.items():
-        setattr(References, _SEARCHES[kind], _noting(kind, search, searches))
-    try:
-        yield fingerprint
-    finally:
-        for kind, search in originals.items():
-            setattr(References, _SEARCHES[kind], search)
+    def note(search: Search) -> None:
+        if search not in searches:
+            searches[search] = {
+                "kind": search.kind,
+                "names": list(search.names),
+                "folder": str(search.folder),
+                "beside": search.beside and str(search.beside),
+                "path": search.found and str(search.found),
+                "sha256": search.found and digest(search.found),
+            }
+
+    own = _own_digest(path, output)
+    model = load(path, root=root, on_search=None if _is_paged(path) else note)
+    return model, {"sha256": own, "references": list(searches.values())}
 
 
 def still_holds(fingerprint: Fingerprint, model: Path, root: Path | None, output: Path) -> bool:
     if fingerprint["sha256"] != _own_digest(model, output):
         return False
-    references = References(model.parent, root)
     for search in fingerprint["references"]:
-        found = None
+        found, references = None, References(Path(search["folder"]), root, model.parent.resolve())
         with suppress(UnavailableError):
             if search["kind"] == "part":
                 found = references.find_part(search["names"])
@@ -61,30 +59,6 @@ def still_holds(fingerprint: Fingerprint, model: Path, root: Path | None, output
         if (search["path"], search["sha256"]) != (found and str(found), found and digest(found)):
             return False
     return True
-
-
-def _noting(kind: str, search: Callable[..., Path], searches: list[dict[str, Any]]) -> Callable[..., Path]:
-    seen = set()
-
-    def noting(references: References, spellings: Sequence[str], *beside: Path | None) -> Path:
-        found = None
-        try:
-            found = search(references, spellings, *beside)
-            return found
-        finally:
-            if (key := (tuple(spellings), beside)) not in seen:
-                seen.add(key)
-                searches.append(
-                    {
-                        "kind": kind,
-                        "names": list(spellings),
-                        "beside": str(beside[0]) if any(beside) else None,
-                        "path": found and str(found),
-                        "sha256": found and digest(found),
-                    }
-                )
-
-    return noting
 
 
 def _is_paged(model: Path) -> bool:

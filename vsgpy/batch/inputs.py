@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from vsgpy.errors import LoadError
-from vsgpy.io.loader import _readers
+from vsgpy.io import readable_suffixes
 from vsgpy.io.printable import plain
 
 _WILDCARD = re.compile(r"[*?[]")
@@ -41,7 +41,7 @@ class Inputs:
         self.searched: set[Path] = set()
         self._output = output
         # A folder is full of JSON that is no tileset.
-        self._suffixes = tuple(suffix for suffix in _readers if suffix != ".json")
+        self._suffixes = tuple(suffix for suffix in readable_suffixes() if suffix != ".json")
         self.models = list(dict.fromkeys(model for entry in entries for model in self._expand(Path(entry))))
 
     def _expand(self, entry: Path) -> list[Path]:

@@ -13,7 +13,7 @@ from vsgpy.batch.model_folder import ModelFolder, recorded_input
 from vsgpy.batch.settings import Settings
 from vsgpy.batch.staging import staging_in
 from vsgpy.errors import Error
-from vsgpy.io.loader import _readers
+from vsgpy.io import registered_readers
 from vsgpy.io.printable import plain
 
 _PathLike = str | os.PathLike[str]
@@ -70,10 +70,9 @@ def render_batch(
     report = Report(failures=dict(found.failures))
     if not found.models:
         return report
-    readers = {suffix: reader for suffix, reader in _readers.items() if callable(reader)}
     try:
         with staging_in(output) as staging:
-            setup = Setup(settings or Settings(), output, staging, root, device, readers)
+            setup = Setup(settings or Settings(), output, staging, root, device, registered_readers())
             if jobs := _jobs_for(found.models, setup):
                 count = min(workers or min(os.cpu_count() or 1, _MOST_DEFAULT_WORKERS), len(jobs))
                 progress(0, len(jobs))

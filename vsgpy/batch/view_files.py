@@ -1,22 +1,17 @@
 """The files of one view."""
 
 import json
-import math
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from vsgpy.app import Frame
 from vsgpy.batch.settings import Settings
 
 FORMAT_VERSION = 1
 VIEW_FILE = re.compile(r"[0-9]{4,}\.(json|npz|[a-z]+\.png)")
-
-_TOP_LEVEL = 65535  # of a 16-bit PNG
 
 
 def file_names(view: int, settings: Settings) -> dict[str, str]:
@@ -42,14 +37,11 @@ def write_view(frame: Frame, view: int, settings: Settings, folder: Path) -> Non
     for content in paths.keys() & {"arrays", "color"}:
         frame.save(paths[content])
     if "depth" in paths:
-        facts["depth_scale"] = _write_depth(frame, settings.depth_scale, paths["depth"])
+        facts["depth_scale"] = frame.save_depth(paths["depth"], settings.depth_scale)
     if "normal" in paths:
-        levels = np.rint(frame.normal * 127.5 + 127.5) * frame.normal.any(axis=2, keepdims=True)
-        Image.fromarray(levels.astype(np.uint8)).save(paths["normal"], compress_level=3)
+        frame.save_normal(paths["normal"])
     if "id" in paths:
-        if frame.id.max() > _TOP_LEVEL:
-            raise ValueError(f"its ids reach {frame.id.max()}, which a PNG cannot hold; use the npz format")
-        Image.fromarray(frame.id.astype(np.uint16)).save(paths["id"], compress_level=3)
+        frame.save_id(paths["id"])
     if frame.id is not None:
         facts["ids"] = _names_by_id(frame)
     write_json(facts, paths["camera"])
@@ -59,18 +51,6 @@ def write_json(fields: dict[str, Any], path: Path) -> None:
     """A line for each field, so that a matrix can be read."""
     lines = (f" {json.dumps(name)}: {json.dumps(value)}" for name, value in fields.items())
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-
-
-def _write_depth(frame: Frame, scale: float | None, path: Path) -> float:
-    if scale is None:
-        farthest = float(frame.depth.max())
-        scale = 10.0 ** math.floor(math.log10(_TOP_LEVEL / farthest)) if farthest > 0 else 1.0
-        # A surface at the eye takes the first level, since 0 would say that there is none.
-        frame = replace(
-            frame, depth=np.where(frame.depth > 0, np.maximum(frame.depth, 1 / scale), frame.depth)
-        )
-    frame.save_depth(path, scale)
-    return scale
 
 
 def _names_by_id(frame: Frame) -> dict[int, list[str]]:

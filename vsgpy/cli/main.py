@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from vsgpy import Error, LoadWarning
+from vsgpy.app.tile_warnings import failed_tiles_as_warnings
 
 _COMMANDS = ("view", "render", "info", "doctor", "bench", "batch")
 
@@ -20,7 +21,7 @@ class _Commands(click.Group):
         return getattr(import_module(f"vsgpy.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), failed_tiles_as_warnings():
             warnings.simplefilter("always", LoadWarning)
             warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
             try:

@@ -1,13 +1,11 @@
 """The files that `vsgpy render` writes."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 from PIL import Image
 
 from vsgpy import Frame
@@ -15,8 +13,6 @@ from vsgpy.cli.options import PATH, option_group
 from vsgpy.cli.parameters import POSITIVE, number_between
 from vsgpy.cli.staged_files import StagedFiles
 from vsgpy.scene.arrays import Array
-
-_LARGEST_LEVEL = 65535
 
 
 @dataclass(frozen=True)
@@ -71,8 +67,8 @@ class Writer:
         else:
             self._write(options.output, frame.save)
         self._write(options.depth, lambda path: self._save_depth(frame, path))
-        self._write(options.normal, lambda path: _save_normals(frame.normal, path))
-        self._write(options.id, lambda path: _save_ids(frame.id, path))
+        self._write(options.normal, frame.save_normal)
+        self._write(options.id, frame.save_id)
         self._written += 1
 
     def finish(self) -> None:
@@ -92,21 +88,9 @@ class Writer:
             save(stand_in)
 
     def _save_depth(self, frame: Frame, path: Path) -> None:
-        if self.depth_scale is None:
-            farthest = max(self._farthest, float(frame.depth.max())) or 1.0
-            self.depth_scale = 10.0 ** math.floor(math.log10(_LARGEST_LEVEL / farthest))
-        frame.save_depth(path, self.depth_scale)
-
-
-def _save_normals(normals: Array, path: Path) -> None:
-    levels = np.rint(normals * 127.5 + 127.5) * normals.any(axis=2, keepdims=True)
-    Image.fromarray(levels.astype(np.uint8)).save(path, compress_level=3)
-
-
-def _save_ids(ids: Array, path: Path) -> None:
-    if ids.max() > _LARGEST_LEVEL:
-        raise ValueError(f"ids up to {ids.max():,} do not fit in 16 bits; write an .npz with -o")
-    Image.fromarray(ids.astype(np.uint16)).save(path, compress_level=3)
+        if not self._written:
+            self._farthest = max(self._farthest, float(frame.depth.max()))
+        self.depth_scale = frame.save_depth(path, self._options.depth_scale, farthest=self._farthest)
 
 
 def _paletted(color: Array) -> Image.Image:

@@ -1,10 +1,8 @@
 """vsgpy render"""
 
-from collections.abc import Sequence
-
 import click
 
-from vsgpy import FrameStats, OutOfMemoryError, Renderer
+from vsgpy import OutOfMemoryError, Renderer
 from vsgpy.app.names import short_name
 from vsgpy.cli.loading import Loader, loader_options
 from vsgpy.cli.options import (
@@ -46,7 +44,7 @@ def render(
     loader: Loader,
 ) -> None:
     """Draw a model to pictures. No display is needed."""
-    stats: list[FrameStats] = []
+    limited = False
     with StagedFiles() as files:
         for output in outputs.paths:
             files.check(output)
@@ -59,20 +57,13 @@ def render(
                 writer = Writer(outputs, files, shot.turntable, shots.farthest if shot.turntable else 0.0)
                 for frame in renderer.render_many(model, shots, outputs.names):
                     writer.add(frame)
-                    stats.append(frame.stats)
+                    limited |= frame.stats.limited_by_memory
         except (ValueError, OutOfMemoryError) as error:
             raise click.ClickException(f"{short_name(path)}: {error}") from None
         writer.finish()
     if outputs.depth:
         click.echo(f"depth scale: {writer.depth_scale:g} levels to a scene unit")
-    if shortfall := _shortfall(stats):
-        click.echo(f"Warning: {short_name(path)}: {shortfall}", err=True)
-
-
-def _shortfall(frames: Sequence[FrameStats]) -> str:
-    causes = []
-    if failed := max(stats.failed_tiles for stats in frames):
-        causes.append(f"{failed:,} tile{'' if failed == 1 else 's'} failed to load")
-    if any(stats.limited_by_memory for stats in frames):
-        causes.append("detail was limited by memory (see --memory-budget)")
-    return ", and ".join(causes)
+    if limited:
+        click.echo(
+            f"Warning: {short_name(path)}: detail was limited by memory (see --memory-budget)", err=True
+        )

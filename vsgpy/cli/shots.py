@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import click
 import numpy as np
 
-from vsgpy import Animation, Camera, Model, Renderer, summarize
+from vsgpy import Animation, Camera, Model, Renderer
+from vsgpy.app.model_extent import extent_of
 from vsgpy.app.viewpoints import FOV_Y, framing, framing_turntable, picture_up, side_direction, turntable
 from vsgpy.cli.options import option_group
 from vsgpy.cli.parameters import DIRECTION, POINT, POSITIVE, SECONDS, Vector, number_between
@@ -130,15 +131,12 @@ def _bounds_over(
     model: Model, animation: Animation | None, times: Sequence[float], renderer: Renderer
 ) -> Array | None:
     """It leaves the model in the last pose."""
-    if model.georeference is not None:  # a survey's extent is not known until its index has been paged in
-        renderer.render(model, outputs=["depth"])
-        return renderer.viewer.tasks[0].contexts[0].table.extent()
     if animation is None:
-        return summarize(model).extent
+        return extent_of(model, renderer)
     boxes = []
     for seconds in times:
         animation.apply(seconds)
-        if (box := summarize(model).extent) is not None:
+        if (box := extent_of(model, renderer)) is not None:
             boxes.append(box)
     return np.array([np.min(boxes, axis=(0, 1)), np.max(boxes, axis=(0, 1))]) if boxes else None
 

@@ -1,7 +1,17 @@
 """A path in, a scene graph out."""
 
-from vsgpy.io.loader import Reader, load, register_reader
+from vsgpy.io.loader import Reader, load, readable_suffixes, register_reader, registered_readers
+from vsgpy.io.references import Search
 from vsgpy.io.source import Source
 from vsgpy.io.trimesh_import import from_trimesh
 
-__all__ = ["Reader", "Source", "from_trimesh", "load", "register_reader"]
+__all__ = [
+    "Reader",
+    "Search",
+    "Source",
+    "from_trimesh",
+    "load",
+    "readable_suffixes",
+    "register_reader",
+    "registered_readers",
+]

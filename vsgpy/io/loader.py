@@ -12,7 +12,7 @@ import numpy as np
 
 from vsgpy.errors import LoadWarning
 from vsgpy.io.printable import quoted
-from vsgpy.io.references import is_url
+from vsgpy.io.references import SearchListener, is_url
 from vsgpy.io.source import Source
 from vsgpy.scene import Model, Node
 
@@ -41,6 +41,7 @@ def load(
     headers: Mapping[str, str] | None = None,
     allow_origins: Iterable[str] = (),
     earth_centred: bool = False,
+    on_search: SearchListener | None = None,
 ) -> Model:
     """Read a model, in its own coordinates. Raises LoadError; a missing texture is a LoadWarning.
 
@@ -50,6 +51,7 @@ def load(
     headers: sent with every request to the origin of the URL `path`, and to no other
     allow_origins: other servers that the model may refer to, such as "https://tiles.example.com"
     earth_centred: place an OSGB survey in Earth-centred coordinates, as 3D Tiles are
+    on_search: called with a Search after each look on disk for a file that the model names, before it is read
     """
     if isinstance(allow_origins, str):
         raise TypeError("allow_origins must be a list of origins: write [origin]")
@@ -59,7 +61,8 @@ def load(
 
         network = Network(url, headers or {}, origins)
     location = _entry_url(url) if url else _entry_path(Path(path))
-    source = Source(location, None if root is None else Path(root), progress, network=network)
+    fence = None if root is None else Path(root)
+    source = Source(location, fence, progress, network=network, on_search=on_search)
     source.earth_centred = earth_centred
     reader = _reader_for(source)
     source.progress(0.0)
@@ -82,6 +85,16 @@ def register_reader(suffix: str, reader: Reader) -> None:
     if not callable(reader):
         raise TypeError(f"reader must be a function from a Source to a Node, not {type(reader).__name__}")
     _readers["." + suffix.lower().removeprefix(".")] = reader
+
+
+def readable_suffixes() -> list[str]:
+    """The endings, in lower case, of the names that `load` has a reader for."""
+    return sorted(_readers)
+
+
+def registered_readers() -> dict[str, Reader]:
+    """Those given to `register_reader`, by suffix."""
+    return {suffix: reader for suffix, reader in _readers.items() if not isinstance(reader, str)}
 
 
 def _entry_url(url: str) -> str:
@@ -116,7 +129,7 @@ def _reader_for(source: Source) -> Reader:
         raise source.error(
             "",
             f"there is no reader for the extension {quoted(suffix)}" if suffix else "it has no extension",
-            f"Convert it to one of {', '.join(sorted(_readers))}, or add one with vsgpy.io.register_reader",
+            f"Convert it to one of {', '.join(readable_suffixes())}, or add one with vsgpy.io.register_reader",
         )
     return _imported(reader)
 

@@ -8,10 +8,11 @@ import itertools
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _FILE_SCHEME = re.compile(r"^file:(//)?", re.IGNORECASE)
@@ -26,6 +27,26 @@ class UnavailableError(Exception):
         self.cause, self.remedy = cause, remedy
 
 
+class Search(NamedTuple):
+    """One look for a file that a model refers to.
+
+    kind: "part" for geometry; "asset" for an image or a material library
+    names: the spellings that were tried
+    folder: that of the file being loaded
+    beside: a folder that was tried first
+    found: None if there is no such file that the model may read
+    """
+
+    kind: Literal["part", "asset"]
+    names: tuple[str, ...]
+    folder: Path
+    beside: Path | None
+    found: Path | None = None
+
+
+SearchListener = Callable[[Search], object]
+
+
 def is_url(name: str) -> bool:
     return _URL.match(name) is not None
 
@@ -33,18 +54,39 @@ def is_url(name: str) -> bool:
 class References:
     """`root` and `tree` are further folders that may be read: the user's choice, and that of a whole tileset."""
 
-    def __init__(self, folder: Path, root: Path | None, tree: Path | None = None) -> None:
-        self._given_folder, self._root, self._tree = folder, root, tree
+    def __init__(
+        self,
+        folder: Path,
+        root: Path | None,
+        tree: Path | None = None,
+        on_search: SearchListener | None = None,
+    ) -> None:
+        self._given_folder, self._root, self._tree, self._on_search = folder, root, tree, on_search
         self._listings: dict[Path, dict[str, str]] = {}
 
     def find_part(self, spellings: Sequence[str]) -> Path:
         """A file of geometry: under the model's folder."""
-        return self._first((self._folder / name for name in _local_names(spellings)), self._folder)
+        return self._reported(Search("part", tuple(spellings), self._folder, None))
 
     def find_asset(self, spellings: Sequence[str], beside: Path | None) -> Path:
         """An image or material library: under the parent of the model's folder."""
-        folders = [beside, self._folder] if beside else [self._folder]
-        return self._first(self._asset_candidates(_local_names(spellings), folders), self._folder.parent)
+        return self._reported(Search("asset", tuple(spellings), self._folder, beside))
+
+    def _reported(self, search: Search) -> Path:
+        found = None
+        try:
+            found = self._find(search)
+            return found
+        finally:
+            if self._on_search is not None:
+                self._on_search(search._replace(found=found))
+
+    def _find(self, search: Search) -> Path:
+        names = _local_names(search.names)
+        if search.kind == "part":
+            return self._first((self._folder / name for name in names), self._folder)
+        folders = [search.beside, self._folder] if search.beside else [self._folder]
+        return self._first(self._asset_candidates(names, folders), self._folder.parent)
 
     @cached_property
     def _folder(self) -> Path:

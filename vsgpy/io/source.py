@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from vsgpy.errors import LoadError
 from vsgpy.io.downloads import Downloads, stand_in
 from vsgpy.io.printable import plain, quoted, without_secrets
-from vsgpy.io.references import References, UnavailableError, is_url
+from vsgpy.io.references import References, SearchListener, UnavailableError, is_url
 from vsgpy.io.unpacking import is_gzip, unpacked
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ class Source:
     path: a path, or a URL as a string, for which the attribute `path` holds only a stand-in
     network: the requests that are allowed; without it there are none
     tree: the resolved folder of the tileset that this file is part of
+    on_search: as for `load`
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class Source:
         *,
         network: "Network | None" = None,
         tree: Path | None = None,
+        on_search: SearchListener | None = None,
     ) -> None:
         self.url = path if isinstance(path, str) and is_url(path) else None
         self.path = Path(path) if self.url is None else stand_in(self.url)
@@ -50,8 +52,8 @@ class Source:
         self.root = root
         self.earth_centred = False
         self.warnings: list[str] = []
-        self._references = References(self.path.parent, root, tree)
-        self._network, self._tree = network, tree
+        self._references = References(self.path.parent, root, tree, on_search)
+        self._network, self._tree, self._on_search = network, tree, on_search
         self._downloads = None if network is None else Downloads(network)
         self._progress = progress
         self._fraction = 0.0
@@ -80,7 +82,8 @@ class Source:
             path = self._references.find_part([unquote(uri), uri, unquote(uri.partition("?")[0])])
         except UnavailableError as error:
             raise self.error("", f"{_shown(uri)} {error.cause}", error.remedy) from None
-        return Source(path, self.root, network=self._network, tree=self._tree or self.path.parent.resolve())
+        tree = self._tree or self.path.parent.resolve()
+        return Source(path, self.root, network=self._network, tree=tree, on_search=self._on_search)
 
     def require_file(self) -> None:
         try:
