@@ -218,3 +218,21 @@ def test_the_decoded_size_is_limited(tmp_path, gltf, monkeypatch):
     monkeypatch.setattr(source, "DECODED_ALLOWANCE", 2**20)
     gltf.show(POSITION=gltf.add("accessors", count=3 * 2**16, type="VEC3", componentType=5126))
     assert "accessors[0]: the model decodes to more than" in refusal(gltf.save(tmp_path))
+
+
+def test_a_matrix_may_scale_by_its_last_element(tmp_path):
+    gltf = Gltf()
+    gltf.add("nodes", mesh=gltf.mesh(), matrix=[1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 3, 0, 0, 0.5])
+    assert summarize(load(gltf.save(tmp_path))).bounds.tolist() == [[6, 0, 0], [8, 2, 0]]
+
+
+def test_a_projective_matrix_is_refused_in_whole_sentences(tmp_path):
+    gltf = Gltf()
+    gltf.add("nodes", mesh=gltf.mesh(), matrix=[1, 0, 0, 3, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1])
+    assert "transposed? Repair" in refusal(gltf.save(tmp_path))
+
+
+def test_with_no_default_scene_an_empty_one_is_passed_over(tmp_path):
+    gltf = Gltf().show()
+    gltf.json["scenes"] = [{"nodes": []}, {"nodes": [0]}]
+    assert summarize(load(gltf.save(tmp_path))).triangles == 1

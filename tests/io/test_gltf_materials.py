@@ -200,3 +200,29 @@ def test_a_missing_image_warns_once_and_leaves_no_metal_or_glow(tmp_path, gltf):
         0,
         (0, 0, 0),
     )
+
+
+@pytest.mark.parametrize(
+    ("pbr", "factor", "mode", "alpha"),
+    [
+        ({"metallicFactor": 0, "roughnessFactor": 0}, 1, "blend", 0.2),
+        ({"metallicFactor": 0, "roughnessFactor": 0}, 0.5, "blend", 0.6),
+        ({"metallicFactor": 0, "roughnessFactor": 0}, 0, "opaque", 1),
+        ({"metallicFactor": 1, "roughnessFactor": 0}, 1, "opaque", 1),
+        ({"metallicFactor": 0, "roughnessFactor": 1}, 1, "opaque", 1),
+        ({"metallicRoughnessTexture": {"index": 0}}, 1, "blend", 0.2),
+    ],
+)
+def test_only_smooth_glass_is_seen_through(tmp_path, gltf, pbr, factor, mode, alpha):
+    gltf.texture(picture([[RED]]))
+    show_with(gltf, pbr, extensions={"KHR_materials_transmission": {"transmissionFactor": factor}})
+    material = only_draw(gltf.save(tmp_path)).material
+    assert (material.alpha_mode, material.color[3]) == (mode, pytest.approx(alpha))
+
+
+def test_a_filter_of_minus_one_is_the_default(tmp_path, gltf):
+    index = gltf.texture(picture([[RED]]), sampler=gltf.add("samplers", minFilter=-1, magFilter=-1))
+    texture = only_draw(
+        show_with(gltf, {"baseColorTexture": {"index": index}}).save(tmp_path)
+    ).material.texture
+    assert (texture.filter, texture.mipmaps) == ("linear", True)

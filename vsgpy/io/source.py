@@ -194,7 +194,8 @@ class Source:
         return self.error("", f"{subject} cannot be read ({error.strerror})", "Check its permissions")
 
     def _message(self, cause: str, remedy: str) -> str:
-        return plain(f"{self.label}: {cause}. {remedy}.")
+        stop = "" if cause.endswith((".", "?")) else "."
+        return plain(f"{self.label}: {cause}{stop} {remedy}.")
 
 
 def _shown(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Materials for the formats that do not say how a texture's alpha is meant."""
+"""Materials for the formats that do not say how a texture is meant."""
 
 import numpy as np
 
@@ -7,6 +7,14 @@ from vsgpy.scene.arrays import Array
 from vsgpy.scene.material import AlphaMode
 
 _SOFT_EDGE_SHARE = 0.1  # a cut-out has at most this share of half-clear texels
+_TEXELS_SAMPLED = 64  # along each side
+
+
+def average_color(pixels: Array) -> Array:
+    """Red, green and blue in 0..1."""
+    rows, columns = (max(side // _TEXELS_SAMPLED, 1) for side in pixels.shape[:2])
+    average: Array = pixels[::rows, ::columns, :3].mean(axis=(0, 1)) / 255
+    return average
 
 
 def never_invisible(pixels: Array) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from vsgpy.io.attributes import GREY, WHITE
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.gltf.textures import Textures
+from vsgpy.io.surfaces import average_color
 from vsgpy.scene import Material, Texture, UvMapping
 from vsgpy.scene.color import linear_to_srgb
 from vsgpy.scene.material import AlphaMode
@@ -18,6 +19,8 @@ SPECULAR_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
 _ALPHA_MODES: dict[str, AlphaMode] = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
 _ROUGHNESS_MAP = "metallic_roughness_texture"
 _STRONGEST_DIELECTRIC = 0.2  # a specular colour brighter than diamond's is a metal's
+_CLEAREST_GLASS = 0.8  # some of it must stay, to carry its tint and reflections
+_LEAST_CLEARNESS = 0.1  # below this, blending's faults of order outweigh what shows through
 
 
 class Surface(NamedTuple):
@@ -89,6 +92,8 @@ class Materials:
             material.roughness = _clamped(pbr.number("roughnessFactor", 1))
         if not material.unlit and "emissive_texture" not in lost:
             _set_emission(material, entry)
+        if not material.unlit and (transmission := entry.extension("KHR_materials_transmission")):
+            _set_transmission(material, transmission)
         return Surface(material, tuple(f"TEXCOORD_{number}" for number in uv_sets))
 
 
@@ -135,6 +140,26 @@ def _set_emission(material: Material, entry: Entry) -> None:
     material.emissive_strength = _clamped(
         peak * (boost.number("emissiveStrength", 1) if boost else 1), 0, 1e12
     )
+
+
+def _set_transmission(material: Material, entry: Entry) -> None:
+    """As blending, so that a pane or a watch glass does not hide what is behind it."""
+    has_holes = material.texture is not None and material.texture.has_transparency
+    if "transmissionTexture" in entry or (has_holes and material.alpha_mode != "blend"):
+        return
+    roughness, metallic = material.roughness, material.metallic
+    if (scaling := material.metallic_roughness_texture) is not None:
+        green, blue = average_color(scaling.pixels)[1:]
+        roughness, metallic = roughness * green, metallic * blue
+    clear = (
+        _CLEAREST_GLASS
+        * _clamped(entry.number("transmissionFactor", 0))
+        * (1 - metallic)
+        * (1 - roughness**2)
+    )
+    if clear > _LEAST_CLEARNESS:
+        alpha = material.color[3] if material.alpha_mode == "blend" else 1
+        material.color, material.alpha_mode = (*material.color[:3], alpha * (1 - clear)), "blend"
 
 
 def _set_specular_glossiness(material: Material, entry: Entry) -> None:

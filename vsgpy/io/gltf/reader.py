@@ -106,7 +106,10 @@ class _Builder:
         scenes = self._document.children("scenes")
         if not scenes:
             return self._hierarchy.roots
-        scene = self._document.target("scene", "scenes") if "scene" in self._document else scenes[0]
+        if "scene" in self._document:
+            scene = self._document.target("scene", "scenes")
+        else:
+            scene = next((each for each in scenes if each.targets("nodes", "nodes")), scenes[0])
         return self._hierarchy.outermost([node.index for node in scene.targets("nodes", "nodes")])
 
     def _node_tree(self) -> list[MatrixTransform]:

@@ -51,9 +51,9 @@ class Textures:
         if (pixels := self._pixels.get(image_key)) is None:
             return None
         sampler = texture.target("sampler", "samplers") if "sampler" in texture else texture.child("sampler")
-        wrap_u, wrap_v = (_WRAPS.get(sampler.integer(key, _REPEAT), "repeat") for key in ("wrapS", "wrapT"))
-        enlarged, reduced = (_filter(sampler.integer(key, _LINEAR)) for key in ("magFilter", "minFilter"))
-        mipmaps = sampler.integer("minFilter", 0) not in (_NEAREST, _LINEAR)
+        wrap_u, wrap_v = (_WRAPS.get(_code(sampler, key, _REPEAT), "repeat") for key in ("wrapS", "wrapT"))
+        enlarged, reduced = (_filter(_code(sampler, key, _LINEAR)) for key in ("magFilter", "minFilter"))
+        mipmaps = _code(sampler, "minFilter", 0) not in (_NEAREST, _LINEAR)
         key = image_key, wrap_u, wrap_v, enlarged, reduced, mipmaps
         if key not in self._textures:
             self._textures[key] = Texture(
@@ -71,6 +71,10 @@ class Textures:
         if "uri" in image:
             return embedded_bytes(image) or b""
         return self._buffers.view(image.target("bufferView", "bufferViews"))
+
+
+def _code(sampler: Entry, key: str, default: int) -> int:
+    return int(sampler.number(key, default))  # some exporters write -1 for no choice
 
 
 def _filter(code: int) -> Filter:

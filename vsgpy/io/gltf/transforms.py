@@ -22,7 +22,11 @@ def local_matrices(nodes: list[Entry]) -> Array:
     for node in nodes:
         if _has_matrix(node):
             matrices[node.index] = np.reshape(node.numbers("matrix"), (4, 4)).T
-    return _without_noise(matrices)
+    # SketchUp scales uniformly by the last element.
+    homogeneous = ~matrices[:, 3, :3].any(axis=1) & (matrices[:, 3, 3] > 0)
+    matrices = _without_noise(matrices)
+    matrices[homogeneous] /= matrices[homogeneous, 3:, 3:]
+    return matrices
 
 
 def rest_pose(node: Entry) -> RestPose | None:

@@ -11,14 +11,13 @@ from vsgpy.io.images import read_image
 from vsgpy.io.obj.mtl import Definition, Map, material_name, parse_library, spellings_of
 from vsgpy.io.printable import plain, quoted
 from vsgpy.io.source import Source
-from vsgpy.io.surfaces import alpha_mode_for, never_invisible
+from vsgpy.io.surfaces import alpha_mode_for, average_color, never_invisible
 from vsgpy.scene import Material, Texture, UvMapping
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.texture import Wrap
 
 _NO_MATERIAL = {b"", b"none", b"(null)", b"default", b"off"}
 _SAME_COLOR = 0.04  # in any channel
-_TEXELS_SAMPLED = 64  # along each side
 
 
 class Surface(NamedTuple):
@@ -84,7 +83,7 @@ class Materials:
         # A grey Kd is the exporter's default, which the map replaced on the author's screen. Maya's is black.
         if min(color) == max(color) and (has_colors or (texture and color_map)):
             color = WHITE
-        elif texture and color_map and np.abs(_average(texture.pixels) - color).max() < _SAME_COLOR:
+        elif texture and color_map and np.abs(average_color(texture.pixels) - color).max() < _SAME_COLOR:
             color = WHITE  # SketchUp's stand-in for the texture
         elif color_map and not any(color):
             color = GREY
@@ -122,7 +121,7 @@ class Materials:
     def _add_normal_map(self, material: Material, definition: Definition) -> None:
         """Blender and others name normal maps as bump maps, so the picture decides."""
         if (bumps := _bumps(definition.maps)) and (texture := self._texture(bumps, None)):
-            red, green, blue = _average(texture.pixels)
+            red, green, blue = average_color(texture.pixels)
             if abs(red - 0.5) < 0.15 and abs(green - 0.5) < 0.15 and blue > 0.75:
                 material.normal_texture = texture
                 material.normal_scale = min(max(bumps.strength, -1e6), 1e6)
@@ -153,13 +152,6 @@ class Materials:
 
 def _clamped(value: float) -> float:
     return min(max(value, 0.0), 1.0)
-
-
-def _average(pixels: Array) -> Array:
-    """Red, green and blue in 0..1."""
-    rows, columns = (max(side // _TEXELS_SAMPLED, 1) for side in pixels.shape[:2])
-    average: Array = pixels[::rows, ::columns, :3].mean(axis=(0, 1)) / 255
-    return average
 
 
 def _bumps(maps: dict[bytes, Map]) -> Map | None:
