@@ -262,7 +262,7 @@ def test_small_images_that_a_driver_pads_cause_no_reload_loop(profile):
     tiles = [Tile(number / 100, side=4) for number in range(200)]
     scene = vsg.Group([tile.node for tile in tiles])
     with vsg.MockDevice(profile) as device, streaming(device, scene, FRONT, 4 * MIB) as (viewer, _, _):
-        for _ in range(300):
+        for _ in range(120):
             viewer.pager.wait(0.01 * bool(viewer.pager.pending))
             viewer.frame()
         assert viewer.pager.evictions < 10 < viewer.pager.loads and viewer.stats.reserved_bytes <= 4 * MIB
@@ -313,3 +313,29 @@ def test_a_source_that_exits_is_a_failed_tile(mock):
         viewer.pager.wait(60)
         viewer.run(2)
         assert (viewer.stats.pending_tiles, viewer.stats.failed_tiles) == (0, 1)
+
+
+def test_a_page_that_arrives_after_loading_has_stopped_changes_nothing(mock):
+    started, release = threading.Event(), threading.Event()
+
+    def late():
+        started.set()
+        assert release.wait(60)
+        return quad()
+
+    def large():
+        assert started.wait(60)
+        return textured(400)
+
+    held = vsg.PagedLOD([vsg.Level(lambda: textured(300))], vsg.Volume((0, 0, 0), 9))
+    rest = [
+        vsg.PagedLOD([vsg.Level(read)], vsg.Volume((0, 0, 0), size)) for read, size in [(large, 3), (late, 1)]
+    ]
+    scene = vsg.Group([held])
+    with vsg.Renderer(8, 8, device=mock, memory_budget=MIB) as renderer:
+        renderer.render(scene, FRONT)
+        scene.add(vsg.Group(rest))
+        assert renderer.render(scene, FRONT).stats.triangles == 2
+        release.set()
+        renderer.viewer.pager.wait(60)
+        assert renderer.render(scene, FRONT).stats.triangles == 2

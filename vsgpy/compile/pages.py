@@ -22,6 +22,7 @@ class Pages(Registry[Level]):
 
     seen: Array = column(np.int64)  # the last frame in which a view needed it
     wanted: Array = column(np.int64)  # the last frame in which it was the next to load of its LOD
+    requested: Array = column(np.int64)  # the last frame in which it was wanted and there was room for it
     priority: Array = column(np.float64)  # as of `seen`: how far a view is past the point of needing it
     apparent_size: Array = column(np.float64)  # likewise; NaN for an index, which has no volume
 

@@ -59,6 +59,7 @@ class DatabasePager:
             self._evict(ledger.victims_for(0))
             ledger = Ledger(pages, allowance.bytes)
         wanted, self.limited_by_memory = ledger.requests()
+        pages.requested[wanted] = pages.frame
         allowance.wants_more = self.limited_by_memory
         self._loader.want(pages.keys_of(wanted[:_QUEUE_LENGTH]))
         self.pending = len(wanted)
@@ -112,7 +113,7 @@ class DatabasePager:
         if cost.total > pages.cost[page]:
             pages.cost[page], pages.device_bytes[page] = cost
         size, ledger = int(pages.cost[page]), Ledger(pages, self._allowance.bytes)
-        if pages.wanted[page] != pages.frame or ledger.room_for(pages.priority[page]) < size:
+        if pages.requested[page] != pages.frame or ledger.room_for(pages.priority[page]) < size:
             return True
         self._evict(ledger.victims_for(size))
         if self._evicted_since_compile and self._allowance.is_crowded_by(int(pages.device_bytes[page])):
