@@ -6,13 +6,14 @@ import threading
 import numpy as np
 import pytest
 
+import vsgpy as vsg
 from tests.io.inspection import draws_of, only_draw
 from tests.io.writers import RED, TRIANGLE, Gltf, binary_stl, mesh_ply, obj_text, picture, write
 from tests.tiles.expansion import finest, names
 from tests.tiles.tile_writers import named, save, tile, tileset
 from vsgpy.errors import LoadError, LoadWarning
 from vsgpy.io import load, loader, unpacking
-from vsgpy.io.web import download
+from vsgpy.io.web import download, patience
 
 SECRET = {"X-Token": "secret"}
 
@@ -268,3 +269,36 @@ def test_wrong_arguments_are_refused_before_any_request(server):
     with pytest.raises(ValueError, match="one line") as caught:
         load(url, headers={"X-Token": "secret\n"})
     assert "secret" not in str(caught.value) and not server.requests
+
+
+def render_from(server, device, answers):
+    """The stats of a frame that needs one tile for each answer."""
+    server.files |= {f"{number}.glb": answer for number, answer in enumerate(answers)}
+    children = [tile(f"{number}.glb") for number in range(len(answers))]
+    server.files |= {"tileset.json": tileset(tile(None, children, refine="ADD"))}
+    with vsg.Renderer(64, 64, device=device) as renderer:
+        return renderer.render(load(f"{server.origin}/")).stats
+
+
+def test_a_stalled_server_is_not_waited_for_by_every_tile(server, mock, monkeypatch, caplog):
+    monkeypatch.setattr(patience, "FIRST_SECONDS", 0.4)
+    assert render_from(server, mock, [stall] * 200).failed_tiles == 200 and len(server.requests) < 100
+    (message,) = caplog.messages
+    assert message.startswith("200 tiles") and "the server is silent" in message
+
+
+def test_stalled_tiles_among_sound_ones_fail_alone(server, mock, monkeypatch):
+    monkeypatch.setattr(download, "READ_SECONDS", 0.2)
+    monkeypatch.setattr(download, "ATTEMPTS", 1)
+    assert render_from(server, mock, [stall, named("a"), named("b")] * 8).failed_tiles == 8
+
+
+def test_a_silent_server_is_tried_again_after_a_rest_and_an_answer_restores_it(monkeypatch):
+    origin = patience.Patience()
+    for _ in range(patience.MOST_SILENCES - 1):
+        origin.silence(origin.begin()[1], patience.SILENT)
+    monkeypatch.setattr(patience, "REST_SECONDS", 0)
+    origin.silence(origin.begin()[1], patience.SILENT)
+    assert origin.begin()[0] < 1
+    origin.answer()
+    assert origin.begin()[0] == patience.FIRST_SECONDS

@@ -17,6 +17,7 @@ from urllib3 import exceptions
 
 from vsgpy.io.references import UnavailableError
 from vsgpy.io.unpacking import is_gzip, unpacked
+from vsgpy.io.web.patience import SILENT, TRY_LATER, Patience
 
 CONNECT_SECONDS, READ_SECONDS, TOTAL_SECONDS = 10.0, 15.0, 30.0
 BYTES_FOR_A_SECOND = 50_000  # what arrives extends the deadline, so that a large file has time
@@ -26,7 +27,7 @@ LARGEST_DOWNLOAD = 2 * 2**30
 _TRANSIENT_STATUSES = 408, 429, 500, 502, 503, 504
 _CHUNK = 2**18
 _POLL_SECONDS = 0.1
-_TRY_LATER = "Check the server and the network, and try again"
+_TOO_SLOW = "did not arrive in time"
 
 
 class Reply(NamedTuple):
@@ -40,29 +41,39 @@ class NotFoundError(UnavailableError):
 
 class _TransientError(UnavailableError):
     def __init__(self, cause: str, retry_after: float = 0.0) -> None:
-        super().__init__(cause, _TRY_LATER)
+        super().__init__(cause, TRY_LATER)
         self.retry_after = retry_after
 
 
+class _UnansweredError(_TransientError):
+    """The server could not be reached, or said nothing."""
+
+
 class Download:
-    def __init__(self, url: str, headers: Mapping[str, str]) -> None:
-        self._url = url
+    def __init__(self, url: str, headers: Mapping[str, str], patience: Patience) -> None:
+        self._url, self._patience, self._answered = url, patience, False
         self._headers = urllib3.HTTPHeaderDict({"User-Agent": "vsgpy"})
         self._headers.update({**headers, "Accept-Encoding": "gzip"})
         self._deadline = time.monotonic() + TOTAL_SECONDS
         self._fraction = 0.0
         self._abandoned, self._ended = threading.Event(), threading.Event()
-        self._outcome: Reply | Exception = UnavailableError("did not arrive in time", _TRY_LATER)
+        self._outcome: Reply | Exception = _UnansweredError(SILENT)
 
     def reply(self, progress: Callable[[float], object]) -> Reply:
         """Raises UnavailableError, whose words hold nothing of the URL or the headers."""
+        seconds, ticket = self._patience.begin()
+        answer_by = time.monotonic() + seconds
         threading.Thread(target=self._run, name="vsgpy download", daemon=True).start()
         try:
-            while not self._ended.wait(_POLL_SECONDS) and time.monotonic() < self._deadline:
+            while not self._ended.wait(_POLL_SECONDS):
+                if time.monotonic() > (self._deadline if self._answered else min(self._deadline, answer_by)):
+                    break
                 progress(self._fraction)
             outcome = self._outcome
         finally:
             self._abandoned.set()
+        if isinstance(outcome, _UnansweredError):
+            self._patience.silence(ticket, outcome.cause)
         if isinstance(outcome, Exception):
             raise outcome from None
         return outcome
@@ -100,6 +111,8 @@ class Download:
                 preload_content=False,
                 decode_content=False,  # it is unpacked here, under a limit
             )
+            self._answered, self._outcome = True, _TransientError(_TOO_SLOW)
+            self._patience.answer()
             try:
                 return self._read(response)
             finally:
@@ -122,7 +135,7 @@ class Download:
             if max(received, expected) > LARGEST_DOWNLOAD:
                 raise UnavailableError(f"is over {LARGEST_DOWNLOAD / 2**30:g} GiB", "Download it first")
             if self._abandoned.is_set():
-                raise _TransientError("did not arrive in time")
+                raise _TransientError(_TOO_SLOW)
             self._deadline += len(chunk) / BYTES_FOR_A_SECOND
             self._fraction = received / expected if expected else 0.0
         data = b"".join(chunks)
@@ -152,11 +165,11 @@ def _refusal(response: urllib3.BaseHTTPResponse) -> UnavailableError:
 def _explained(error: Exception) -> UnavailableError:
     """In words of our own, because urllib3's can quote the URL."""
     if isinstance(error, exceptions.NameResolutionError):
-        return _TransientError("cannot be fetched: the server's name is not known")
+        return _UnansweredError("cannot be fetched: the server's name is not known")
     if isinstance(error, exceptions.NewConnectionError):
-        return _TransientError("cannot be fetched: there is no connection to the server")
+        return _UnansweredError("cannot be fetched: there is no connection to the server")
     if isinstance(error, exceptions.TimeoutError):
-        return _TransientError("did not arrive in time: the server is silent")
+        return _UnansweredError(SILENT)
     if isinstance(error, exceptions.SSLError) and "CERTIFICATE_VERIFY_FAILED" in str(error):
         cause = "cannot be fetched: the server's certificate is not trusted"
         return UnavailableError(cause, "Name the certificate of its authority in SSL_CERT_FILE")

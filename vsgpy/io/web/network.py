@@ -7,6 +7,7 @@ from urllib.parse import urljoin
 
 from vsgpy.io.references import UnavailableError
 from vsgpy.io.web.download import Download, NotFoundError
+from vsgpy.io.web.patience import Patience
 from vsgpy.io.web.urls import joined, origin_of, query_of, with_query
 
 MOST_REDIRECTS = 5
@@ -25,7 +26,7 @@ class Network:
     ) -> None:
         self._home, self._query = origin_of(root_url or ""), query_of(root_url or "")
         self._headers = dict(headers)
-        self._allowed = {self._home, *map(_checked_origin, allow_origins)}
+        self._allowed = {origin: Patience() for origin in (self._home, *map(_checked_origin, allow_origins))}
         for name, value in self._headers.items():
             if not (isinstance(name, str) and isinstance(value, str)):
                 raise TypeError("the names and values of headers must be strings")
@@ -37,9 +38,11 @@ class Network:
     ) -> tuple[bytes, str]:
         """The bytes, and their URL after any redirects. Raises UnavailableError."""
         for redirects in range(MOST_REDIRECTS + 1):
-            at_home = self._admitted(url, "is redirected to" if redirects else "is at") == self._home
-            request = Download(with_query(url, self._query), self._headers) if at_home else Download(url, {})
-            data, location = request.reply(progress)
+            origin = self._admitted(url, "is redirected to" if redirects else "is at")
+            address, headers = (
+                (with_query(url, self._query), self._headers) if origin == self._home else (url, {})
+            )
+            data, location = Download(address, headers, self._allowed[origin]).reply(progress)
             if location is None:
                 return data, url
             try:
