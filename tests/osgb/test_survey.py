@@ -103,7 +103,7 @@ def test_only_a_changed_root_is_scanned_again(wide, tmp_path, scanned):
         lambda content: json.dumps(content)[:50],
         lambda content: json.dumps(content | {"version": 0}),
         lambda content: json.dumps(
-            content | {"roots": [[*row[:3], [0, 0, 0, -1], 1, 1] for row in content["roots"]]}
+            content | {"roots": [[*row[:3], [0, 0, 0, -1], 1, 1, 1] for row in content["roots"]]}
         ),
         lambda content: "[]",
     ],
@@ -182,3 +182,66 @@ def test_a_survey_refines_to_the_ground_that_was_generated(deep, vulkan):
     assert (frame.stats.triangles, frame.stats.failed_tiles) == (16 * 8 * 4 * 4, 0)
     along = (np.arange(600) + 0.5) / 3
     np.testing.assert_allclose(500 - frame.depth, height_at(along, along[::-1, None]), atol=0.15)
+
+
+def test_roots_whose_meshes_exceed_the_budget_still_cover_the_ground(tmp_path, vulkan):
+    survey_folder = write_survey(tmp_path, 36, texture=64, grid=24)  # 4 MiB of meshes
+    frames = []
+    for budget in 2**20, None:
+        with vsg.Renderer(240, 240, samples=1, device=vulkan, memory_budget=budget) as renderer:
+            frames.append(renderer.render(vsg.load(survey_folder), from_above(600), ("color", "depth")))
+    rough, full = frames
+    assert rough.stats.limited_by_memory and full.stats.triangles == 36 * 8 * 24 * 24
+    np.testing.assert_allclose(rough.depth, full.depth, atol=3)
+    np.testing.assert_allclose(rough.color.mean(axis=(0, 1)), full.color.mean(axis=(0, 1)), atol=20)
+
+
+def test_a_tile_beside_the_eye_stays_although_its_last_range_ends(tmp_path, mock):
+    w.write_tile(tmp_path / "fine.osgb")
+    model = vsg.load(w.write_tile(tmp_path / "T.osgb", finer="fine.osgb", top=1e6))
+    with vsg.Renderer(64, 64, device=mock) as renderer:
+        frame = renderer.render(model, vsg.Camera.look_at((0.5, 0.5, 0.1), (0.5, 5, 0.1), (0, 0, 1)))
+    assert frame.stats.triangles == 2
+
+
+def write_blocks(folder, *metadata):
+    for number, (system, origin) in enumerate(metadata):
+        w.write_tile(folder / f"Block {number}" / "Data" / "T" / "T.osgb")
+        w.write_metadata(folder / f"Block {number}", system, origin)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "offset"),
+    [
+        (("EPSG:32632", "500000,5300000,400"), ("EPSG:32632", "500100,5300020,403"), (100, 20, 3)),
+        (("ENU:0,10", "0,0,0"), ("ENU:0,10.001", "0,5,0"), (111.319, 5, 0)),
+    ],
+)
+def test_blocks_open_together_in_the_coordinates_of_the_first(tmp_path, first, second, offset):
+    model = vsg.load(write_blocks(tmp_path, first, second))
+    assert [model.facts[key] for key in ("reference_system", "blocks", "root_tiles")] == [first[0], 2, 2]
+    near, far = (summarize(block).extent for block in model.children)
+    np.testing.assert_allclose(near.mean(axis=0), (0.5, 0.5, 0), atol=1e-6)
+    np.testing.assert_allclose(far - near, [offset] * 2, atol=0.002)
+    assert [summarize(page()).triangles for page in pages_of(model)] == [2, 2]
+
+
+def test_blocks_in_different_systems_open_together_only_on_the_earth(tmp_path):
+    write_blocks(tmp_path, ("EPSG:32632", "500000,0,0"), ("ENU:0,9", "0,0,10"))
+    with pytest.raises(vsg.LoadError, match="different reference systems"):
+        vsg.load(tmp_path)
+    low, high = (
+        summarize(block).extent.mean(axis=0) for block in vsg.load(tmp_path, earth_centred=True).children
+    )
+    assert np.linalg.norm(high - low) == pytest.approx(10, abs=0.01)
+
+
+def test_a_block_with_no_readable_root_is_left_out(tmp_path):
+    write_blocks(tmp_path, ("EPSG:32632", "0,0,0"), ("EPSG:32632", "9,0,0"))
+    (tmp_path / "Block 0/Data/T/T.osgb").write_bytes(b"")
+    with pytest.warns(vsg.LoadWarning, match="without Block 0"):
+        assert vsg.load(tmp_path).facts["blocks"] == 1
+    (tmp_path / "Block 1/Data/T/T.osgb").write_bytes(b"")
+    with pytest.raises(vsg.LoadError, match="empty"):
+        vsg.load(tmp_path)

@@ -121,13 +121,15 @@ class OldFile:
     def group(self, children, kind="Group", identity=None):
         return self.node(kind, b"\1" + numbers(len(children)) + b"".join(children), identity)
 
-    def tile(self, image=None, finer=None, switch=100, positions=SQUARE, indices=(0, 1, 2, 0, 2, 3)):
+    def tile(
+        self, image=None, finer=None, switch=100, positions=SQUARE, indices=(0, 1, 2, 0, 2, 3), top=1e30
+    ):
         """A square. With `finer`, it pages that file from a size of `switch` pixels."""
         geode = self.group([self.geometry(image, positions, indices)], "Geode")
         if finer is None:
             return geode
         sphere = struct.pack("<I?4d", 1, True, *np.mean(positions, axis=0), 0.75)
-        ranges = struct.pack("<I?I4f", 1, True, 2, 0, switch, switch, 1e30)
+        ranges = struct.pack("<I?I4f", 1, True, 2, 0, switch, switch, top)
         files = b"\1" + numbers(2) + string("") + string(finer) + struct.pack("<I4f", 2, 0, 1, 0, 1)
         return self.node(
             "PagedLOD", sphere + ranges + b"\1\0" + bytes(5) + files + b"\1" + numbers(1) + geode

@@ -51,3 +51,12 @@ def test_a_tile_shows_although_its_finer_files_are_absent(name, vulkan):
     assert frame.stats.triangles == triangles
     if triangles > 1:
         assert len(np.unique(frame.color[frame.id > 0], axis=0)) > 100
+
+
+def test_a_real_root_is_a_few_kilobytes_in_an_overview(tmp_path, mock, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path / "cache")
+    (tmp_path / "T").mkdir()
+    (tmp_path / "T" / "T.osgb").write_bytes((TILES / "osgb/fanvanzh-test/test.osgb").read_bytes())
+    with vsg.Renderer(6, 6, device=mock) as renderer:
+        assert renderer.render(vsg.load(tmp_path / "T")).stats.triangles > 50
+        assert renderer.viewer.pager.resident_bytes < 5000

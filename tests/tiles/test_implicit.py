@@ -11,8 +11,8 @@ from tests.io.writers import write
 from tests.tiles.expansion import finest, names
 from tests.tiles.tile_writers import save, tile
 from vsgpy.errors import LoadError
-from vsgpy.io import load
-from vsgpy.io.tiles import earth, pages
+from vsgpy.io import earth, load
+from vsgpy.io.tiles import pages
 
 ALL, NONE = {"constant": 1}, {"constant": 0}
 

@@ -14,8 +14,7 @@ from tests.io.writers import TRIANGLE, Gltf, data_uri, write
 from tests.tiles.expansion import finest, names, placed_vertices
 from tests.tiles.tile_writers import EQUATOR, columns, named, save, tile, tileset
 from vsgpy.errors import LoadError, LoadWarning
-from vsgpy.io import load, unpacking
-from vsgpy.io.tiles import earth
+from vsgpy.io import earth, load, unpacking
 from vsgpy.io.tiles import tileset as tileset_module
 from vsgpy.scene import PagedLOD, rotate, scale, summarize, translate
 

@@ -13,6 +13,8 @@ from vsgpy.scene.lod import PageSource
 # From the names of the files that share a range, and their database path.
 PageMaker = Callable[[tuple[str, ...], str], PageSource]
 
+_BEYOND_ANY_SCREEN, _ENDLESS = 1e4, 1e30
+
 
 def grouped(nodes: Sequence[Node], name: str = "") -> Node:
     """With no group where none is needed: a survey has tens of thousands of nodes to compile."""
@@ -59,8 +61,10 @@ class Builder:
         alike: dict[tuple[float, float, bool], list[Slot]] = {}
         for slot in detail.slots:
             alike.setdefault((slot.low, slot.high, slot.child is None), []).append(slot)
-        levels = []
+        levels, top = [], max((slot.high for slot in detail.slots), default=0.0)
         for (low, high, paged), slots in alike.items():
+            if detail.metric == "pixels" and _BEYOND_ANY_SCREEN <= high == top < _ENDLESS:
+                high = _ENDLESS  # a tile beside the eye has any size at all, and must not vanish
             if paged:
                 names = tuple(dict.fromkeys(slot.file_name for slot in slots))
                 levels.append(Level(self._page_for(names, detail.database_path), low, high))

@@ -19,7 +19,7 @@ from vsgpy.io.osgb.layout import RootFile
 from vsgpy.io.osgb.scanning import Scan
 from vsgpy.io.osgb.spheres import Sphere
 
-VERSION = 1
+VERSION = 2
 
 
 def cache_folder(opened: Path) -> Path:
@@ -34,14 +34,20 @@ def read_scans(path: Path) -> dict[RootFile, Scan]:
         if content["version"] != VERSION:
             return {}
         return {RootFile(*row[:3]): _scan_from(*row[3:]) for row in content["roots"]}
-    except (OSError, ValueError, TypeError, LookupError):
+    except (OSError, ValueError, TypeError, LookupError, OverflowError):
         return {}
 
 
 def write_scans(path: Path, scans: Mapping[RootFile, Scan]) -> None:
     rows = [
-        [*root, sphere and [*sphere.center, sphere.radius], density, None if size == math.inf else size]
-        for root, (sphere, density, size) in scans.items()
+        [
+            *root,
+            sphere and [*sphere.center, sphere.radius],
+            density,
+            None if size == math.inf else size,
+            count,
+        ]
+        for root, (sphere, density, size, count) in scans.items()
     ]
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -54,12 +60,16 @@ def write_scans(path: Path, scans: Mapping[RootFile, Scan]) -> None:
             Path(name).unlink()
 
 
-def _scan_from(bound: list[float] | None, pixels_per_texel: float, refines_at: float | None) -> Scan:
+def _scan_from(
+    bound: list[float] | None, pixels_per_texel: float, refines_at: float | None, triangles: int
+) -> Scan:
     sphere = None
     if bound is not None:
         x, y, z, radius = map(float, bound)
         sphere = Sphere((x, y, z), radius)
-    scan = Scan(sphere, float(pixels_per_texel), math.inf if refines_at is None else float(refines_at))
+    scan = Scan(
+        sphere, float(pixels_per_texel), math.inf if refines_at is None else float(refines_at), int(triangles)
+    )
     if not (min(scan[1:]) >= 0 and (sphere is None or (sphere.is_finite and sphere.radius >= 0))):
         raise ValueError("no scan gives such numbers")
     return scan

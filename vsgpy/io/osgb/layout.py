@@ -35,9 +35,13 @@ def metadata_in(folder: Path) -> Path | None:
     return next(filter(os.path.isfile, (folder / name for name in _METADATA_NAMES)), None)
 
 
+def data_in(folder: Path) -> Path | None:
+    return next(filter(os.path.isdir, (folder / name for name in _DATA_NAMES)), None)
+
+
 def find_roots(folder: Path, survey: Path) -> list[RootFile]:
     """In order of name. `folder` is `survey` or lies under it. Raises OSError if it cannot be listed."""
-    folder = next(filter(os.path.isdir, (folder / name for name in _DATA_NAMES)), folder)
+    folder = data_in(folder) or folder
     prefix = "".join(f"{part}/" for part in folder.relative_to(survey).parts)
     with os.scandir(folder) as listing:
         entries = sorted((entry.name, entry.is_dir()) for entry in listing if not entry.name.startswith("."))

@@ -13,6 +13,7 @@ from vsgpy.io.osgb.building import Builder, grouped
 from vsgpy.io.osgb.looks import Looks
 from vsgpy.io.osgb.node_fields import parse
 from vsgpy.io.osgb.records import NodeRecord
+from vsgpy.io.osgb.sketch import sketch_of
 from vsgpy.io.printable import plain, quoted
 from vsgpy.io.references import References, UnavailableError
 from vsgpy.io.source import Source
@@ -49,6 +50,7 @@ class Page:
 
     ancestors: the files that led here, by which a cycle is known
     side: reduce pictures to about this squared, and leave out everything finer
+    sketched: give only a rough mesh, coloured from those pictures
     """
 
     fence: Fence
@@ -57,6 +59,7 @@ class Page:
     names: tuple[str, ...]
     database_path: str = ""
     side: int | None = None
+    sketched: bool = False
 
     def __call__(self) -> Node:
         with np.errstate(all="ignore"):  # results are checked, so overflow on damaged data is only noise
@@ -79,7 +82,7 @@ class Page:
             raise source.error("", f"its texture {quoted(looks.damaged[0])} cannot be decoded")
         for message in source.warnings:
             warnings.warn(message, LoadWarning, stacklevel=1)
-        return node
+        return sketch_of(node) if self.sketched else node
 
 
 def build_tile(

@@ -10,6 +10,7 @@ from vsgpy.io.osgb.primitives import assemble
 from vsgpy.io.osgb.records import Detail, Mesh, NodeRecord
 from vsgpy.io.osgb.spheres import Sphere, largest_scale
 from vsgpy.io.source import Source
+from vsgpy.scene.arrays import Array
 
 _TRIANGLES_SAMPLED = 256
 _PIXELS_AT_ONE_RADIUS = 2434  # the size of a sphere seen from that far, at 1920 x 1080 and 60 degrees
@@ -21,11 +22,13 @@ class Scan(NamedTuple):
     sphere: None if the tile is empty, or if only its pages could tell
     pixels_per_texel: times the side of its textures, the size at which a texel covers a pixel; 0 if it has none
     refines_at: the size from which it shows more than its coarsest inline content
+    triangles: in that content
     """
 
     sphere: Sphere | None
     pixels_per_texel: float
     refines_at: float
+    triangles: int
 
     @property
     def is_empty(self) -> bool:
@@ -35,7 +38,7 @@ class Scan(NamedTuple):
 def scan(source: Source) -> Scan:
     root = parse(source)
     radius = root.sphere.radius if root.sphere else 0.0
-    surface, uv_surface, refines_at = 0.0, 0.0, math.inf
+    surface, uv_surface, refines_at, count = 0.0, 0.0, math.inf, 0
     waiting = [(root, 1.0)]
     while waiting:
         record, scale = waiting.pop()
@@ -44,15 +47,18 @@ def scan(source: Source) -> Scan:
         children = record.children
         if record.matrix is not None:
             scale *= largest_scale(record.matrix)
-        if record.mesh is not None and record.mesh.uvs:
-            area, uv_area = _areas(source, record.mesh)
-            surface, uv_surface = surface + area * scale * scale, uv_surface + uv_area
+        if (mesh := record.mesh) is not None:
+            triangles = assemble(source, mesh.sets, mesh.positions).get("triangles")
+            if triangles is not None:
+                area, uv_area = _areas(mesh, triangles)
+                surface, uv_surface = surface + area * scale * scale, uv_surface + uv_area
+                count += len(triangles)
         if record.detail is not None and record.detail.slots:
             children = [slot.child for slot in record.detail.coarsest() if slot.child is not None]
             refines_at = min(refines_at, _refinement(record, record.detail, scale, radius))
         waiting += [(child, scale) for child in children]
     density = 2 * radius * math.sqrt(uv_surface / surface) if surface > 0 else 0.0
-    return Scan(root.sphere, density if math.isfinite(density) else 0.0, refines_at)
+    return Scan(root.sphere, density if math.isfinite(density) else 0.0, refines_at, count)
 
 
 def _refinement(record: NodeRecord, detail: Detail, scale: float, root_radius: float) -> float:
@@ -68,11 +74,10 @@ def _refinement(record: NodeRecord, detail: Detail, scale: float, root_radius: f
     return max(size * root_radius / reach, 0.0) if reach > 0 and root_radius > 0 else math.inf
 
 
-def _areas(source: Source, mesh: Mesh) -> tuple[float, float]:
+def _areas(mesh: Mesh, triangles: Array) -> tuple[float, float]:
     """Twice the area of its triangles, in space and in its texture, estimated from some of them."""
-    uvs = next(iter(mesh.uvs.values()))
-    triangles = assemble(source, mesh.sets, mesh.positions).get("triangles")
-    if triangles is None or len(uvs) < len(mesh.positions):
+    uvs = next(iter(mesh.uvs.values()), None)
+    if uvs is None or len(uvs) < len(mesh.positions):
         return 0.0, 0.0
     step = len(triangles) // _TRIANGLES_SAMPLED + 1
     corners = triangles[::step].T

@@ -2,18 +2,19 @@
 
 Roots are dealt into chunks. The first is a sample from all over the survey, and is scanned at once so that
 a camera has something to frame. Every other chunk is a page whose loading is its scan, unless the cache has
-it already. A root is a PagedLOD that starts from small copies of its textures, because the roots alone can
-be many times the memory budget.
+it already. A root is a PagedLOD that starts from a sketch of its mesh or small copies of its textures,
+because the roots alone can be many times the memory budget.
 """
 
+import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from vsgpy.errors import LoadError
-from vsgpy.io.osgb import cache
+from vsgpy.io.osgb import cache, sketch
 from vsgpy.io.osgb.layout import RootFile
 from vsgpy.io.osgb.pages import Fence, Page
 from vsgpy.io.osgb.placement import OnEarth
@@ -26,6 +27,7 @@ CHUNK_SIZE = 32
 REDUCED_SIDES = (32, 128)
 
 _EVENLY_SAMPLED = 6
+_HEAVY_TRIANGLES = 1000
 _GRID_PLACE = re.compile(r"([+-]?\d{1,9})_([+-]?\d{1,9})\.\w+$")
 
 
@@ -71,11 +73,13 @@ class Chunk:
         name, whole = plain(root.path), Page(self.fence, "", (), (root.path,))
         if found is None:  # loading it fails as its scan did, and the pager reports that
             return PagedLOD([Level(whole)], None, name=name)
-        levels, low = [], 0.0
+        levels = []
+        if low := _sketch_end(found):
+            levels.append(Level(replace(whole, side=REDUCED_SIDES[-1], sketched=True), 0, low))
         for side in REDUCED_SIDES:
             high = min(side * found.pixels_per_texel, found.refines_at)
             if high > low:
-                levels.append(Level(Page(self.fence, "", (), (root.path,), side=side), low, high))
+                levels.append(Level(replace(whole, side=side), low, high))
                 low = high
         volume = None if found.sphere is None else Volume(*found.sphere)
         node = PagedLOD([*levels, Level(whole, low)], volume, "pixels", name=name)
@@ -85,6 +89,13 @@ class Chunk:
             return MatrixTransform(self.placement.matrix_for(found.sphere), [node])
         except ValueError as error:
             return PagedLOD([Level(_Unplaceable(self.fence.folder / root.path, str(error)))], None, name=name)
+
+
+def _sketch_end(found: Scan) -> float:
+    """The size on screen up to which a root is a sketch; 0 if that would not be worth reading it once more."""
+    end = min(sketch.LARGEST_PIXELS, math.sqrt(found.triangles), found.refines_at)
+    replaces_a_level = 0 < min(REDUCED_SIDES[0] * found.pixels_per_texel, found.refines_at) <= end
+    return end if replaces_a_level or found.triangles >= _HEAVY_TRIANGLES else 0.0
 
 
 @dataclass(frozen=True, slots=True)

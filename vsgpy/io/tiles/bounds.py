@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vsgpy.io import earth
 from vsgpy.io.gltf.entry import Entry
-from vsgpy.io.tiles import earth
 from vsgpy.scene import Volume
 from vsgpy.scene.arrays import Array
 

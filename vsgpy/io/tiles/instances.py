@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from vsgpy.io import earth
 from vsgpy.io.source import Source
-from vsgpy.io.tiles import earth
 from vsgpy.io.tiles.feature_table import FeatureTable
 from vsgpy.scene import MatrixTransform, Node, VertexIndexDraw
 from vsgpy.scene.arrays import Array

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from vsgpy.io import earth
 from vsgpy.io.attributes import Z_UP
 from vsgpy.io.gltf.entry import Entry, parse_json
 from vsgpy.io.gltf.reader import read_bytes, read_document
 from vsgpy.io.printable import plain
 from vsgpy.io.source import Source
-from vsgpy.io.tiles import earth
 from vsgpy.io.tiles.content import is_json, read_content
 from vsgpy.io.tiles.implicit import ImplicitTile
 from vsgpy.io.tiles.pages import root_node
