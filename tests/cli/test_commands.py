@@ -21,6 +21,16 @@ def failed(result):
     return line
 
 
+def test_a_full_disk_is_one_line(model):
+    program = "import sys; from vsgpy.cli import main; sys.stdout = open('/dev/full', 'w'); main()"
+    assert "No space left" in failed(python("-c", program, "info", model))
+
+
+def test_importing_the_package_loads_no_library_but_numpy():
+    modules = succeeded(python("-c", "import sys, vsgpy; print(*sys.modules)")).split()
+    assert "numpy" in modules and not {"click", "PIL", "urllib3", "dask", "glfw", "vulkan"} & set(modules)
+
+
 def test_render_writes_the_picture(model, tmp_path):
     succeeded(vsgpy("render", model, "-o", tmp_path / "out.png", "--size", "60x40"))
     with Image.open(tmp_path / "out.png") as picture:

@@ -209,6 +209,7 @@ def test_a_memory_limit_is_one_warning(model, monkeypatch):
         "--memory-budget lots",
         "--memory-budget 0",
         "--header nocolon",
+        "--allow-origin example.com",
     ],
 )
 def test_wrong_usage(model, options):

@@ -11,7 +11,7 @@ import click
 from vsgpy import Model, load
 from vsgpy.app.names import short_name
 from vsgpy.cli.options import option_group, root_option
-from vsgpy.cli.parameters import HEADER
+from vsgpy.cli.parameters import HEADER, ORIGIN
 
 _QUIET_SECONDS = 0.5  # a quicker load shows no bar
 
@@ -55,8 +55,8 @@ loader_options = option_group(
     click.option(
         "--allow-origin",
         "allow_origins",
+        type=ORIGIN,
         multiple=True,
-        metavar="ORIGIN",
         help="Let a remote model also refer to this origin, such as https://cdn.example.com.",
     ),
     click.option("--earth-centred", is_flag=True, help="Place a survey in Earth-centred coordinates."),

@@ -1,6 +1,8 @@
 """The command group, and the one place where failures become messages."""
 
+import sys
 import warnings
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -8,6 +10,7 @@ import click
 
 from vsgpy import Error, LoadWarning
 from vsgpy.app.tile_warnings import failed_tiles_as_warnings
+from vsgpy.io.printable import plain
 
 _COMMANDS = ("view", "render", "info", "doctor", "bench", "batch")
 
@@ -28,8 +31,22 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
             except Error as error:
                 raise click.ClickException(str(error)) from None
+            except BrokenPipeError:
+                raise  # click ends quietly on this
+            except OSError as error:
+                _drop_unwritable_output()
+                raise click.ClickException(plain(str(error))) from None
             except MemoryError:
                 raise click.ClickException("this machine has run out of memory") from None
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try it again at exit, and print that failure too."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError):
+            sys.stdout.close()
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -97,6 +97,14 @@ def _header(text: str) -> tuple[str, str]:
     return name, value.strip()
 
 
+def _origin(text: str) -> str:
+    from vsgpy.io.web.urls import origin_of  # here, since few commands use the network
+
+    if origin_of(text) is None:
+        raise ValueError(text)
+    return text
+
+
 SIZE = Parsed("WxH", _size, "a size such as 1280x720")
 BYTE_COUNT = Parsed("BYTES", _byte_count, "an amount such as 512M or 2G")
 SECONDS = Parsed("SECONDS", _number, "a number of seconds")
@@ -106,3 +114,4 @@ AXIS = Parsed("AXIS", _axis, "an axis such as z, -y or 0,1,1")
 DIRECTION = Parsed("SIDE", _direction, f"one of {', '.join(SIDES)}, an axis such as -y, or X,Y,Z")
 COLOR = Parsed("COLOUR", _color, "a colour such as white, #336699 or transparent")
 HEADER = Parsed("'NAME: VALUE'", _header, "a header such as 'Authorization: Bearer abc'")
+ORIGIN = Parsed("ORIGIN", _origin, "an origin such as https://cdn.example.com")
