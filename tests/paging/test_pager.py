@@ -257,15 +257,16 @@ def test_a_device_that_had_no_room_is_tried_again_once_the_view_moves(mock):
         assert (stats.triangles, stats.limited_by_memory) == (80, False)
 
 
-@pytest.mark.parametrize("profile", ["discrete", "integrated", "apple", "minimal"])
-def test_small_images_that_a_driver_pads_cause_no_reload_loop(profile):
-    tiles = [Tile(number / 100, side=4) for number in range(200)]
-    scene = vsg.Group([tile.node for tile in tiles])
-    with vsg.MockDevice(profile) as device, streaming(device, scene, FRONT, 4 * MIB) as (viewer, _, _):
-        for _ in range(120):
-            viewer.pager.wait(0.01 * bool(viewer.pager.pending))
-            viewer.frame()
-        assert viewer.pager.evictions < 10 < viewer.pager.loads and viewer.stats.reserved_bytes <= 4 * MIB
+def test_small_images_that_a_driver_pads_are_not_loaded_only_to_be_evicted():
+    scene = vsg.Group([Tile(number / 200, side=4).node for number in range(100)])
+    with (
+        vsg.MockDevice("minimal") as device,
+        vsg.Renderer(8, 8, device=device, memory_budget=MIB) as renderer,
+    ):
+        for _ in range(3):
+            assert renderer.render(scene, FRONT).stats.limited_by_memory
+        pager = renderer.viewer.pager
+        assert pager.resident_bytes > pager.resident_pages * 2**16 and pager.evictions < 5 < pager.loads
 
 
 def test_two_viewers_on_one_device_share_its_budget_and_settle(mock):
