@@ -11,7 +11,7 @@ from collections.abc import Container, Hashable
 from typing import Any
 
 _logs: tuple["weakref.ref[ChangeLog]", ...] = ()
-_logs_lock = threading.Lock()
+_logs_lock = threading.RLock()  # a log may be collected at any allocation
 
 
 class ChangeLog:
@@ -22,7 +22,7 @@ class ChangeLog:
         self.watched = watched
         self.edits: dict[Any, dict[Any, int]] = {}
         with _logs_lock:
-            _logs = (*(log for log in _logs if log() is not None), weakref.ref(self))
+            _logs = (*_logs, weakref.ref(self, _forget_dead_logs))
 
     def note(self, subject: object, what: Hashable) -> None:
         """An edit that only this log's owner is to hear of."""
@@ -33,6 +33,12 @@ class ChangeLog:
         """Return {object: {what changed: net count}} and start afresh."""
         edits, self.edits = self.edits, {}
         return edits
+
+
+def _forget_dead_logs(reference: object) -> None:
+    global _logs
+    with _logs_lock:
+        _logs = tuple(log for log in _logs if log() is not None)
 
 
 def announce(subject: object, what: Hashable, count: int = 1) -> None:
