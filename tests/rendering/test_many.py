@@ -184,3 +184,11 @@ def test_the_extent_follows_edits_and_is_the_callers(renderer):
     assert renderer.extent(node).tolist() == [[-1, -1, 0], [1, 1, 0]]
     node.matrix = vsg.translate((0, 0, 2))
     assert renderer.extent(node).tolist() == [[-1, -1, 2], [1, 1, 2]]
+
+
+def test_a_draw_with_empty_indices_is_not_framed(renderer):
+    empty = quad(extent=(0, 0, 1000, 1000))
+    scene = vsg.Group([quad(), empty])
+    assert renderer.extent(scene)[1].tolist() == [1000, 1000, 0]
+    empty.indices = []
+    assert renderer.extent(scene)[1].tolist() == [1, 1, 0]

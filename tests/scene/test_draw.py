@@ -1,4 +1,5 @@
 import copy
+import pickle
 
 import numpy as np
 import pytest
@@ -165,3 +166,15 @@ def test_map_coordinates_streamed_into_zeros_keep_their_precision():
     draw.colors = None
     assert np.abs(draw.positions[1:7] - points).max() < 1e-6
     assert not draw.positions[[0, 7]].any()
+
+
+@pytest.mark.parametrize("carrier", [bytes, memoryview])
+def test_arrays_pickled_out_of_band_are_the_new_nodes_own(carrier):
+    original = vsg.VertexIndexDraw(POINTS, QUAD_INDICES, material=vsg.Material(texture=vsg.Texture([[0.0]])))
+    buffers = []
+    data = pickle.dumps(original, 5, buffer_callback=buffers.append)
+    arrived = pickle.loads(data, buffers=map(carrier, buffers))
+    arrived.update(0, positions=[[9, 9, 9]])
+    arrived.material.texture.update(0, 0, [[1.0]])
+    assert (arrived.positions[0, 0], arrived.material.texture.pixels[0, 0, 0]) == (9, 255)
+    assert original.positions.tolist() == POINTS.tolist()

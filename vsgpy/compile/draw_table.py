@@ -69,10 +69,13 @@ class DrawTable:
         return self.boxes.bounds(self.rows.size)
 
     def extent(self) -> Array | None:
-        """What to frame: like `bounds`, but the same whichever pages are loaded."""
-        if not self.levels:
+        """What to frame: like `bounds`, but without empty draws, and the same whichever pages are loaded."""
+        rows, meshes = self.rows, self._geometry.meshes
+        empty = meshes.live & (meshes.index_count == 0)
+        if not (self.levels or empty.any()):
             return self.bounds
-        lasting = np.flatnonzero(~self.levels.transient[self.rows.level[: self.rows.size]])
+        ids = np.flatnonzero(rows.live[: rows.size])
+        lasting = ids[~(self.levels.transient[rows.level[ids]] | empty[rows.mesh[ids]])]
         return box_round(np.hstack([self.boxes.array[:, lasting], self.levels.hollow_boxes(self.frames)]))
 
     def owners(self) -> Owners:

@@ -92,6 +92,11 @@ def read_only(array: Array) -> Array:
     return np.asarray(array.data.toreadonly())  # unlike a cleared flag, `setflags` cannot undo this
 
 
+def owned(array: Array) -> Array:
+    """For unpickling: a buffer sent out of band, as Dask sends them, may be read-only or someone else's."""
+    return array if array.flags.owndata else array.copy()
+
+
 def box_of(points: Array) -> Array:
     """The (2, 3) float64 minimum and maximum of one or more (n, 3) points."""
     if len(points) < 256:

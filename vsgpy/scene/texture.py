@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vsgpy.errors import HostCopyError
-from vsgpy.scene.arrays import Array, read_only, real_array
+from vsgpy.scene.arrays import Array, owned, read_only, real_array
 from vsgpy.scene.changes import announce
 from vsgpy.scene.color import as_rgba8
 
@@ -115,6 +115,9 @@ class Texture:
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_pixels": self._host_copy().copy()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ |= state | {"_pixels": owned(state["_pixels"])}
 
     def __repr__(self) -> str:
         label = f" {self.name!r}" if self.name else ""

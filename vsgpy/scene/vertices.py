@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vsgpy.errors import HostCopyError
-from vsgpy.scene.arrays import Array, all_finite, box_of, read_only, require_finite, rows_of
+from vsgpy.scene.arrays import Array, all_finite, box_of, owned, read_only, require_finite, rows_of
 from vsgpy.scene.changes import announce
 from vsgpy.scene.color import as_rgba8
 
@@ -241,6 +241,11 @@ class Vertices:
     def __getstate__(self) -> Any:
         state: Any = super().__getstate__()
         return state[0], state[1] | {"_packed": self.packed, "keepers": 0}  # draws count themselves in again
+
+    def __setstate__(self, state: Any) -> None:
+        for name, value in state[1].items():
+            setattr(self, name, value)
+        self._packed = owned(self.packed)
 
     def __copy__(self) -> "Vertices":
         return copy.deepcopy(self)  # with one array between them, an edit would reach only one's picture
