@@ -29,7 +29,7 @@ vec3 reflection(vec3 direction, float roughness) {
     float blur = roughness * roughness;
     float ceiling = clamp(0.5 + direction.y / (0.1 + 3.0 * blur), 0.0, 1.0);
     float boxes = 1.5 * softbox(dot(direction, KEY), 0.09, blur) + 0.8 * softbox(dot(direction, FILL), 0.12, blur);
-    return mix(vec3(0.17, 0.16, 0.15), vec3(0.56, 0.59, 0.64), ceiling) + boxes;
+    return mix(vec3(0.24, 0.23, 0.21), vec3(0.48, 0.50, 0.55), ceiling) * (1.0 + 0.4 * direction.y) + boxes;
 }
 
 // GGX's distribution times an approximate Smith visibility, times pi and the cosine.

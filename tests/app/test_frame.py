@@ -118,10 +118,10 @@ def test_tasks_recorded_on_threads_draw_what_they_would_in_turn(request, monkeyp
     both_recording = threading.Barrier(2, timeout=60)
 
     class Meeting(vsg.Framebuffer):
-        def record_after_pass(self, commands):
+        def acquire(self):
             both_recording.wait()
             threads.add(threading.current_thread())
-            super().record_after_pass(commands)
+            return super().acquire()
 
     with Meeting(8, 8, device=device) as first, Meeting(8, 8, device=device) as second:
         tasks = [task("a", first, quad(RED)), task("b", second, quad(GREEN))]

@@ -143,3 +143,16 @@ def test_a_few_edits_to_a_large_scene_neither_sort_nor_list_it_again(mock):
                 assert drawn == sorted(node.matrix[:3, 3].tolist() for node in nodes)
                 assert viewer.stats.triangles == 2 * len(nodes)
         assert recorder.context.layers.settled is settled and recorder._settled is listed
+
+
+def test_a_frame_in_which_only_the_camera_moved_is_not_recorded_again(vulkan):
+    def calls_with(count):
+        materials = [unlit(texture=vsg.Texture([[level]])) for level in np.linspace(0, 1, count)]
+        scene = vsg.Group([quad(uvs=corners()[:, :2], material=material) for material in materials])
+        with vsg.Renderer(16, 16, samples=1, device=vulkan) as renderer:
+            assert renderer.render(scene, looking_from(0)).stats.draw_calls == count
+            calls = python_calls(lambda: renderer.render(scene, looking_from(5)))
+            assert renderer.viewer.stats.draw_calls == count
+        return calls
+
+    assert calls_with(200) <= calls_with(2) + 10

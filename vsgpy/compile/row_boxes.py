@@ -13,6 +13,7 @@ class RowBoxes:
 
     def __init__(self) -> None:
         self.array = np.empty((6, 0))
+        self.version = 0
         self._bounds: Array | None = None
         self._stale = False
 
@@ -21,6 +22,7 @@ class RowBoxes:
 
     def write(self, rows: Array | slice, boxes: Array) -> None:
         """After a few rows change, the bounds are measured again only if one of them was holding them up."""
+        self.version += 1
         if self._stale or self._bounds is None or boxes.shape[1] > _FEW:
             self._stale = True
         else:

@@ -69,7 +69,7 @@ class CommandBuffer(Protocol):
     handle: Any
 
     def begin(self, timed: bool = False) -> None:
-        """Start afresh. Its last submission must have finished."""
+        """Start afresh. Its last submission must have finished, as it must before it is submitted again."""
 
     def end(self) -> None: ...
 
@@ -293,6 +293,9 @@ class RenderTarget(Protocol):
         """None skips the frame."""
 
     def record_after_pass(self, commands: CommandBuffer) -> None: ...
+
+    def recipe(self) -> object:
+        """Equal in two frames if `record_after_pass` would record the same."""
 
     def submitted(self, fence: Fence) -> None: ...
 

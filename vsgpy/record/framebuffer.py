@@ -138,6 +138,9 @@ class Framebuffer:
                 commands.transition(image, Layout.TRANSFER_SRC, Layout.SHADER_READ)
             commands.barrier_after_transfer()
 
+    def recipe(self) -> object:
+        return self._capture, self._outputs
+
     def submitted(self, fence: Fence) -> None:
         self._capture.fence, self._capture.outputs = fence, self._outputs if self._readback else ()
         self.drawn |= "color" in self._outputs

@@ -74,6 +74,9 @@ class SwapchainTarget:
     def record_after_pass(self, commands: CommandBuffer) -> None:
         """The pass leaves the image ready to present."""
 
+    def recipe(self) -> object:
+        return None
+
     def submitted(self, fence: Fence) -> None:
         assert self._held is not None
         (self._to_present, semaphore), self._held = self._held, None

@@ -19,6 +19,8 @@ Upload = Literal["deferred", "immediate"]
 class _Slot:
     commands: CommandBuffer
     fence: Fence | None = None
+    recipe: object = None  # all that its recording depended on
+    draw_calls: int = 0
 
 
 class RecordAndSubmitTask:
@@ -106,10 +108,21 @@ class RecordAndSubmitTask:
         if not images:
             return
         slot = self._slots[self._current]
-        slot.commands.begin(timed)
-        for graph, image in images.items():
-            self._record(graph, image, slot.commands)
-        slot.commands.end()
+        recipe = [timed, *(self._recipe(graph, image) for graph, image in images.items())]
+        if (
+            recipe != slot.recipe
+        ):  # the camera and the indirect commands are in buffers, so it often is the same
+            slot.recipe = None
+            slot.commands.begin(timed)
+            slot.draw_calls = sum(
+                self._record(graph, image, slot.commands) for graph, image in images.items()
+            )
+            slot.commands.end()
+            slot.recipe = recipe
+        self.draw_calls = slot.draw_calls
+        self.triangles = sum(
+            each.triangles for graph in images for each in self.recorders[graph] if each.has_work
+        )
         wait = [semaphore for image in images.values() for semaphore in image.wait]
         signal = [semaphore for image in images.values() for semaphore in image.signal]
         slot.fence = self.device.queue.submit(slot.commands, wait, signal)
@@ -125,14 +138,19 @@ class RecordAndSubmitTask:
             self._resources.retirement.defer(self._pool.destroy)
             self.recorders, self._slots, self._ready = {}, [], []
 
-    def _record(self, graph: CommandGraph, image: TargetImage, commands: CommandBuffer) -> None:
-        recorders = [recorder for recorder in self.recorders[graph] if recorder.has_work]
-        self.triangles += sum(recorder.triangles for recorder in recorders)
+    def _recipe(self, graph: CommandGraph, image: TargetImage) -> object:
+        views = [recorder.recipe() for recorder in self.recorders[graph]]
+        return graph.clear_color, image.framebuffers, graph.target.recipe(), views
+
+    def _record(self, graph: CommandGraph, image: TargetImage, commands: CommandBuffer) -> int:
+        """Return the number of draw calls."""
+        recorders, calls = [recorder for recorder in self.recorders[graph] if recorder.has_work], 0
         for render_pass, framebuffer in zip(graph.target.passes, image.framebuffers, strict=True):
             commands.begin_pass(framebuffer, (0, 0, 0, 0) if is_measuring(render_pass) else graph.clear_color)
             for recorder in recorders:
                 if recorder is not recorders[0]:
                     commands.clear(recorder.viewport)
-                self.draw_calls += recorder.record(commands, render_pass)
+                calls += recorder.record(commands, render_pass)
             commands.end_pass()
         graph.target.record_after_pass(commands)
+        return calls

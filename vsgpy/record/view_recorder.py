@@ -46,6 +46,7 @@ class ViewRecorder:
         self._settled: DrawList | None = None
         self._loose: DrawList | None = None
         self._parts: dict[PassSpec, list[_Part]] = {}
+        self._whole: object = None  # the state of the table, if those lists hold all of it
         self._drawn: object = None
 
     @property
@@ -71,15 +72,10 @@ class ViewRecorder:
         context, camera = self.context, shot.camera
         table, loose = context.table, context.layers.loose
         assert loose is not None
-        self.camera, self.viewport, self._slot, self._parts, bounds = (
-            camera,
-            shot.viewport,
-            None,
-            {},
-            table.bounds,
-        )
+        self.camera, self.viewport, bounds = camera, shot.viewport, table.bounds
+        self._slot, self._parts = None, {}
         if not all(self.viewport[2:]) or (bounds is None and not context.commands.placed):
-            self._settled = self._loose = None
+            self._settled = self._loose = self._whole = None
             return
         if loose.unbounded is not None or context.commands.placed:
             reach = _UNBOUNDED_REACH * (1.0 if bounds is None else np.abs(bounds - camera.eye).max())
@@ -87,7 +83,7 @@ class ViewRecorder:
         else:
             near, far = camera.depth_range(bounds)
         self._projection = camera.projection(self.viewport[2:], near, far)
-        lists = [] if bounds is None else self._list_draws(self._visible_rows(bounds))
+        lists = [] if bounds is None else self._draw_lists(bounds)
         self.triangles = sum(draws.triangles for draws in lists)
 
         lights = context.lights.in_view_space(table.frames, table.levels.active, camera)
@@ -100,6 +96,12 @@ class ViewRecorder:
                 _Part(draws.runs(stage), offset) for draws, offset in zip(lists, offsets, strict=True)
             ]
         self._slot = ready
+
+    def recipe(self) -> object:
+        """Equal in two frames if `record` would record the same. Nothing is known of a user's commands."""
+        if self.context.commands.placed:
+            return object()
+        return self._slot, self.viewport, self.context.table.buffer, self._parts
 
     def record(self, commands: CommandBuffer, render_pass: PassSpec) -> int:
         """Return the number of draw calls."""
@@ -125,12 +127,24 @@ class ViewRecorder:
     def release(self) -> None:
         for slot in filter(None, self._slots):
             self.context.resources.retirement.defer(slot.destroy)
-        self._slots, self._parts, self._settled, self._loose = [], {}, None, None
+        self._slots, self._parts = [], {}
+        self._settled = self._loose = self._whole = None
 
-    def _visible_rows(self, bounds: Array) -> Array:
+    def _draw_lists(self, bounds: Array) -> list[DrawList]:
+        table, loose = self.context.table, self.context.layers.loose
+        assert loose is not None
+        visible = in_view(table.boxes.array[:, : table.rows.size], bounds, self.camera, self._projection)
+        same_from_anywhere = visible is None and not table.levels and loose.opaque_count == len(loose.rows)
+        whole = (loose, table.boxes.version) if same_from_anywhere else None
+        if whole is None or whole != self._whole:
+            self._whole = None
+            self._list_draws(self._shown_of(visible))
+            self._whole = whole
+        return [draws for draws in (self._settled, self._loose) if draws is not None and len(draws.commands)]
+
+    def _shown_of(self, visible: Array | None) -> Array:
         table, layers = self.context.table, self.context.layers
         rows, size = table.rows, table.rows.size
-        visible = in_view(table.boxes.array[:, :size], bounds, self.camera, self._projection)
         if visible is None:
             visible = rows.shown[:size].copy()
         elif layers.loose is not None and layers.loose.unbounded is not None:
@@ -140,7 +154,7 @@ class ViewRecorder:
             visible &= table.levels.active[rows.level[:size]]
         return visible
 
-    def _list_draws(self, visible: Array) -> list[DrawList]:
+    def _list_draws(self, visible: Array) -> None:
         table, layers = self.context.table, self.context.layers
         settled, loose, boxes = self._settled, self._loose, table.boxes.array
         self._settled = self._loose = None
@@ -157,7 +171,6 @@ class ViewRecorder:
         if layers.loose is not None and layers.loose.count:
             reusable = loose is not None and loose.serves(layers.loose, visible)
             self._loose = loose if reusable else DrawList(layers.loose, visible, boxes, self.camera)
-        return [draws for draws in (self._settled, self._loose) if draws is not None and len(draws.commands)]
 
     def _slot_with_room(self, index: int, command_bytes: int) -> FrameSlot:
         slot = self._slots[index]

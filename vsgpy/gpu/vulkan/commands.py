@@ -30,7 +30,7 @@ _USES = {
     Layout.TRANSFER_DST: (_TRANSFER, _COPY_WRITE),
 }
 
-_BEGIN = struct("VkCommandBufferBeginInfo", flags=vk.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT)
+_BEGIN = struct("VkCommandBufferBeginInfo")
 _BEFORE_TRANSFER = struct("VkMemoryBarrier", srcAccessMask=_COPY_WRITE, dstAccessMask=_COPY_ACCESS)
 _AFTER_TRANSFER = struct(
     "VkMemoryBarrier", srcAccessMask=_COPY_WRITE, dstAccessMask=_USE_ACCESS | vk.VK_ACCESS_HOST_READ_BIT
