@@ -28,9 +28,19 @@ def run(*arguments):
     return [json.loads(line) for line in result.stdout.splitlines() if line.startswith("{")]
 
 
+def first_line_of(*arguments):
+    """It is stopped once it has given its figures: VTK takes a quarter of an hour to free 100,000 actors."""
+    print(*arguments, file=sys.stderr, flush=True)
+    command = [sys.executable, "-u", *map(str, arguments)]
+    with subprocess.Popen(command, cwd=HERE, stdout=subprocess.PIPE, text=True) as process:
+        line = next((line for line in process.stdout if line.startswith("{")), None)
+        process.kill()
+    return json.loads(line or sys.exit("it gave no figures"))
+
+
 def parts_row(name, count, repeats):
     """The median of each figure over several processes."""
-    rows = [run("experts.py" if name in EXPERTS else "parts.py", name, count)[0] for _ in range(repeats)]
+    rows = [first_line_of("experts.py" if name in EXPERTS else "parts.py", name, count) for _ in range(repeats)]
     if count > 1 and not 0.3 < rows[0]["coverage"] < 0.7:
         sys.exit(f"{name} did not draw the scene: {rows[0]}")
     return {key: float(np.median([row[key] for row in rows])) for key in FIGURES if key in rows[0]}
