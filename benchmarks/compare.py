@@ -40,7 +40,9 @@ def first_line_of(*arguments):
 
 def parts_row(name, count, repeats):
     """The median of each figure over several processes."""
-    rows = [first_line_of("experts.py" if name in EXPERTS else "parts.py", name, count) for _ in range(repeats)]
+    rows = [
+        first_line_of("experts.py" if name in EXPERTS else "parts.py", name, count) for _ in range(repeats)
+    ]
     if count > 1 and not 0.3 < rows[0]["coverage"] < 0.7:
         sys.exit(f"{name} did not draw the scene: {rows[0]}")
     return {key: float(np.median([row[key] for row in rows])) for key in FIGURES if key in rows[0]}

@@ -18,7 +18,8 @@ from vsgpy.memory.columns import column
 from vsgpy.memory.compaction import ranges_of_partial_blocks
 from vsgpy.scene import VertexIndexDraw, Vertices
 from vsgpy.scene.changes import ChangeLog
-from vsgpy.scene.vertices import NO_ORIGIN, local_boxes
+from vsgpy.scene.draw import gather
+from vsgpy.scene.vertices import NO_ORIGIN, local_boxes, packed_arrays
 from vsgpy.transfer import Destinations, TransferTask
 
 _PADDING = [np.zeros(words, np.uint32) for words in range(32)]
@@ -61,9 +62,9 @@ class GeometryStore:
         """Mesh ids, each with one more user. Nothing reaches the device until `place`."""
         ids, new, new_draws = self.meshes.acquire(draws)
         if new_draws:
-            sets, new_sets, new_vertices = self.vertex_sets.acquire([draw.vertices for draw in new_draws])
+            sets, new_sets, new_vertices = self.vertex_sets.acquire(gather(new_draws, "vertices"))
             self.meshes.vertex_set[new] = sets
-            self.meshes.corners[new] = [draw.corners for draw in new_draws]
+            self.meshes.corners[new] = gather(new_draws, "corners")
             self.meshes.index_count[new] = _index_counts(new_draws)
             self._describe(new_sets, new_vertices)
         return ids
@@ -123,7 +124,8 @@ class GeometryStore:
         self.vertex_sets.reservation[self.meshes.vertex_set[meshes[has_vertices]]] = ids[has_vertices]
         self.meshes.reservation[meshes[has_indices]] = ids[has_indices]
         self.meshes.index_start[meshes[has_indices]] = vertex_bytes[has_indices]
-        self._uploaded_once += [draw for draw in draws if not draw.keep_host_copy]
+        if not all(gather(draws, "keep_host_copy")):
+            self._uploaded_once += [draw for draw in draws if not draw.keep_host_copy]
 
     def drop_host_copies(self) -> None:
         """Of the draws that asked for it, and that a failed compile has not since lost its hold on."""
@@ -228,7 +230,7 @@ class GeometryStore:
 
 
 def _index_counts(draws: list[VertexIndexDraw]) -> list[int]:
-    return [-1 if (count := draw.index_count) is None else count for draw in draws]
+    return [-1 if count is None else count for count in gather(draws, "index_count")]
 
 
 def _has_host_indices(draw: VertexIndexDraw) -> bool:
@@ -247,13 +249,18 @@ def _upload_stream(
 ) -> list[Array]:
     """Each draw's vertices, indices and padding, as far as it has them."""
     nothing = _PADDING[0]
-    parts = [
-        [
-            d.vertices.packed if size else nothing
-            for d, size in zip(draws, vertex_bytes.tolist(), strict=True)
-        ],
-        [d.packed_indices if size else nothing for d, size in zip(draws, index_bytes.tolist(), strict=True)],
-    ]
+    if vertex_bytes.all():
+        parts = [packed_arrays(gather(draws, "vertices"))]
+    else:
+        parts = [
+            [
+                d.vertices.packed if size else nothing
+                for d, size in zip(draws, vertex_bytes.tolist(), strict=True)
+            ]
+        ]
+    parts.append(
+        [d.packed_indices if size else nothing for d, size in zip(draws, index_bytes.tolist(), strict=True)]
+    )
     if padding.any():
         parts.append([_PADDING[words] for words in (padding // 4).tolist()])
     stream = [nothing] * (len(parts) * len(draws))

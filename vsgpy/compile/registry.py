@@ -25,13 +25,18 @@ class Registry(Columns, Generic[Key]):
 
     def acquire(self, keys: Sequence[Key]) -> tuple[Array, Array, list[Key]]:
         """Add a user for each key. Return every key's id, then the ids and keys of the rows that are new."""
-        known = self.ids
-        new_keys = list(filterfalse(known.__contains__, dict.fromkeys(keys)))
+        known, places = self.ids, dict[Key, int]()
+        firsts = list(map(places.setdefault, keys, range(len(keys))))  # so that each key is hashed only once
+        new_keys = list(filterfalse(known.__contains__, places))
         new_ids = self.allocate(len(new_keys))
         numbers = new_ids.tolist()
         known.update(zip(new_keys, numbers, strict=True))
         self.keys.update(zip(numbers, new_keys, strict=True))
-        ids = new_ids if len(new_keys) == len(keys) else np.array([known[key] for key in keys], np.intp)
+        ids = new_ids
+        if len(new_keys) < len(keys):
+            ids = np.empty(len(keys), np.intp)
+            ids[list(places.values())] = [known[key] for key in places]
+            ids = ids[firsts]
         self.retain(ids)
         return ids, new_ids, new_keys
 

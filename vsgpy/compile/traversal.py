@@ -21,6 +21,7 @@ from vsgpy.scene import (
     VertexIndexDraw,
     Visitor,
 )
+from vsgpy.scene.draw import gather
 
 Branch = tuple[Placement, Node]  # a subgraph, and where it hangs
 
@@ -140,10 +141,8 @@ class CompileTraversal(Visitor):
 def _acquire(context: Context, placements: list[Placement]) -> tuple[Any, Any]:
     """The mesh and style ids of placed draws."""
     draws: list[Any] = [placement.node for placement in placements]
-    keys = [
-        (draw.material, placement.state, draw.deformation)
-        for draw, placement in zip(draws, placements, strict=True)
-    ]
+    states = [placement.state for placement in placements]
+    keys = list(zip(gather(draws, "material"), states, gather(draws, "deformation"), strict=True))
     return context.resources.geometry.acquire(draws), context.table.styles.add(keys)
 
 

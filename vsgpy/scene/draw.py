@@ -1,5 +1,7 @@
 """The node that draws geometry."""
 
+from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, Literal, cast, get_args
 
 import numpy as np
@@ -240,6 +242,11 @@ class VertexIndexDraw(Node):
         self._vertices.shared = True  # a shallow copy does share them
         self._vertices.keepers += bool(self._keep_host_copy)
         self.instances = self._instances  # unpickled arrays are writable
+
+
+def gather(draws: Sequence[Any], name: str) -> list[Any]:
+    """One property of many draws, read from its slot, since a call for each is a quarter of a large compile."""
+    return list(map(attrgetter(f"_{name}"), draws))
 
 
 _NO_INDICES = np.empty(0, np.uint32)

@@ -251,6 +251,11 @@ class Vertices:
         return copy.deepcopy(self)  # with one array between them, an edit would reach only one's picture
 
 
+def packed_arrays(sets: Sequence[Vertices]) -> list[Array]:
+    """`packed` of each, with no call but for the one that has to raise."""
+    return [vertices.packed if vertices._packed is None else vertices._packed for vertices in sets]
+
+
 def local_boxes(sets: Sequence[Vertices]) -> Array:
     """`local_box` of many non-empty vertex sets of one layout, as (n, 2, 3), with no numpy call for each."""
     boxes = np.empty((len(sets), 2, 3))
@@ -262,7 +267,10 @@ def local_boxes(sets: Sequence[Vertices]) -> Array:
     # In slices, so that the joined copy stays small.
     for chunk in np.array_split(together, counts[together].sum() // 2**18 + 1):
         if len(chunk):
-            words = np.frombuffer(b"".join([sets[index].packed.data for index in chunk.tolist()]), np.uint32)
+            arrays: list[Any] = packed_arrays(
+                sets if len(chunk) == len(sets) else [sets[i] for i in chunk.tolist()]
+            )
+            words = np.frombuffer(b"".join(arrays), np.uint32)
             joined = _local_positions(words.reshape(-1, sets[0].layout.words))
             starts = np.cumsum(counts[chunk]) - counts[chunk]
             for axis, column in enumerate(np.ascontiguousarray(joined.T)):
