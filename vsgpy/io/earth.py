@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import Array
 
@@ -14,7 +13,7 @@ _ECCENTRICITY_SQUARED = _FLATTENING * (2 - _FLATTENING)
 _LATITUDE_STEPS = 6  # each gains over two digits
 
 
-def cartesian(longitude: ArrayLike, latitude: ArrayLike, height: ArrayLike) -> Array:
+def cartesian(longitude: Array | float, latitude: Array | float, height: Array | float) -> Array:
     """(..., 3) Earth-centred points, from arguments that broadcast together."""
     sine = np.sin(latitude)
     to_axis = RADIUS / np.sqrt(1 - _ECCENTRICITY_SQUARED * sine**2)  # along the normal
@@ -35,7 +34,7 @@ def geodetic(points: Array) -> tuple[Array, Array, Array]:
     return np.arctan2(y, x), latitude, across * np.cos(latitude) + z * np.sin(latitude) - RADIUS * shrink
 
 
-def east_north_up(longitude: ArrayLike, latitude: ArrayLike) -> Array:
+def east_north_up(longitude: Array | float, latitude: Array | float) -> Array:
     """(..., 3, 3): the three unit vectors as columns."""
     sin_lon, cos_lon = np.sin(longitude), np.cos(longitude)
     sin_lat, cos_lat = np.sin(latitude), np.cos(latitude)

@@ -20,4 +20,5 @@ def unpremultiply(pixels: Array) -> None:
 def _straight() -> Array:
     levels = np.arange(256) / 255
     divided = srgb_to_linear(levels) / np.maximum(levels, levels[1])[:, None]
-    return np.round(linear_to_srgb(divided) * 255).astype(np.uint8)
+    table: Array = np.round(linear_to_srgb(divided) * 255).astype(np.uint8)
+    return table

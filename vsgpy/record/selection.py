@@ -34,7 +34,7 @@ def select_levels(
 
     def highest_rank(among: Array) -> Array:
         """For each level, the highest rank in its LOD that is `among` those given; -1 if none is."""
-        ranks = np.full(count, -1)
+        ranks: Array = np.full(count, -1)
         np.maximum.at(ranks, first[among], rank[among])
         return ranks[first]
 

@@ -46,7 +46,8 @@ class Skin:
             while link is not None and link not in numbers:
                 numbers[link], link = len(numbers), finder.parent[link]
         self._links = TransformSet(numbers)
-        self._parents = np.array([numbers.get(finder.parent[link], -1) for link in numbers])  # type: ignore[arg-type]
+        parents = [finder.parent[link] for link in numbers]
+        self._parents = np.array([-1 if parent is None else numbers[parent] for parent in parents])
         self._joint_links = np.array([numbers[joint] for joint in self.joints])
         self._pose: tuple[int, Array] | None = None
 

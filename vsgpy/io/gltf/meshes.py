@@ -94,6 +94,7 @@ def _as_one(draws: list[Node], name: str) -> Node | None:
 def _as_list(mode: int, order: Array | None, vertex_count: int) -> Array | None:
     """Indices of separate points, lines or triangles; None if the vertices in order are that already."""
     count = vertex_count if order is None else len(order)
+    corners: Array
     if mode in (_POINTS, _LINES, _TRIANGLES):
         spare = count % CORNERS[_TOPOLOGIES[mode]]  # a GPU ignores an unfinished primitive too
         if not spare:

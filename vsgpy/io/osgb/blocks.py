@@ -23,6 +23,7 @@ def find_blocks(folder: Path) -> list[Path]:
 
 def block_matrix(source: Source, block: Metadata, first: Metadata) -> Array:
     """The (4, 4) from a block's coordinates to those of the first block."""
+    between: Array
     if block.tangent_point and first.tangent_point:
         between = np.linalg.inv(_plane_on_earth(first.tangent_point)) @ _plane_on_earth(block.tangent_point)
         between[3] = 0, 0, 0, 1

@@ -105,7 +105,7 @@ def _at_every_byte(data: bytes, dtype: np.dtype[Any]) -> Array:
 def _lengths(data: bytes, places: Array, dtype: np.dtype[Any]) -> Array:
     """The list lengths at `places`. One that is impossible reads as reaching past the end of the file."""
     every = _at_every_byte(data, dtype)
-    lengths = every[np.minimum(places, len(every) - 1)].astype(np.int64)
+    lengths: Array = every[np.minimum(places, len(every) - 1)].astype(np.int64)
     return np.where((lengths < 0) | (lengths > len(data)), len(data), lengths)
 
 

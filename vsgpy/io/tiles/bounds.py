@@ -73,7 +73,8 @@ def _region_box(west: float, south: float, east: float, north: float, bottom: fl
     longitudes, latitudes = west + width * _REGION_SAMPLES, south + length * _REGION_SAMPLES
     axes = earth.east_north_up(west + width / 2, south + length / 2)
     points = (
-        earth.cartesian(longitudes[:, None, None], latitudes[:, None], [bottom, top]).reshape(-1, 3) @ axes
+        earth.cartesian(longitudes[:, None, None], latitudes[:, None], np.array([bottom, top])).reshape(-1, 3)
+        @ axes
     )
     low, high = points.min(axis=0), points.max(axis=0)
     bulge = (1.01 * earth.RADIUS + abs(top)) * (math.hypot(width, length) / _REGION_STEPS) ** 2 / 8
