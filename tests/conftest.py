@@ -6,6 +6,7 @@ Tests use the software driver unless VSGPY_DEVICE names another.
 import atexit
 import logging
 import os
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -20,6 +21,9 @@ os.environ.pop("VSGPY_PROFILE", None)
 _cache = tempfile.TemporaryDirectory()
 atexit.register(_cache.cleanup)
 os.environ["XDG_CACHE_HOME"] = _cache.name
+
+# A background job starts with Ctrl+C ignored, and the programs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The suite on other people's files runs wherever those files are.
 if not (Path(__file__).parents[2] / "shared" / "data").is_dir():
