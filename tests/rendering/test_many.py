@@ -153,7 +153,8 @@ def resident_after(frames):
     return int(pathlib.Path("/proc/self/statm").read_text().split()[1]) * 4096
 
 with vsg.Renderer(8, 8, samples=1) as renderer:
-    print(resident_after(500), resident_after(5000), resident_after(5000))
+    # A thread of Mesa's takes a MiB more at frames 2,048 and 4,096, and then no more.
+    print(resident_after(5000), resident_after(5000), resident_after(5000))
 """
     growth = np.diff(
         [int(size) for size in succeeded(python("-c", program, cwd=ROOT, VSGPY_VALIDATION=0)).split()]
