@@ -76,8 +76,12 @@ def turntable(camera: Camera, pivot: Array, up: ArrayLike, count: int) -> list[C
     ]
 
 
-def framing_turntable(first: Camera, bounds: Array, up: ArrayLike, aspect: float, count: int) -> list[Camera]:
+def framing_turntable(
+    first: Camera, bounds: Array | None, up: ArrayLike, aspect: float, count: int
+) -> list[Camera]:
     """A turntable from a camera that frames a box, backed off until no step loses any of it."""
+    if bounds is None:
+        return [first] * count
     centre = bounds.mean(axis=0)
     fits = [
         framing(

@@ -27,7 +27,7 @@ def cameras_round(
     right, up, front = upright_axes(up)
     level = math.cos(_FIRST_AZIMUTH) * front + math.sin(_FIRST_AZIMUTH) * right
     first = framing(box, math.cos(angle) * level + math.sin(angle) * up, up, aspect)
-    return [first] * count if box is None else framing_turntable(first, box, up, aspect, count)
+    return framing_turntable(first, box, up, aspect, count)
 
 
 def read_cameras(path: str | PathLike[str]) -> list[Camera]:

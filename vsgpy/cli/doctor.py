@@ -6,7 +6,7 @@ from vsgpy import DeviceError, Renderer, Window
 from vsgpy.cli.options import device_option
 from vsgpy.gpu.choice import choose_device
 from vsgpy.gpu.opening import survey_devices
-from vsgpy.gpu.types import DeviceInfo, MemoryFlags
+from vsgpy.gpu.types import DeviceInfo
 from vsgpy.scene import VertexIndexDraw
 
 
@@ -47,6 +47,5 @@ def _say(subject: str, finding: str) -> None:
 
 
 def _memory(info: DeviceInfo) -> str:
-    local = {heap for flags, heap in info.memory_types if MemoryFlags.DEVICE_LOCAL in flags}
-    heaps = enumerate(info.heap_sizes)
+    local, heaps = info.local_heaps, enumerate(info.heap_sizes)
     return ", ".join(f"{size / 2**30:.2f} GiB {'local' if heap in local else 'host'}" for heap, size in heaps)

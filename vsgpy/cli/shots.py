@@ -122,9 +122,7 @@ class ShotOptions:
             direction = np.array(self.direction or three_quarter_direction(np.array(model.up)))
         orthographic = self.orthographic or self.height is not None
         first = framing(bounds, direction, model.up, aspect, self.fov or FOV_Y, orthographic)
-        return (
-            [first] * count if bounds is None else framing_turntable(first, bounds, model.up, aspect, count)
-        )
+        return framing_turntable(first, bounds, model.up, aspect, count)
 
 
 def _bounds_over(

@@ -7,11 +7,12 @@ import numpy as np
 from vsgpy.compile.draw_table import DrawTable
 from vsgpy.compile.interface import pack_batch
 from vsgpy.compile.pipelines import Kind, Stage
-from vsgpy.compile.programs import OPAQUE, PLAIN_MAPPINGS, Program
+from vsgpy.compile.programs import OPAQUE, Program
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.gpu.protocol import Buffer, Resource
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import run_starts
+from vsgpy.scene.material import PLAIN_MAPPINGS
 
 _PLAIN_CONSTANTS = pack_batch(PLAIN_MAPPINGS, 1.0, 0)
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from vsgpy.compile.interface import MEASUREMENTS, ROW_BYTES, VERTEX_ATTRIBUTES, attributes_of
-from vsgpy.compile.programs import PLAIN_MAPPINGS, Program
+from vsgpy.compile.programs import Program
 from vsgpy.gpu.protocol import Device, Resource
 from vsgpy.gpu.types import PassSpec, PipelineSpec
 from vsgpy.scene import Shader
 from vsgpy.scene.draw import Topology
-from vsgpy.scene.material import SLOTS
+from vsgpy.scene.material import PLAIN_MAPPINGS, SLOTS
 from vsgpy.scene.shader import input_locations
 from vsgpy.scene.vertices import HAS_COLORS, HAS_NORMALS, HAS_UVS, HAS_UVS2, layout_of
 

@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 from vsgpy.scene import Deformation, Material, Shader, Texture, UvMapping
-from vsgpy.scene.material import SLOTS, SRGB_SLOTS
+from vsgpy.scene.material import PLAIN_MAPPINGS, SLOTS, SRGB_SLOTS
 from vsgpy.scene.state_group import State
 from vsgpy.scene.texture import RenderedTexture
 
 OPAQUE, BLENDED, OVERLAY = range(3)  # phases, in the order drawn
-PLAIN_MAPPINGS = (UvMapping(),) * len(SLOTS)
 
 
 class Map(NamedTuple):

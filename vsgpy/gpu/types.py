@@ -104,6 +104,10 @@ class DeviceInfo:
     memory_types: tuple[MemoryType, ...]
     heap_sizes: tuple[int, ...]
 
+    @property
+    def local_heaps(self) -> set[int]:
+        return {heap for flags, heap in self.memory_types if MemoryFlags.DEVICE_LOCAL in flags}
+
 
 class ImageSpec(NamedTuple):
     """A 2D image with optimal tiling."""

@@ -7,15 +7,14 @@ import numpy as np
 from vsgpy.scene import (
     AmbientLight,
     DirectionalLight,
-    MatrixTransform,
     Model,
     PointLight,
     SpotLight,
     VertexIndexDraw,
-    Visitor,
 )
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.color import srgb_to_linear
+from vsgpy.scene.world_visitor import WorldVisitor
 
 _DIMMEST, _BRIGHTEST = 1.0, math.pi  # lux on the well-lit part of a model
 _WELL_LIT = 75  # a percentile, so that the shade round a bulb does not set the exposure
@@ -45,24 +44,18 @@ def expose(model: Model) -> None:
     model.facts["light_scale"] = factor
 
 
-class _Survey(Visitor):
+class _Survey(WorldVisitor):
     def __init__(self) -> None:
-        self._matrices: list[Array] = [np.eye(4)]
+        super().__init__()
         self.draws: list[tuple[VertexIndexDraw, Array]] = []
         self.lights: list[tuple[DirectionalLight | PointLight, Array]] = []
 
-    def visit_matrix_transform(self, node: MatrixTransform) -> None:
-        self._matrices.append(self._matrices[-1] @ node.matrix)
-
-    def leave_matrix_transform(self, node: MatrixTransform) -> None:
-        self._matrices.pop()
-
     def visit_vertex_index_draw(self, node: VertexIndexDraw) -> None:
         if node.primitive_count and (node.instances is None or len(node.instances)):
-            self.draws.append((node, self._matrices[-1]))
+            self.draws.append((node, self.matrix))
 
     def visit_point_light(self, node: DirectionalLight | PointLight) -> None:
-        self.lights.append((node, self._matrices[-1]))
+        self.lights.append((node, self.matrix))
 
     visit_directional_light = visit_point_light
 

@@ -33,15 +33,20 @@ def strip_triangles(counts: Array) -> Array:
     return np.stack([first, first + 1 + odd, first + 2 - odd], axis=1)
 
 
+def fan_triangles(counts: Array) -> Array:
+    """(m, 3) corner numbers for fans of `counts` corners that lie end to end."""
+    sizes, hubs = np.maximum(counts - 2, 0), starts_of(counts)
+    second = spans(hubs + 1, sizes)
+    return np.stack([np.repeat(hubs, sizes), second, second + 1], axis=1)
+
+
 def triangulate(positions: Array, corners: Array, counts: Array) -> Array:
     """(m, 3) places in `corners`, which lists the vertices of polygons of `counts` corners end to end.
 
     An n-gon gives n - 2 triangles that stay inside it and keep its winding. The polygons keep their order.
     """
-    sizes = np.maximum(counts - 2, 0)
-    first_corner, first_triangle = starts_of(counts), starts_of(sizes)
-    second = spans(first_corner + 1, sizes)
-    triangles = np.stack([np.repeat(first_corner, sizes), second, second + 1], axis=1)
+    first_corner, first_triangle = starts_of(counts), starts_of(np.maximum(counts - 2, 0))
+    triangles = fan_triangles(counts)
     columns = np.ascontiguousarray(positions.T) if counts.max(initial=0) > 3 else positions.T
     for count in (np.flatnonzero(np.bincount(counts)[4:]) + 4).tolist():
         alike = np.flatnonzero(counts == count)

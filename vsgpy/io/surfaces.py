@@ -31,3 +31,12 @@ def alpha_mode_for(texture: Texture | None, opacity: float = 1.0) -> AlphaMode:
     alpha = texture.pixels[..., 3]
     half_clear = np.count_nonzero((alpha > 0) & (alpha < 255))
     return "mask" if half_clear <= _SOFT_EDGE_SHARE * alpha.size and not alpha.all() else "auto"
+
+
+def clamped(value: float, low: float = 0.0, high: float = 1.0) -> float:
+    return min(max(value, low), high)
+
+
+def roughness_for(exponent: float) -> float:
+    """The roughness whose highlight is as wide as Blinn-Phong's with that exponent."""
+    return float((2 / (max(exponent, 0) + 2)) ** 0.25)

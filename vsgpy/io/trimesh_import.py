@@ -7,7 +7,7 @@ import numpy as np
 from vsgpy.io.attributes import GREY, WHITE, top_left_uvs, usable_normals
 from vsgpy.io.images import rgba_of
 from vsgpy.io.polygons import segments
-from vsgpy.io.surfaces import alpha_mode_for
+from vsgpy.io.surfaces import alpha_mode_for, roughness_for
 from vsgpy.io.welding import groups
 from vsgpy.scene import Group, Material, MatrixTransform, Model, Node, Texture, VertexIndexDraw, Vertices
 from vsgpy.scene.arrays import Array
@@ -89,7 +89,7 @@ class _Converter:
         return Material(
             (*color, alpha),
             texture,
-            roughness=(2 / (max(given.glossiness, 0) + 2)) ** 0.25,
+            roughness=roughness_for(given.glossiness),
             double_sided=True,
             alpha_mode=alpha_mode_for(texture, alpha),
             name=given.name or "",

@@ -5,7 +5,7 @@ import threading
 import weakref
 
 from vsgpy.compile import CompileManager, DeviceResources
-from vsgpy.gpu.types import DeviceInfo, MemoryFlags
+from vsgpy.gpu.types import DeviceInfo
 
 _FILL = 0.8  # of the budget; the rest is for the pools' gaps, and for what frames in flight still read
 _SLACK = 0.05  # of the budget, by which pages may be over before any is evicted unasked
@@ -18,8 +18,7 @@ _in_use_lock = threading.Lock()
 
 def default_budget(info: DeviceInfo) -> int:
     """Half of the device's own memory, up to a limit, since the host keeps a copy of each page."""
-    local = {heap for flags, heap in info.memory_types if MemoryFlags.DEVICE_LOCAL in flags}
-    return min(max(info.heap_sizes[heap] for heap in local) // 2, _LARGEST_DEFAULT)
+    return min(max(info.heap_sizes[heap] for heap in info.local_heaps) // 2, _LARGEST_DEFAULT)
 
 
 class Allowance:

@@ -33,18 +33,18 @@ class UvMapping:
         object.__setattr__(self, "matrix", tuple(map(tuple, matrix.astype(float).tolist())))
 
 
-_PLAIN_MAPPINGS = (UvMapping(),) * len(SLOTS)
+PLAIN_MAPPINGS = (UvMapping(),) * len(SLOTS)
 
 
 def _as_mappings(
     value: Mapping[str, UvMapping] | tuple[UvMapping, ...] | None, name: str
 ) -> tuple[UvMapping, ...]:
     if not value:
-        return _PLAIN_MAPPINGS
+        return PLAIN_MAPPINGS
     by_slot = dict(zip(SLOTS, value, strict=True)) if isinstance(value, tuple) else value
     if not all(slot in SLOTS and isinstance(mapping, UvMapping) for slot, mapping in by_slot.items()):
         raise ValueError(f"{name} must map some of {', '.join(SLOTS)} to UvMapping objects")
-    return tuple(by_slot.get(slot, _PLAIN_MAPPINGS[0]) for slot in SLOTS)
+    return tuple(by_slot.get(slot, PLAIN_MAPPINGS[0]) for slot in SLOTS)
 
 
 class Material:

@@ -44,3 +44,7 @@ def _triples(value: ArrayLike, name: str) -> Array:
 
 def _identities(shape: tuple[int, ...]) -> Array:
     return np.tile(np.eye(4), (*shape, 1, 1))
+
+
+def largest_scale(matrix: Array) -> float:
+    return float(np.linalg.norm(matrix[:3, :3], axis=0).max())

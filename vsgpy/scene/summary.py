@@ -11,8 +11,7 @@ from vsgpy.scene.material import Material
 from vsgpy.scene.node import Node
 from vsgpy.scene.state_group import StateGroup
 from vsgpy.scene.switch import Switch
-from vsgpy.scene.transform import MatrixTransform
-from vsgpy.scene.visitor import Visitor
+from vsgpy.scene.world_visitor import WorldVisitor
 
 _POINTS_AT_ONCE = 2**20
 
@@ -66,9 +65,9 @@ def _box_round(points: list[Array]) -> Array | None:
     return np.array([np.min(points, axis=0), np.max(points, axis=0)]) if points else None
 
 
-class _Collector(Visitor):
+class _Collector(WorldVisitor):
     def __init__(self) -> None:
-        self.matrices: list[Array] = [np.eye(4)]
+        super().__init__()
         self.placements: dict[VertexIndexDraw, list[Array]] = {}
         self.materials: set[Material | None] = set()
         self.nodes: set[Node] = set()
@@ -78,21 +77,15 @@ class _Collector(Visitor):
         self.nodes.add(node)
         return tuple(filter(node.is_enabled, node.children)) if isinstance(node, Switch) else node.children
 
-    def visit_matrix_transform(self, node: MatrixTransform) -> None:
-        self.matrices.append(self.matrices[-1] @ node.matrix)
-
-    def leave_matrix_transform(self, node: MatrixTransform) -> None:
-        self.matrices.pop()
-
     def visit_paged_lod(self, node: PagedLOD) -> None:
         if node.volume is not None and node.is_hollow:
-            self.volume_corners.extend(node.volume.box(self.matrices[-1]))
+            self.volume_corners.extend(node.volume.box(self.matrix))
 
     def visit_state_group(self, node: StateGroup) -> None:
         self.materials.add(node.material)
 
     def visit_vertex_index_draw(self, node: VertexIndexDraw) -> None:
-        self.placements.setdefault(node, []).append(self.matrices[-1])
+        self.placements.setdefault(node, []).append(self.matrix)
         self.materials.add(node.material)
 
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from vsgpy.app.orbit import unit
-from vsgpy.scene import Camera, MatrixTransform, Model, Node, Visitor
+from vsgpy.scene import Camera, Model, Node
 from vsgpy.scene.arrays import Array, read_only
 from vsgpy.scene.pose import pose_towards
+from vsgpy.scene.world_visitor import WorldVisitor
 
 
 class PlacedModel(NamedTuple):
@@ -47,18 +48,12 @@ def models_in(scene: Node) -> list[PlacedModel]:
     return finder.found
 
 
-class _Finder(Visitor):
+class _Finder(WorldVisitor):
     def __init__(self) -> None:
+        super().__init__()
         self.found: list[PlacedModel] = []
-        self._matrices: list[Array] = [np.eye(4)]
-
-    def visit_matrix_transform(self, node: MatrixTransform) -> None:
-        self._matrices.append(self._matrices[-1] @ node.matrix)
-
-    def leave_matrix_transform(self, node: MatrixTransform) -> None:
-        self._matrices.pop()
 
     def visit_model(self, node: Model) -> bool:
-        if np.linalg.det(self._matrices[-1]):
-            self.found.append(PlacedModel(node, self._matrices[-1]))
+        if np.linalg.det(self.matrix):
+            self.found.append(PlacedModel(node, self.matrix))
         return False

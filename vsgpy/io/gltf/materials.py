@@ -9,7 +9,7 @@ import numpy as np
 from vsgpy.io.attributes import GREY, WHITE
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.gltf.textures import Textures
-from vsgpy.io.surfaces import average_color
+from vsgpy.io.surfaces import average_color, clamped
 from vsgpy.scene import Material, Texture, UvMapping
 from vsgpy.scene.color import linear_to_srgb
 from vsgpy.scene.material import AlphaMode
@@ -74,9 +74,9 @@ class Materials:
             unlit=_is_unlit(entry),
             double_sided=entry.flag("doubleSided"),
             alpha_mode=_ALPHA_MODES[alpha_mode],
-            alpha_cutoff=_clamped(entry.number("alphaCutoff", 0.5), 0, 1e6),
-            normal_scale=_clamped(entry.child("normalTexture").number("scale", 1), -1e6, 1e6),
-            occlusion_strength=_clamped(entry.child("occlusionTexture").number("strength", 1)),
+            alpha_cutoff=clamped(entry.number("alphaCutoff", 0.5), 0, 1e6),
+            normal_scale=clamped(entry.child("normalTexture").number("scale", 1), -1e6, 1e6),
+            occlusion_strength=clamped(entry.child("occlusionTexture").number("strength", 1)),
             uv_mappings={slot: _mapping(maps[slot], uv_sets) for slot in textures},
             name=entry.name,
             **textures,
@@ -88,8 +88,8 @@ class Materials:
         else:
             pbr = entry.child("pbrMetallicRoughness")
             material.color = _srgba(pbr.numbers("baseColorFactor", (1, 1, 1, 1)))
-            material.metallic = 0 if _ROUGHNESS_MAP in lost else _clamped(pbr.number("metallicFactor", 1))
-            material.roughness = _clamped(pbr.number("roughnessFactor", 1))
+            material.metallic = 0 if _ROUGHNESS_MAP in lost else clamped(pbr.number("metallicFactor", 1))
+            material.roughness = clamped(pbr.number("roughnessFactor", 1))
         if not material.unlit and "emissive_texture" not in lost:
             _set_emission(material, entry)
         if not material.unlit and (transmission := entry.extension("KHR_materials_transmission")):
@@ -137,7 +137,7 @@ def _set_emission(material: Material, entry: Entry) -> None:
     )
     peak = max(1, *factor)  # exporters that predate the extension go past 1
     material.emissive = linear_to_srgb(np.divide(factor, peak))
-    material.emissive_strength = _clamped(
+    material.emissive_strength = clamped(
         peak * (boost.number("emissiveStrength", 1) if boost else 1), 0, 1e12
     )
 
@@ -152,10 +152,7 @@ def _set_transmission(material: Material, entry: Entry) -> None:
         green, blue = average_color(scaling.pixels)[1:]
         roughness, metallic = roughness * green, metallic * blue
     clear = (
-        _CLEAREST_GLASS
-        * _clamped(entry.number("transmissionFactor", 0))
-        * (1 - metallic)
-        * (1 - roughness**2)
+        _CLEAREST_GLASS * clamped(entry.number("transmissionFactor", 0)) * (1 - metallic) * (1 - roughness**2)
     )
     if clear > _LEAST_CLEARNESS:
         alpha = material.color[3] if material.alpha_mode == "blend" else 1
@@ -165,7 +162,7 @@ def _set_transmission(material: Material, entry: Entry) -> None:
 def _set_specular_glossiness(material: Material, entry: Entry) -> None:
     *diffuse, alpha = np.clip(entry.numbers("diffuseFactor", (1, 1, 1, 1)), 0, 1)
     specular = np.clip(entry.numbers("specularFactor", (1, 1, 1)), 0, 1)
-    glossiness = _clamped(entry.number("glossinessFactor", 1))
+    glossiness = clamped(entry.number("glossinessFactor", 1))
     material.roughness = 1 - glossiness
     if material.metallic_roughness_texture is not None:
         material.metallic_roughness_texture = _roughness_map(material.metallic_roughness_texture, glossiness)
@@ -173,7 +170,7 @@ def _set_specular_glossiness(material: Material, entry: Entry) -> None:
     elif "specularGlossinessTexture" in entry:
         material.roughness = 1 - glossiness / 2
     elif material.texture is None and specular.max() > _STRONGEST_DIELECTRIC:
-        material.metallic = _clamped(1 - max(diffuse) / specular.max())
+        material.metallic = clamped(1 - max(diffuse) / specular.max())
     material.color = _srgba((*(diffuse + material.metallic * (specular - diffuse)), alpha))
 
 
@@ -191,11 +188,7 @@ def _roughness_map(glossy: Texture, glossiness: float) -> Texture:
 
 
 def _srgba(linear: tuple[float, ...]) -> tuple[float, ...]:
-    return *linear_to_srgb(linear[:3]).tolist(), _clamped(linear[3])
-
-
-def _clamped(value: float, low: float = 0.0, high: float = 1.0) -> float:
-    return min(max(value, low), high)
+    return *linear_to_srgb(linear[:3]).tolist(), clamped(linear[3])
 
 
 def _uv_set(reference: Entry) -> int:

@@ -11,7 +11,7 @@ from vsgpy.io.images import read_image
 from vsgpy.io.obj.mtl import Definition, Map, material_name, parse_library, spellings_of
 from vsgpy.io.printable import plain, quoted
 from vsgpy.io.source import Source
-from vsgpy.io.surfaces import alpha_mode_for, average_color, never_invisible
+from vsgpy.io.surfaces import alpha_mode_for, average_color, clamped, never_invisible, roughness_for
 from vsgpy.scene import Material, Texture, UvMapping
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.texture import Wrap
@@ -91,7 +91,7 @@ class Materials:
         material = Material(
             (*color, opacity),
             texture,
-            metallic=_clamped(numbers.get(b"pm", [0.0])[0]),
+            metallic=clamped(numbers.get(b"pm", [0.0])[0]),
             roughness=_roughness(numbers),
             double_sided=True,
             alpha_mode=alpha_mode_for(texture, opacity),
@@ -124,7 +124,7 @@ class Materials:
             red, green, blue = average_color(texture.pixels)
             if abs(red - 0.5) < 0.15 and abs(green - 0.5) < 0.15 and blue > 0.75:
                 material.normal_texture = texture
-                material.normal_scale = min(max(bumps.strength, -1e6), 1e6)
+                material.normal_scale = clamped(bumps.strength, -1e6, 1e6)
 
     def _texture(self, color_map: Map | None, alpha_map: Map | None) -> Texture | None:
         color_path, alpha_path = (
@@ -150,10 +150,6 @@ class Materials:
         return self._images[path]
 
 
-def _clamped(value: float) -> float:
-    return min(max(value, 0.0), 1.0)
-
-
 def _bumps(maps: dict[bytes, Map]) -> Map | None:
     return maps.get(b"norm") or maps.get(b"map_bump") or maps.get(b"bump")
 
@@ -177,24 +173,23 @@ def _diffuse(numbers: list[float] | None) -> tuple[float, ...]:
         return GREY
     channels = _channels(numbers)
     full = 255 if max(channels) > 2 else 1
-    return tuple(_clamped(channel / full) for channel in channels)
+    return tuple(clamped(channel / full) for channel in channels)
 
 
 def _opacity(numbers: dict[bytes, list[float]]) -> float:
     """Exporters write Tr both as 1 - d and as d, so it counts only alone, and never for invisible."""
     dissolve, transparency = numbers.get(b"d", [None])[0], numbers.get(b"tr", [None])[0]
     if dissolve is None:
-        return _clamped(1 - (transparency or 0)) or 1.0
-    return 1.0 if dissolve == transparency == 0 else _clamped(dissolve)
+        return clamped(1 - (transparency or 0)) or 1.0
+    return 1.0 if dissolve == transparency == 0 else clamped(dissolve)
 
 
 def _roughness(numbers: dict[bytes, list[float]]) -> float:
     if b"pr" in numbers:
-        return _clamped(numbers[b"pr"][0])
+        return clamped(numbers[b"pr"][0])
     if not any(numbers.get(b"ks", [1.0])):
         return 1.0
-    # The roughness whose highlight is as wide as Blinn-Phong's with the exponent Ns.
-    return float((2 / (max(numbers[b"ns"][0], 0) + 2)) ** 0.25) if b"ns" in numbers else 0.5
+    return roughness_for(numbers[b"ns"][0]) if b"ns" in numbers else 0.5
 
 
 def _with_alpha(pixels: Array | None, mask: Array) -> Array:

@@ -9,7 +9,7 @@ from vsgpy.io.osgb.records import ImageRecord, MaterialRecord, Mesh, State, Text
 from vsgpy.io.osgb.state_fields import TRANSPARENT_BIN
 from vsgpy.io.printable import plain
 from vsgpy.io.source import Source
-from vsgpy.io.surfaces import alpha_mode_for
+from vsgpy.io.surfaces import alpha_mode_for, clamped
 from vsgpy.scene import Material, Texture
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.texture import Wrap
@@ -62,7 +62,7 @@ class Looks:
             paint is None or paint.uses_vertex_colors or not (lit or texture)
         )
         see_through = any(_is_on(state, key) for key in (_BLEND, _ALPHA_TEST, TRANSPARENT_BIN))
-        diffuse = [min(max(value, 0.0), 1.0) for value in paint.diffuse] if paint else [*GREY, 1.0]
+        diffuse = [clamped(value) for value in paint.diffuse] if paint else [*GREY, 1.0]
         if any(map(math.isnan, diffuse)):
             raise self._source.error("", "a material's colour is NaN")
         opacity = diffuse[3] if see_through and not uses_colors else 1.0

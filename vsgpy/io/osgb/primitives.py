@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from vsgpy.io.osgb.records import PrimitiveSet
-from vsgpy.io.polygons import segments, spans, starts_of, strip_triangles, triangulate
+from vsgpy.io.polygons import fan_triangles, segments, spans, starts_of, strip_triangles, triangulate
 from vsgpy.io.source import Source
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.draw import Topology
@@ -70,9 +70,7 @@ def _places(mode: int, corners: Array, counts: Array, positions: Array) -> Array
     if mode in (STRIP, QUAD_STRIP):
         return strip_triangles(counts)
     if mode == FAN:
-        sizes, hubs = np.maximum(counts - 2, 0), starts_of(counts)
-        second = spans(hubs + 1, sizes)
-        return np.stack([np.repeat(hubs, sizes), second, second + 1], axis=1)
+        return fan_triangles(counts)
     return triangulate(positions, corners, counts)
 
 

@@ -8,9 +8,10 @@ import numpy as np
 from vsgpy.io.osgb.node_fields import parse
 from vsgpy.io.osgb.primitives import assemble
 from vsgpy.io.osgb.records import Detail, Mesh, NodeRecord
-from vsgpy.io.osgb.spheres import Sphere, largest_scale
+from vsgpy.io.osgb.spheres import Sphere
 from vsgpy.io.source import Source
 from vsgpy.scene.arrays import Array
+from vsgpy.scene.matrices import largest_scale
 
 _TRIANGLES_SAMPLED = 256
 _PIXELS_AT_ONE_RADIUS = 2434  # the size of a sphere seen from that far, at 1920 x 1080 and 60 degrees

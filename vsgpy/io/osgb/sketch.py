@@ -3,8 +3,9 @@
 import numpy as np
 
 from vsgpy.io.osgb.building import grouped
-from vsgpy.scene import Material, MatrixTransform, Node, VertexIndexDraw, Visitor
+from vsgpy.scene import Material, Node, VertexIndexDraw
 from vsgpy.scene.arrays import Array, box_of
+from vsgpy.scene.world_visitor import WorldVisitor
 
 CELLS = 12  # along the longest side of a tile's box
 LARGEST_PIXELS = 24  # the size on screen up to which that many are enough
@@ -40,25 +41,20 @@ def _means(rows: Array, group_of: Array) -> Array:
     return means
 
 
-class _Surface(Visitor):
+class _Surface(WorldVisitor):
     """A subgraph's triangles in its own space, and the colours at their corners."""
 
     def __init__(self, root: Node) -> None:
+        super().__init__()
         self.points: list[Array] = []
         self.colors: list[Array] = []
         self.triangles: list[Array] = []
-        self._matrices, self._count = [np.eye(4)], 0
+        self._count = 0
         self.traverse(root)
-
-    def visit_matrix_transform(self, node: MatrixTransform) -> None:
-        self._matrices.append(self._matrices[-1] @ node.matrix)
-
-    def leave_matrix_transform(self, node: MatrixTransform) -> None:
-        self._matrices.pop()
 
     def visit_vertex_index_draw(self, draw: VertexIndexDraw) -> None:
         if draw.topology == "triangles" and draw.indices is not None and draw.primitive_count:
-            matrix = self._matrices[-1]
+            matrix = self.matrix
             used, corners = np.unique(draw.indices, return_inverse=True)
             self.points.append(draw.positions[used] @ matrix[:3, :3].T + matrix[:3, 3])
             self.colors.append(_colors_of(draw)[used])

@@ -4,9 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
-
 from vsgpy.scene.arrays import Array, box_of
+from vsgpy.scene.matrices import largest_scale
 
 
 class Sphere(NamedTuple):
@@ -32,10 +31,6 @@ def enclosing(spheres: Iterable[Sphere | None], center: tuple[float, ...] | None
         axes = zip(*(sphere.center for sphere in given), strict=True)
         center = tuple((min(axis) + max(axis)) / 2 for axis in axes)
     return Sphere(center, max(math.dist(center, sphere.center) + sphere.radius for sphere in given))
-
-
-def largest_scale(matrix: Array) -> float:
-    return float(np.linalg.norm(matrix[:3, :3], axis=0).max())
 
 
 def moved(sphere: Sphere, matrix: Array) -> Sphere:

@@ -9,6 +9,7 @@ from vsgpy.io import earth
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.scene import Volume
 from vsgpy.scene.arrays import Array
+from vsgpy.scene.matrices import largest_scale
 
 _SIZES = {"box": 12, "region": 6, "sphere": 4}
 _REGION_STEPS = 8
@@ -57,10 +58,6 @@ def bounds_of(tile: Entry) -> Bounds:
     ):
         raise entry.error("the angles of a region must be in radians")
     return Bounds(kind, numbers)
-
-
-def largest_scale(matrix: Array) -> float:
-    return math.sqrt(np.square(matrix[:3, :3]).sum(axis=0).max())
 
 
 def _width(west: float, east: float) -> float:

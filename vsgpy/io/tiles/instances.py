@@ -1,14 +1,13 @@
 """Instanced models: i3dm."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from vsgpy.io import earth
 from vsgpy.io.source import Source
 from vsgpy.io.tiles.feature_table import FeatureTable
-from vsgpy.scene import MatrixTransform, Node, VertexIndexDraw
+from vsgpy.scene import Node, VertexIndexDraw
 from vsgpy.scene.arrays import Array
+from vsgpy.scene.world_visitor import WorldVisitor
 
 _MATRIX_BYTES = 128
 
@@ -38,7 +37,7 @@ def placements_of(table: FeatureTable) -> tuple[Array, Array]:
 def instanced(source: Source, model: Node, placements: Array) -> list[Node]:
     """One draw for each of the model's, however many placements there are."""
     draws: list[Node] = []
-    for draw, matrix in _placed_draws(model):
+    for draw, matrix in _Draws(model).placed:
         own = matrix[None] if draw.instances is None else matrix @ draw.instances
         source.claim(len(placements) * len(own) * _MATRIX_BYTES, "instances")
         instances = (placements[:, None] @ own).reshape(-1, 4, 4)
@@ -55,12 +54,11 @@ def instanced(source: Source, model: Node, placements: Array) -> list[Node]:
     return draws
 
 
-def _placed_draws(root: Node) -> Iterator[tuple[VertexIndexDraw, Array]]:
-    waiting: list[tuple[Node, Array]] = [(root, np.eye(4))]
-    while waiting:
-        node, matrix = waiting.pop()
-        if isinstance(node, VertexIndexDraw):
-            yield node, matrix
-        elif isinstance(node, MatrixTransform):
-            matrix = matrix @ node.matrix
-        waiting += [(child, matrix) for child in reversed(node.children)]
+class _Draws(WorldVisitor):
+    def __init__(self, root: Node) -> None:
+        super().__init__()
+        self.placed: list[tuple[VertexIndexDraw, Array]] = []
+        self.traverse(root)
+
+    def visit_vertex_index_draw(self, draw: VertexIndexDraw) -> None:
+        self.placed.append((draw, self.matrix))

@@ -10,10 +10,11 @@ from vsgpy.errors import LoadError
 from vsgpy.io.gltf.container import require_extensions
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.printable import quoted
-from vsgpy.io.tiles.bounds import bounds_of, largest_scale
+from vsgpy.io.tiles.bounds import bounds_of
 from vsgpy.io.tiles.implicit import ImplicitTile, Tiling
 from vsgpy.io.tiles.tile import BrokenTile, Document, Tile
 from vsgpy.scene.arrays import Array, affine_matrix
+from vsgpy.scene.matrices import largest_scale
 
 DEEPEST_TILESET = 2000  # a server can make up new names for ever
 
