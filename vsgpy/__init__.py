@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from vsgpy.app import Frame, FrameStats, OrbitControls, Renderer, TerrainControls, Viewer, Window, show
+from vsgpy.app import Frame, FrameStats, Renderer, Viewer
 from vsgpy.compile import CompileManager, CompileTraversal, Context, MemoryOptions, ResourceRequirements
 from vsgpy.errors import DeviceError, Error, HostCopyError, LoadError, LoadWarning, OutOfMemoryError
 from vsgpy.gpu.opening import open_device
@@ -53,6 +53,7 @@ from vsgpy.scene import (
     translate,
 )
 from vsgpy.transfer import TransferTask
+from vsgpy.ui import OrbitControls, TerrainControls, Window, show
 
 if TYPE_CHECKING:
     from vsgpy.gpu.mock import MockDevice

@@ -6,8 +6,8 @@ import pytest
 import vsgpy as vsg
 from tests.cli.running import run
 from tests.shapes import RED, moved, quad
-from vsgpy.app.interactive.bindings import BINDINGS
 from vsgpy.cli.parameters import BYTE_COUNT
+from vsgpy.ui.tools.bindings import BINDINGS
 
 
 def furnished(name):

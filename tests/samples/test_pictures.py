@@ -9,7 +9,7 @@ import trimesh
 
 import vsgpy as vsg
 from tests.raycast import agreement
-from vsgpy.app.viewpoints import SIDES, framing, side_direction
+from vsgpy.scene.viewpoints import SIDES, framing, side_direction
 
 MODELS = Path(__file__).resolve().parents[2].parent / "shared" / "data" / "models"
 NAMES = sorted(json.loads((MODELS / "expected.json").read_text()))

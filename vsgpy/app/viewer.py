@@ -5,11 +5,11 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Self
 
+from vsgpy.app.canvas import Canvas
 from vsgpy.app.held_devices import HeldDevices
 from vsgpy.app.interleave import OWNER, interleave
 from vsgpy.app.stats import FrameStats
 from vsgpy.app.task_order import producers_first, sampled_by, targets_of
-from vsgpy.app.window import Window
 from vsgpy.compile import (
     CompileManager,
     CompileTraversal,
@@ -51,7 +51,7 @@ class Viewer:
             task.name = task.name or str(number)
         if len({task.name for task in self.tasks}) < len(self.tasks):
             raise ValueError("two tasks have the same name")
-        self.windows = [target for target in self._targets if isinstance(target, Window)]
+        self.windows = [target for target in self._targets if isinstance(target, Canvas)]
         self.animations: list[Callable[[Tick], object]] = []  # while there are any, a window never idles
         self.schedule = Schedule(frame_budget=_UPDATE_BUDGET)
         self.closed = False

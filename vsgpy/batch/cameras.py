@@ -9,12 +9,12 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from vsgpy.app.viewpoints import framing, framing_turntable, upright_axes
 from vsgpy.errors import LoadError
 from vsgpy.io.printable import plain
 from vsgpy.scene import Camera
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.node import Y_UP
+from vsgpy.scene.viewpoints import framing, framing_turntable, upright_axes
 
 _FIRST_AZIMUTH = math.radians(33)
 

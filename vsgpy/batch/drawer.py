@@ -13,7 +13,6 @@ from typing import Any
 
 from vsgpy.app import Renderer
 from vsgpy.app.model_extent import extent_of
-from vsgpy.app.tile_warnings import failed_tiles_as_warnings
 from vsgpy.batch.cameras import cameras_round
 from vsgpy.batch.fingerprint import load_fingerprinted
 from vsgpy.batch.jobs import Drawn, Failed, Job, Outcome, Setup
@@ -22,6 +21,7 @@ from vsgpy.batch.view_files import write_view
 from vsgpy.errors import DeviceError, Error, LoadWarning
 from vsgpy.io import register_reader
 from vsgpy.io.printable import plain
+from vsgpy.paging.tile_warnings import failed_tiles_as_warnings
 
 
 class Drawer:

@@ -9,9 +9,9 @@ from typing import Any
 import click
 
 from vsgpy import Model, load
-from vsgpy.app.names import short_name
 from vsgpy.cli.options import option_group, root_option
 from vsgpy.cli.parameters import HEADER, ORIGIN
+from vsgpy.io.names import short_name
 
 _QUIET_SECONDS = 0.5  # a quicker load shows no bar
 

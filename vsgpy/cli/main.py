@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from vsgpy import Error, LoadWarning
-from vsgpy.app.tile_warnings import failed_tiles_as_warnings
 from vsgpy.io.printable import plain
+from vsgpy.paging.tile_warnings import failed_tiles_as_warnings
 
 _COMMANDS = ("view", "render", "info", "doctor", "bench", "batch")
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from vsgpy.app.viewpoints import SIDES
+from vsgpy.scene.viewpoints import SIDES
 
 Vector = tuple[float, float, float]
 _Value = TypeVar("_Value")

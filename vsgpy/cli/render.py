@@ -3,7 +3,6 @@
 import click
 
 from vsgpy import OutOfMemoryError, Renderer
-from vsgpy.app.names import short_name
 from vsgpy.cli.loading import Loader, loader_options
 from vsgpy.cli.options import (
     SOURCE,
@@ -18,6 +17,7 @@ from vsgpy.cli.outputs import OutputOptions, Writer, output_options
 from vsgpy.cli.parameters import Vector
 from vsgpy.cli.shots import ShotOptions, shot_options
 from vsgpy.cli.staged_files import StagedFiles
+from vsgpy.io.names import short_name
 
 
 @click.command()

@@ -9,13 +9,13 @@ import numpy as np
 
 from vsgpy import Animation, Camera, Model, Renderer
 from vsgpy.app.model_extent import extent_of
-from vsgpy.app.viewpoints import FOV_Y, framing, framing_turntable, picture_up, side_direction, turntable
 from vsgpy.cli.options import option_group
 from vsgpy.cli.parameters import DIRECTION, POINT, POSITIVE, SECONDS, Vector, number_between
 from vsgpy.io.printable import quoted
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.camera import corners_of
 from vsgpy.scene.pose import three_quarter_direction
+from vsgpy.scene.viewpoints import FOV_Y, framing, framing_turntable, picture_up, side_direction, turntable
 
 _NAMES_LISTED = 12
 

@@ -3,7 +3,6 @@
 import click
 
 from vsgpy import Window
-from vsgpy.app.interactive.bindings import BINDINGS
 from vsgpy.cli.loading import Loader, loader_options
 from vsgpy.cli.options import (
     SOURCE,
@@ -15,6 +14,7 @@ from vsgpy.cli.options import (
     up_option,
 )
 from vsgpy.cli.parameters import Vector
+from vsgpy.ui.tools.bindings import BINDINGS
 
 _KEYS = "\n".join(["\b", *(f"{binding.label:<16}{binding.meaning}" for binding in BINDINGS)])
 
@@ -52,7 +52,7 @@ def view(
     plan: bool,
 ) -> None:
     """Show models in a window. A PATH is a file, a survey's folder or a URL."""
-    from vsgpy.app.interactive.session import Session
+    from vsgpy.ui.session import Session
 
     try:
         window = Window(*size, samples=samples, device=device)

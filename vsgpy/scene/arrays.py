@@ -103,3 +103,9 @@ def box_of(points: Array) -> Array:
         return np.array([points.min(axis=0), points.max(axis=0)], np.float64)
     # numpy reduces one long column far quicker than many short rows.
     return np.array([(column.min(), column.max()) for column in points.T], np.float64).T
+
+
+def unit(vector: ArrayLike) -> Array:
+    array = np.asarray(vector, np.float64)
+    direction: Array = array / np.linalg.norm(array)
+    return direction

@@ -2,7 +2,7 @@
 
 import math
 
-from vsgpy.app.events import Button, Click, Drag
+from vsgpy.ui.events import Button, Click, Drag
 
 _CLICK_PIXELS = 4  # a hand moves this far without meaning to
 _DOUBLE_CLICK_SECONDS = 0.4

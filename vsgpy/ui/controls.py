@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from vsgpy.app.events import Click, Drag, Event, KeyPress, Scroll
-from vsgpy.app.orbit import Orbit, unit
 from vsgpy.app.viewer import Viewer
-from vsgpy.app.viewpoints import FOV_Y, framing, side_direction
 from vsgpy.scene import View
-from vsgpy.scene.arrays import Array
+from vsgpy.scene.arrays import Array, unit
+from vsgpy.scene.viewpoints import FOV_Y, framing, side_direction
+from vsgpy.ui.events import Click, Drag, Event, KeyPress, Scroll
+from vsgpy.ui.orbit import Orbit
 
 _DEGREES_A_HEIGHT = 240  # of orbit, for a drag as long as the view is high
 _ZOOM_A_STEP = 0.88

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vsgpy.app.interactive.bindings import BINDINGS
-from vsgpy.app.interactive.lettering import letter, panel
 from vsgpy.scene import (
     Camera,
     Group,
@@ -19,6 +17,8 @@ from vsgpy.scene import (
 )
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.camera import Size
+from vsgpy.ui.tools.bindings import BINDINGS
+from vsgpy.ui.tools.lettering import letter, panel
 
 _AXIS_COLORS = (240, 85, 85), (110, 210, 90), (95, 150, 255)
 _MARGIN, _AXIS_LENGTH = 10, 36  # in screen units

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vsgpy.scene import Camera, rotate
-from vsgpy.scene.arrays import Array, read_only
+from vsgpy.scene.arrays import Array, read_only, unit
 from vsgpy.scene.camera import Size, corners_of
 
 
@@ -104,9 +104,3 @@ class Orbit:
 
     def _posed(self, eye: Array, rotation: Array, distance: float) -> "Orbit":
         return Orbit(replace(self.camera, eye=read_only(eye), rotation=read_only(rotation)), distance)
-
-
-def unit(vector: ArrayLike) -> Array:
-    array = np.asarray(vector, np.float64)
-    direction: Array = array / np.linalg.norm(array)
-    return direction

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsgpy.app.orbit import unit
 from vsgpy.scene import Camera, Model, Node
-from vsgpy.scene.arrays import Array, read_only
+from vsgpy.scene.arrays import Array, read_only, unit
 from vsgpy.scene.pose import pose_towards
 from vsgpy.scene.world_visitor import WorldVisitor
 

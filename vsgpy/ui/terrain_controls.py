@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from vsgpy.app.controls import OrbitControls
-from vsgpy.app.events import Drag
-from vsgpy.app.orbit import Orbit, unit
 from vsgpy.app.viewer import Viewer
 from vsgpy.scene import View, rotate
-from vsgpy.scene.arrays import Array
+from vsgpy.scene.arrays import Array, unit
+from vsgpy.ui.controls import OrbitControls
+from vsgpy.ui.events import Drag
+from vsgpy.ui.orbit import Orbit
 
 _LEAST_DESCENT = 0.1  # a ray that falls more gently would meet the ground too far off to drag by
 _STRAIGHT_DOWN = 0.1  # radians, within which a roll cannot be told from a heading

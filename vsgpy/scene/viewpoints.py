@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.app.orbit import unit
-from vsgpy.scene import Camera, rotate
-from vsgpy.scene.arrays import Array, read_only
-from vsgpy.scene.camera import corners_of
+from vsgpy.scene.arrays import Array, read_only, unit
+from vsgpy.scene.camera import Camera, corners_of
+from vsgpy.scene.matrices import rotate
 from vsgpy.scene.pose import three_quarter_direction
 
 FOV_Y = 35.0

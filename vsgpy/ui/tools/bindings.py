@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from operator import methodcaller
 from typing import Any, NamedTuple
 
-from vsgpy.app.viewpoints import SIDES
+from vsgpy.scene.viewpoints import SIDES
 
 
 class Binding(NamedTuple):

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
-from vsgpy.app.names import short_name
 from vsgpy.app.viewer import Viewer
 from vsgpy.errors import Error
+from vsgpy.io.names import short_name
 from vsgpy.scene import Group, Model
 from vsgpy.schedule import Cancelled, System, Tick, in_background, next_frame, sleep
 

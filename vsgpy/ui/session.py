@@ -10,31 +10,31 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from vsgpy.app.controls import OrbitControls
-from vsgpy.app.events import Click, Drop, Event, KeyPress
-from vsgpy.app.interactive.bindings import ACTIONS
-from vsgpy.app.interactive.grid import Grid
-from vsgpy.app.interactive.models import PlacedModel, models_in
-from vsgpy.app.interactive.opener import Load, Opener, Request
-from vsgpy.app.interactive.overlay import Overlay
-from vsgpy.app.interactive.playback import Playback
-from vsgpy.app.interactive.screenshot import save_new
-from vsgpy.app.interactive.title import Title
-from vsgpy.app.interactive.wireframe import require_wireframes
-from vsgpy.app.names import short_name
-from vsgpy.app.orbit import unit
 from vsgpy.app.renderer import Renderer
-from vsgpy.app.terrain_controls import TerrainControls
 from vsgpy.app.viewer import Viewer
-from vsgpy.app.window import Window
 from vsgpy.compile import MemoryOptions
 from vsgpy.errors import Error, OutOfMemoryError
 from vsgpy.io import load as load_model
+from vsgpy.io.names import short_name
 from vsgpy.io.printable import plain
 from vsgpy.record import CommandGraph
 from vsgpy.record.command_graph import DEFAULT_BACKGROUND
 from vsgpy.scene import Camera, Node, StateGroup, View
+from vsgpy.scene.arrays import unit
 from vsgpy.schedule import System, Tick, sleep
+from vsgpy.ui.controls import OrbitControls
+from vsgpy.ui.events import Click, Drop, Event, KeyPress
+from vsgpy.ui.terrain_controls import TerrainControls
+from vsgpy.ui.tools.bindings import ACTIONS
+from vsgpy.ui.tools.grid import Grid
+from vsgpy.ui.tools.models import PlacedModel, models_in
+from vsgpy.ui.tools.opener import Load, Opener, Request
+from vsgpy.ui.tools.overlay import Overlay
+from vsgpy.ui.tools.playback import Playback
+from vsgpy.ui.tools.screenshot import save_new
+from vsgpy.ui.tools.title import Title
+from vsgpy.ui.tools.wireframe import require_wireframes
+from vsgpy.ui.window import Window
 
 _MESSAGE_SECONDS = 4.0
 

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
-from tests.app.rigs import Surface
 from tests.shapes import moved, quad
-from vsgpy.app.events import Drop, KeyPress
-from vsgpy.app.interactive import title
-from vsgpy.app.interactive.session import Session
-from vsgpy.app.interactive.title import title_of
-from vsgpy.app.names import short_name
+from tests.ui.rigs import Surface
+from vsgpy.io.names import short_name
 from vsgpy.record.swapchain_target import SwapchainTarget
+from vsgpy.ui.events import Drop, KeyPress
+from vsgpy.ui.session import Session
+from vsgpy.ui.tools import title
+from vsgpy.ui.tools.title import title_of
 
 
 @pytest.fixture

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
-from tests.app.rigs import SIZE, Surface, pixel_of, viewing
 from tests.shapes import moved, quad
-from vsgpy.app.events import Click, Drag, KeyPress, Scroll
-from vsgpy.app.pointer import Pointer
+from tests.ui.rigs import SIZE, Surface, pixel_of, viewing
 from vsgpy.record.swapchain_target import SwapchainTarget
+from vsgpy.ui.events import Click, Drag, KeyPress, Scroll
+from vsgpy.ui.pointer import Pointer
 
 CENTRE = np.array([5.0, 0, 0])
 

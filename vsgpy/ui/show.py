@@ -2,10 +2,10 @@
 
 from numpy.typing import ArrayLike
 
-from vsgpy.app.window import Window
 from vsgpy.gpu.opening import DeviceChoice
 from vsgpy.record.command_graph import DEFAULT_BACKGROUND
 from vsgpy.scene import Camera, Node
+from vsgpy.ui.window import Window
 
 
 def show(
@@ -22,7 +22,7 @@ def show(
     frames: int | None = None,
 ) -> None:
     """Show a scene until its window is closed, or for `frames` frames. In the window, H lists the keys."""
-    from vsgpy.app.interactive.session import Session  # here, since headless programs never need it
+    from vsgpy.ui.session import Session  # here, since headless programs never need it
 
     if not isinstance(scene, Node):
         raise TypeError(f"scene must be a Node, such as load() returns, not {type(scene).__name__}")

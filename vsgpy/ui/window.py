@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from vsgpy.app.display import last_error, started_glfw
-from vsgpy.app.events import Button, Drop, Event, KeyPress, Scroll
-from vsgpy.app.pointer import Pointer
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.opening import DeviceChoice, survey_devices
 from vsgpy.record.attachments import checked_size
 from vsgpy.record.swapchain_target import SwapchainTarget
+from vsgpy.ui.display import last_error, started_glfw
+from vsgpy.ui.events import Button, Drop, Event, KeyPress, Scroll
+from vsgpy.ui.pointer import Pointer
 
 _BUTTONS: dict[int, Button] = {0: "left", 1: "right", 2: "middle"}
 

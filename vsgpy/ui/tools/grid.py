@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.app.orbit import Orbit
-from vsgpy.app.viewpoints import upright_axes
 from vsgpy.scene import Camera, Group, Material, Node, VertexIndexDraw, View
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.camera import corners_of
+from vsgpy.scene.viewpoints import upright_axes
+from vsgpy.ui.orbit import Orbit
 
 _MINOR, _MAJOR = (0.36, 0.37, 0.41), (0.55, 0.56, 0.60)
 

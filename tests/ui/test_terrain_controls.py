@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
-from tests.app.rigs import pixel_of, viewing
 from tests.shapes import moved, quad
-from vsgpy.app.events import Drag, Scroll
-from vsgpy.app.orbit import unit
-from vsgpy.app.terrain_controls import TerrainControls
+from tests.ui.rigs import pixel_of, viewing
+from vsgpy.scene.arrays import unit
+from vsgpy.ui.events import Drag, Scroll
+from vsgpy.ui.terrain_controls import TerrainControls
 
 UP = np.array([0.0, 0, 1])
 RADIUS = 1000.0

@@ -15,7 +15,7 @@ from tests.programs import ROOT, environment, python, succeeded
 SQUARE = """
 import vsgpy as vsg
 from tests.shapes import RED, quad
-from vsgpy.app.interactive.session import Session
+from vsgpy.ui.session import Session
 from vsgpy.schedule import System
 
 camera = vsg.Camera.look_at((0, 0, 4), (0, 0, 0), fov_y=90)
@@ -43,7 +43,7 @@ vsg.show(model, vsg.Camera.look_at((0, 0, 4), (0, 0, 0), fov_y=90), size=(400, 4
 
 DROP = """
 import sys, glfw, vsgpy as vsg
-from vsgpy.app.interactive.session import Session
+from vsgpy.ui.session import Session
 
 with vsg.Window(64, 64) as window, Session(window) as session:
     glfw.set_drop_callback(window._handle, None)(window._handle, 2, list(map(str.encode, sys.argv[1:])))

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from vsgpy.app.stats import FrameStats
 from vsgpy.app.viewer import Viewer
-from vsgpy.app.window import Window
 from vsgpy.schedule import System, Tick
+from vsgpy.ui.window import Window
 
 _TIMING_SECONDS = 0.5  # between timed frames, so that the time can be read and few frames wait
 

@@ -1,1 +1,0 @@
-"""The window that `show` and `vsgpy view` open: its keys, guides, title and file loading."""

@@ -1,0 +1,8 @@
+"""What people see and touch: windows, mouse controls, and the interactive viewer."""
+
+from vsgpy.ui.controls import OrbitControls
+from vsgpy.ui.show import show
+from vsgpy.ui.terrain_controls import TerrainControls
+from vsgpy.ui.window import Window
+
+__all__ = ["OrbitControls", "TerrainControls", "Window", "show"]
