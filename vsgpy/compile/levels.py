@@ -12,7 +12,7 @@ from vsgpy.memory.columns import Columns, column
 from vsgpy.scene import LOD, Level, PagedLOD, Volume
 from vsgpy.scene.lod import Metric
 
-DISTANCE, PIXELS, ERROR = range(3)
+DISTANCE, PIXELS, ERROR, INSIDE = range(4)
 _EVERYWHERE = Volume((0, 0, 0))
 
 

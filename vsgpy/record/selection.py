@@ -3,7 +3,7 @@
 import numpy as np
 
 from vsgpy.compile.frames import Frames
-from vsgpy.compile.levels import DISTANCE, PIXELS, Levels
+from vsgpy.compile.levels import DISTANCE, INSIDE, PIXELS, Levels
 from vsgpy.compile.pages import ABSENT, LOADED
 from vsgpy.gpu.types import Array
 from vsgpy.record.cull import frustum_planes
@@ -75,7 +75,8 @@ def _measure(
     planes = _planes(camera, size)
     reach = np.abs(axes @ planes[:, :3].T).sum(axis=1) + radius[:, None]
     inside = (np.einsum("ni,pi->np", offset, planes[:, :3]) + planes[:, 3] + reach >= 0).all(axis=1)
-    in_view = np.where(levels.bounded[lods], inside, np.isfinite(scale))
+    kind = levels.metric[lods]
+    in_view = np.where(levels.bounded[lods] & (kind != INSIDE), inside, np.isfinite(scale))
 
     # What is left of the offset after going as far as the box allows along each of its axes.
     along = np.clip(np.einsum("nij,nj->ni", axes, offset) / np.maximum(lengths * lengths, _TINY), -1, 1)
@@ -92,10 +93,10 @@ def _measure(
         depth = np.maximum(np.abs(offset @ camera.rotation[2]), _TINY)
         pixels = extent / depth * np.sqrt(4 * focal * focal + (width * width + height * height) / 2)
         error_pixels = levels.error[lods] * scale * focal / np.maximum(gap, 1e-12 * extent + _TINY)
-    kind = levels.metric[lods]
     metric = np.where(
         kind == DISTANCE, distance / scale / detail, np.where(kind == PIXELS, pixels, error_pixels) * detail
     )
+    metric = np.where(kind == INSIDE, gap <= 0, metric)
     return in_view, np.minimum(metric, _LARGEST_METRIC), np.nan_to_num(extent / np.maximum(distance, _TINY))
 
 

@@ -12,7 +12,7 @@ from vsgpy.scene.arrays import Array, read_only, real_array, require_finite, vec
 from vsgpy.scene.group import Group
 from vsgpy.scene.node import Node
 
-Metric = Literal["distance", "pixels", "error"]
+Metric = Literal["distance", "pixels", "error", "inside"]
 PageSource = Callable[[], Node]
 
 
@@ -83,8 +83,9 @@ class LOD(Group):
     """Shows those of its levels whose range holds the metric, and nothing while `volume` is out of view.
 
     metric: "distance" from the eye to the volume's centre, in the node's own units; "pixels", the size of
-        the volume on screen, as OpenSceneGraph reckons it; or "error", the pixels that `error` scene units
-        span at the volume's nearest point, as in 3D Tiles
+        the volume on screen, as OpenSceneGraph reckons it; "error", the pixels that `error` scene units
+        span at the volume's nearest point, as in 3D Tiles; or "inside", 1 while the eye is in the volume and
+        0 while it is not. That last volume bounds the eye and not the levels, so it need not be in view.
     """
 
     __slots__ = ("_error", "_metric", "_volume")
@@ -100,7 +101,7 @@ class LOD(Group):
     ) -> None:
         super().__init__(levels, name=name)
         if metric not in get_args(Metric):
-            raise ValueError(f'metric must be "distance", "pixels" or "error", not {metric!r}')
+            raise ValueError(f'metric must be "distance", "pixels", "error" or "inside", not {metric!r}')
         if not 0 <= error < math.inf:
             raise ValueError(f"error must be a finite number, 0 or more, not {error}")
         if not all(isinstance(level, Level) for level in self.children) or len(set(self.children)) < len(

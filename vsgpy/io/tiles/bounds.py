@@ -46,8 +46,7 @@ class Bounds(NamedTuple):
         return Bounds("region", (low[0], low[1], high[0], high[1], low[2], high[2]))
 
 
-def bounds_of(tile: Entry) -> Bounds:
-    entry = tile.child("boundingVolume")
+def bounds_of(entry: Entry) -> Bounds:
     kind = next((kind for kind in _SIZES if kind in entry), None)
     if kind is None:
         raise entry.error("it must have a box, a region or a sphere")

@@ -1,8 +1,9 @@
 """Tiles as PagedLODs, built a step at a time by the functions that a pager calls.
 
 Children that replace their parent's content load as one page, so that the parent goes only when they are all
-there. Any other tile is a page of its own, which loads when it comes into view. Each content has one
-transform into the space of the whole tileset, and the PagedLODs are under none.
+there. Any other tile is a page of its own, which loads when it comes into view; so is every tile with a request
+volume, which also waits for the eye to enter that. Each content has one transform into the space of the whole
+tileset, and the PagedLODs are under none.
 """
 
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from vsgpy.errors import LoadError
 from vsgpy.io.tiles.opening import Descendants, open_tile
 from vsgpy.io.tiles.tile import BrokenTile, Tile
 from vsgpy.io.tiles.together import open_together
-from vsgpy.scene import Group, Level, Node, PagedLOD
+from vsgpy.scene import LOD, Group, Level, Node, PagedLOD
 
 THRESHOLD = 16.0  # pixels of error, from which a tile is refined
 MOST_TILES_IN_A_PAGE = 20_000  # an implicit tiling can claim any number of empty ones
@@ -21,10 +22,14 @@ MOST_TILES_IN_A_PAGE = 20_000  # an implicit tiling can claim any number of empt
 
 def root_node(root: Tile) -> Node:
     """With the root's own content read, through any tilesets that only name another."""
-    contents, below = open_tile(root.resolved())
-    while not contents and len(below.roots) == 1 and not below.tile.has_children:
-        contents, below = open_tile(below.roots[0].resolved())
-    return _holding(contents, below) if contents else _lod(below.tile, Level(_Additions(below)))
+    while not root.request_volume:
+        contents, below = open_tile(root.resolved())
+        if contents:
+            return _holding(contents, below)
+        if len(below.roots) != 1 or below.tile.has_children:
+            return _lod(below.tile, Level(_Additions(below)))
+        root = below.roots[0]
+    return _in_view(root)
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,23 +70,31 @@ class _Additions:
         return f"{self.below.tile}, children"
 
 
+@dataclass(frozen=True, repr=False)
 class _Replacements(_Additions):
     """Loads the nearest contents under a tile, on every branch."""
 
+    replaced: Node | None = None
+
     def __call__(self) -> Node:
         with np.errstate(all="ignore"):
-            nodes, waiting, count = list[Node](), self.below.tiles(), 0
+            nodes, on_request, waiting, count = list[Node](), list[Tile](), self.below.tiles(), 0
             while waiting:
                 if (count := count + len(waiting)) > MOST_TILES_IN_A_PAGE:
                     cause = f"it takes over {MOST_TILES_IN_A_PAGE} tiles to replace"
                     raise self.below.tile.document.source.error(self.below.tile.place, cause)
-                generation, waiting = waiting, []
+                on_request += [tile for tile in waiting if tile.request_volume]
+                generation, waiting = [tile for tile in waiting if not tile.request_volume], []
                 for contents, below in open_together(generation):
                     if contents:
                         nodes.append(_holding(contents, below))
                     else:
                         waiting += below.tiles()
-            return Group(nodes)
+            if (
+                on_request and self.replaced is not None and not nodes
+            ):  # it stays until there is something in its place
+                nodes.append(_outside_all(on_request, self.replaced))
+            return Group([*nodes, *map(_in_view, on_request)])
 
 
 def _holding(contents: list[Node], below: Descendants) -> Node:
@@ -90,11 +103,18 @@ def _holding(contents: list[Node], below: Descendants) -> Node:
         return content
     if below.tile.adds:
         return _lod(below.tile, Level(content), Level(_Additions(below), THRESHOLD))
-    return _lod(below.tile, Level(content, 0, THRESHOLD), Level(_Replacements(below), THRESHOLD))
+    return _lod(below.tile, Level(content, 0, THRESHOLD), Level(_Replacements(below, content), THRESHOLD))
 
 
-def _in_view(tile: Tile) -> PagedLOD:
-    return _lod(tile, Level(_OwnPage(tile)))
+def _in_view(tile: Tile) -> LOD:
+    page = _lod(tile, Level(_OwnPage(tile)))
+    return LOD([Level(page, 1)], tile.request_volume, "inside") if tile.request_volume else page
+
+
+def _outside_all(tiles: list[Tile], node: Node) -> Node:
+    for tile in tiles:
+        node = LOD([Level(node, 0, 1)], tile.request_volume, "inside")
+    return node
 
 
 def _lod(tile: Tile, *levels: Level) -> PagedLOD:

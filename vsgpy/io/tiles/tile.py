@@ -1,6 +1,6 @@
 """Tiles as descriptions: small, picklable, and already placed in the space of the whole tileset."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, NoReturn
 
 from vsgpy.errors import LoadError
@@ -30,6 +30,7 @@ class Tile:
     world: the (4, 4) product of its transform and all those above it
     adds: whether its children are drawn with it, and not in its place
     place: which tile of its document this is, for messages
+    request_volume: where the eye must be for it, and all that is under it, to load and show
     """
 
     document: Document
@@ -38,6 +39,7 @@ class Tile:
     error: float
     adds: bool
     place: str
+    request_volume: Volume | None = field(default=None, kw_only=True)
 
     def resolved(self) -> "Tile":
         """This tile, once any file that says what it holds has been read."""

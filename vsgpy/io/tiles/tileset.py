@@ -87,10 +87,11 @@ def _tile(entry: Entry, document: Document, parent: Tile | None) -> Tile:
         raise entry.error("its refine must be ADD or REPLACE")
     if entry.flag("children") and not isinstance(entry.fields["children"], list):
         raise entry.error("its children must be a list")
-    bounds = bounds_of(entry)
+    bounds = bounds_of(entry.child("boundingVolume"))
+    request = bounds_of(entry.child("viewerRequestVolume")) if "viewerRequestVolume" in entry else None
     with entry.source.blaming(entry.place):
         world = _placed(entry, parent.world if parent else _IDENTITY)
-        volume = bounds.volume(world)
+        volume, request_volume = bounds.volume(world), request.volume(world) if request else None
     if "geometricError" in entry or parent is None:
         # The limit keeps an error that means "always refine" finite on its way to the screen.
         error = min(1e30, max(entry.number("geometricError", 1e30), 0) * largest_scale(world))
@@ -102,9 +103,9 @@ def _tile(entry: Entry, document: Document, parent: Tile | None) -> Tile:
     else:
         implicit = entry.extension("3DTILES_implicit_tiling")
     if implicit is None:
-        return ListedTile(*common, entry)
+        return ListedTile(*common, entry, request_volume=request_volume)
     tiling = Tiling.of(implicit, bounds, _uris(entry))
-    return ImplicitTile(*common, tiling, 0, (0,) * tiling.dimensions, None)
+    return ImplicitTile(*common, tiling, 0, (0,) * tiling.dimensions, None, request_volume=request_volume)
 
 
 def _placed(entry: Entry, above: Array) -> Array:
