@@ -60,6 +60,14 @@ def obj_text(positions, faces):
     return "\n".join(lines) + "\n"
 
 
+def textured_obj(folder, encoded, statements="map_Kd picture.bin"):
+    """A square, whose material has those statements. `encoded` is saved as picture.bin."""
+    write(folder / "picture.bin", encoded)
+    write(folder / "square.mtl", f"newmtl paint\n{statements}\n")
+    corners = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n"
+    return write(folder / "square.obj", f"mtllib square.mtl\n{corners}usemtl paint\nf 1/1 2/2 3/3 4/4\n")
+
+
 def ascii_stl(facets, name="part"):
     loops = ("".join(f"   vertex {_words(corner)}\n" for corner in facet) for facet in facets)
     body = "".join(f" facet normal 0 0 0\n  outer loop\n{loop}  endloop\n endfacet\n" for loop in loops)

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vsgpy.io.machine import raise_if_machine_failed
 from vsgpy.io.source import Source
 from vsgpy.scene.arrays import Array
 
 _HEADER = struct.Struct("<5sBBBBH")
 _OLDEST_VERSION = 2, 2  # the one that glTF and 3D Tiles name
+_NEWEST_VERSION = 2, 3
 _POINT_CLOUD, _EDGEBREAKER, _HAS_METADATA = 0, 1, 0x8000
 _SPARE_POINTS = 1024
 
@@ -29,6 +31,10 @@ def decode_draco(source: Source, data: bytes | memoryview, place: str, expected_
         points, faces = _declared_counts(data)
     except (IndexError, struct.error):
         raise source.error(place, "its Draco data ends within its header") from None
+    except NotImplementedError as error:
+        raise source.error(
+            place, str(error), "Compress it again as Draco 2.2, or export it without"
+        ) from None
     except ValueError as error:
         raise source.error(place, str(error)) from None
     # The decoder allocates for these counts before it looks for their bytes.
@@ -39,7 +45,8 @@ def decode_draco(source: Source, data: bytes | memoryview, place: str, expected_
         decoded = DracoPy.decode(data)
         attributes = {int(each["unique_id"]): each["data"] for each in decoded.attributes}
         triangles = np.reshape(decoded.faces, (-1, 3)) if isinstance(decoded, DracoPy.DracoMesh) else None
-    except Exception:  # the binding raises many kinds, and none says what was wrong
+    except Exception as error:  # the binding raises many kinds, and none says what was wrong
+        raise_if_machine_failed(error, "decoding Draco data")
         raise source.error(place, "its Draco data is damaged") from None
     attributes = {number: values for number, values in attributes.items() if values is not None}
     source.claim(sum(values.nbytes for values in attributes.values()), place)
@@ -52,7 +59,9 @@ def _declared_counts(data: bytes) -> tuple[int, int]:
     if magic != b"DRACO":
         raise ValueError("its Draco data does not begin with DRACO")
     if (major, minor) < _OLDEST_VERSION:
-        raise ValueError(f"its Draco bitstream, version {major}.{minor}, is too old")
+        raise NotImplementedError(f"its Draco bitstream, version {major}.{minor}, is too old to be supported")
+    if (major, minor) > _NEWEST_VERSION:
+        raise NotImplementedError(f"its Draco bitstream, version {major}.{minor}, is too new to be supported")
     cursor = _Cursor(data, _HEADER.size)
     if flags & _HAS_METADATA:
         for _ in range(cursor.varint()):

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from vsgpy.io.machine import raise_if_machine_failed
 from vsgpy.io.printable import quoted
 from vsgpy.io.source import Source
 from vsgpy.scene.arrays import Array
@@ -26,6 +27,8 @@ MOST_PIXELS = 32768**2
 # Listed, because Pillow would hand some other formats to outside programs. TGA has no signature, so it is last.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "DDS", "PSD", "TGA")
 _PIXELS_AT_ONCE = 2**28  # a picture briefly takes three times its size, so the largest take turns
+_WORKING_BYTES = 16  # for each pixel: progressive JPEG and WebP hold several copies
+_LARGEST_WEBP = 16383**2
 _TIFF_WIDTH, _TIFF_HEIGHT = 256, 257
 
 
@@ -50,8 +53,9 @@ def decode_images(
         pool = ThreadPoolExecutor(threads) if threads > 1 else None
         try:
             results: list[Array | None] = []
-            outcomes = pool.map(_outcome, images) if pool else map(_outcome, images)
-            for outcome, (_, label) in zip(outcomes, encoded, strict=True):
+            labels = [label for _, label in encoded]
+            outcomes = pool.map(_outcome, images, labels) if pool else map(_outcome, images, labels)
+            for outcome, label in zip(outcomes, labels, strict=True):
                 if isinstance(outcome, str):
                     _warn(source, label, f"cannot be decoded ({outcome})")
                 results.append(None if isinstance(outcome, str) else outcome)
@@ -69,6 +73,11 @@ def rgba_of(image: "Image") -> Array:
     # Pillow's own conversion clips deep greys at 255 instead of scaling them.
     grey = np.nan_to_num(np.asarray(image, np.float32)) / (1 if image.mode == "F" else 65535)
     return as_rgba8(np.repeat(np.clip(grey, 0, 1)[..., None], 3, axis=2), "pixels")
+
+
+def blame_machine_first(error: Exception, label: str, pixel_count: int) -> None:
+    """Raises unless `error`, from decoding a picture, is the picture's fault."""
+    raise_if_machine_failed(error, f"decoding the texture {label}", _WORKING_BYTES * pixel_count)
 
 
 @contextmanager
@@ -91,6 +100,8 @@ def _opened(source: Source, data: bytes | memoryview, label: str) -> "Image | No
     except DecompressionBombError:
         _warn(source, label, "has too many pixels for its format")
     except Exception as error:  # Pillow's plugins raise many kinds on damaged data
+        # WebP's decoder takes its memory before it tells its size.
+        blame_machine_first(error, label, _LARGEST_WEBP // 2 if "create decoder" in str(error) else 0)
         _warn(source, label, f"cannot be decoded ({error})")
     else:
         if image is None:
@@ -119,11 +130,14 @@ def _identified(data: bytes | memoryview) -> "Image | None":
     return None
 
 
-def _outcome(image: "Image | None") -> Array | str | None:
+def _outcome(image: "Image | None", label: str) -> Array | str | None:
     """The pixels, or what went wrong."""
+    if image is None:
+        return None
     try:
-        return None if image is None else _decoded(image)
+        return _decoded(image)
     except Exception as error:  # as in `_opened`
+        blame_machine_first(error, label, image.width * image.height)
         return str(error)
 
 

@@ -9,7 +9,7 @@ import math
 from typing import TYPE_CHECKING
 
 from vsgpy.errors import LoadError
-from vsgpy.io.images import MOST_PIXELS, decode_images, rgba_of
+from vsgpy.io.images import MOST_PIXELS, blame_machine_first, decode_images, rgba_of
 from vsgpy.io.osgb.records import ImageRecord, RawPixels
 from vsgpy.io.printable import quoted
 from vsgpy.io.source import Source
@@ -43,15 +43,18 @@ def decode(source: Source, image: ImageRecord, side: int | None) -> Array | None
         data = None if path is None else source.read_asset(path, "texture")
     if data is None:
         return None
-    label = quoted(image.file_name)
+    label, pixel_count = quoted(image.file_name), 0
     try:
         if image.raw is not None:
             return _reduced(_from_pixels(source, data, image.raw), side)[::-1]
         if data[: len(_JPEG)] == _JPEG:
-            return _reduced(_from_jpeg(source, data, side), side)
+            picture = _from_jpeg(source, data, side)
+            pixel_count = picture.width * picture.height
+            return _reduced(picture, side)
     except LoadError:
         raise
     except Exception as error:  # Pillow raises many kinds on damaged data
+        blame_machine_first(error, label, pixel_count)
         cause = f"loaded without the texture {label}: it cannot be decoded ({error})"
         source.warn(cause, "Export it again with JPEG or PNG textures")
         return None
