@@ -14,6 +14,7 @@ from vsgpy.compile.styles import Styles
 from vsgpy.gpu.types import Array, BufferUsage
 from vsgpy.memory.allocation import OwnedBuffer
 from vsgpy.memory.columns import Columns, as_index, column, rows_at, run_starts
+from vsgpy.scene.bulk import bulk_of
 from vsgpy.transfer import Destinations
 
 _ROWS_AT_ONCE = 16384  # bounds the temporaries
@@ -69,14 +70,17 @@ class DrawTable:
         return self.boxes.bounds(self.rows.size)
 
     def extent(self) -> Array | None:
-        """What to frame: like `bounds`, but without empty draws, and the same whichever pages are loaded."""
+        """What to frame: the bulk of what is drawn, and the same whichever pages are loaded."""
         rows, meshes = self.rows, self._geometry.meshes
-        empty = meshes.live & (meshes.index_count == 0)
-        if not (self.levels or empty.any()):
-            return self.bounds
-        ids = np.flatnonzero(rows.live[: rows.size])
-        lasting = ids[~(self.levels.transient[rows.level[ids]] | empty[rows.mesh[ids]])]
-        return box_round(np.hstack([self.boxes.array[:, lasting], self.levels.hollow_boxes(self.frames)]))
+        boxes, empty = self.boxes.array[:, : rows.size], meshes.live & (meshes.index_count == 0)
+        if self.levels or empty.any():
+            ids = np.flatnonzero(rows.live[: rows.size])
+            boxes = boxes.copy()
+            boxes[:, ids[self.levels.transient[rows.level[ids]] | empty[rows.mesh[ids]]]] = np.nan
+        bulk = bulk_of(
+            boxes, lambda ids: (meshes.keys_of(rows.mesh[ids]), self.frames.world[rows.frame[ids]])
+        )
+        return box_round(np.hstack([bulk, self.levels.hollow_boxes(self.frames)]) if self.levels else bulk)
 
     def owners(self) -> Owners:
         self.identities.watched = True

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vsgpy.errors import HostCopyError
-from vsgpy.scene.arrays import Array, affine_matrices, read_only, real_array, rows_of
+from vsgpy.scene.arrays import Array, affine_matrices, box_of, read_only, real_array, rows_of
 from vsgpy.scene.changes import announce
 from vsgpy.scene.deformation import Deformation
 from vsgpy.scene.material import Material, checked_material
 from vsgpy.scene.node import Node
+from vsgpy.scene.strays import without_strays
 from vsgpy.scene.vertices import ARRAY_NAMES, Vertices
 
 Topology = Literal["points", "lines", "triangles"]
@@ -33,6 +34,7 @@ class VertexIndexDraw(Node):
     """
 
     __slots__ = (
+        "_bulk",
         "_corners",
         "_deformation",
         "_index_count",
@@ -43,6 +45,7 @@ class VertexIndexDraw(Node):
         "_vertices",
     )
 
+    _bulk: tuple[int, Array | None] | None  # the version of the vertices that was measured, and the result
     _index_count: int | None
     _indices: Array | None
 
@@ -221,14 +224,59 @@ class VertexIndexDraw(Node):
         given = zip(ARRAY_NAMES, (positions, normals, uvs, colors), strict=False)
         self._vertices.update(start, {name: rows for name, rows in given if rows is not None})
 
+    def drawn_positions(self) -> Array:
+        """The (n, 3) positions that an index uses, in the present pose. It is for measuring, not for frames."""
+        return self._used(
+            self.positions if self._deformation is None else self._deformation.posed_positions()
+        )
+
+    def bulk_of(self, positions: Array) -> Array:
+        """What to frame of `drawn_positions`. Only a cloud has strays: a triangle or a line is always meant."""
+        return without_strays(positions) if self._corners == 1 else positions
+
+    def bulk_box(self) -> Array | None:
+        """The (2, 3) box to frame, without unused vertices and strays. None if that of all vertices will do."""
+        box = self._bulk_at_rest()
+        if box is None or self._deformation is None:
+            return box
+        return box_of(self.bulk_of(self.drawn_positions())) if self._has_host_copy else None
+
     def drop_host_copy(self) -> None:
         """Called by the pipeline once a draw with `keep_host_copy` off is on its devices."""
+        self._bulk_at_rest()  # the last chance to measure it
         if not self._vertices.keepers:
             self._vertices.drop_host_copy(repr(self))
         if self._index_count:
             self._indices = None
 
+    @property
+    def _has_host_copy(self) -> bool:
+        return self._indices is not None and self._vertices.has_host_copy
+
+    def _used(self, positions: Array) -> Array:
+        """The rows that an index uses, perhaps with repeats: the very same array if that is all of them."""
+        if self._index_count is None:
+            return positions
+        if self._index_count < len(positions):
+            return positions[self.packed_indices]
+        used = np.zeros(len(positions), bool)
+        used[self.packed_indices] = True
+        return positions if used.all() else positions[used]
+
+    def _bulk_at_rest(self) -> Array | None:
+        vertices = self._vertices
+        if self._bulk is None or self._bulk[0] != vertices.version:
+            box = None
+            if self._has_host_copy and self.primitive_count:
+                positions = vertices.local_positions()
+                bulk = self.bulk_of(self._used(positions))
+                if bulk is not positions and ((inner := box_of(bulk)) != vertices.local_box()).any():
+                    box = inner + vertices.origin
+            self._bulk = vertices.version, box
+        return self._bulk[1]
+
     def _set_indices(self, indices: Array | None, reach: int) -> None:
+        self._bulk = None
         self._indices = _NO_INDICES if indices is None else indices
         self._index_count = None if indices is None else len(indices)
         if reach > self._vertices.required_count:
@@ -238,7 +286,7 @@ class VertexIndexDraw(Node):
         return super().__getstate__() | {"_indices": self.packed_indices}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
+        super().__setstate__(state | {"_bulk": None})
         self._vertices.shared = True  # a shallow copy does share them
         self._vertices.keepers += bool(self._keep_host_copy)
         self.instances = self._instances  # unpickled arrays are writable

@@ -20,8 +20,8 @@ _POINTS_AT_ONCE = 2**20
 class Summary:
     """Counts include instances. `bounds` is the (2, 3) world-space minimum and maximum; None if empty.
 
-    Every level that a LOD holds counts, and none that is paged. `extent` also takes in the volume of each
-    hollow PagedLOD.
+    Every level that a LOD holds counts, and none that is paged. `extent` is what a default camera frames:
+    it leaves out the strays of point clouds, and takes in the volume of each hollow PagedLOD.
     """
 
     triangles: int
@@ -40,14 +40,17 @@ def summarize(root: Node) -> Summary:
     visitor = _Collector()
     visitor.traverse(root)
     counts = {"triangles": 0, "lines": 0, "points": 0}
-    boxes = []
+    boxes, bulks = [], []
     for draw, placements in visitor.placements.items():
         matrices = np.array(placements)
         if draw.instances is not None:
             matrices = (matrices[:, None] @ draw.instances).reshape(-1, 4, 4)
         counts[draw.topology] += draw.primitive_count * len(matrices)
         if draw.primitive_count:
-            boxes += _placed_extremes(_drawn_positions(draw), matrices)
+            positions = draw.drawn_positions()
+            extremes, bulk = _placed_extremes(positions, matrices), draw.bulk_of(positions)
+            boxes += extremes
+            bulks += extremes if bulk is positions else _placed_extremes(bulk, matrices)
     materials = visitor.materials - {None}
     textures = {texture for material in materials if material for texture in material.textures} - {None}
     return Summary(
@@ -57,7 +60,7 @@ def summarize(root: Node) -> Summary:
         materials=len(materials),
         textures=len(textures),
         bounds=_box_round(boxes),
-        extent=_box_round(boxes + visitor.volume_corners),
+        extent=_box_round(bulks + visitor.volume_corners),
     )
 
 
@@ -87,15 +90,6 @@ class _Collector(WorldVisitor):
     def visit_vertex_index_draw(self, node: VertexIndexDraw) -> None:
         self.placements.setdefault(node, []).append(self.matrix)
         self.materials.add(node.material)
-
-
-def _drawn_positions(draw: VertexIndexDraw) -> Array:
-    positions = draw.positions if draw.deformation is None else draw.deformation.posed_positions()
-    if draw.indices is None:
-        return positions
-    used = np.zeros(draw.vertices.count, bool)
-    used[draw.indices] = True
-    return positions[used]
 
 
 def _placed_extremes(positions: Array, matrices: Array) -> list[Array]:
