@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from vsgpy.app.stats import FrameStats
+from vsgpy.atomic import replacing
 from vsgpy.compile.identities import Owners
 from vsgpy.compile.placements import Placement
 from vsgpy.gpu.types import Array
@@ -93,7 +94,7 @@ class Frame:
             _write_png(self._output("color"), path)
         elif suffix == ".npz":
             arrays = {name: getattr(self, name) for name in ("color", "depth", "normal", "id")}
-            with Path(path).open("wb") as file:
+            with replacing(path) as file:
                 np.savez_compressed(
                     file,
                     version=NPZ_VERSION,
@@ -155,8 +156,7 @@ class Frame:
             )
         else:
             picture = (self.id[..., None] * np.array([151, 83, 211], np.uint32)).astype(np.uint8)
-        _write_png(picture, buffer := io.BytesIO())
-        return buffer.getvalue()
+        return _png_of(picture)
 
     def __getstate__(self) -> dict[str, Any]:
         """The arrays travel, but not the scene that `mask` needs."""
@@ -199,10 +199,17 @@ def _label(
     return label
 
 
-def _write_png(pixels: Array, destination: Any, **text: str) -> None:
+def _write_png(pixels: Array, path: str | PathLike[str], **text: str) -> None:
+    encoded = _png_of(pixels, **text)
+    with replacing(path) as file:
+        file.write(encoded)
+
+
+def _png_of(pixels: Array, **text: str) -> bytes:
     from PIL import Image, PngImagePlugin
 
     chunks = PngImagePlugin.PngInfo()
     for key, value in text.items():
         chunks.add_text(key, value)
-    Image.fromarray(pixels).save(destination, "PNG", compress_level=3, pnginfo=chunks)
+    Image.fromarray(pixels).save(buffer := io.BytesIO(), "PNG", compress_level=3, pnginfo=chunks)
+    return buffer.getvalue()

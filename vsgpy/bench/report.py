@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from vsgpy.atomic import replacing
 from vsgpy.bench.allocation import STRATEGIES, Result
 from vsgpy.errors import Error
 
@@ -59,7 +60,9 @@ def save_plot(figure: Any, results: Sequence[Result], path: Path) -> None:
             axes.set(xscale="log", yscale="log", xlabel="meshes", ylabel=label)
             axes.grid(alpha=0.3)
         strip.axes[0].legend()
-    figure.savefig(path)
+    path = path if path.suffix else path.with_suffix(".png")
+    with replacing(path) as file:
+        figure.savefig(file, format=path.suffix[1:])
 
 
 def _by_device(results: Sequence[Result]) -> dict[str, list[Result]]:

@@ -1,7 +1,5 @@
 """Writing several files so that all appear whole, or none changes."""
 
-import errno
-import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,6 +8,7 @@ from typing import Self
 
 import click
 
+from vsgpy.atomic import is_stream, replace_all, writable_target
 from vsgpy.io.printable import plain
 
 
@@ -19,43 +18,48 @@ class StagedFiles:
     def __init__(self) -> None:
         self._cleanup = ExitStack()
         self._folders: dict[Path, Path] = {}
-        self._moves: dict[Path, Path] = {}
+        self._stand_ins: dict[Path, Path] = {}
 
     def check(self, path: Path) -> None:
         """Fail now if that file could not be written later."""
         with _explained(path):
-            self._stand_in(path)
+            if not is_stream(path):
+                self._folder_beside(writable_target(path))
 
     @contextmanager
     def writing(self, path: Path) -> Iterator[Path]:
         """Gives the name to write under for now."""
         with _explained(path):
-            self._moves[path] = self._stand_in(path)
-            yield self._moves[path]
+            if is_stream(path):
+                yield path
+                return
+            target = writable_target(path)
+            if target in self._stand_ins:
+                raise ValueError("another output leads to the same file")
+            self._stand_ins[target] = self._folder_beside(target) / f"{len(self._stand_ins)}{path.suffix}"
+            yield self._stand_ins[target]
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
         with self._cleanup:
-            for path, stand_in in self._moves.items() if kind is None else ():
-                with _explained(path):
-                    stand_in.replace(os.path.realpath(path))
+            if kind is None:
+                with _explained("the outputs"):
+                    replace_all(self._stand_ins)
 
-    def _stand_in(self, path: Path) -> Path:
-        place = Path(os.path.realpath(path))  # so that a link is written through, not replaced
-        if place.is_dir():
-            raise IsADirectoryError(errno.EISDIR, "it is a folder")
-        if place.parent not in self._folders:
-            folder = tempfile.TemporaryDirectory(prefix=".vsgpy-", dir=place.parent)
-            self._folders[place.parent] = Path(self._cleanup.enter_context(folder))
-        return self._folders[place.parent] / f"{len(self._moves)}{path.suffix}"
+    def _folder_beside(self, target: Path) -> Path:
+        if target.parent not in self._folders:
+            folder = tempfile.TemporaryDirectory(prefix=".vsgpy-", dir=target.parent)
+            self._folders[target.parent] = Path(self._cleanup.enter_context(folder))
+        return self._folders[target.parent]
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _explained(subject: Path | str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError) as error:
+        subject = getattr(error, "filename2", None) or subject  # the target of a rename
         cause = getattr(error, "strerror", None) or error
-        raise click.ClickException(f"cannot write {plain(str(path))}: {cause}") from None
+        raise click.ClickException(f"cannot write {plain(str(subject))}: {cause}") from None

@@ -18,7 +18,8 @@ class Span(NamedTuple):
 
 def write_chrome_trace(spans: Iterable[Span], path: str | os.PathLike[str]) -> None:
     import json
-    from pathlib import Path
+
+    from vsgpy.atomic import replacing
 
     ordered = sorted(spans, key=lambda span: (span.start, -span.seconds))  # a parent before its children
     origin = ordered[0].start if ordered else 0.0
@@ -48,4 +49,5 @@ def write_chrome_trace(spans: Iterable[Span], path: str | os.PathLike[str]) -> N
         for track, number in tracks.items()
     ]
     trace = {"traceEvents": [*names, *events], "displayTimeUnit": "ms"}
-    Path(path).write_text(json.dumps(trace), encoding="utf-8")
+    with replacing(path) as file:
+        file.write(json.dumps(trace).encode())

@@ -4,12 +4,12 @@ The file is a CRC-32 and then the driver's own data. Drivers crash on damaged da
 check is passed over. The cache only saves time: a failure to read or write it is no error.
 """
 
-import os
 import zlib
 from contextlib import suppress
 
 from platformdirs import user_cache_path
 
+from vsgpy.atomic import replacing
 from vsgpy.gpu.vulkan.api import create, ffi, lib, struct
 from vsgpy.gpu.vulkan.owner import Owned, Owner
 
@@ -43,14 +43,10 @@ class PipelineCache(Owned):
         super()._release()
 
     def _save(self, data: bytes) -> None:
-        partial = self._path.with_suffix(f".{os.getpid()}-{id(self)}.tmp")
         with suppress(OSError):
-            try:
-                self._path.parent.mkdir(parents=True, exist_ok=True)
-                partial.write_bytes(_checksum(data) + data)
-                partial.replace(self._path)
-            finally:
-                partial.unlink(missing_ok=True)
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(self._path) as file:
+                file.write(_checksum(data) + data)
 
 
 def _checksum(data: bytes) -> bytes:

@@ -8,13 +8,13 @@ import hashlib
 import json
 import math
 import os
-import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
+from vsgpy.atomic import replacing
 from vsgpy.io.osgb.layout import RootFile
 from vsgpy.io.osgb.scanning import Scan
 from vsgpy.io.osgb.spheres import Sphere
@@ -51,13 +51,8 @@ def write_scans(path: Path, scans: Mapping[RootFile, Scan]) -> None:
     ]
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        handle, name = tempfile.mkstemp(".tmp", dir=path.parent)
-        try:
-            with os.fdopen(handle, "w") as file:
-                file.write(json.dumps({"version": VERSION, "roots": rows}))
-            Path(name).replace(path)
-        except OSError:
-            Path(name).unlink()
+        with replacing(path) as file:
+            file.write(json.dumps({"version": VERSION, "roots": rows}).encode())
 
 
 def _scan_from(
