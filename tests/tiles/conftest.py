@@ -43,10 +43,14 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+
 @contextmanager
 def _running():
     """`files` maps a name to bytes, a status, a function of the handler, or a list of those to give in turn."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+    with _Server(("127.0.0.1", 0), _Handler) as server:
         server.files, server.requests, server.ending = {}, [], threading.Event()
         server.origin = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()

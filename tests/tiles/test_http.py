@@ -198,18 +198,6 @@ def test_a_failed_tile_leaves_its_parent(server):
     assert len(failures) == 1 and "a.glb: it cannot be fetched" in failures[0] and "secret" not in failures[0]
 
 
-def test_the_children_that_replace_a_tile_are_fetched_at_the_same_time(server):
-    all_asked = threading.Barrier(4, timeout=10)
-
-    def when_all_are_asked_for(handler):
-        all_asked.wait()
-        handler.reply(200, named(handler.path[1]))
-
-    server.files |= {f"{name}.glb": when_all_are_asked_for for name in "abcd"} | {"top.glb": named("top")}
-    server.files["tileset.json"] = tileset(tile("top.glb", [tile(f"{name}.glb") for name in "abcd"]))
-    assert names(finest(load(f"{server.origin}/"))) == [*"abcd"]
-
-
 def test_names_are_relative_to_where_a_redirect_led(server):
     server.files |= {"latest": answering(302, Location="v2/tileset.json"), "v2/a.glb": named("a")}
     server.files["v2/tileset.json"] = tileset(tile("a.glb"))

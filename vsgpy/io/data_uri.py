@@ -13,6 +13,8 @@ def data_uri_bytes(uri: str) -> bytes:
     kind, _, content = uri.partition(",")
     try:
         data = unquote_to_bytes(content)
-        return binascii.a2b_base64(data + b"==") if kind.endswith(";base64") else data  # may lack padding
+        return (
+            binascii.a2b_base64(data + b"==") if kind.rstrip().lower().endswith(";base64") else data
+        )  # may lack padding
     except ValueError:
         raise ValueError("its data URI is not valid base64") from None

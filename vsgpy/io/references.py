@@ -4,12 +4,12 @@ A name is judged twice: as written, before the file system is asked about it, si
 device must not even be touched; and again once its links are resolved.
 """
 
+import errno
 import itertools
 import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -19,12 +19,32 @@ _FILE_SCHEME = re.compile(r"^file:(//)?", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"/|[a-zA-Z]:")
 _FOLDERS_SEARCHED = 200  # a model may lie in a home folder
 _LONGEST_TAIL = 8  # folders of the author's path that are tried here
+_MACHINE_ERRORS = {
+    *(errno.EIO, errno.ENODEV, errno.ENXIO, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.EAGAIN),
+    *(errno.ESTALE, errno.ETIMEDOUT, errno.ENOTCONN, errno.ECONNRESET, errno.ECONNABORTED),  # of a share
+    *(errno.EHOSTDOWN, errno.EHOSTUNREACH, errno.ENETDOWN, errno.ENETUNREACH),
+}
 
 
 class UnavailableError(Exception):
     def __init__(self, cause: str, remedy: str) -> None:
         super().__init__(cause)
         self.cause, self.remedy = cause, remedy
+
+
+class NetworkError(UnavailableError):
+    """The server, or the way to it, failed. That says nothing of the file, and may pass."""
+
+
+class DiskError(UnavailableError):
+    """The disk or the system failed. That says nothing of the file, and may pass."""
+
+
+def unreadable(error: OSError) -> UnavailableError:
+    cause = f"cannot be read ({error.strerror})"
+    if error.errno in _MACHINE_ERRORS:
+        return DiskError(cause, "Check the disk and the system, and try again")
+    return UnavailableError(cause, "Check its permissions")
 
 
 class Search(NamedTuple):
@@ -122,12 +142,15 @@ class References:
             if inside is None:
                 escaped = True
                 continue
-            with suppress(OSError, ValueError, RuntimeError):  # too long, a NUL, a loop of links
+            try:
                 found = self._in_any_case(inside, path.relative_to(inside).parts)
                 if not any(map(found.resolve().is_relative_to, fences)):
                     escaped = True
                 elif found.is_file():
                     return found
+            except (OSError, ValueError, RuntimeError) as error:  # too long, a NUL, a loop of links
+                if isinstance(error, OSError) and error.errno in _MACHINE_ERRORS:
+                    raise unreadable(error) from None
         if escaped:
             raise UnavailableError(
                 "is outside the folders that this model may read",

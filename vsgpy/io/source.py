@@ -1,16 +1,26 @@
 """What a reader is given: the file, the files that it may refer to, and the ways to report."""
 
 import stat
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from vsgpy.errors import LoadError
+from vsgpy.io.concurrency import concurrently
+from vsgpy.io.data_uri import data_uri_bytes, is_data_uri
 from vsgpy.io.downloads import Downloads, stand_in
 from vsgpy.io.printable import plain, quoted, without_secrets
-from vsgpy.io.references import References, SearchListener, UnavailableError, is_url
+from vsgpy.io.references import (
+    DiskError,
+    NetworkError,
+    References,
+    SearchListener,
+    UnavailableError,
+    is_url,
+    unreadable,
+)
 from vsgpy.io.unpacking import is_gzip, unpacked
 
 if TYPE_CHECKING:
@@ -35,6 +45,10 @@ class Source:
     tree: the resolved folder of the tileset that this file is part of
     on_search: as for `load`
     """
+
+    is_embedded = False  # it came from a data URI, and has the place of the file that holds that
+    _is_linked = False
+    _held: bytes | None = None  # its own bytes, if they came before `read`
 
     def __init__(
         self,
@@ -68,6 +82,10 @@ class Source:
     def name(self) -> str:
         return plain(self.path.name if self.url is None else unquote(self.path.name))
 
+    @property
+    def may_fetch(self) -> bool:
+        return self._network is not None
+
     def detached(self) -> "Source":
         """One to keep after the load, for `linked` and `error`: it can be pickled, and holds nothing read."""
         location = self.url or self.path.absolute()
@@ -76,14 +94,35 @@ class Source:
 
     def linked(self, uri: str) -> "Source":
         """A new load, of a file that this one names by a URI. That may refer to all that this may."""
-        try:
-            if self._network is not None and (self.url is not None or is_url(uri)):
-                return Source(self._network.resolved(uri, self.url or ""), network=self._network)
-            path = self._references.find_part([unquote(uri), uri, unquote(uri.partition("?")[0])])
-        except UnavailableError as error:
-            raise self.error("", f"{_shown(uri)} {error.cause}", error.remedy) from None
-        tree = self._tree or self.path.parent.resolve()
-        return Source(path, self.root, network=self._network, tree=tree, on_search=self._on_search)
+        tree = self._tree or (None if self.url else self.path.parent.resolve())
+        source = Source(
+            self._located(uri), self.root, network=self._network, tree=tree, on_search=self._on_search
+        )
+        source._is_linked = True
+        if is_data_uri(uri):
+            with self.blaming("content"):
+                source._held, source.is_embedded = data_uri_bytes(uri), True
+        return source
+
+    def linked_together(self, uris: Iterable[str]) -> "dict[str, Source]":
+        """`linked` for each. Those on a server are fetched now, at the same time."""
+        sources = {uri: self.linked(uri) for uri in uris}
+        remote = [source for source in sources.values() if source.url and not source.is_embedded]
+        if len(remote) > 1:
+            for source, data in zip(remote, concurrently(Source._fetch, remote, self._poll), strict=True):
+                source._held = data
+        return sources
+
+    def expect(self, names: Iterable[Sequence[str]], beside: Path | None = None) -> None:
+        """Name files that `read_part` or `find_asset` will be asked for, so that they are fetched together.
+
+        names: the spellings of each file. A load that fetches nothing does not iterate over them.
+        """
+        if self._downloads is not None:
+            with suppress(LoadError):  # the reader meets it again if it matters
+                for spellings in names:
+                    if (base := self._remote_base(spellings, beside)) is not None:
+                        self._downloads.expect(spellings, base)
 
     def require_file(self) -> None:
         try:
@@ -99,7 +138,8 @@ class Source:
     def read(self, unpack: bool = False) -> bytes:
         """The model's own bytes, of which there is at least one. `unpack` undoes gzip, if they are gzipped."""
         try:
-            data = self._read(self.path) if self.url is None else self._fetch(self.url)
+            data = self._own_bytes()
+            self._allowance += DECODED_PER_BYTE_READ * len(data)
             if unpack and is_gzip(data):
                 data = unpacked(data)
         except UnavailableError as error:
@@ -128,17 +168,21 @@ class Source:
         try:
             return self._download(spellings, beside) or self._references.find_asset(spellings, beside)
         except UnavailableError as error:
+            # A tile that fails is tried again, where one that loaded without its texture would stay grey.
+            if isinstance(error, DiskError) or (isinstance(error, NetworkError) and self._is_linked):
+                raise self.error("", f"{_shown(spellings[0])} {error.cause}", error.remedy) from None
             if kind:
                 self.warn(f"loaded without the {kind} {_shown(spellings[0])}: it {error.cause}", error.remedy)
             return None
 
     def read_asset(self, path: Path, kind: str) -> bytes | None:
-        """The bytes at a path from `find_asset`; None, with a warning, if they cannot be read."""
+        """The bytes at a path from `find_asset`; None, with a warning, if they may not be read."""
         try:
             return self._read(path)
         except OSError as error:
-            cause = f"loaded without the {kind} {quoted(path.name)}: it cannot be read ({error.strerror})"
-            self.warn(cause, "Check its permissions")
+            if isinstance(refusal := unreadable(error), DiskError):
+                raise self._unreadable(quoted(path.name), error) from None
+            self.warn(f"loaded without the {kind} {quoted(path.name)}: it {refusal.cause}", refusal.remedy)
             return None
 
     def claim(self, size: int, place: str) -> None:
@@ -170,18 +214,43 @@ class Source:
         except ValueError as error:
             raise self.error(place, str(error)) from None
 
-    def _download(self, spellings: Sequence[str], beside: Path | None) -> Path | None:
-        """None for a name to look for on disk, which one in a remote file never is."""
-        if self._downloads is None:
-            return None
-        base = self._downloads.bases.get(beside, self.url)
-        return self._downloads.find(spellings, base or "") if base or is_url(spellings[0]) else None
+    def _located(self, uri: str) -> Path | str:
+        if is_data_uri(uri):
+            return self.url or self.path
+        try:
+            if self._network is not None and (self.url is not None or is_url(uri)):
+                return self._network.resolved(uri, self.url or "")
+            return self._references.find_part([unquote(uri), uri, unquote(uri.partition("?")[0])])
+        except UnavailableError as error:
+            raise self.error("", f"{_shown(uri)} {error.cause}", error.remedy) from None
 
-    def _fetch(self, url: str) -> bytes:
-        assert self._network is not None
-        # Names in a file are relative to where it was found, after any redirects.
-        data, self.url = self._network.fetch(url, lambda done: self.progress(_DOWNLOAD_SHARE * done))
-        self._allowance += DECODED_PER_BYTE_READ * len(data)
+    def _remote_base(self, spellings: Sequence[str], beside: Path | None) -> str | None:
+        """None for a name to look for on disk, which one in a remote file never is."""
+        assert self._downloads is not None
+        return self._downloads.bases.get(beside, self.url) or ("" if is_url(spellings[0]) else None)
+
+    def _download(self, spellings: Sequence[str], beside: Path | None) -> Path | None:
+        if self._downloads is None or (base := self._remote_base(spellings, beside)) is None:
+            return None
+        return self._downloads.find(spellings, base, self._poll)
+
+    def _poll(self) -> None:
+        self.progress(0.0)  # so that the caller can cancel
+
+    def _own_bytes(self) -> bytes:
+        if self._held is not None:
+            return self._held
+        if self.url is None:
+            return self.path.read_bytes()
+        return self._fetch(lambda done: self.progress(_DOWNLOAD_SHARE * done))
+
+    def _fetch(self, progress: Callable[[float], object]) -> bytes:
+        assert self._network is not None and self.url is not None
+        try:
+            # Names in a file are relative to where it was found, after any redirects.
+            data, self.url = self._network.fetch(self.url, progress)
+        except UnavailableError as error:
+            raise self.error("", f"it {error.cause}", error.remedy) from None
         return data
 
     def _read(self, path: Path) -> bytes:
@@ -191,7 +260,8 @@ class Source:
         return data
 
     def _unreadable(self, subject: str, error: OSError) -> LoadError:
-        return self.error("", f"{subject} cannot be read ({error.strerror})", "Check its permissions")
+        refusal = unreadable(error)
+        return self.error("", f"{subject} {refusal.cause}", refusal.remedy)
 
     def _message(self, cause: str, remedy: str) -> str:
         stop = "" if cause.endswith((".", "?")) else "."

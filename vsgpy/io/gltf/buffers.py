@@ -1,5 +1,6 @@
 """Buffers and their views, each read when it is first needed."""
 
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 from vsgpy.io.data_uri import data_uri_bytes, is_data_uri
@@ -45,6 +46,17 @@ class Buffers:
         if len(data) < (length := buffer.integer("byteLength")):
             raise buffer.error(f"it should have {length} bytes, but has {len(data)}", CUT_SHORT)
         return data
+
+
+def buffer_files(document: Entry) -> Iterator[list[str]]:
+    """The spellings of each file that a view is read from."""
+    for view in document.children("bufferViews"):
+        yield from files_of((compression_of(view) or view).target("buffer", "buffers"))
+
+
+def files_of(entry: Entry) -> list[list[str]]:
+    """The spellings of the file that a buffer or an image names, if it names one."""
+    return [uri_spellings(entry)] if "uri" in entry and not is_data_uri(entry.text("uri")) else []
 
 
 def embedded_bytes(entry: Entry) -> bytes | None:

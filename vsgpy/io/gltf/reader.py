@@ -6,7 +6,7 @@ from vsgpy.io.attributes import Y_UP
 from vsgpy.io.exposure import expose
 from vsgpy.io.gltf.accessors import Accessors
 from vsgpy.io.gltf.animations import Animations
-from vsgpy.io.gltf.buffers import Buffers
+from vsgpy.io.gltf.buffers import Buffers, buffer_files
 from vsgpy.io.gltf.cameras import cameras_of
 from vsgpy.io.gltf.container import ignored_extensions, open_document, require_support
 from vsgpy.io.gltf.deformations import Rig
@@ -66,6 +66,7 @@ def rtc_center(document: Entry) -> tuple[float, ...]:
 class _Builder:
     def __init__(self, document: Entry, binary_chunk: memoryview | None) -> None:
         buffers = Buffers(binary_chunk)
+        document.source.expect(buffer_files(document))
         self._document, self._hierarchy = document, Hierarchy(document)
         self._accessors = Accessors(buffers)
         self._animations = Animations(document, self._accessors)

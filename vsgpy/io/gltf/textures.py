@@ -1,9 +1,10 @@
 """Textures, and the images behind them. An image is decoded once, and only if it is used."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from vsgpy.io.data_uri import is_data_uri
-from vsgpy.io.gltf.buffers import Buffers, embedded_bytes, uri_spellings
+from vsgpy.io.gltf.buffers import Buffers, embedded_bytes, files_of, uri_spellings
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.images import decode_images
 from vsgpy.io.printable import quoted
@@ -28,6 +29,8 @@ class Textures:
     def decode(self, references: list[Entry]) -> None:
         """Decode the images of all the textureInfo objects that `texture` will be asked for."""
         encoded: dict[int | Path, tuple[bytes | memoryview, str]] = {}
+        for reference in references:
+            reference.source.expect(_image_files(reference))
         for reference in references:
             texture = reference.target("index", "textures")
             key = self._image_keys[texture.index] = _image_key(texture)
@@ -79,6 +82,10 @@ def _code(sampler: Entry, key: str, default: int) -> int:
 
 def _filter(code: int) -> Filter:
     return "nearest" if code in (_NEAREST, *_NEAREST_WITH_MIPMAPS) else "linear"
+
+
+def _image_files(reference: Entry) -> Iterator[list[str]]:
+    yield from files_of(_image_of(reference.target("index", "textures")))
 
 
 def _image_key(texture: Entry) -> int | Path | None:

@@ -1,6 +1,7 @@
 """From MTL definitions to materials, as their authors saw them."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ class Materials:
         self._textures: dict[tuple[Path | None, Path | None, Wrap], Texture | None] = {}
         self._images: dict[Path | None, Array | None] = {None: None}
         self._undefined: dict[bytes, None] = {}
+        source.expect(spellings_of(text) for text in library_statements if text)
         paths = [path for text in dict.fromkeys(library_statements) if text for path in self._find(text)]
         self._expects_all = bool(paths) and None not in paths
         if not library_statements:
@@ -42,6 +44,12 @@ class Materials:
             self._expects_all &= data is not None
             self._definitions |= parse_library(source, data or b"", path)
         self._in_lower_case = {name.lower(): value for name, value in self._definitions.items()}
+
+    def expect(self, written_names: Iterable[bytes]) -> None:
+        """Have the pictures of the materials that will be asked for fetched together."""
+        for name in dict.fromkeys(written_names):
+            for found in self._definition(material_name(name)).maps.values():
+                self._source.expect([found.spellings], found.folder)
 
     def surface(self, written_name: bytes, has_uvs: bool, has_colors: bool) -> Surface:
         key = material_name(written_name), has_uvs, has_colors
@@ -64,6 +72,7 @@ class Materials:
         if whole := self._source.find_asset(spellings_of(statement), None):
             return [whole]
         names = re.split(rb'(?i)(?:(?<=\.mtl)|(?<=\.mtl"))\s+', re.split(rb"\s#", statement)[0].strip())
+        self._source.expect(map(spellings_of, names))
         return [self._source.find_asset(spellings_of(name), "material library") for name in names]
 
     def _definition(self, name: bytes) -> Definition:

@@ -52,6 +52,7 @@ def read(source: Source) -> Model:
     if not len(pools.positions):
         raise source.error("", "it has no vertices", "Check that it is a Wavefront OBJ file, saved as UTF-8")
     materials = Materials(source, [lines.after_keyword(row) for row in lines.beginning_with(b"mtllib")])
+    materials.expect(piece.state.material for piece in pieces if piece.uvs is not None)
     objects: dict[bytes, list[Node]] = {}
     for piece in pieces or [_point_cloud(pools)]:
         objects.setdefault(piece.state.object, []).append(_draw(source, piece, pools, materials))

@@ -71,6 +71,7 @@ class _Builder:
         self._source, self._elements, self._texture_names = source, elements, texture_names
         self._textures: dict[int, Texture | None] = {}
         self._points = self._read_points()
+        source.expect([os.fsdecode(name.strip(b'"'))] for name in texture_names)
 
     def draws(self) -> list[Node]:
         draws = [*self._faces(), *self._strips(), *self._edges()]

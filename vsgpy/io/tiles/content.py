@@ -31,7 +31,11 @@ def is_json(data: bytes) -> bool:
 def read_content(source: Source, data: bytes, world: Array, up_axis: str) -> list[Node]:
     """The nodes of a binary tile, placed by the tile's (4, 4) matrix."""
     with source.blaming("content"):
-        return [_read_part(source, part, world, up_axis) for part in _parts(source, memoryview(data))]
+        parts = list(_parts(source, memoryview(data)))
+        models = source.linked_together(
+            uri for part in parts if (uri := _model_uri(source, part)) is not None
+        )
+        return [_read_part(source, part, models, world, up_axis) for part in parts]
 
 
 def placed_gltf(document: Entry, binary_chunk: memoryview | None, world: Array, up_axis: str) -> Node:
@@ -40,7 +44,21 @@ def placed_gltf(document: Entry, binary_chunk: memoryview | None, world: Array, 
         return MatrixTransform(_moved(world, np.array(rtc_center(document))) @ _TO_Z_UP[up_axis], nodes)
 
 
-def _read_part(source: Source, data: memoryview, world: Array, up_axis: str) -> Node:
+def _model_uri(source: Source, data: memoryview) -> str | None:
+    """Of an i3dm that names its model."""
+    if bytes(data[:4]) != b"i3dm":
+        return None
+    _, payload, payload_is_uri = sections_of(source, data)
+    return _as_uri(payload) if payload_is_uri else None
+
+
+def _as_uri(payload: memoryview) -> str:
+    return str(payload, "utf-8", "replace").rstrip(" \0")
+
+
+def _read_part(
+    source: Source, data: memoryview, models: dict[str, Source], world: Array, up_axis: str
+) -> Node:
     magic = bytes(data[:4])
     if magic == b"glTF":
         return placed_gltf(*open_document(source, data), world, up_axis)
@@ -57,7 +75,7 @@ def _read_part(source: Source, data: memoryview, world: Array, up_axis: str) -> 
     placements, center = placements_of(table)
     owner = source
     if payload_is_uri:
-        owner = source.linked(str(payload, "utf-8", "replace").rstrip(" \0"))
+        owner = models[_as_uri(payload)]
         payload = memoryview(owner.read(unpack=True))
     model = placed_gltf(*open_document(owner, payload), np.eye(4), up_axis)
     source.warnings += [message for message in owner.warnings if message not in source.warnings]

@@ -48,6 +48,7 @@ def instanced(source: Source, model: Node, placements: Array) -> list[Node]:
                 material=draw.material,
                 topology=draw.topology,
                 instances=instances,
+                deformation=draw.deformation,
                 name=draw.name,
             )
         )

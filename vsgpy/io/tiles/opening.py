@@ -4,7 +4,6 @@ import warnings
 from typing import NamedTuple
 
 from vsgpy.errors import LoadWarning
-from vsgpy.io.data_uri import data_uri_bytes, is_data_uri
 from vsgpy.io.gltf.entry import parse_json
 from vsgpy.io.source import Source
 from vsgpy.io.tiles.content import is_json, placed_gltf, read_content
@@ -32,8 +31,8 @@ class Descendants(NamedTuple):
 def open_tile(tile: Tile) -> tuple[list[Node], Descendants]:
     """A resolved tile's drawn contents, and what is under it."""
     document, nodes, roots = tile.document, list[Node](), list[Tile]()
-    for uri in tile.uris:
-        source, data = _read(document.source, uri)
+    for source in document.source.linked_together(tile.uris).values():
+        data = source.read(unpack=True)
         if not is_json(data):
             nodes += read_content(source, data, tile.world, document.up_axis)
         elif "root" in (entry := parse_json(source, data, "tileset or glTF file")):
@@ -42,14 +41,6 @@ def open_tile(tile: Tile) -> tuple[list[Node], Descendants]:
             nodes.append(placed_gltf(entry, None, tile.world, document.up_axis))
         _issue_warnings(source, document)
     return nodes, Descendants(tile, roots)
-
-
-def _read(tileset: Source, uri: str) -> tuple[Source, bytes]:
-    if is_data_uri(uri):
-        with tileset.blaming("content"):
-            return tileset.detached(), data_uri_bytes(uri)
-    source = tileset.linked(uri)
-    return source, source.read(unpack=True)
 
 
 def _issue_warnings(source: Source, document: Document) -> None:

@@ -69,7 +69,7 @@ def root_tile(tileset: Entry, parent: Tile | None = None) -> Tile:
     if (up_axis := asset.text("gltfUpAxis", above.up_axis).upper()) not in ("X", "Y", "Z"):
         raise asset.error("its gltfUpAxis must be X, Y or Z")
     location = source.url or str(source.path.resolve())
-    if location in above.lineage:
+    if location in above.lineage and not source.is_embedded:
         raise source.error("", "it is the content of one of its own tiles: the tilesets form a cycle")
     if len(above.lineage) >= DEEPEST_TILESET:
         raise source.error("", f"tilesets are nested more than {DEEPEST_TILESET} deep")

@@ -33,9 +33,7 @@ class Network:
             if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
                 raise ValueError("a header's name must be one word, and its value one line of Latin-1 text")
 
-    def fetch(
-        self, url: str, progress: Callable[[float], object] = lambda fraction: None
-    ) -> tuple[bytes, str]:
+    def fetch(self, url: str, progress: Callable[[float], object]) -> tuple[bytes, str]:
         """The bytes, and their URL after any redirects. Raises UnavailableError."""
         for redirects in range(MOST_REDIRECTS + 1):
             origin = self._admitted(url, "is redirected to" if redirects else "is at")
@@ -51,13 +49,15 @@ class Network:
                 url = ""
         raise UnavailableError(f"is redirected more than {MOST_REDIRECTS} times", "Check the URL")
 
-    def fetch_named(self, spellings: Sequence[str], base: str) -> tuple[bytes, str]:
+    def fetch_named(
+        self, spellings: Sequence[str], base: str, progress: Callable[[float], object]
+    ) -> tuple[bytes, str]:
         """`fetch` for a name in the file at `base`, under the first spelling that exists."""
         *others, last = dict.fromkeys(joined(base, name) for name in spellings)
         for url in others:
             with suppress(NotFoundError):
-                return self.fetch(url)
-        return self.fetch(last)
+                return self.fetch(url, progress)
+        return self.fetch(last, progress)
 
     def resolved(self, uri: str, base: str) -> str:
         """The URL of a name in the file at `base`, if that may be fetched."""
