@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Self
 
-from vsgpy.app.canvas import Canvas
+from vsgpy.app.canvas import Canvas, take_events
 from vsgpy.app.held_devices import HeldDevices
 from vsgpy.app.interleave import OWNER, interleave
 from vsgpy.app.stats import FrameStats
@@ -158,6 +158,13 @@ class Viewer:
 
         With `wait_for_tiles`, it runs frames that draw nothing until the views have all that they can get.
         """
+        for window in self.windows:
+            window.pace()
+        resized = self.windows and take_events(self.windows, 0, self._run_frame)
+        if wait_for_tiles or not resized:
+            self._run_frame(wait_for_tiles)
+
+    def _run_frame(self, wait_for_tiles: bool = False) -> None:
         with self._devices:
             self._frame_wanted, self._waiting_for_tiles = False, wait_for_tiles
             while True:
@@ -233,7 +240,7 @@ class Viewer:
                 self._collect(resources)
         # Minimised, nothing paces the frames, so they are held to a crawl.
         poll = _BUSY_POLL if self.pager.pending else _IDLE_POLL
-        self.windows[0].wait_for_events(min(wait, poll) if visible else _IDLE_POLL)
+        take_events(self.windows, min(wait, poll) if visible else _IDLE_POLL, self._run_frame)
         return not visible and self.schedule.idle_time() == 0
 
     def _handle_events(self, tick: Tick) -> None:

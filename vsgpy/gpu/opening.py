@@ -43,3 +43,10 @@ def survey_devices() -> "Survey":
     from vsgpy.gpu.vulkan import survey
 
     return survey()
+
+
+def loader_entry_point() -> int:
+    """The address of vkGetInstanceProcAddr. Raises DeviceError with no loader."""
+    from vsgpy.gpu.vulkan.api import ffi, lib
+
+    return int(ffi.cast("uintptr_t", lib.vkGetInstanceProcAddr))

@@ -179,7 +179,10 @@ class Swapchain(Resource, Protocol):
         """Replace the images to suit the surface, with the device idle. False, and no images, at size 0."""
 
     def acquire(self, signal: Resource) -> int | None:
-        """The next image's index; None, with the semaphore untouched, if the swapchain is out of date."""
+        """The next image's index; None, with the semaphore untouched, if the swapchain is out of date.
+
+        Raises TimeoutError, also with the semaphore untouched, if the display is keeping every image.
+        """
 
     def present(self, index: int, wait: Resource) -> bool:
         """False if the swapchain should be rebuilt. The semaphore is waited for either way."""

@@ -12,13 +12,17 @@ from vsgpy.record.attachments import AcquiredImage, checked_samples, make_frameb
 
 
 class SwapchainTarget:
-    """Follows its surface through resizing and minimising. `stale` asks for a frame."""
+    """Follows its surface through resizing and minimising. `stale` asks for a frame.
+
+    `starved` says that the last frame was dropped because the display had no image free, as it may not while
+    the window is hidden.
+    """
 
     pixel_scale = 1.0
 
     def __init__(self, surface: Surface, samples: int = 4, device: DeviceChoice = None) -> None:
         self.closed = False
-        self.stale = True
+        self.stale, self.starved = True, False
         self._surface = surface
         self._built_for = (0, 0)
         self._sized = ExitStack()
@@ -62,10 +66,13 @@ class SwapchainTarget:
                 semaphore = self._available.popleft()[0]
             else:
                 semaphore = self._new_semaphore()
-            index = self._swapchain.acquire(semaphore)
+            try:
+                index, self.starved = self._swapchain.acquire(semaphore), False
+            except TimeoutError:
+                index, self.starved = None, True
             if index is None:
                 self._available.appendleft((semaphore, None))
-                self.stale = True
+                self.stale |= not self.starved
                 return None
             self._held = index, semaphore
         index, semaphore = self._held

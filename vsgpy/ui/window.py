@@ -1,19 +1,23 @@
 """A GLFW window with a swapchain."""
 
 import ctypes
+import os
 import time
 from collections.abc import Callable
 from typing import Any
 
 from vsgpy.errors import DeviceError
-from vsgpy.gpu.opening import DeviceChoice, survey_devices
+from vsgpy.gpu.opening import DeviceChoice
 from vsgpy.record.attachments import checked_size
 from vsgpy.record.swapchain_target import SwapchainTarget
 from vsgpy.ui.display import last_error, started_glfw
+from vsgpy.ui.event_loop import event_loop
 from vsgpy.ui.events import Button, Drop, Event, KeyPress, Scroll
 from vsgpy.ui.pointer import Pointer
 
 _BUTTONS: dict[int, Button] = {0: "left", 1: "right", 2: "middle"}
+_USUAL_REFRESH_RATE = 60  # in Hz, for a screen that does not say
+_LONGEST_TITLE = 500  # a title past 4 kB ends the connection to a Wayland compositor
 
 
 class Window(SwapchainTarget):
@@ -32,9 +36,9 @@ class Window(SwapchainTarget):
         device: DeviceChoice = None,
     ) -> None:
         self.handlers: list[Callable[[Event], object]] = []
+        self.on_resize: Callable[[], None] | None = None
         self._glfw = glfw = started_glfw()
-        if not glfw.vulkan_supported():
-            survey_devices()  # raises, with the remedy, if the loader is what is missing
+        self._loop = event_loop()
         glfw.default_window_hints()
         glfw.window_hint(glfw.CLIENT_API, glfw.NO_API)
         glfw.window_hint(glfw.SCALE_TO_MONITOR, True)
@@ -45,10 +49,12 @@ class Window(SwapchainTarget):
         try:
             super().__init__(self, samples, device)
         except BaseException:
-            glfw.destroy_window(self._handle)
+            self._loop.destroy_window(self._handle)
             raise
         self._events: list[Event] = []
-        self._exposed = True
+        self._exposed, self._polled = True, False
+        self._on_wayland = "VK_KHR_wayland_surface" in self.instance_extensions()
+        self._last_due = 0.0
         self._pointer = Pointer()
         self._on_cursor(None, *glfw.get_cursor_pos(self._handle))
         self._key_names = {
@@ -58,7 +64,7 @@ class Window(SwapchainTarget):
         }
         self._on_scale(None, *glfw.get_window_content_scale(self._handle))
         glfw.set_window_content_scale_callback(self._handle, self._on_scale)
-        glfw.set_window_refresh_callback(self._handle, self._on_expose)
+        glfw.set_window_refresh_callback(self._handle, self._on_refresh)
         glfw.set_framebuffer_size_callback(self._handle, self._on_expose)
         glfw.set_window_iconify_callback(self._handle, self._on_expose)
         glfw.set_mouse_button_callback(self._handle, self._on_button)
@@ -92,17 +98,29 @@ class Window(SwapchainTarget):
 
     @property
     def wants_frame(self) -> bool:
-        return bool(self._events) or ((self._exposed or self.stale) and not self.minimised)
+        return bool(self._events) or ((self._exposed or self.stale or self.starved) and not self.minimised)
+
+    def pace(self) -> None:
+        """Sleep until the next frame is due, where presenting does not hold frames to the screen's rate."""
+        if self._on_wayland or self.starved:
+            now = time.monotonic()
+            self._last_due = max(self._last_due + 1 / self._refresh_rate(), now)
+            time.sleep(self._last_due - now)
 
     def wait_for_events(self, seconds: float) -> None:
         """Sleep until something happens to any window, or for this long."""
-        if seconds > 0:
-            self._glfw.wait_events_timeout(seconds)
-        self._poll()
+        try:
+            self._loop.run(seconds)
+        except UnicodeDecodeError as error:  # the glfw package reads a dropped file's name as strict UTF-8
+            self._events.append(Drop((os.fsdecode(error.object),)))
+        self._polled = True
+        if not self._events:
+            self._pointer.caught_up(time.monotonic())
 
     def dispatch_events(self) -> None:
-        self._poll()
-        events, self._events, self._exposed = self._events, [], False
+        if not self._polled:  # a Viewer takes the events before its frame, where a resize can be drawn
+            self.wait_for_events(0)
+        events, self._events, self._exposed, self._polled = self._events, [], False, False
         for event in events:
             for handler in list(self.handlers):
                 handler(event)
@@ -112,9 +130,8 @@ class Window(SwapchainTarget):
             try:
                 super().close()
             finally:
-                self._glfw.destroy_window(self._handle)
-                self._glfw.poll_events()  # or the window lingers on screen
                 self.handlers = []
+                self._loop.destroy_window(self._handle)
 
     # What a device needs of a Surface.
 
@@ -137,10 +154,15 @@ class Window(SwapchainTarget):
         width, height = self._glfw.get_framebuffer_size(self._handle)
         return width, height
 
-    def _poll(self) -> None:
-        self._glfw.poll_events()
-        if not self._events:
-            self._pointer.caught_up(time.monotonic())
+    def _refresh_rate(self) -> int:
+        """Of the fastest screen, since GLFW does not say which one a window is on."""
+        modes = map(self._glfw.get_video_mode, self._glfw.get_monitors())
+        return max((mode.refresh_rate for mode in modes), default=0) or _USUAL_REFRESH_RATE
+
+    def _on_refresh(self, _: Any) -> None:
+        self._exposed = True
+        if self.on_resize is not None and not self.minimised and self.pixel_size() != self.size:
+            self.on_resize()
 
     def _on_expose(self, *_: Any) -> None:
         self._exposed = True
@@ -182,4 +204,4 @@ class Window(SwapchainTarget):
 
 
 def _printable(title: str) -> str:
-    return "".join(character if character.isprintable() else "?" for character in title)
+    return "".join(character if character.isprintable() else "?" for character in title[:_LONGEST_TITLE])

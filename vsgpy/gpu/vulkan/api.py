@@ -7,18 +7,14 @@ from functools import cache
 from typing import Any
 
 from vsgpy.errors import DeviceError, OutOfMemoryError
-from vsgpy.gpu.remedies import NO_DRIVER, NO_LOADER
+from vsgpy.gpu.remedies import NO_DRIVER
+from vsgpy.gpu.vulkan.loader import import_vulkan
 
-try:
-    import vulkan
-except OSError:
-    raise DeviceError(NO_LOADER) from None
-
-vk: Any = vulkan
-ffi: Any = vulkan.ffi
-lib: Any = vulkan.lib
+vk: Any = import_vulkan()
+ffi: Any = vk.ffi
+lib: Any = vk.lib
 NULL = ffi.NULL
-FOREVER = WHOLE_SIZE = 2**64 - 1
+WHOLE_SIZE = 2**64 - 1
 
 # C pointers do not keep their targets alive, so each struct's are held here for as long as it lives.
 _owned: "weakref.WeakKeyDictionary[Any, list[Any]]" = weakref.WeakKeyDictionary()

@@ -6,12 +6,13 @@ from typing import Any
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.protocol import Image, Resource, Surface
 from vsgpy.gpu.types import Format, ImageSpec, ImageUsage
-from vsgpy.gpu.vulkan.api import FOREVER, NULL, check, create, ffi, listing, query, struct, vk
+from vsgpy.gpu.vulkan.api import NULL, check, create, ffi, listing, query, struct, vk
 from vsgpy.gpu.vulkan.owner import Owned, Owner
 from vsgpy.gpu.vulkan.queue import VulkanQueue
 from vsgpy.gpu.vulkan.resources import VulkanImage
 
 _SIZE_IS_OURS = 0xFFFFFFFF  # as on Wayland
+_ACQUIRE_NANOSECONDS = 100_000_000
 
 
 class VulkanSwapchain(Owned):
@@ -21,11 +22,11 @@ class VulkanSwapchain(Owned):
         super().__init__(owner, NULL, function("vkDestroySwapchainKHR"))
         self._queue, self._window = queue, window
         self._acquire, self._present = function("vkAcquireNextImageKHR"), function("vkQueuePresentKHR")
-        self._suboptimal = False
+        self._suboptimal = self._starved = False
         self.size = 0, 0
         self.images: Sequence[Image] = []
         try:
-            self.format = self._choose_format()
+            self.format, self._present_mode = self._choose_format(), self._choose_present_mode()
         except DeviceError:
             self.destroy()
             raise
@@ -56,7 +57,7 @@ class VulkanSwapchain(Owned):
             imageUsage=ImageUsage.COLOR_ATTACHMENT,
             preTransform=abilities.currentTransform,
             compositeAlpha=alpha_modes & -alpha_modes,  # the lowest bit: opaque, where there is that
-            presentMode=vk.VK_PRESENT_MODE_FIFO_KHR,
+            presentMode=self._present_mode,
             clipped=True,
             oldSwapchain=self.handle,
         )
@@ -73,7 +74,18 @@ class VulkanSwapchain(Owned):
 
     def acquire(self, signal: Resource) -> int | None:
         index = ffi.new("uint32_t*")
-        result = self._acquire(self.owner.handle, self.handle, FOREVER, signal.handle, NULL, index)
+
+        def wait_for_image(nanoseconds: int) -> int:
+            return int(self._acquire(self.owner.handle, self.handle, nanoseconds, signal.handle, NULL, index))
+
+        # Once starved it does not wait, so that a hidden window does not slow the others.
+        result = wait_for_image(0 if self._starved else _ACQUIRE_NANOSECONDS)
+        if result == vk.VK_TIMEOUT and not self._starved and self._queue.last_fence is not None:
+            self._queue.last_fence.wait()  # the images may only be waiting for slow frames
+            result = wait_for_image(_ACQUIRE_NANOSECONDS)
+        self._starved = result in (vk.VK_TIMEOUT, vk.VK_NOT_READY)
+        if self._starved:
+            raise TimeoutError("the display is keeping every image of the window")
         if result == vk.VK_ERROR_OUT_OF_DATE_KHR:
             return None
         self._suboptimal |= check(result, "acquiring a window's image") == vk.VK_SUBOPTIMAL_KHR
@@ -106,6 +118,16 @@ class VulkanSwapchain(Owned):
             if srgb and choice.format in (Format.BGRA8_SRGB, Format.RGBA8_SRGB):
                 return Format(choice.format)
         raise DeviceError("the display offers no 8-bit sRGB format; set its depth to 24, or use vsgpy render")
+
+    def _choose_present_mode(self) -> int:
+        """On Wayland a FIFO present waits, with no limit, until the window is visible. The window paces itself."""
+        instance = self.owner.instance
+        if "VK_KHR_wayland_surface" in instance.extensions:
+            get_modes = instance.function("vkGetPhysicalDeviceSurfacePresentModesKHR")
+            modes = listing(get_modes, "VkPresentModeKHR", self.owner.adapter.handle, self._surface)
+            if vk.VK_PRESENT_MODE_MAILBOX_KHR in list(modes):
+                return int(vk.VK_PRESENT_MODE_MAILBOX_KHR)
+        return int(vk.VK_PRESENT_MODE_FIFO_KHR)
 
     def _destroy_images(self) -> None:
         for image in self.images:
