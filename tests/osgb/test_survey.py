@@ -103,8 +103,10 @@ def test_only_a_changed_root_is_scanned_again(wide, tmp_path, scanned):
         lambda content: json.dumps(content)[:50],
         lambda content: json.dumps(content | {"version": 0}),
         lambda content: json.dumps(
-            content | {"roots": [[*row[:3], [0, 0, 0, -1], 1, 1, 1] for row in content["roots"]]}
+            content | {"roots": [[*row[:3], [0, 0, 0, -1], *row[4:]] for row in content["roots"]]}
         ),
+        lambda content: json.dumps(content | {"roots": [[*row[:7], [0, 1]] for row in content["roots"]]}),
+        lambda content: json.dumps({"version": 2, "roots": [row[:7] for row in content["roots"]]}),
         lambda content: "[]",
     ],
 )

@@ -221,3 +221,12 @@ def test_short_names_leave_out_keys():
     assert short_name("https://example.com/a/tileset.json?key=a/b") == "tileset.json"
     assert short_name("https://me:secret@example.com/") == "example.com"
     assert short_name("surveys/town/") == "town"
+
+
+def test_the_grid_lies_just_under_ground_that_slants_as_on_the_globe(open_session):
+    tilt = vsg.rotate(50, (1, 0.3, 0))
+    ground = vsg.MatrixTransform(tilt, [quad(extent=(-500, -500, 500, 500), z=6e6)])
+    ground.up = tilt[:3, 2]
+    session = open_session(ground)
+    press(session, "g")
+    np.testing.assert_allclose(session.grid.view.scene.positions @ tilt[:3, 2], 6e6, atol=0.01, rtol=0)

@@ -35,6 +35,9 @@ class Levels(Columns):
     center: Array = column(np.float64, 3)
     radius: Array = column(np.float64)
     half_axes: Array = column(np.float64, 3, 3)
+    framed_center: Array = column(np.float64, 3)  # these three are a hollow LOD's `bounds`
+    framed_radius: Array = column(np.float64)
+    framed_half_axes: Array = column(np.float64, 3, 3)
 
     def __init__(self, pages: Pages) -> None:
         super().__init__()
@@ -60,7 +63,9 @@ class Levels(Columns):
             volume.radius,
             volume.half_axes,
         )
-        self.hollow[first] = isinstance(lod, PagedLOD) and lod.is_hollow
+        if isinstance(lod, PagedLOD) and lod.is_hollow and (bounds := lod.bounds):
+            self.hollow[first], self.framed_center[first] = True, bounds.center
+            self.framed_radius[first], self.framed_half_axes[first] = bounds.radius, bounds.half_axes
         for rank, (number, level) in enumerate(zip(numbers, lod.levels, strict=True)):
             self.parent[number], self.first[number], self.rank[number] = above, first, rank
             self.depth[number] = self.depth[above] + rank + 1
@@ -82,12 +87,12 @@ class Levels(Columns):
 
     def hollow_boxes(self, frames: Frames) -> Array:
         """(6, n) world-space boxes of the lasting LODs that are known only by their volumes."""
-        ids = np.flatnonzero((self.hollow & self.bounded & ~self.transient[self.parent])[: self.size])
+        ids = np.flatnonzero((self.hollow & ~self.transient[self.parent])[: self.size])
         world = frames.world[self.frame[ids], :3]
         linear = world[..., :3]
-        center = np.einsum("nij,nj->ni", linear, self.center[ids]) + world[..., 3]
-        reach: Any = np.abs(self.half_axes[ids] @ linear.transpose(0, 2, 1)).sum(axis=1)
-        reach += self.radius[ids, None] * np.linalg.norm(linear, axis=2)
+        center = np.einsum("nij,nj->ni", linear, self.framed_center[ids]) + world[..., 3]
+        reach: Any = np.abs(self.framed_half_axes[ids] @ linear.transpose(0, 2, 1)).sum(axis=1)
+        reach += self.framed_radius[ids, None] * np.linalg.norm(linear, axis=2)
         return np.concatenate([center - reach, center + reach], axis=1).T
 
     def _register(self, number: int, level: Level) -> None:

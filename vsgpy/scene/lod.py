@@ -143,9 +143,30 @@ class PagedLOD(LOD):
     Levels load in order, and one stays for as long as a later one does. While a level that should show is
     not on the device, the last one before it that is shows instead. With no `volume`, every level is always
     wanted: that suits an index whose extent is not known until it is read.
+
+    bounds: what cameras frame while it is hollow, where that is known more tightly than `volume`
     """
 
-    __slots__ = ()
+    __slots__ = ("_bounds",)
+
+    def __init__(
+        self,
+        levels: Iterable[Level],
+        volume: Volume | None,
+        metric: Metric = "distance",
+        error: float = 0.0,
+        *,
+        name: str = "",
+        bounds: Volume | None = None,
+    ) -> None:
+        super().__init__(levels, volume, metric, error, name=name)
+        if not isinstance(bounds, Volume | None):
+            raise TypeError(f"bounds must be a Volume, not {type(bounds).__name__}")
+        self._bounds = bounds
+
+    @property
+    def bounds(self) -> Volume | None:
+        return self._bounds or self._volume
 
     @property
     def is_hollow(self) -> bool:

@@ -11,6 +11,7 @@ from vsgpy.scene.material import Material
 from vsgpy.scene.node import Node
 from vsgpy.scene.state_group import StateGroup
 from vsgpy.scene.switch import Switch
+from vsgpy.scene.transform import MatrixTransform
 from vsgpy.scene.world_visitor import WorldVisitor
 
 _POINTS_AT_ONCE = 2**20
@@ -21,7 +22,7 @@ class Summary:
     """Counts include instances. `bounds` is the (2, 3) world-space minimum and maximum; None if empty.
 
     Every level that a LOD holds counts, and none that is paged. `extent` is what a default camera frames:
-    it leaves out the strays of point clouds, and takes in the volume of each hollow PagedLOD.
+    it leaves out the strays of point clouds, and takes in the bounds of each hollow PagedLOD.
     """
 
     triangles: int
@@ -64,6 +65,13 @@ def summarize(root: Node) -> Summary:
     )
 
 
+def extent_along(axes: Array, nodes: list[Node]) -> Array | None:
+    """The (2, 3) extent of some nodes, measured along the rows of a (3, 3) rotation."""
+    turn = np.eye(4)
+    turn[:3, :3] = axes
+    return summarize(MatrixTransform(turn, nodes)).extent
+
+
 def _box_round(points: list[Array]) -> Array | None:
     return np.array([np.min(points, axis=0), np.max(points, axis=0)]) if points else None
 
@@ -81,8 +89,8 @@ class _Collector(WorldVisitor):
         return tuple(filter(node.is_enabled, node.children)) if isinstance(node, Switch) else node.children
 
     def visit_paged_lod(self, node: PagedLOD) -> None:
-        if node.volume is not None and node.is_hollow:
-            self.volume_corners.extend(node.volume.box(self.matrix))
+        if node.bounds is not None and node.is_hollow:
+            self.volume_corners.extend(node.bounds.box(self.matrix))
 
     def visit_state_group(self, node: StateGroup) -> None:
         self.materials.add(node.material)

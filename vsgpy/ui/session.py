@@ -145,7 +145,7 @@ class Session:
     def toggle_grid(self) -> None:
         self.overlay.axes = not self.overlay.axes
         if self.overlay.axes:
-            self.grid.show(self._context.table.extent(), self.root.up)
+            self.grid.show(self.root, self._context.table.extent())
             self.say(f"Grid lines are {self.grid.spacing:g} apart")
         else:
             self.grid.hide()
@@ -223,7 +223,7 @@ class Session:
         if request.dropped:
             self.frame_everything()
         if self.overlay.axes:
-            self.grid.show(self._context.table.extent(), self.root.up)
+            self.grid.show(self.root, self._context.table.extent())
 
     def _report(self, message: str) -> None:
         print(plain(message), flush=True)

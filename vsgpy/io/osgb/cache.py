@@ -19,7 +19,7 @@ from vsgpy.io.osgb.layout import RootFile
 from vsgpy.io.osgb.scanning import Scan
 from vsgpy.io.osgb.spheres import Sphere
 
-VERSION = 2
+VERSION = 3
 
 
 def cache_folder(opened: Path) -> Path:
@@ -46,8 +46,9 @@ def write_scans(path: Path, scans: Mapping[RootFile, Scan]) -> None:
             density,
             None if size == math.inf else size,
             count,
+            box,
         ]
-        for root, (sphere, density, size, count) in scans.items()
+        for root, (sphere, density, size, count, box) in scans.items()
     ]
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -56,15 +57,27 @@ def write_scans(path: Path, scans: Mapping[RootFile, Scan]) -> None:
 
 
 def _scan_from(
-    bound: list[float] | None, pixels_per_texel: float, refines_at: float | None, triangles: int
+    bound: list[float] | None,
+    pixels_per_texel: float,
+    refines_at: float | None,
+    triangles: int,
+    corners: list[float] | None,
 ) -> Scan:
     sphere = None
     if bound is not None:
         x, y, z, radius = map(float, bound)
         sphere = Sphere((x, y, z), radius)
+    box = None if corners is None else tuple(map(float, corners))
     scan = Scan(
-        sphere, float(pixels_per_texel), math.inf if refines_at is None else float(refines_at), int(triangles)
+        sphere,
+        float(pixels_per_texel),
+        math.inf if refines_at is None else float(refines_at),
+        int(triangles),
+        box,
     )
-    if not (min(scan[1:]) >= 0 and (sphere is None or (sphere.is_finite and sphere.radius >= 0))):
+    box_is_sound = box is None or (len(box) == 6 and all(map(math.isfinite, box)))
+    if not (
+        box_is_sound and min(scan[1:4]) >= 0 and (sphere is None or (sphere.is_finite and sphere.radius >= 0))
+    ):
         raise ValueError("no scan gives such numbers")
     return scan

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vsgpy.io.osgb.boxes import Box, box_of_tile
 from vsgpy.io.osgb.node_fields import parse
 from vsgpy.io.osgb.primitives import assemble
 from vsgpy.io.osgb.records import Detail, Mesh, NodeRecord
@@ -24,12 +25,14 @@ class Scan(NamedTuple):
     pixels_per_texel: times the side of its textures, the size at which a texel covers a pixel; 0 if it has none
     refines_at: the size from which it shows more than its coarsest inline content
     triangles: in that content
+    box: round that content, for cameras to frame
     """
 
     sphere: Sphere | None
     pixels_per_texel: float
     refines_at: float
     triangles: int
+    box: Box | None
 
     @property
     def is_empty(self) -> bool:
@@ -59,7 +62,9 @@ def scan(source: Source) -> Scan:
             refines_at = min(refines_at, _refinement(record, record.detail, scale, radius))
         waiting += [(child, scale) for child in children]
     density = 2 * radius * math.sqrt(uv_surface / surface) if surface > 0 else 0.0
-    return Scan(root.sphere, density if math.isfinite(density) else 0.0, refines_at, count)
+    return Scan(
+        root.sphere, density if math.isfinite(density) else 0.0, refines_at, count, box_of_tile(source, root)
+    )
 
 
 def _refinement(record: NodeRecord, detail: Detail, scale: float, root_radius: float) -> float:

@@ -82,7 +82,8 @@ class Chunk:
                 levels.append(Level(replace(whole, side=side), low, high))
                 low = high
         volume = None if found.sphere is None else Volume(*found.sphere)
-        node = PagedLOD([*levels, Level(whole, low)], volume, "pixels", name=name)
+        bounds = None if found.box is None else Volume.of_box(np.reshape(found.box, (2, 3)))
+        node = PagedLOD([*levels, Level(whole, low)], volume, "pixels", name=name, bounds=bounds)
         if self.placement is None:
             return node
         try:

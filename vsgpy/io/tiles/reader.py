@@ -10,10 +10,12 @@ from vsgpy.io.printable import plain
 from vsgpy.io.source import Source
 from vsgpy.io.tiles.content import is_json, read_content
 from vsgpy.io.tiles.implicit import ImplicitTile
+from vsgpy.io.tiles.measuring import with_bounds
 from vsgpy.io.tiles.pages import root_node
 from vsgpy.io.tiles.tileset import root_tile, version_of
 from vsgpy.scene import Model, summarize
 from vsgpy.scene.arrays import Array
+from vsgpy.scene.viewpoints import upright_axes
 
 _HIGHEST_GROUND = 12_000.0  # metres from the ellipsoid, either way
 
@@ -36,14 +38,16 @@ def read(source: Source) -> Model:
 
 def _tileset(document: Entry) -> Model:
     root = root_tile(document)
-    model, box = Model([root_node(root)]), root.volume.box(np.eye(4))
+    model, box = Model(), root.volume.box(np.eye(4))
     model.facts |= {
         "format": f"3D Tiles {plain(version_of(document))}",
         "refine": "ADD" if root.adds else "REPLACE",
         "geometric_error": document.child("root").fields.get("geometricError"),
         "implicit_tiling": isinstance(root, ImplicitTile),
     }
-    return _located(model, box)
+    _located(model, box)
+    model.add(with_bounds(root_node(root), upright_axes(model.up)))
+    return model
 
 
 def _located(model: Model, box: Array) -> Model:

@@ -1,13 +1,15 @@
 """The floor grid."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from vsgpy.errors import HostCopyError
 from vsgpy.scene import Camera, Group, Material, Node, VertexIndexDraw, View
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.camera import corners_of
+from vsgpy.scene.summary import extent_along
 from vsgpy.scene.viewpoints import upright_axes
 from vsgpy.ui.orbit import Orbit
 
@@ -29,11 +31,14 @@ class Grid:
         self.spacing: float | None = None  # between lines; None while it is hidden
         self._bounds: Array | None = None
 
-    def show(self, bounds: Array | None, up: ArrayLike) -> None:
-        """Under a (2, 3) box, with lines at round coordinates."""
-        box = np.array([[-1.0] * 3, [1.0] * 3]) if bounds is None else bounds
-        axes = upright_axes(up)
-        corners = corners_of(box) @ axes.T
+    def show(self, scene: Node, extent: Array | None) -> None:
+        """Under a scene, whose (2, 3) box is `extent`, with lines at round coordinates."""
+        axes = upright_axes(scene.up)
+        corners = corners_of(np.array([[-1.0] * 3, [1.0] * 3]) if extent is None else extent) @ axes.T
+        if np.count_nonzero(axes[1]) > 1:  # the box of a slanting scene reaches far below its ground
+            with suppress(HostCopyError):
+                upright = extent_along(axes, [scene])
+                corners = corners if upright is None else corners_of(upright)
         size = float(np.ptp(corners, axis=0).max()) or 1.0
         self.spacing = spacing = 10.0 ** math.floor(math.log10(size / 3))
         middle, half = np.rint(corners.mean(axis=0) / spacing), math.ceil(size / spacing)
