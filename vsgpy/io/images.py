@@ -2,17 +2,20 @@
 
 import io
 import os
+import re
 import struct
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from vsgpy.io import exr
 from vsgpy.io.machine import raise_if_machine_failed
 from vsgpy.io.printable import quoted
 from vsgpy.io.source import Source
@@ -26,24 +29,41 @@ MOST_PIXELS = 32768**2
 
 # Listed, because Pillow would hand some other formats to outside programs. TGA has no signature, so it is last.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "DDS", "PSD", "TGA")
+_OTHER_FORMATS = {
+    "KTX": rb"\xabKTX",
+    "Basis": rb"sB\x13\0",
+    "AVIF": rb"....ftypavi[fs]",
+    "HEIF": rb"....ftyp(?:hei[cx]|mif1)",
+    "JPEG 2000": rb"....jP  |\xff\x4f\xff\x51",
+    "JPEG XL": rb"....JXL |\xff\x0a",
+    "Radiance HDR": rb"#\?(?:RADIANCE|RGBE)",
+    "SGI": rb"\x01\xda",
+}
+# How Pillow words a valid kind of a format that it does not read.
+_NOT_SUPPORTED = re.compile(r"unsupported|not supported|unknown pixel mode|cannot handle", re.IGNORECASE)
+_PNG_GREY_LEVELS = {"L;2": 3, "L;4": 15}
 _PIXELS_AT_ONCE = 2**28  # a picture briefly takes three times its size, so the largest take turns
 _WORKING_BYTES = 16  # for each pixel: progressive JPEG and WebP hold several copies
 _LARGEST_WEBP = 16383**2
 _TIFF_WIDTH, _TIFF_HEIGHT = 256, 257
 
 
-def read_image(source: Source, path: Path) -> Array | None:
+def read_image(source: Source, path: Path, is_color: bool = True) -> Array | None:
     """`decode_images` for one path from `Source.find_asset`."""
     data = source.read_asset(path, "texture")
-    return None if data is None else decode_images(source, [(data, quoted(path.name))])[0]
+    return None if data is None else decode_images(source, [(data, quoted(path.name))], is_color=is_color)[0]
 
 
 def decode_images(
     source: Source,
     encoded: Sequence[tuple[bytes | memoryview, str]],
     progress: Callable[[float], object] = lambda fraction: None,
+    is_color: bool = True,
 ) -> list[Array | None]:
-    """From (data, label) pairs, in parallel: (h, w, 4) uint8, top row first; or None, with a warning."""
+    """From (data, label) pairs, in parallel: (h, w, 4) uint8, top row first; or None, with a warning.
+
+    is_color: a format of linear light is converted to sRGB
+    """
     if not encoded:
         return []
     with _pillow_hushed():
@@ -54,10 +74,11 @@ def decode_images(
         try:
             results: list[Array | None] = []
             labels = [label for _, label in encoded]
-            outcomes = pool.map(_outcome, images, labels) if pool else map(_outcome, images, labels)
+            decode = partial(_outcome, is_color=is_color)
+            outcomes = pool.map(decode, images, labels) if pool else map(decode, images, labels)
             for outcome, label in zip(outcomes, labels, strict=True):
                 if isinstance(outcome, str):
-                    _warn(source, label, f"cannot be decoded ({outcome})")
+                    _warn(source, label, outcome)
                 results.append(None if isinstance(outcome, str) else outcome)
                 progress(len(results) / len(images))
             return results
@@ -66,13 +87,42 @@ def decode_images(
                 pool.shutdown(cancel_futures=True)
 
 
-def rgba_of(image: "Image") -> Array:
+def rgba_of(image: Any) -> Array:
     """(h, w, 4) uint8 from a Pillow image of any mode."""
+    clear = image.info.get("transparency")
+    # Pillow compares a PNG's clear colour with pixels that it has already scaled to 8 bits.
+    stored_as = image.tile[0][3] if clear is not None and image.format == "PNG" and image.tile else None
+    if stored_as == "RGB;16B":
+        return _deep_rgb(image, clear)
+    if most := _PNG_GREY_LEVELS.get(stored_as or ""):
+        image.info["transparency"] = (clear & most) * (255 // most)
     if not image.mode.startswith(("I", "F")):
         return np.asarray(image if image.mode == "RGBA" else image.convert("RGBA"))
     # Pillow's own conversion clips deep greys at 255 instead of scaling them.
-    grey = np.nan_to_num(np.asarray(image, np.float32)) / (1 if image.mode == "F" else 65535)
-    return as_rgba8(np.repeat(np.clip(grey, 0, 1)[..., None], 3, axis=2), "pixels")
+    levels = np.nan_to_num(np.asarray(image, np.float32))
+    grey = np.clip(levels / (1 if image.mode == "F" else 65535), 0, 1)
+    pixels = as_rgba8(np.repeat(grey[..., None], 3, axis=2), "pixels")
+    if clear is not None:
+        pixels[levels == clear, 3] = 0
+    return pixels
+
+
+def _deep_rgb(image: Any, clear: tuple[int, int, int]) -> Array:
+    """Pillow keeps only high bytes, so the low ones come from reading it again in the other byte order."""
+    image.fp.seek(0)
+    swapped = type(image)(io.BytesIO(image.fp.read()))
+    swapped.tile = [(*tile[:3], "RGB;16L") for tile in swapped.tile]
+    high, low = np.asarray(image), np.asarray(swapped)
+    pixels = as_rgba8(high, "pixels")
+    pixels[((high.astype(np.uint16) << 8 | low) == clear).all(axis=2), 3] = 0
+    return pixels
+
+
+def cause_of(error: Exception) -> str:
+    """What a decoder's exception says of a picture, to follow "it"."""
+    if isinstance(error, NotImplementedError) or _NOT_SUPPORTED.search(str(error)):
+        return f"is of a kind that is not supported ({error})"
+    return f"cannot be decoded ({error})"
 
 
 def blame_machine_first(error: Exception, label: str, pixel_count: int) -> None:
@@ -91,7 +141,7 @@ def _pillow_hushed() -> Iterator[None]:
         yield
 
 
-def _opened(source: Source, data: bytes | memoryview, label: str) -> "Image | None":
+def _opened(source: Source, data: bytes | memoryview, label: str) -> "Image | exr.ExrPicture | None":
     """The picture with only its header read, and its size counted against the limits."""
     from PIL.Image import DecompressionBombError
 
@@ -102,7 +152,7 @@ def _opened(source: Source, data: bytes | memoryview, label: str) -> "Image | No
     except Exception as error:  # Pillow's plugins raise many kinds on damaged data
         # WebP's decoder takes its memory before it tells its size.
         blame_machine_first(error, label, _LARGEST_WEBP // 2 if "create decoder" in str(error) else 0)
-        _warn(source, label, f"cannot be decoded ({error})")
+        _warn(source, label, cause_of(error))
     else:
         if image is None:
             _warn(source, label, "is not in a known image format")
@@ -114,31 +164,41 @@ def _opened(source: Source, data: bytes | memoryview, label: str) -> "Image | No
     return None
 
 
-def _identified(data: bytes | memoryview) -> "Image | None":
+def _identified(data: bytes | memoryview) -> "Image | exr.ExrPicture | None":
     """As `Image.open`, but without its limit on pixels, which is low and belongs to the whole process."""
     from PIL import Image
 
+    start = bytes(data[:16])
+    if start.startswith(exr.SIGNATURE):
+        return exr.ExrPicture(data)
+    for name, signature in _OTHER_FORMATS.items():
+        if re.match(signature, start, re.DOTALL):
+            raise NotImplementedError(name)
     Image.preinit()
     for name in _FORMATS:
         if name not in Image.OPEN:
             Image.init()
         if name in Image.OPEN:
             factory, accepts = Image.OPEN[name]
-            with suppress(SyntaxError, IndexError, TypeError, struct.error):  # how a plugin declines
-                if accepts is None or accepts(bytes(data[:16])):
+            try:
+                if accepts is None or accepts(start):
                     return factory(io.BytesIO(data), "")
+            except (SyntaxError, IndexError, TypeError, struct.error):  # how a plugin declines
+                if accepts is not None:
+                    raise
     return None
 
 
-def _outcome(image: "Image | None", label: str) -> Array | str | None:
+def _outcome(image: "Image | exr.ExrPicture | None", label: str, is_color: bool) -> Array | str | None:
     """The pixels, or what went wrong."""
     if image is None:
         return None
     try:
-        return _decoded(image)
+        with np.errstate(all="ignore"):
+            return image.rgba(is_color) if isinstance(image, exr.ExrPicture) else _decoded(image)
     except Exception as error:  # as in `_opened`
         blame_machine_first(error, label, image.width * image.height)
-        return str(error)
+        return cause_of(error)
 
 
 def _decoded(image: Any) -> Array:
@@ -147,8 +207,7 @@ def _decoded(image: Any) -> Array:
     try:
         if image.format == "TIFF":  # its plugin applies Pillow's limit again, unless it is given the memory
             image.im = Image.new(image.mode, (image.tag_v2[_TIFF_WIDTH], image.tag_v2[_TIFF_HEIGHT]), None).im
-        with np.errstate(all="ignore"):
-            return rgba_of(image)
+        return rgba_of(image)
     finally:
         image.close()
 

@@ -9,7 +9,7 @@ import math
 from typing import TYPE_CHECKING
 
 from vsgpy.errors import LoadError
-from vsgpy.io.images import MOST_PIXELS, blame_machine_first, decode_images, rgba_of
+from vsgpy.io.images import MOST_PIXELS, blame_machine_first, cause_of, decode_images, rgba_of
 from vsgpy.io.osgb.records import ImageRecord, RawPixels
 from vsgpy.io.printable import quoted
 from vsgpy.io.source import Source
@@ -55,7 +55,7 @@ def decode(source: Source, image: ImageRecord, side: int | None) -> Array | None
         raise
     except Exception as error:  # Pillow raises many kinds on damaged data
         blame_machine_first(error, label, pixel_count)
-        cause = f"loaded without the texture {label}: it cannot be decoded ({error})"
+        cause = f"loaded without the texture {label}: it {cause_of(error)}"
         source.warn(cause, "Export it again with JPEG or PNG textures")
         return None
     return _from_other_file(source, data, label, side)
@@ -92,7 +92,7 @@ def _from_pixels(source: Source, data: bytes | memoryview, raw: RawPixels) -> "I
         picture = Image.frombytes("RGBA", size, bytes(data), "bcn", encoding)
         return picture.convert("RGB") if raw.pixel_format == _OPAQUE_DXT1 else picture
     if raw.pixel_format not in _PLAIN_FORMATS or raw.data_type != _UNSIGNED_BYTE:
-        raise ValueError(f"pixel format {raw.pixel_format:#x} of type {raw.data_type:#x} is not read")
+        raise NotImplementedError(f"pixel format {raw.pixel_format:#x} of type {raw.data_type:#x}")
     mode, channels = _PLAIN_FORMATS[raw.pixel_format]
     row_size = raw.width * len(channels)
     stride = row_size + -row_size % max(raw.row_alignment, 1)
