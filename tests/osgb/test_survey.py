@@ -229,14 +229,20 @@ def test_blocks_open_together_in_the_coordinates_of_the_first(tmp_path, first, s
     assert [summarize(page()).triangles for page in pages_of(model)] == [2, 2]
 
 
-def test_blocks_in_different_systems_open_together_only_on_the_earth(tmp_path):
+@pytest.mark.parametrize("earth_centred", [False, True])
+def test_blocks_in_different_systems_are_converted(tmp_path, earth_centred):
     write_blocks(tmp_path, ("EPSG:32632", "500000,0,0"), ("ENU:0,9", "0,0,10"))
-    with pytest.raises(vsg.LoadError, match="different reference systems"):
-        vsg.load(tmp_path)
     low, high = (
-        summarize(block).extent.mean(axis=0) for block in vsg.load(tmp_path, earth_centred=True).children
+        summarize(block).extent.mean(axis=0)
+        for block in vsg.load(tmp_path, earth_centred=earth_centred).children
     )
     assert np.linalg.norm(high - low) == pytest.approx(10, abs=0.01)
+
+
+def test_blocks_in_systems_that_cannot_be_related_are_refused(tmp_path):
+    write_blocks(tmp_path, ("EPSG:32632", "500000,0,0"), ("LOCAL", "0,0,10"))
+    with pytest.raises(vsg.LoadError, match='different reference systems, "EPSG:32632" and "local"'):
+        vsg.load(tmp_path)
 
 
 def test_a_block_with_no_readable_root_is_left_out(tmp_path):

@@ -11,7 +11,7 @@ import click
 from vsgpy import Model, load
 from vsgpy.cli.options import option_group, root_option
 from vsgpy.cli.parameters import HEADER, ORIGIN
-from vsgpy.io.names import short_name
+from vsgpy.io.names import short_names
 
 _QUIET_SECONDS = 0.5  # a quicker load shows no bar
 
@@ -23,12 +23,17 @@ class Loader:
     allow_origins: tuple[str, ...] = ()
     earth_centred: bool = False
 
-    def __call__(self, path: str, *, progress: Callable[[float], object] = lambda fraction: None) -> Model:
+    def __call__(
+        self, path: str | list[str], *, progress: Callable[[float], object] = lambda fraction: None
+    ) -> Model:
         if not sys.stderr.isatty():
             return self._load(path, progress)
         from tqdm import tqdm
 
-        name, layout = short_name(path), "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+        name, layout = (
+            short_names([path] if isinstance(path, str) else path),
+            "{desc} {percentage:3.0f}%|{bar}| {elapsed}",
+        )
         with tqdm(total=1.0, desc=name, delay=_QUIET_SECONDS, leave=False, bar_format=layout) as bar:
 
             def report(fraction: float) -> None:
@@ -37,7 +42,7 @@ class Loader:
 
             return self._load(path, report)
 
-    def _load(self, path: str, progress: Callable[[float], object]) -> Model:
+    def _load(self, path: str | list[str], progress: Callable[[float], object]) -> Model:
         keywords: dict[str, Any] = {
             "headers": dict(self.headers),
             "allow_origins": list(self.allow_origins),

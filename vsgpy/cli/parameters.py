@@ -65,7 +65,7 @@ def number_between(low: float, high: float, name: str, expected: str) -> Parsed[
     return Parsed(name, parse, expected)
 
 
-def _point(text: str) -> Vector:
+def parse_point(text: str) -> Vector:
     x, y, z = map(_number, text.replace(",", " ").split())
     return x, y, z
 
@@ -73,7 +73,7 @@ def _point(text: str) -> Vector:
 def _axis(text: str) -> Vector:
     if match := re.fullmatch(r"([+-]?)([xyz])", text.lower()):
         text = ",".join(f"{match[1]}1" if name == match[2] else "0" for name in "xyz")
-    x, y, z = _point(text)
+    x, y, z = parse_point(text)
     if not 0 < (length := math.hypot(x, y, z)) < math.inf:
         raise ValueError
     return x / length, y / length, z / length
@@ -109,7 +109,6 @@ SIZE = Parsed("WxH", _size, "a size such as 1280x720")
 BYTE_COUNT = Parsed("BYTES", _byte_count, "an amount such as 512M or 2G")
 SECONDS = Parsed("SECONDS", _number, "a number of seconds")
 POSITIVE = number_between(0, math.inf, "NUMBER", "a positive number")
-POINT = Parsed("X,Y,Z", _point, "a point such as 1,2.5,-3")
 AXIS = Parsed("AXIS", _axis, "an axis such as z, -y or 0,1,1")
 DIRECTION = Parsed("SIDE", _direction, f"one of {', '.join(SIDES)}, an axis such as -y, or X,Y,Z")
 COLOR = Parsed("COLOUR", _color, "a colour such as white, #336699 or transparent")

@@ -1,8 +1,9 @@
 """vsgpy render"""
 
 import click
+import numpy as np
 
-from vsgpy import OutOfMemoryError, Renderer
+from vsgpy import Frame, Model, OutOfMemoryError, Renderer, summarize
 from vsgpy.cli.loading import Loader, loader_options
 from vsgpy.cli.options import (
     SOURCE,
@@ -17,11 +18,11 @@ from vsgpy.cli.outputs import OutputOptions, Writer, output_options
 from vsgpy.cli.parameters import Vector
 from vsgpy.cli.shots import ShotOptions, shot_options
 from vsgpy.cli.staged_files import StagedFiles
-from vsgpy.io.names import short_name
+from vsgpy.io.names import short_names
 
 
 @click.command()
-@click.argument("path", type=SOURCE)
+@click.argument("paths", nargs=-1, required=True, type=SOURCE, metavar="PATH...")
 @output_options
 @size_option
 @background_option
@@ -32,7 +33,7 @@ from vsgpy.io.names import short_name
 @memory_budget_option
 @loader_options
 def render(
-    path: str,
+    paths: tuple[str, ...],
     outputs: OutputOptions,
     size: tuple[int, int],
     background: tuple[float, ...],
@@ -43,27 +44,52 @@ def render(
     memory_budget: int | None,
     loader: Loader,
 ) -> None:
-    """Draw a model to pictures. No display is needed."""
-    limited = False
+    """Draw models to pictures, in one frame. No display is needed."""
+    name, limited, blank = short_names(paths), False, 0
     with StagedFiles() as files:
         for output in outputs.paths:
             files.check(output)
-        model = loader(path)
+        model = loader(list(paths) if len(paths) > 1 else paths[0])
         if up is not None:
             model.up = up
         try:
             with Renderer(*size, samples, background, device, memory_budget) as renderer:
                 shots = shot.shots_of(model, renderer)
-                writer = Writer(outputs, files, shot.turntable, shots.farthest if shot.turntable else 0.0)
+                farthest = shots.farthest(model) if shot.turntable and outputs.depth else 0.0
+                writer = Writer(outputs, files, shot.turntable, farthest)
                 for frame in renderer.render_many(model, shots, outputs.names):
                     writer.add(frame)
                     limited |= frame.stats.limited_by_memory
+                    blank += _shows_nothing(frame, background)
         except (ValueError, OutOfMemoryError) as error:
-            raise click.ClickException(f"{short_name(path)}: {error}") from None
+            raise click.ClickException(f"{name}: {error}") from None
         writer.finish()
     if outputs.depth:
         click.echo(f"depth scale: {writer.depth_scale:g} levels to a scene unit")
     if limited:
-        click.echo(
-            f"Warning: {short_name(path)}: detail was limited by memory (see --memory-budget)", err=True
-        )
+        click.echo(f"Warning: {name}: detail was limited by memory (see --memory-budget)", err=True)
+    if blank:
+        count = len(shots.cameras)
+        pictures = f"{blank} of {count} pictures show" if count > 1 else "the picture shows"
+        click.echo(f"Warning: {name}: {pictures} nothing. {_whereabouts(model, shot)}", err=True)
+
+
+def _shows_nothing(frame: Frame, background: tuple[float, ...]) -> bool:
+    if any(output is not None and output.any() for output in (frame.depth, frame.normal, frame.id)):
+        return False
+    if frame.color is None:
+        return True
+    first, behind = frame.color[0, 0], 255 * np.array([*background, 1.0][:4])
+    is_background = first[3] == 0 or np.abs(first - behind).max() <= 1
+    return bool(is_background and (frame.color == first).all())
+
+
+def _whereabouts(model: Model, shot: ShotOptions) -> str:
+    if (extent := summarize(model).extent) is None:
+        return "There is nothing in it to draw."
+    if shot.eye is None:
+        return "Try another --direction or --background."
+    centre = extent.mean(axis=0)
+    own = ",".join(f"{value:.10g}" for value in centre.round(6) + 0.0)
+    on_map = f', or "{model.georeference.describe(centre)}"' if model.georeference else ""
+    return f"Check --eye and --target: the model's centre is at {own}{on_map}."

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import click
 import numpy as np
 
-from vsgpy import Animation, Camera, Model, Renderer
+from vsgpy import Animation, Camera, Model, Renderer, summarize
 from vsgpy.app.model_extent import extent_of
 from vsgpy.cli.options import option_group
-from vsgpy.cli.parameters import DIRECTION, POINT, POSITIVE, SECONDS, Vector, number_between
+from vsgpy.cli.parameters import DIRECTION, POSITIVE, SECONDS, Vector, number_between
+from vsgpy.cli.points import POINT, GivenPoint
 from vsgpy.io.printable import quoted
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.camera import corners_of
@@ -35,12 +36,11 @@ class Shots:
                 self.animation.apply(self.times[number])
             yield camera
 
-    @property
-    def farthest(self) -> float:
-        """A depth that no surface is beyond, in any shot."""
-        if self.bounds is None:
+    def farthest(self, model: Model) -> float:
+        """A depth that no surface is beyond, in any shot. Strays lie outside `bounds`, and are drawn too."""
+        if not (boxes := [box for box in (self.bounds, summarize(model).bounds) if box is not None]):
             return 0.0
-        corners = corners_of(self.bounds)
+        corners = np.concatenate([corners_of(box) for box in boxes])
         return max(
             float(((camera.eye - corners) @ camera.rotation[2]).max()) for camera in self.cameras if camera
         )
@@ -48,8 +48,8 @@ class Shots:
 
 @dataclass(frozen=True)
 class ShotOptions:
-    eye: Vector | None
-    target: Vector | None
+    eye: GivenPoint | None
+    target: GivenPoint | None
     direction: Vector | str | None
     fov: float | None
     orthographic: bool
@@ -86,8 +86,10 @@ class ShotOptions:
             free = replace(camera, near=None, far=None) if count > 1 else camera
             cameras = turntable(free, centre, model.up, count)
         elif self.eye is not None:
-            target = centre if self.target is None else np.array(self.target)
-            cameras = turntable(self._aimed(np.array(self.eye), target, model), target, model.up, count)
+            target = centre if self.target is None else self.target.in_space_of(model)
+            cameras = turntable(
+                self._aimed(self.eye.in_space_of(model), target, model), target, model.up, count
+            )
         else:
             cameras = self._framing(model, bounds, renderer.size[0] / renderer.size[1], count)
         if self.height:
@@ -156,7 +158,11 @@ shot_options = option_group(
     "shot",
     ShotOptions,
     click.option("--eye", type=POINT, help="Where the camera is. By default it frames the model."),
-    click.option("--target", type=POINT, help="What --eye looks at. By default the model's centre."),
+    click.option(
+        "--target",
+        type=POINT,
+        help="What --eye looks at. By default the model's centre. Both take map coordinates as a click prints them.",
+    ),
     click.option(
         "--direction",
         type=DIRECTION,

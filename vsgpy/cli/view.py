@@ -51,7 +51,7 @@ def view(
     profile: float | None,
     plan: bool,
 ) -> None:
-    """Show models in a window. A PATH is a file, a survey's folder or a URL."""
+    """Show models in a window, in one frame. A PATH is a file, a survey's folder or a URL."""
     from vsgpy.ui.session import Session
 
     try:

@@ -1,7 +1,5 @@
 """The WGS 84 ellipsoid. Angles are in radians, and lengths in metres."""
 
-import math
-
 import numpy as np
 
 from vsgpy.scene.arrays import Array
@@ -46,23 +44,6 @@ def east_north_up(longitude: Array | float, latitude: Array | float) -> Array:
     return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
 
 
-class EarthCentred:
-    """The Georeference of a tileset that is placed on the globe."""
-
-    def describe(self, point: Array) -> str:
-        longitude, latitude, height = map(float, geodetic(point))
-        angles = f"latitude {math.degrees(latitude):.8f}, longitude {math.degrees(longitude):.8f}"
-        return f"{angles}, height {height:.3f} m (WGS 84)"
-
-    def up_at(self, point: Array) -> Array:
-        return east_north_up(*geodetic(point)[:2])[:, 2]
-
-
-class LocalFrame:
-    """The Georeference of a tileset that is not."""
-
-    def describe(self, point: Array) -> str:
-        return "x {:.3f}, y {:.3f}, z {:.3f}".format(*point)
-
-    def up_at(self, point: Array) -> Array:
-        return np.array([0.0, 0.0, 1.0])
+def vertical_at(point: Array) -> Array:
+    """The (3,) normal of the ellipsoid under an Earth-centred point."""
+    return east_north_up(*geodetic(point)[:2])[:, 2]

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from vsgpy.io.source import Source
 from vsgpy.scene import Model, Node
 
 Reader = Callable[[Source], Node]
+Location = str | os.PathLike[str]
 
 _SURVEY_READER, _TILES_READER = "vsgpy.io.osgb", "vsgpy.io.tiles"
 _TILESET = "tileset.json"
@@ -34,7 +36,7 @@ _readers: dict[str, Reader | str] = {
 
 
 def load(
-    path: str | os.PathLike[str],
+    path: Location | Iterable[Location],
     *,
     root: str | os.PathLike[str] | None = None,
     progress: Callable[[float], object] | None = None,
@@ -45,18 +47,55 @@ def load(
 ) -> Model:
     """Read a model, in its own coordinates. Raises LoadError; a missing texture is a LoadWarning.
 
-    path: a file, the folder of a survey or a tileset, or an HTTP or HTTPS URL
+    path: a file, the folder of a survey or a tileset, or an HTTP or HTTPS URL; or a list of those, for one
+        model with a child for each, in which georeferenced files are placed in the first one's frame
     root: a folder under which the model may refer to files, besides its own
     progress: called now and then with a fraction from 0 to 1; raise from it to cancel the load
-    headers: sent with every request to the origin of the URL `path`, and to no other
+    headers: sent with every request to the origin of a URL in `path`, and to no other
     allow_origins: other servers that the model may refer to, such as "https://tiles.example.com"
     earth_centred: place an OSGB survey in Earth-centred coordinates, as 3D Tiles are
     on_search: called with a Search after each look on disk for a file that the model names, before it is read
     """
     if isinstance(allow_origins, str):
         raise TypeError("allow_origins must be a list of origins: write [origin]")
+    read = partial(
+        _read,
+        root=root,
+        headers=headers,
+        origins=list(allow_origins),
+        earth_centred=earth_centred,
+        on_search=on_search,
+    )
+    if isinstance(path, str | os.PathLike):
+        return read(path, progress)
+    if not (paths := list(path)):
+        raise ValueError("path must not be an empty list")
+    from vsgpy.io.geo.site import File, together
+
+    files = []
+    for number, each in enumerate(paths):
+        files.append(
+            File(os.fspath(each), read(each, progress and partial(_share, progress, number, len(paths))))
+        )
+    return together(files)
+
+
+def _share(progress: Callable[[float], object], number: int, count: int, fraction: float) -> None:
+    progress((number + fraction) / count)
+
+
+def _read(
+    path: Location,
+    progress: Callable[[float], object] | None,
+    *,
+    root: Location | None,
+    headers: Mapping[str, str] | None,
+    origins: list[str],
+    earth_centred: bool,
+    on_search: SearchListener | None,
+) -> Model:
     url, network = path if isinstance(path, str) and is_url(path) else None, None
-    if (origins := list(allow_origins)) or url:
+    if origins or url:
         from vsgpy.io.web import Network
 
         network = Network(url, headers or {}, origins)
@@ -73,7 +112,7 @@ def load(
     model = node if isinstance(node, Model) else Model([node], name=node.name)
     model.name = model.name or source.name
     for message in source.warnings:
-        warnings.warn(message, LoadWarning, stacklevel=2)
+        warnings.warn(message, LoadWarning, stacklevel=3)
     source.progress(1.0)
     return model
 

@@ -1,5 +1,6 @@
 """What to call a file in a title or a message."""
 
+from collections.abc import Iterable
 from pathlib import PurePath
 
 from vsgpy.io.printable import plain
@@ -11,3 +12,7 @@ def short_name(path: str) -> str:
         return plain(PurePath(path).name or path)
     address = path.partition("#")[0].partition("?")[0].rstrip("/")
     return plain(address.rpartition("/")[2].rpartition("@")[2])
+
+
+def short_names(paths: Iterable[str]) -> str:
+    return ", ".join(map(short_name, paths))

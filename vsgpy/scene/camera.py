@@ -162,6 +162,18 @@ class Camera:
         lens[:2, 2] -= left, top
         return replace(self, K=read_only(lens))
 
+    def moved(self, matrix: Array) -> "Camera":
+        """The camera that sees a scene under a (4, 4) matrix as this one sees it without."""
+        linear = matrix[:3, :3]
+        _, up, backward = self.rotation @ linear.T
+        lengths = {
+            name: length * float(np.linalg.norm(backward))
+            for name in ("height", "near", "far")
+            if (length := getattr(self, name)) is not None
+        }
+        eye = read_only(linear @ self.eye + matrix[:3, 3])
+        return replace(self, eye=eye, rotation=pose_towards(backward, (0, 0, 0), up)[1], **lengths)
+
     def project(self, points: ArrayLike, size: Size) -> Array:
         """From (..., 3) world points to (..., 2) pixels. A point behind a perspective camera gives NaN."""
         world = real_array(points, "points")

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import vector3
 
-Y_UP = (0.0, 1.0, 0.0)
+Y_UP, Z_UP = (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 
 
 class Node:

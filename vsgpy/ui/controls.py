@@ -85,7 +85,7 @@ class OrbitControls:
         return self._adopted(Orbit.round_scene(camera, self._bounds))
 
     def _show(self, orbit: Orbit) -> None:
-        self._last = orbit.clear_of(self._bounds)
+        self._last = orbit.clear_of(self._bounds) if orbit.camera.is_orthographic else orbit
         self._view.camera = self._last.camera
 
     def _adopted(self, orbit: Orbit) -> Orbit:

@@ -25,10 +25,11 @@ from vsgpy.schedule import System, Tick, sleep
 from vsgpy.ui.controls import OrbitControls
 from vsgpy.ui.events import Click, Drop, Event, KeyPress
 from vsgpy.ui.terrain_controls import TerrainControls
+from vsgpy.ui.tools.arrangement import Arrangement
 from vsgpy.ui.tools.bindings import ACTIONS
 from vsgpy.ui.tools.grid import Grid
 from vsgpy.ui.tools.models import PlacedModel, models_in
-from vsgpy.ui.tools.opener import Load, Opener, Request
+from vsgpy.ui.tools.opener import Load, Opener
 from vsgpy.ui.tools.overlay import Overlay
 from vsgpy.ui.tools.playback import Playback
 from vsgpy.ui.tools.screenshot import save_new
@@ -75,7 +76,8 @@ class Session:
             )
             self._context = viewer.context(self.view)
             self.playback = Playback(viewer)
-            self.opener = Opener(viewer, self.root, load, self._welcome, self._complain)
+            self._arrangement = Arrangement(self.root, lambda: self._context.table.extent())
+            self.opener = Opener(viewer, self.root, self._arrangement, load, self._welcome, self._complain)
             viewer.register(System("expire message", writes=["scene"], run=self._expire_message))
             viewer.add_system(
                 System("overlay", ["camera"], ["scene"], run=self._overlay, passive=True), "compile"
@@ -216,11 +218,13 @@ class Session:
         up_at = (lambda point: unit(self.root.up)) if self._up_is_fixed else self._terrain.up_at
         return TerrainControls(self.viewer, self.view, up_at)
 
-    def _welcome(self, request: Request) -> None:
-        self._names.append(short_name(request.path))
+    def _welcome(self, path: str, dropped: bool) -> None:
+        self._names.append(short_name(path))
+        if not self._up_is_fixed and (up := self._arrangement.up) is not None:
+            self.root.up = up
         for stale in "_models", "_controls":
             vars(self).pop(stale, None)
-        if request.dropped:
+        if dropped:
             self.frame_everything()
         if self.overlay.axes:
             self.grid.show(self.root, self._context.table.extent())

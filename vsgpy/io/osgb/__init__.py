@@ -7,17 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from vsgpy.errors import LoadError
+from vsgpy.io.geo.conversion import Conversion, ConversionError
+from vsgpy.io.geo.georeference import MapReference
+from vsgpy.io.geo.map_frame import EARTH, MapFrame
+from vsgpy.io.geo.warping import warped
 from vsgpy.io.osgb import layout
-from vsgpy.io.osgb.blocks import block_matrix, find_blocks
 from vsgpy.io.osgb.looks import Looks
-from vsgpy.io.osgb.metadata import Metadata, read_metadata
+from vsgpy.io.osgb.metadata import facts_of, read_metadata
 from vsgpy.io.osgb.node_fields import parse
 from vsgpy.io.osgb.pages import Fence, build_tile
-from vsgpy.io.osgb.placement import OnEarth, OwnCoordinates
 from vsgpy.io.osgb.survey import survey_nodes
-from vsgpy.io.printable import plain
+from vsgpy.io.printable import plain, quoted
 from vsgpy.io.source import Source
-from vsgpy.scene import MatrixTransform, Model, Node, summarize
+from vsgpy.scene import Group, Model, Node, summarize
 
 __all__ = ["read"]
 
@@ -29,20 +31,18 @@ def read(source: Source) -> Model:
     is_folder = source.path.is_dir()
     folder = (source.path if is_folder else source.path.parent).resolve()
     with _listing(source):
-        blocks = find_blocks(folder) if is_folder else []
+        blocks = layout.find_blocks(folder) if is_folder else []
     if blocks:
         return _blocks(source, folder, blocks)
     is_metadata = not is_folder and source.path.name.lower() == "metadata.xml"
     metadata_path = folder / source.path.name if is_metadata else layout.find_metadata(folder)
-    metadata = read_metadata(source, metadata_path)
-    placement = OnEarth.checked(source, metadata) if source.earth_centred else None
+    frame = read_metadata(source, metadata_path)
     fence = Fence(_survey_folder(folder, metadata_path), source.root and source.root.absolute())
-    if is_folder or is_metadata:
-        model = _survey(source, folder, fence, placement)
-    else:
-        model = Model([_tile(source, fence, placement)])
-    _georeference(model, metadata, placement)
-    return model
+    model = _survey(source, folder, fence) if is_folder or is_metadata else Model([_tile(source, fence)])
+    if source.earth_centred:
+        own, model = model, Model(_placed(source, model, frame, EARTH), name=model.name)
+        model.facts = own.facts
+    return _georeferenced(source, model, frame)
 
 
 @contextmanager
@@ -55,27 +55,25 @@ def _listing(source: Source) -> Iterator[None]:
 
 def _blocks(source: Source, folder: Path, metadata_paths: list[Path]) -> Model:
     """In the coordinates of the first block, unless they are placed on the Earth."""
-    described = [read_metadata(source, path) for path in metadata_paths]
-    placements = [OnEarth.checked(source, each) if source.earth_centred else None for each in described]
+    frames = [read_metadata(source, path) for path in metadata_paths]
+    space = EARTH if source.earth_centred else frames[0]
     model, roots = Model(name=plain(folder.name)), 0
     failures: dict[str, LoadError] = {}
-    for path, metadata, placement in zip(metadata_paths, described, placements, strict=True):
-        matrix = np.eye(4) if placement else block_matrix(source, metadata, described[0])
+    for path, frame in zip(metadata_paths, frames, strict=True):
         fence = Fence(path.parent.resolve(), source.root and source.root.absolute())
         try:
-            block = _survey(source, fence.folder, fence, placement)
+            block = _survey(source, fence.folder, fence)
         except LoadError as error:
             failures[plain(path.parent.name)] = error
             continue
-        model.add(MatrixTransform(matrix, block.children, name=block.name))
+        model.add(Group(_placed(source, block, frame, space), name=block.name))
         roots += block.facts["root_tiles"]
     if not roots:
         raise next(iter(failures.values()))
     for name in failures:
         source.warn(f"shown without {name}, which has no readable root tile", "Open it alone to see why")
     model.facts |= {"blocks": len(model.children), "root_tiles": roots}
-    _georeference(model, described[0], placements[0])
-    return model
+    return _georeferenced(source, model, frames[0])
 
 
 def _survey_folder(folder: Path, metadata_path: Path | None) -> Path:
@@ -84,18 +82,14 @@ def _survey_folder(folder: Path, metadata_path: Path | None) -> Path:
     return folder.parent if layout.is_data_folder(folder.parent) else folder
 
 
-def _tile(source: Source, fence: Fence, placement: OnEarth | None) -> Node:
+def _tile(source: Source, fence: Fence) -> Node:
     tile = Source(source.path, source.root, tree=fence.folder)  # its images may lie anywhere in the survey
-    record = parse(tile)
-    node = build_tile(tile, record, Looks(tile, None), fence)
+    node = build_tile(tile, parse(tile), Looks(tile, None), fence)
     source.warnings += tile.warnings
-    if placement is None:
-        return node
-    with source.blaming("it cannot be placed on the Earth"):
-        return MatrixTransform(placement.matrix_for(record.sphere), [node])
+    return node
 
 
-def _survey(source: Source, folder: Path, fence: Fence, placement: OnEarth | None) -> Model:
+def _survey(source: Source, folder: Path, fence: Fence) -> Model:
     with _listing(source):
         roots = layout.find_roots(folder, fence.folder)
     if not roots:
@@ -104,17 +98,33 @@ def _survey(source: Source, folder: Path, fence: Fence, placement: OnEarth | Non
             "the folder holds no OSGB tiles and no tileset.json",
             "Give a model file, or the folder that has a survey's Data folder",
         )
-    model = Model(survey_nodes(source, fence, roots, placement), name=plain(folder.name))
+    model = Model(survey_nodes(source, fence, roots), name=plain(folder.name))
     model.facts["root_tiles"] = len(roots)
     return model
 
 
-def _georeference(model: Model, metadata: Metadata, placement: OnEarth | None) -> None:
-    model.facts = metadata.facts() | model.facts
-    model.georeference = placement or OwnCoordinates(metadata)
-    if placement is None:
-        model.up = model.georeference.up_at(np.zeros(3))
-    else:
-        extent = summarize(model).extent
-        middle = placement.matrix_for(None)[:3, 3] if extent is None else extent.mean(axis=0)
-        model.up = placement.up_at(middle)
+def _placed(source: Source, model: Model, frame: MapFrame, space: MapFrame) -> list[Node]:
+    """The model's children, moved from its own frame."""
+    conversion = Conversion(frame, space)
+    try:
+        conversion(np.zeros(3))  # so that a system that cannot be converted is refused now
+        return [warped(node, conversion) for node in model.children]
+    except ConversionError as error:
+        if source.earth_centred:
+            place, remedy = (
+                "it cannot be placed on the Earth",
+                "Correct metadata.xml, or load it without earth_centred",
+            )
+        else:
+            systems = f"{quoted(space.label)} and {quoted(frame.label)}"
+            place, remedy = f"its blocks are in different reference systems, {systems}", "Open one block"
+        raise source.error(place, str(error), error.remedy or remedy) from None
+
+
+def _georeferenced(source: Source, model: Model, frame: MapFrame) -> Model:
+    model.facts = facts_of(frame) | model.facts
+    model.georeference = MapReference(EARTH if source.earth_centred else frame, frame)
+    extent = summarize(model).extent if source.earth_centred else None
+    middle = model.georeference.from_map(frame.origin) if extent is None else extent.mean(axis=0)
+    model.up = model.georeference.up_at(middle)
+    return model

@@ -11,23 +11,29 @@ from vsgpy.io.osgb.records import Detail, Mesh, NodeRecord
 from vsgpy.io.source import Source
 from vsgpy.scene import Volume
 from vsgpy.scene.arrays import Array, all_finite, box_of
+from vsgpy.scene.draw import Topology
 
 Box = tuple[float, ...]  # the least x, y and z, then the greatest
+Assembled = dict[Mesh, dict[Topology, Array]]
 
 _MOST_FILES = 16  # read for a root that holds no mesh of its own, and only names other files
+_UNMOVED = np.eye(4)
 
 
-def box_of_tile(source: Source, root: NodeRecord) -> Box | None:
-    """Round its coarsest content. Where that is in a file that is not read, the sphere of its LOD stands in."""
+def box_of_tile(source: Source, root: NodeRecord, assembled: Assembled) -> Box | None:
+    """Round its coarsest content. Where that is in a file that is not read, the sphere of its LOD stands in.
+
+    assembled: the primitives of those meshes that have been through `assemble` already
+    """
     parts: list[Array] = []
-    waiting, files_left = deque([(source, root, np.eye(4))]), _MOST_FILES
+    waiting, files_left = deque([(source, root, _UNMOVED)]), _MOST_FILES
     while waiting:
         source, record, above = waiting.popleft()
         if record.hidden:
             continue
         matrix, children = above if record.matrix is None else above @ record.matrix, record.children
         if record.mesh is not None:
-            parts += _mesh_boxes(source, record.mesh, matrix)
+            parts += _mesh_boxes(source, record.mesh, matrix, assembled)
         if record.detail is not None:
             slots = [slot for slot in record.detail.slots if slot.file_name or _has_content(slot.child)]
             coarsest = Detail(record.detail.metric, slots).coarsest()
@@ -48,15 +54,19 @@ def _has_content(record: NodeRecord | None) -> bool:
     return record is not None and record.sphere is not None
 
 
-def _mesh_boxes(source: Source, mesh: Mesh, matrix: Array) -> list[Array]:
+def _mesh_boxes(source: Source, mesh: Mesh, matrix: Array, assembled: Assembled) -> list[Array]:
     used = np.zeros(len(mesh.positions), bool)
     try:
-        for indices in assemble(source, mesh.sets, mesh.positions).values():
+        for indices in (assembled.get(mesh) or assemble(source, mesh.sets, mesh.positions)).values():
             used[indices] = True
     except LoadError:  # the pager reports it, if the mesh is ever wanted
         return []
-    points = mesh.positions[used & np.isfinite(mesh.positions).all(axis=1)]
-    return [box_of(points @ matrix[:3, :3].T + matrix[:3, 3])] if len(points) else []
+    points = mesh.positions if used.all() else mesh.positions[used]
+    if not all_finite(points):
+        points = points[np.isfinite(points).all(axis=1)]
+    if not len(points):
+        return []
+    return [box_of(points if matrix is _UNMOVED else points @ matrix[:3, :3].T + matrix[:3, 3])]
 
 
 def _page(source: Source, name: str, database_path: str) -> tuple[Source, NodeRecord] | None:

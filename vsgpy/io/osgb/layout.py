@@ -79,3 +79,11 @@ def _described(base: str, prefix: str, names: list[str]) -> Iterator[RootFile]:
         with suppress(OSError):
             status = os.stat(f"{base}/{prefix}{name}")  # noqa: PTH116, as pathlib would triple the time to open
             yield RootFile(prefix + name, status.st_size, status.st_mtime_ns)
+
+
+def find_blocks(folder: Path) -> list[Path]:
+    """The metadata.xml of each survey directly under a folder that is not one itself, in order of name."""
+    if is_data_folder(folder) or metadata_in(folder) or data_in(folder):
+        return []
+    inner = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    return [found for path in inner if data_in(path) and (found := metadata_in(path))]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsgpy.io.osgb.boxes import Box, box_of_tile
+from vsgpy.io.osgb.boxes import Assembled, Box, box_of_tile
 from vsgpy.io.osgb.node_fields import parse
 from vsgpy.io.osgb.primitives import assemble
 from vsgpy.io.osgb.records import Detail, Mesh, NodeRecord
@@ -43,6 +43,7 @@ def scan(source: Source) -> Scan:
     root = parse(source)
     radius = root.sphere.radius if root.sphere else 0.0
     surface, uv_surface, refines_at, count = 0.0, 0.0, math.inf, 0
+    assembled: Assembled = {}
     waiting = [(root, 1.0)]
     while waiting:
         record, scale = waiting.pop()
@@ -52,7 +53,8 @@ def scan(source: Source) -> Scan:
         if record.matrix is not None:
             scale *= largest_scale(record.matrix)
         if (mesh := record.mesh) is not None:
-            triangles = assemble(source, mesh.sets, mesh.positions).get("triangles")
+            assembled[mesh] = assemble(source, mesh.sets, mesh.positions)
+            triangles = assembled[mesh].get("triangles")
             if triangles is not None:
                 area, uv_area = _areas(mesh, triangles)
                 surface, uv_surface = surface + area * scale * scale, uv_surface + uv_area
@@ -63,7 +65,11 @@ def scan(source: Source) -> Scan:
         waiting += [(child, scale) for child in children]
     density = 2 * radius * math.sqrt(uv_surface / surface) if surface > 0 else 0.0
     return Scan(
-        root.sphere, density if math.isfinite(density) else 0.0, refines_at, count, box_of_tile(source, root)
+        root.sphere,
+        density if math.isfinite(density) else 0.0,
+        refines_at,
+        count,
+        box_of_tile(source, root, assembled),
     )
 
 

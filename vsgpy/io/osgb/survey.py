@@ -17,11 +17,10 @@ from vsgpy.errors import LoadError
 from vsgpy.io.osgb import cache, sketch
 from vsgpy.io.osgb.layout import RootFile
 from vsgpy.io.osgb.pages import Fence, Page
-from vsgpy.io.osgb.placement import OnEarth
 from vsgpy.io.osgb.scanning import Scan, scan
 from vsgpy.io.printable import plain
 from vsgpy.io.source import Source
-from vsgpy.scene import Group, Level, MatrixTransform, Node, PagedLOD, Volume
+from vsgpy.scene import Group, Level, Node, PagedLOD, Volume
 
 CHUNK_SIZE = 32
 REDUCED_SIDES = (32, 128)
@@ -38,7 +37,6 @@ class Chunk:
     fence: Fence
     roots: tuple[RootFile, ...]
     cache_file: Path
-    placement: OnEarth | None
 
     def __call__(self) -> Node:
         return Group(self.nodes(self.scanned()[0]))
@@ -83,13 +81,7 @@ class Chunk:
                 low = high
         volume = None if found.sphere is None else Volume(*found.sphere)
         bounds = None if found.box is None else Volume.of_box(np.reshape(found.box, (2, 3)))
-        node = PagedLOD([*levels, Level(whole, low)], volume, "pixels", name=name, bounds=bounds)
-        if self.placement is None:
-            return node
-        try:
-            return MatrixTransform(self.placement.matrix_for(found.sphere), [node])
-        except ValueError as error:
-            return PagedLOD([Level(_Unplaceable(self.fence.folder / root.path, str(error)))], None, name=name)
+        return PagedLOD([*levels, Level(whole, low)], volume, "pixels", name=name, bounds=bounds)
 
 
 def _sketch_end(found: Scan) -> float:
@@ -99,26 +91,12 @@ def _sketch_end(found: Scan) -> float:
     return end if replaces_a_level or found.triangles >= _HEAVY_TRIANGLES else 0.0
 
 
-@dataclass(frozen=True, slots=True)
-class _Unplaceable:
-    path: Path
-    cause: str
-
-    def __call__(self) -> Node:
-        raise Source(self.path).error("it cannot be placed on the Earth", self.cause)
-
-    def __str__(self) -> str:
-        return plain(str(self.path))
-
-
-def survey_nodes(
-    source: Source, fence: Fence, roots: list[RootFile], placement: OnEarth | None
-) -> list[Node]:
+def survey_nodes(source: Source, fence: Fence, roots: list[RootFile]) -> list[Node]:
     """Raises LoadError if no root can be read."""
     # Keyed by what holds the roots, so that every way of opening one survey shares a cache.
     folder = cache.cache_folder(fence.folder / _common_folder(roots))
     groups = _dealt(roots)
-    chunks = [Chunk(fence, group, folder / f"{n}.json", placement) for n, group in enumerate(groups)]
+    chunks = [Chunk(fence, group, folder / f"{n}.json") for n, group in enumerate(groups)]
     nodes: list[Node] = []
     failures: list[LoadError] = []
     has_extent = False

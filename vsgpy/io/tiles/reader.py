@@ -3,7 +3,7 @@
 import numpy as np
 
 from vsgpy.io import earth
-from vsgpy.io.attributes import Z_UP
+from vsgpy.io.geo.georeference import IN_ITS_OWN_SPACE, ON_THE_GLOBE
 from vsgpy.io.gltf.entry import Entry, parse_json
 from vsgpy.io.gltf.reader import read_bytes, read_document
 from vsgpy.io.printable import plain
@@ -15,6 +15,7 @@ from vsgpy.io.tiles.pages import root_node
 from vsgpy.io.tiles.tileset import root_tile, version_of
 from vsgpy.scene import Model, summarize
 from vsgpy.scene.arrays import Array
+from vsgpy.scene.node import Z_UP
 from vsgpy.scene.viewpoints import upright_axes
 
 _HIGHEST_GROUND = 12_000.0  # metres from the ellipsoid, either way
@@ -54,10 +55,10 @@ def _located(model: Model, box: Array) -> Model:
     """No file says whether it is on the globe, so that is judged by whether its (2, 3) box meets the ground."""
     center, reach = box.mean(axis=0), np.linalg.norm(box[1] - box[0]) / 2
     if abs(earth.geodetic(center)[2]) < reach + _HIGHEST_GROUND:
-        model.georeference = earth.EarthCentred()
+        model.georeference = ON_THE_GLOBE
         model.facts["reference_system"] = "EPSG:4978 (Earth-centred, WGS 84)"
     else:
-        model.georeference = earth.LocalFrame()
+        model.georeference = IN_ITS_OWN_SPACE
         model.facts["reference_system"] = "local"
     model.facts["centre"] = model.georeference.describe(center)
     model.up = model.georeference.up_at(center) if np.linalg.norm(center) > earth.RADIUS / 2 else Z_UP

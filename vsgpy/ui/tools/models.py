@@ -1,13 +1,11 @@
 """The files in a scene, and what they offer in world space."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from vsgpy.scene import Camera, Model, Node
-from vsgpy.scene.arrays import Array, read_only, unit
-from vsgpy.scene.pose import pose_towards
+from vsgpy.scene.arrays import Array, unit
 from vsgpy.scene.world_visitor import WorldVisitor
 
 
@@ -16,7 +14,7 @@ class PlacedModel(NamedTuple):
     matrix: Array
 
     def cameras(self) -> list[tuple[str, Camera]]:
-        return [(name, self._placed(camera)) for name, camera in self.model.cameras.items()]
+        return [(name, camera.moved(self.matrix)) for name, camera in self.model.cameras.items()]
 
     def up_at(self, point: Array) -> Array:
         assert self.model.georeference is not None
@@ -28,17 +26,6 @@ class PlacedModel(NamedTuple):
 
     def _local(self, point: Array) -> Array:
         return np.linalg.solve(self.matrix[:3, :3], point - self.matrix[:3, 3])
-
-    def _placed(self, camera: Camera) -> Camera:
-        linear = self.matrix[:3, :3]
-        _, up, backward = camera.rotation @ linear.T
-        lengths = {
-            name: length * float(np.linalg.norm(backward))
-            for name in ("height", "near", "far")
-            if (length := getattr(camera, name)) is not None
-        }
-        eye = read_only(linear @ camera.eye + self.matrix[:3, 3])
-        return replace(camera, eye=eye, rotation=pose_towards(backward, (0, 0, 0), up)[1], **lengths)
 
 
 def models_in(scene: Node) -> list[PlacedModel]:

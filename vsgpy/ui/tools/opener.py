@@ -1,14 +1,17 @@
 """Loading files into a scene while its window goes on answering."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, Protocol
 
 from vsgpy.app.viewer import Viewer
 from vsgpy.errors import Error
+from vsgpy.io.geo.site import File
 from vsgpy.io.names import short_name
-from vsgpy.scene import Group, Model
+from vsgpy.scene import Group, Model, Node
 from vsgpy.schedule import Cancelled, System, Tick, in_background, next_frame, sleep
+from vsgpy.ui.tools.arrangement import Arrangement
 
 _PROGRESS_SECONDS = 0.1
 
@@ -18,36 +21,43 @@ class Load(Protocol):
 
 
 class Request(NamedTuple):
-    path: str
-    dropped: bool  # if so its failure is reported, and otherwise raised from the frame
+    paths: tuple[str, ...]
+    dropped: bool  # if so a failure is reported, and otherwise raised from the frame
 
 
 class Opener:
-    """Reads one file at a time on a background thread, and attaches it to `scene`."""
+    """Reads the files of a request in turn on a background thread, and then attaches each to `scene`.
+
+    on_arrival: takes a file's path, and whether it was dropped
+    """
 
     def __init__(
         self,
         viewer: Viewer,
         scene: Group,
+        arrangement: Arrangement,
         load: Load,
-        on_arrival: Callable[[Request], object],
+        on_arrival: Callable[[str, bool], object],
         on_failure: Callable[[str], object],
     ) -> None:
-        self._viewer, self._scene, self._load = viewer, scene, load
+        self._viewer, self._scene, self._arrangement, self._load = viewer, scene, arrangement, load
         self._on_arrival, self._on_failure = on_arrival, on_failure
         self._waiting: deque[Request] = deque()  # the first is being read
-        self._fraction = 0.0
-        self._attaching: Model | None = None
+        self._path, self._fraction = "", 0.0
+        self._attaching: Node | None = None
         viewer.register(System("load", writes=["scene"], run=self._open_waiting))
         viewer.register(System("show progress", run=self._keep_frames_coming))
 
     @property
     def progress(self) -> str | None:
         """What is being loaded, in words."""
-        return f"Loading {short_name(self._waiting[0].path)} {self._fraction:.0%}" if self._waiting else None
+        if not self._waiting:
+            return None
+        return f"Loading {short_name(self._path or self._waiting[0].paths[0])} {self._fraction:.0%}"
 
     def open(self, paths: Iterable[str], dropped: bool = False) -> None:
-        self._waiting.extend(Request(path, dropped) for path in paths)
+        if request_paths := tuple(paths):
+            self._waiting.append(Request(request_paths, dropped))
         self._viewer.schedule.start("load")
         self._viewer.schedule.start("show progress")
 
@@ -58,30 +68,47 @@ class Opener:
         if self._scene.count(self._attaching):
             self._scene.remove(self._attaching)
         self._attaching = None
-        self._on_failure(f"{short_name(self._waiting[0].path)}: {error}")
+        self._on_failure(f"{short_name(self._path)}: {error}")
         return True
 
     async def _open_waiting(self, tick: Tick) -> None:
         while self._waiting:
-            request = self._waiting[0]
             try:
-                await self._open(request)
-            except Error as error:
-                if not request.dropped:
-                    raise
-                self._on_failure(str(error))
+                await self._open(self._waiting[0])
             finally:
                 self._waiting.popleft()
-                self._fraction = 0.0
+                self._path, self._fraction = "", 0.0
 
     async def _open(self, request: Request) -> None:
-        self._attaching = model = await in_background(self._load, request.path, progress=self._hear)
-        self._viewer.attach(self._scene, model)
-        while self._attaching is model and not self._scene.count(model):
+        files: dict[File, str] = {}
+        for path in request.paths:
+            with self._working_on(path, request):
+                self._fraction = 0.0
+                files[File(path, await in_background(self._load, path, progress=self._hear))] = path
+        self._arrangement.expect(list(files), self._on_failure)
+        for file, path in files.items():
+            with self._working_on(path, request):
+                if await self._attach(await in_background(self._arrangement.node_for, file)):
+                    self._on_arrival(path, request.dropped)
+
+    @contextmanager
+    def _working_on(self, path: str, request: Request) -> Iterator[None]:
+        self._path = path
+        try:
+            yield
+        except Error as error:
+            if not request.dropped:
+                raise
+            self._on_failure(str(error))
+
+    async def _attach(self, node: Node) -> bool:
+        """False if it was given up."""
+        self._attaching = node
+        self._viewer.attach(self._scene, node)
+        while self._attaching is node and not self._scene.count(node):
             await next_frame()
-        if self._attaching is model:
-            self._attaching = None
-            self._on_arrival(request)
+        attached, self._attaching = self._attaching is node, None
+        return attached
 
     async def _keep_frames_coming(self, tick: Tick) -> None:
         while self._waiting:

@@ -1,0 +1,63 @@
+"""The georeference of a survey or a tileset: between its points and the coordinates that people use."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vsgpy.io import earth
+from vsgpy.io.geo.conversion import Conversion
+from vsgpy.io.geo.map_frame import EARTH, UNPLACED, MapFrame
+from vsgpy.scene.arrays import Array, real_array
+from vsgpy.scene.node import Z_UP
+
+
+@dataclass(frozen=True, slots=True)
+class MapReference:
+    """space: the frame that the model's points are in now
+    native: the frame that its file has, whose system points are given in; None for latitude and longitude
+    """
+
+    space: MapFrame
+    native: MapFrame | None
+
+    def to_map(self, points: ArrayLike) -> Array:
+        """From (..., 3) points of the model to x, y and z in its system, or latitude, longitude and height."""
+        converted = Conversion(self.space, self.native or EARTH)(_points(points))
+        if self.native is not None:
+            return np.add(converted, self.native.origin)
+        longitude, latitude, height = earth.geodetic(converted)
+        return np.stack([np.degrees(latitude), np.degrees(longitude), height], axis=-1)
+
+    def from_map(self, coordinates: ArrayLike) -> Array:
+        """The inverse of `to_map`."""
+        given = _points(coordinates)
+        if self.native is not None:
+            return Conversion(self.native, self.space)(given - self.native.origin)
+        latitude, longitude, height = np.moveaxis(given, -1, 0)
+        if (np.abs(latitude) > 90).any():
+            raise ValueError("a latitude must lie between -90 and 90 degrees")
+        return Conversion(EARTH, self.space)(
+            earth.cartesian(np.radians(longitude), np.radians(latitude), height)
+        )
+
+    def describe(self, point: Array) -> str:
+        if self.native is None:
+            return "latitude {:.8f}, longitude {:.8f}, height {:.3f} m (WGS 84)".format(*self.to_map(point))
+        label = "" if self.native == UNPLACED else f" ({self.native.label})"
+        return "x {:.3f}, y {:.3f}, z {:.3f}".format(*self.to_map(point)) + label
+
+    def up_at(self, point: Array) -> Array:
+        if self.space.is_earth_centred:
+            return earth.vertical_at(np.add(point, self.space.origin))
+        return np.array(Z_UP)
+
+
+ON_THE_GLOBE, IN_ITS_OWN_SPACE = MapReference(EARTH, None), MapReference(UNPLACED, UNPLACED)
+
+
+def _points(values: ArrayLike) -> Array:
+    points = real_array(values, "points").astype(np.float64)
+    if points.shape[-1:] != (3,):
+        raise ValueError(f"points must have shape (..., 3), not {points.shape}")
+    return points

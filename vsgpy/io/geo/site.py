@@ -1,0 +1,215 @@
+"""One frame for several files.
+
+Surveys and tilesets name their systems, and are the landmarks. Any other file is taken to be in whichever
+of the landmarks' coordinates puts it beside one of them. The first file does not move.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from vsgpy.errors import LoadError
+from vsgpy.io.geo.conversion import Conversion, ConversionError
+from vsgpy.io.geo.georeference import MapReference
+from vsgpy.io.geo.map_frame import EARTH, MapFrame
+from vsgpy.io.geo.warping import SMALL_RADIUS, bend, sphere_round, warped
+from vsgpy.io.printable import plain, quoted, without_secrets
+from vsgpy.scene import MatrixTransform, Model, Node, rotate, summarize
+from vsgpy.scene.arrays import Array
+from vsgpy.scene.node import Y_UP
+
+NEARBY = 100_000.0  # coordinates that miss a landmark by more than this are not in its system
+
+_WIDEST_MAP = 500_000.0  # the radius beyond which a tileset is a globe, which no map grid can hold
+_ZERO = (0.0, 0.0, 0.0)
+_Y_UP_TO_Z_UP = rotate(90, (1, 0, 0)).round()
+
+
+class File:
+    """A model, and its path or URL for messages. `reference` is None unless it says what its coordinates are.
+
+    extent: its (2, 3) box, for a model that is being drawn, and so must not be walked on another thread
+    """
+
+    def __init__(self, path: str, model: Model, extent: Array | None = None) -> None:
+        self.name, self.model, self._extent = plain(without_secrets(path)), model, extent
+        self.reference: MapReference | None = None
+        if isinstance(found := model.georeference, MapReference) and (
+            found.space.system or any(found.space.origin)
+        ):
+            self.reference = found
+
+    @cached_property
+    def sphere(self) -> tuple[Array, float]:
+        box = summarize(self.model).extent if self._extent is None else self._extent
+        return (np.zeros(3), 0.0) if box is None else sphere_round(box)
+
+
+class _Reading(NamedTuple):
+    """One thing that the coordinates of a file with no system may be, and where a landmark lies in them."""
+
+    frame: MapFrame
+    centre: Array
+    landmark: File
+    y_is_up: bool = False
+
+
+class Site:
+    """Call `survey` with the files that arrive together, and then `place` for each.
+
+    reference: of the common frame; None until there is a landmark, and fixed from then on
+    """
+
+    def __init__(self) -> None:
+        self.reference: MapReference | None = None
+        self._files: list[File] = []
+        self._landmarks: list[File] = []
+        self._base: File | None = None  # the landmark whose system the common frame has
+        self._first_is_shown = False
+
+    @property
+    def facts(self) -> dict[str, object]:
+        if self.reference is None or self._base is None:
+            return {}
+        system = self._base.model.facts.get("reference_system", self.reference.space.label)
+        return {"reference_system": system, "origin": list(self.reference.space.origin)}
+
+    @property
+    def up(self) -> tuple[float, ...] | None:
+        """Of the terrain, if there is any."""
+        terrain = self._base or next((file for file in self._files if file.model.georeference), None)
+        if terrain is None:
+            return None
+        if self.reference is None or terrain.reference in (None, self.reference):
+            return terrain.model.up
+        return tuple(self.reference.up_at(self._base_centre_in(self.reference.space)).tolist())
+
+    def start_from(self, shown: File) -> None:
+        """Take what is already being shown as the first file."""
+        self._first_is_shown = True
+        self.survey([shown])
+
+    def survey(self, files: Sequence[File]) -> None:
+        self._files += files
+        self._landmarks += [file for file in files if file.reference]
+        if self.reference is None and self._landmarks:
+            self._choose_frame()
+
+    def place(self, file: File) -> Model:
+        """Its model in the common frame. The model itself may be changed. Raises LoadError."""
+        if self.reference is None or self._base is None:
+            return file.model
+        if file.reference is not None:
+            frame, y_is_up = file.reference.space, False
+        elif (reading := self._reading_of(file)) is not None:
+            frame, y_is_up = reading.frame, reading.y_is_up
+        elif np.linalg.norm(file.sphere[0]) - file.sphere[1] < NEARBY:
+            frame, y_is_up = self.reference.space, False
+        else:
+            raise self._refusal(file, "it names no system, and in that one it would lie far away")
+        try:
+            return self._moved(file, Conversion(frame, self.reference.space), y_is_up)
+        except ConversionError as error:
+            if file in self._landmarks and file is not self._base:
+                self._landmarks.remove(file)  # it tells nothing about later files
+            raise self._refusal(file, f"it is in {_system_of(frame)}, and {error}", error.remedy) from None
+
+    def _choose_frame(self) -> None:
+        first = self._files[0]
+        reading = None if first.reference else self._reading_of(first)
+        self._base = self._landmarks[0] if reading is None else reading.landmark
+        self.reference = reference = self._base.reference
+        assert reference is not None
+        asked_for_earth = reference.native not in (None, reference.space) and reference.space == EARTH
+        if reading is not None and (self._first_is_shown or not asked_for_earth):
+            self.reference = replace(reference, space=reading.frame)
+
+    def _reading_of(self, file: File) -> _Reading | None:
+        """The likeliest of those that put it near a landmark."""
+        centre, radius = file.sphere
+        readings = list(self._readings())
+        turned = [each._replace(y_is_up=True) for each in readings] if file.model.up == Y_UP else []
+        for choices, place in (readings, centre), (turned, _Y_UP_TO_Z_UP[:3, :3] @ centre):
+            distances = [float(np.linalg.norm(each.centre - place)) for each in choices]
+            near = [
+                (distance, number)
+                for number, (distance, each) in enumerate(zip(distances, choices, strict=True))
+                if distance - radius - each.landmark.sphere[1] < NEARBY
+            ]
+            if near:
+                return choices[min(near)[1]]
+        return None
+
+    def _readings(self) -> Iterator[_Reading]:
+        """The first survey's own coordinates, which start from its origin; then each landmark's system."""
+        has_own = False
+        for landmark in self._landmarks:
+            assert landmark.reference is not None
+            space, native = landmark.reference.space, landmark.reference.native
+            for frame in dict.fromkeys(filter(None, (space, native))):
+                centre = Conversion(space, frame)(landmark.sphere[0])
+                if not has_own and frame != EARTH:
+                    has_own = True
+                    yield _Reading(frame, centre, landmark)
+                yield _Reading(replace(frame, origin=_ZERO), centre + frame.origin, landmark)
+
+    def _moved(self, file: File, conversion: Conversion, y_is_up: bool) -> Model:
+        model, (centre, radius) = file.model, file.sphere
+        turn = _Y_UP_TO_Z_UP if y_is_up else np.eye(4)
+        if conversion.start == conversion.end and not y_is_up:
+            if model.georeference in (None, self.reference):
+                return model
+            return self._holding(model, [model])
+        if (matrix := conversion.exact_matrix) is None:
+            if radius > _WIDEST_MAP:
+                matrix = conversion.matrix_at(self._base_centre_in(conversion.start), SMALL_RADIUS)
+            elif model.georeference is not None:
+                conversion(centre)  # so that a system that cannot be converted is refused now
+                return self._holding(model, [warped(child, conversion) for child in model.children])
+            else:
+                matrix = conversion.matrix_at(turn[:3, :3] @ centre, radius)
+                if radius > SMALL_RADIUS:
+                    bend(MatrixTransform(turn, [model]), conversion, matrix)
+        placed = self._holding(model, [MatrixTransform(matrix @ turn, [model])])
+        placed.cameras = {name: camera.moved(matrix @ turn) for name, camera in model.cameras.items()}
+        return placed
+
+    def _base_centre_in(self, frame: MapFrame) -> Array:
+        assert self._base is not None and self._base.reference is not None
+        return Conversion(self._base.reference.space, frame)(self._base.sphere[0])
+
+    def _holding(self, model: Model, children: list[Node]) -> Model:
+        placed = Model(children, name=model.name)
+        placed.animations, placed.facts, placed.georeference = model.animations, model.facts, self.reference
+        placed.up = self.up or model.up
+        return placed
+
+    def _refusal(self, file: File, cause: str, remedy: str = "") -> LoadError:
+        assert self._base is not None and self._base.reference is not None
+        base = self._base.reference.native or self._base.reference.space
+        beside = f"it cannot be placed beside {self._base.name}, which is in {_system_of(base)}"
+        return LoadError(
+            f"{file.name}: {beside}: {cause}. {remedy or 'Open it alone, or export both in one system'}."
+        )
+
+
+def together(files: Sequence[File]) -> Model:
+    """One model, with a child for each file. Raises LoadError."""
+    site = Site()
+    site.survey(files)
+    parts = [site.place(file) for file in files]
+    model = Model(parts, name=", ".join(part.name for part in parts))
+    model.georeference = site.reference or next(filter(None, (part.georeference for part in parts)), None)
+    model.up, model.facts = site.up or model.up, site.facts | {"files": [part.name for part in parts]}
+    for number, part in enumerate(parts):
+        model.animations += part.animations
+        for name, camera in part.cameras.items():
+            model.cameras[f"{name} ({number})" if name in model.cameras else name] = camera
+    return model
+
+
+def _system_of(frame: MapFrame) -> str:
+    return quoted(frame.system if frame.why_local and frame.system else frame.label)
