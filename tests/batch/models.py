@@ -12,11 +12,18 @@ import trimesh
 import vsgpy as vsg
 from tests.io.writers import picture
 from tests.programs import ROOT
+from tests.shapes import moved, quad
+from vsgpy.batch import Settings, render_batch
 
 # The command, with the readers below.
 COMMAND = ["-c", "from tests.batch.models import main; main()", "batch"]
 IMPORTABLE = {"PYTHONPATH": os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", str(ROOT))])}
+SMALL = Settings(views=2, size=(48, 32), outputs=("color", "depth"))
 SQUARE = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nusemtl paint\nf 1/1 2/1 3/1 4/1\n"
+
+
+def run(folder, settings=SMALL, output="out", **options):
+    return render_batch(folder / "models", folder / output, settings, workers=1, **options)
 
 
 def put(path, content=""):
@@ -42,6 +49,11 @@ def contents(folder):
     }
 
 
+def views_in(folder):
+    """The bytes of the files of every view."""
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("[0-9][0-9][0-9][0-9].*")}
+
+
 def stamps(folder):
     """They change when a file is written again."""
     return {
@@ -58,6 +70,15 @@ def wait_for(condition):
     while not (result := condition()):
         time.sleep(0.02)
     return result
+
+
+def with_a_failing_tile(model):
+    """It also looks different."""
+
+    def tile():
+        raise OSError("the share does not answer")
+
+    return vsg.Model([model, moved(quad(), 1, 1, 1), vsg.PagedLOD([vsg.Level(tile)], None)])
 
 
 def read_script(source):

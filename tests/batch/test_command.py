@@ -15,7 +15,18 @@ import psutil
 import pytest
 from click.testing import CliRunner
 
-from tests.batch.models import COMMAND, IMPORTABLE, box, contents, has_ended, held, json_of, put, wait_for
+from tests.batch.models import (
+    COMMAND,
+    IMPORTABLE,
+    box,
+    contents,
+    has_ended,
+    held,
+    json_of,
+    put,
+    views_in,
+    wait_for,
+)
 from tests.programs import environment, python, succeeded, vsgpy
 from vsgpy.cli import main
 
@@ -75,6 +86,42 @@ def test_only_dask_listens_only_on_loopback_and_ctrl_c_ends_cleanly(tmp_path):
     assert finished(tmp_path) == ["a.stl"] and len(list((tmp_path / "out").iterdir())) == 1
     again = python(*COMMAND, *QUICK, cwd=tmp_path, **IMPORTABLE)
     assert succeeded(again) == "1 rendered, 1 up to date, 0 failed\n"
+
+
+def test_a_killed_batch_loses_nothing_and_keeps_no_lock(tmp_path):
+    script = put(tmp_path / "models/m.script", "fine")
+    succeeded(python(*COMMAND, *QUICK, cwd=tmp_path, **IMPORTABLE))
+    before = views_in(tmp_path / "out")
+    put(script, "hang once")
+    with start(tmp_path) as batch:
+        drawer, _ = held(script)
+        second = python(*COMMAND, *QUICK, cwd=tmp_path, **IMPORTABLE)
+        batch.kill()
+    wait_for(lambda: has_ended(drawer))
+    assert second.returncode == 1 and "another batch is writing here" in second.stderr
+    assert views_in(tmp_path / "out") == before and json_of(*tmp_path.glob("out/*/record.json"))["stale"]
+    again = python(*COMMAND, *QUICK, cwd=tmp_path, **IMPORTABLE)
+    assert succeeded(again) == "1 rendered, 0 up to date, 0 failed\n" and len([*tmp_path.glob("out/*")]) == 1
+
+
+def test_one_allowed_core_gives_one_worker(tmp_path):
+    script = put(tmp_path / "models/a.script", "hang once")
+    box(tmp_path / "models/b.stl")
+    core = {min(os.sched_getaffinity(0))}
+    with start(
+        tmp_path, stderr=subprocess.DEVNULL, preexec_fn=lambda: os.sched_setaffinity(0, core)
+    ) as batch:
+        held(script)
+        sockets = psutil.Process(batch.pid).net_connections()
+        batch.send_signal(signal.SIGINT)
+    assert [socket.status for socket in sockets].count("LISTEN") == 2  # the scheduler and the worker
+
+
+def test_a_cluster_that_cannot_start_says_why(tmp_path):
+    box(tmp_path / "models/m.stl")
+    result = vsgpy("batch", *QUICK, cwd=tmp_path, DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION="True")
+    assert result.returncode == 1 and result.stderr.count("\n") == 1
+    assert "cannot start a local Dask cluster" in result.stderr and "encryption required" in result.stderr
 
 
 def test_a_progress_bar_on_a_terminal(tmp_path):

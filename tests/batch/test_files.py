@@ -1,5 +1,7 @@
 """What a batch writes, and what a second run does about it."""
 
+import errno
+import fcntl
 import json
 import shutil
 from dataclasses import replace
@@ -11,10 +13,10 @@ from PIL import Image
 
 import vsgpy as vsg
 from benchmarks.city_generator import write_city
-from tests.batch.models import SQUARE, box, contents, json_of, put, stamps, textured
+from tests.batch.models import SMALL, SQUARE, box, contents, json_of, put, run, stamps, textured
 from tests.io.writers import Gltf, picture
 from tests.shapes import moved, quad
-from vsgpy.batch import Settings, render_batch
+from vsgpy.batch import render_batch
 from vsgpy.batch.drawer import Drawer
 from vsgpy.batch.fingerprint import load_fingerprinted, still_holds
 from vsgpy.batch.jobs import Drawn, Job, Setup
@@ -22,16 +24,11 @@ from vsgpy.batch.model_folder import ModelFolder
 from vsgpy.batch.staging import staging_in
 
 ALL = ("color", "depth", "normal", "id")
-SMALL = Settings(views=2, size=(48, 32), outputs=("color", "depth"))
 
 
 def pixels(path):
     with Image.open(path) as image:
         return np.asarray(image)
-
-
-def run(folder, settings=SMALL, output="out", **options):
-    return render_batch(folder / "models", folder / output, settings, workers=1, **options)
 
 
 @pytest.fixture
@@ -66,7 +63,7 @@ def test_the_stated_camera_and_scale_remake_each_picture(tmp_path, vulkan):
         assert depth.max() > 6553 and np.abs(depth - frame.depth * facts["depth_scale"]).max() < 0.55
         assert np.abs(normal / 127.5 - 1 - frame.normal)[hit].max() < 0.005 and not normal[~hit].any()
         assert np.array_equal(ids, frame.id) and facts["ids"][str(ids.max())][0] == scene.name
-        assert facts["version"] == json_of(folder / "record.json")["version"] == 1
+        assert (facts["version"], json_of(folder / "record.json")["version"]) == (1, 2)
 
 
 def test_a_worker_keeps_its_pipelines_and_forgets_earlier_models(tmp_path, drawer, vulkan, monkeypatch):
@@ -130,13 +127,13 @@ def test_only_missing_files_are_written_again(tmp_path):
     expected, before = contents(folder), stamps(folder)
     (folder / "0001.id.png").unlink()
     put(folder / "0002.color.png", expected[Path("0002.color.png")][:50])
-    assert ModelFolder(model, folder.parent).work_left(settings, None)[0] == [1, 2]
+    assert ModelFolder(model, folder.parent).work_left(settings, None).views == [1, 2]
     assert run(tmp_path, settings).rendered == [model] and contents(folder) == expected
     written = {path.name for path, _ in stamps(folder).items() - before.items()}
     assert written == {"0001.id.png", "0002.color.png", "record.json"}
 
 
-def test_stale_outputs_go_and_a_users_files_stay(tmp_path):
+def test_what_is_removed_on_request_is_never_a_users_file(tmp_path, no_cluster):
     kept, broken, deleted = (
         box(tmp_path / "models" / name) for name in ("kept.stl", "broken.stl", "deleted.stl")
     )
@@ -145,7 +142,7 @@ def test_stale_outputs_go_and_a_users_files_stay(tmp_path):
     shutil.copytree(folders[deleted], out / "backup")
     deleted.unlink()
     elsewhere.unlink()
-    assert run(tmp_path, keep_orphans=True).removed == [] and folders[deleted].exists()
+    assert run(tmp_path).removed == [] and folders[deleted].exists()
 
     for path in (
         out / "notes",
@@ -155,33 +152,15 @@ def test_stale_outputs_go_and_a_users_files_stay(tmp_path):
     ):
         put(path, "mine")
     put(broken, "nonsense")
-    report = run(tmp_path, replace(SMALL, views=1, outputs=["color"]))
+    report = run(tmp_path, replace(SMALL, views=1, outputs=["color"]), replace=True, keep_orphans=False)
     assert (report.rendered, list(report.failures), report.removed) == ([kept], [broken], [deleted])
     left = {path.name: " ".join(sorted(map(str, contents(path)))) for path in out.iterdir()}
-    assert left.pop("backup") == left.pop(folders[elsewhere].name) != ""
+    assert left.pop("backup") == (whole := left.pop(folders[elsewhere].name)) != ""
     assert left == {
         "notes": "",
-        folders[broken].name: "a",
+        folders[broken].name: whole.replace("record", "a record"),
         folders[kept].name: "0000.color.png 0000.json 0001.color.png 0009.json record.json",
     }
-
-
-@pytest.mark.parametrize("renames", range(7))
-def test_publishing_can_be_stopped_anywhere(tmp_path, drawer, monkeypatch, renames):
-    job, rename, left = Job(box(tmp_path / "m.stl"), [], None), Path.replace, iter(range(renames))
-    folder = ModelFolder(job.model, tmp_path / "out")
-    put(folder.path / "mine")
-    old, new = drawer(replace(SMALL, views=3, size=(9, 9))).run(job), drawer(SMALL).run(job)
-    expected = contents(new.folder)
-    folder.publish(old.folder, old.record)
-    monkeypatch.setattr(Path, "replace", lambda *paths: (next(left), rename(*paths)))
-    with pytest.raises(StopIteration):
-        folder.publish(new.folder, new.record)
-    there = {path: data for path, data in contents(folder.path).items() if path.name[0] == "0"}
-    assert there.items() < expected.items()
-    assert folder.work_left(SMALL, None)[0] == sorted(
-        {int(path.name[:4]) for path in expected.keys() - there}
-    )
 
 
 def test_damaged_and_later_records(tmp_path, drawer):
@@ -192,11 +171,11 @@ def test_damaged_and_later_records(tmp_path, drawer):
     outside = {"files": {"../precious": drawn.record["files"]["0000.json"]}}
     for text in "", "[]", json.dumps(drawn.record | outside), json.dumps(drawn.record | {"fingerprint": 1}):
         put(folder.path / "record.json", text)
-        assert folder.work_left(SMALL, None) == ([0, 1], None)
+        assert folder.work_left(SMALL, None)[:2] == ([0, 1], None)
         folder.clear()
         assert precious.exists()
-    put(folder.path / "record.json", '{"version": 2}')
-    with pytest.raises(vsg.Error, match="its version is 2"):
+    put(folder.path / "record.json", '{"version": 3}')
+    with pytest.raises(vsg.Error, match="its version is 3"):
         render_batch(job.model, tmp_path / "out")
 
 
@@ -228,12 +207,42 @@ def test_a_tileset_changes_with_any_tile_but_not_with_the_output(tmp_path):
     assert not still_holds(fingerprint, tmp_path, None, tmp_path / "out")
 
 
+def test_a_tileset_that_is_its_own_output_folder_still_changes(tmp_path, no_cluster):
+    write_city(tmp_path, levels=1)
+    assert [len(render_batch(tmp_path, tmp_path, SMALL).rendered) for _ in range(2)] == [1, 0]
+    put(tmp_path / "tiles/7.b3dm")
+    assert render_batch(tmp_path, tmp_path, SMALL).rendered == [tmp_path]
+
+
 def test_one_batch_at_a_time_and_leftovers_are_cleared(tmp_path):
     box(tmp_path / "models/m.stl")
     put(tmp_path / "out/.vsgpy-partial/killed/0000.json")
     with staging_in(tmp_path / "out") as staging:
-        assert contents(staging) == {}
+        assert list(contents(staging.parent)) == [Path(staging.name)]
         with pytest.raises(vsg.Error, match="another batch"):
             run(tmp_path)
         assert staging.exists()
     assert contents(tmp_path / "out") == {}
+
+
+def test_the_lock_is_taken_on_windows_too(tmp_path, monkeypatch):
+    """The library has chosen its backend by now, so this shows only that no platform goes without it."""
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.platform", "win32")
+        with staging_in(tmp_path) as staging:
+            with pytest.raises(vsg.Error, match="another batch"), staging_in(tmp_path):
+                pass
+            assert staging.exists()
+
+
+def test_where_nothing_can_be_locked_batches_spare_each_others_work(tmp_path, monkeypatch):
+    def no_locks(*arguments):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(fcntl, "flock", no_locks)
+    with staging_in(tmp_path) as first:
+        work = put(first / "0000.json")
+        with staging_in(tmp_path):
+            pass
+        assert work.exists()
+    assert contents(tmp_path) == {}

@@ -11,6 +11,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 import cloudpickle
+from dask.system import cpu_count
 from distributed import Client, KilledWorker, Scheduler, SpecCluster, Worker
 
 from vsgpy.batch.jobs import Failed, Job, Outcome, Setup
@@ -19,6 +20,7 @@ from vsgpy.errors import Error
 from vsgpy.io.printable import plain
 
 _LOOPBACK = {"host": "127.0.0.1", "port": 0, "protocol": "tcp://", "dashboard": False}
+_MOST_DEFAULT_WORKERS = 4  # each opens a device, and a software driver has threads of its own
 _JOBS_A_WORKER = 2  # one waits while another is drawn; more would only load the scheduler
 _COUNTING_SECONDS = 1.0  # workers may join and leave
 
@@ -37,10 +39,11 @@ class _Worker(_NoHttp, Worker):  # type: ignore[misc]
 
 
 def run_jobs(
-    jobs: list[Job], setup: Setup, scheduler: str | None, workers: int
+    jobs: list[Job], setup: Setup, scheduler: str | None, workers: int | None
 ) -> Generator[tuple[Job, Outcome], None, None]:
     """Yield each as it ends. Closing this stops the drawing processes."""
-    with _connected(scheduler, workers) as client:
+    workers = workers or min(cpu_count(), _MOST_DEFAULT_WORKERS)  # the cores that affinity and quotas allow
+    with _connected(scheduler, min(workers, len(jobs))) as client:
         batch = _Batch(client, setup)
         try:
             suspects = []
@@ -69,11 +72,19 @@ def _connected(scheduler: str | None, workers: int) -> Iterator[Any]:
         try:
             cluster = scheduler or owner.enter_context(_local_cluster(workers))
             client = Client(cluster, set_as_default=False)
-        except (OSError, ValueError, RuntimeError) as error:
+        except Exception as error:  # Dask raises many kinds for a configuration that it cannot meet
             attempt = f"reach a Dask scheduler at {scheduler}" if scheduler else "start a local Dask cluster"
-            raise Error(plain(f"cannot {attempt}: {error}")) from None
+            raise Error(plain(f"cannot {attempt}: {_with_first_cause(error)}")) from None
         owner.callback(client.close)
         yield client
+
+
+def _with_first_cause(error: BaseException) -> str:
+    """Dask wraps the reason in errors that say only "failed to start"."""
+    cause = error
+    while cause.__cause__:
+        cause = cause.__cause__
+    return str(error) if str(cause) in str(error) else f"{str(error).rstrip('.')}: {cause}"
 
 
 def _local_cluster(workers: int) -> Any:

@@ -16,7 +16,7 @@ from vsgpy.app.model_extent import extent_of
 from vsgpy.batch.cameras import cameras_round
 from vsgpy.batch.fingerprint import load_fingerprinted
 from vsgpy.batch.jobs import Drawn, Failed, Job, Outcome, Setup
-from vsgpy.batch.model_folder import new_record
+from vsgpy.batch.record import new_record
 from vsgpy.batch.view_files import write_view
 from vsgpy.errors import DeviceError, Error, LoadWarning
 from vsgpy.io import register_reader
@@ -40,19 +40,19 @@ class Drawer:
             folder.mkdir()
             self._keeper = self._keeper or Renderer(1, 1, setup.settings.samples, device=setup.device)
         except OSError as error:
-            remedy = "Workers must see the inputs and the output under the same paths as this program."
-            return Failed(
-                plain(f"a worker cannot write to {setup.output} ({error.strerror}). {remedy}"), True
-            )
-        except (Error, ValueError) as error:
-            return Failed(str(error), fatal=True)
+            message = f"a worker cannot write to {setup.output} ({error.strerror})."
+            if isinstance(error, FileNotFoundError):
+                message += " Workers must see the inputs and the output under the same paths as this program."
+            return Failed(plain(message), fatal=True)
+        except (Error, ValueError, MemoryError) as error:
+            return Failed(_cause_of(error), fatal=True)
         try:
             return self._draw(job, folder, self._keeper)
         except Exception as error:
             shutil.rmtree(folder, ignore_errors=True)
             if isinstance(error, DeviceError):  # it may be lost, and must not fail the next file too
                 self.close()
-            cause = str(error) if isinstance(error, Error | ValueError | OSError) else repr(error)
+            cause = _cause_of(error)
             return Failed(
                 plain(cause if cause.startswith(plain(str(job.model))) else f"{job.model}: {cause}")
             )
@@ -65,6 +65,7 @@ class Drawer:
     def _draw(self, job: Job, folder: Path, keeper: Renderer) -> Drawn:
         setup, settings = self._setup, self._setup.settings
         width, height = settings.size
+        lacks_tiles = False
         with warnings.catch_warnings(record=True) as caught, failed_tiles_as_warnings():
             warnings.simplefilter("always", LoadWarning)
             model, fingerprint = load_fingerprinted(job.model, setup.root, setup.output)
@@ -76,12 +77,26 @@ class Drawer:
                 views = job.views if fingerprint == job.expected else range(len(cameras))
                 frames = renderer.render_many(model, [cameras[view] for view in views], settings.outputs)
                 for view, frame in zip(views, frames, strict=True):
-                    write_view(frame, view, settings, folder)
+                    try:
+                        write_view(frame, view, settings, folder)
+                    except OSError as error:
+                        raise Error(f"cannot write to {setup.output}: {error.strerror}") from None
                     if frame.stats.limited_by_memory:
                         message = plain(f"{job.model}: view {view} lacks detail, because memory ran short.")
                         warnings.warn(message, LoadWarning, stacklevel=1)
+                    lacks_tiles |= frame.stats.failed_tiles > 0
         messages = list(dict.fromkeys(str(warning.message) for warning in caught))
-        return Drawn(folder, new_record(job.model, fingerprint, settings, messages, folder), messages)
+        record = new_record(job.model, fingerprint, settings, messages, folder)
+        if lacks_tiles:  # a reader may have silenced the pager's log
+            record.setdefault("degraded", "some tiles could not be loaded")
+        return Drawn(folder, record, messages)
+
+
+def _cause_of(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        detail = f" ({error})" if str(error) else ""
+        return f"this machine ran out of memory{detail}. Free some, or use fewer workers."
+    return str(error) if isinstance(error, Error | ValueError | OSError) else repr(error)
 
 
 def _listen(requests: "SimpleQueue[Any]") -> None:

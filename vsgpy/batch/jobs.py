@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vsgpy.batch.fingerprint import Fingerprint
-from vsgpy.batch.model_folder import Record
+from vsgpy.batch.record import Record
 from vsgpy.batch.settings import Settings
 from vsgpy.io import Reader
 

@@ -1,31 +1,31 @@
 """One batch, from its arguments to its report."""
 
 import os
-from collections.abc import Callable, Iterable
+import shutil
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from vsgpy.batch.inputs import Inputs
-from vsgpy.batch.jobs import Drawn, Job, Outcome, Setup
-from vsgpy.batch.model_folder import ModelFolder, recorded_input
-from vsgpy.batch.settings import Settings
-from vsgpy.batch.staging import staging_in
+from vsgpy.batch.jobs import Drawn, Failed, Job, Outcome, Setup
+from vsgpy.batch.model_folder import ModelFolder, Work, recorded_input
+from vsgpy.batch.settings import Settings, described_change
 from vsgpy.errors import Error
 from vsgpy.io import registered_readers
 from vsgpy.io.printable import plain
 
 _PathLike = str | os.PathLike[str]
 
-_MOST_DEFAULT_WORKERS = 4  # each opens a device, and a software driver has threads of its own
+_ACCEPT_ANYWAY = "To take them as they are, use replace=True or --replace."
 
 
 @dataclass
 class Report:
     """Models are named by their absolute paths.
 
-    folders: of every model whose outputs are complete
+    folders: of every model that did not fail
     rendered: those of them that were drawn by this run; the others were up to date
     failures: a message for each input that failed
     removed: models that no longer exist, whose outputs were removed
@@ -47,22 +47,26 @@ def render_batch(
     workers: int | None = None,
     device: str | int | None = None,
     root: _PathLike | None = None,
-    keep_orphans: bool = False,
+    replace: bool = False,
+    keep_orphans: bool = True,
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Report:
     """Bring a folder of pictures up to date with its models. A bad file goes into the report.
 
-    Raises Error if the batch as a whole cannot go on: no Dask, no cluster, no device or nowhere to write.
+    Raises Error if the batch as a whole cannot go on: no Dask, no cluster, no device, nowhere to write, or
+    outputs that have other settings.
 
     inputs: files, folders and globs
     scheduler: the address of a Dask scheduler; None starts a local cluster of `workers`
-    keep_orphans: keep the outputs of models that have been deleted from the folders that are searched
+    replace: overwrite outputs that have other settings, and take degraded outputs in place of whole ones
+    keep_orphans: False removes the outputs of models that have been deleted from the folders that are searched
     progress: called with the number of models done and the number to do
     """
     if workers is not None and (scheduler or workers < 1):
         raise ValueError("workers must be at least 1, and cannot be given with a scheduler")
     try:
         from vsgpy.batch.cluster import run_jobs
+        from vsgpy.batch.staging import staging_in
     except ImportError:
         raise Error("batch rendering needs Dask: pip install 'vsgpy[batch]'") from None
     output, root = Path(output).resolve(), None if root is None else Path(root).absolute()
@@ -73,12 +77,14 @@ def render_batch(
     try:
         with staging_in(output) as staging:
             setup = Setup(settings or Settings(), output, staging, root, device, registered_readers())
-            if jobs := _jobs_for(found.models, setup):
-                count = min(workers or min(os.cpu_count() or 1, _MOST_DEFAULT_WORKERS), len(jobs))
+            if jobs := _jobs_for(found.models, setup, replace, report):
                 progress(0, len(jobs))
-                with closing(run_jobs(jobs, setup, scheduler, count)) as outcomes:
+                with (
+                    _telling_of_stale_outputs(jobs, output, report),
+                    closing(run_jobs(jobs, setup, scheduler, workers)) as outcomes,
+                ):
                     for done, (job, outcome) in enumerate(outcomes, 1):
-                        _settle(job, outcome, output, report)
+                        _settle(job, outcome, output, replace, report)
                         progress(done, len(jobs))
             complete = (model for model in found.models if model not in report.failures)
             report.folders = {model: ModelFolder(model, output).path for model in complete}
@@ -91,46 +97,109 @@ def render_batch(
     return report
 
 
-def _jobs_for(models: list[Path], setup: Setup) -> list[Job]:
-    def job_for(model: Path) -> Job:
-        return Job(model, *ModelFolder(model, setup.output).work_left(setup.settings, setup.root))
+def _jobs_for(models: list[Path], setup: Setup, replace: bool, report: Report) -> list[Job]:
+    """No record changes until all have been read, so a batch that is refused leaves the folder as it was."""
+
+    def review(model: Path) -> Work | None:
+        folder = ModelFolder(model, setup.output)
+        try:
+            return folder.work_left(setup.settings, setup.root)
+        except OSError as error:
+            report.failures[model] = plain(f"{model}: cannot read {folder.path}: {error.strerror}")
+            return None
 
     with ThreadPoolExecutor() as pool:  # reading and hashing release the GIL
-        return [job for job in pool.map(job_for, models) if job.views]
+        works = {model: work for model, work in zip(models, pool.map(review, models), strict=True) if work}
+    if not replace:
+        _refuse_other_settings(works, setup)
+    for model, work in works.items():
+        if os.path.exists(model):  # noqa: PTH110 - nothing is known of one that is out of reach
+            ModelFolder(model, setup.output).mark(work.cause)
+    return [Job(model, work.views, work.expected) for model, work in works.items() if work.views]
 
 
-def _settle(job: Job, outcome: Outcome, output: Path, report: Report) -> None:
+def _refuse_other_settings(works: dict[Path, Work], setup: Setup) -> None:
+    others = {model: work.other_settings for model, work in works.items() if work.other_settings}
+    if others:
+        example, had = next(iter(others.items()))
+        changes = [described_change(name, value, setup.settings.as_json[name]) for name, value in had.items()]
+        cause = f"the outputs of {_models(len(others))}, such as {example.name}, have other settings"
+        remedy = "Give the same settings, choose another folder, or go ahead with replace=True or --replace."
+        raise Error(plain(f"{setup.output}: {cause} ({'; '.join(changes)}). {remedy}"))
+
+
+@contextmanager
+def _telling_of_stale_outputs(jobs: list[Job], output: Path, report: Report) -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        undrawn = {job.model for job in jobs}.difference(report.rendered)
+        if count := sum(ModelFolder(model, output).holds_outputs() for model in undrawn):
+            raise Error(
+                _followed_by(str(error), f"The earlier outputs of {_models(count)} stay, and are stale.")
+            ) from None
+        raise
+
+
+def _settle(job: Job, outcome: Outcome, output: Path, replace: bool, report: Report) -> None:
     folder = ModelFolder(job.model, output)
     if isinstance(outcome, Drawn):
-        try:
-            folder.publish(outcome.folder, outcome.record)
-        except OSError as error:
-            report.failures[job.model] = plain(
-                f"{job.model}: cannot write to {folder.path}: {error.strerror}"
+        outcome = _publish(job.model, outcome, folder, replace)
+    if isinstance(outcome, Drawn):
+        report.rendered.append(job.model)
+        report.warnings += outcome.warnings
+        if "degraded" in outcome.record:
+            report.warnings.append(
+                plain(f"{job.model}: its outputs are degraded, so the next run draws it again.")
             )
-        else:
-            report.rendered.append(job.model)
-            report.warnings += outcome.warnings
     elif outcome.fatal:
         raise Error(outcome.message)
+    elif folder.holds_outputs():
+        state = "are stale" if os.path.exists(job.model) else "may be stale"  # noqa: PTH110
+        report.failures[job.model] = _followed_by(outcome.message, f"Its earlier outputs stay, and {state}.")
     else:
         report.failures[job.model] = outcome.message
-        if job.expected is None:  # what is there shows another model, or other settings
-            folder.clear()
+
+
+def _publish(model: Path, drawn: Drawn, folder: ModelFolder, replace: bool) -> Outcome:
+    try:
+        if not replace and (loss := folder.loss_from(drawn.record)):
+            cause = _followed_by(f"{model}: its new outputs are incomplete: {loss}", _ACCEPT_ANYWAY)
+            return Failed(plain(cause))
+        folder.publish(drawn.folder, drawn.record)
+    except OSError as error:
+        return Failed(plain(f"{model}: cannot write to {folder.path}: {error.strerror}"))
+    finally:
+        shutil.rmtree(drawn.folder, ignore_errors=True)  # or it would hold disk space until the batch ends
+    return drawn
 
 
 def _remove_orphans(found: Inputs, output: Path, report: Report) -> None:
     for folder in sorted(set(output.iterdir()) - set(report.folders.values())):
         model = recorded_input(folder)
         if model and not found.searched.isdisjoint(model.parents) and _is_gone(model):
-            ModelFolder(model, output).clear()
-            report.removed.append(model)
+            try:
+                ModelFolder(model, output).clear()
+            except OSError as error:
+                report.failures[model] = plain(f"{model}: cannot remove {folder}: {error.strerror}")
+            else:
+                report.removed.append(model)
 
 
 def _is_gone(model: Path) -> bool:
-    """One that merely cannot be reached is not."""
+    """One that merely cannot be reached is not, nor is one behind a link whose target is away."""
     try:
         model.lstat()
-    except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    except (FileNotFoundError, NotADirectoryError):
+        return not any(folder.is_symlink() and not folder.exists() for folder in model.parents)
+    except OSError:
+        pass
     return False
+
+
+def _followed_by(message: str, sentence: str) -> str:
+    return f"{message.removesuffix('.')}. {sentence}"
+
+
+def _models(count: int) -> str:
+    return "1 model" if count == 1 else f"{count:,} models"

@@ -78,6 +78,21 @@ class Settings:
         }
 
 
+def described_change(name: str, before: Any, now: Any) -> str:
+    """Of two values from `Settings.as_json`."""
+    if name == "cameras" and before and now:
+        return "cameras: another list"
+
+    def shown(value: Any) -> str:
+        if value is None:
+            return "none"
+        if isinstance(value, list):
+            return ("x" if name == "size" else ",").join(map(shown, value))
+        return "a list" if name == "cameras" else f"{value:.15g}" if isinstance(value, float) else str(value)
+
+    return f"{name}: {shown(before)} before, {shown(now)} now"
+
+
 def _checked_views(views: Any) -> int | tuple[Camera, ...]:
     if hasattr(views, "__index__"):
         if views >= 1:

@@ -2,15 +2,17 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from vsgpy.app import Frame
+from vsgpy.atomic import replacing
 from vsgpy.batch.settings import Settings
 
-FORMAT_VERSION = 1
+_VIEW_VERSION = 1
 VIEW_FILE = re.compile(r"[0-9]{4,}\.(json|npz|[a-z]+\.png)")
 
 
@@ -21,12 +23,25 @@ def file_names(view: int, settings: Settings) -> dict[str, str]:
     return {name: f"{view:04}.{name}.png" for name in settings.outputs} | {"camera": f"{view:04}.json"}
 
 
+def settings_shown_by(folder: Path) -> dict[str, Any]:
+    """As much of `Settings.as_json` as the views' files tell, for a folder whose record is lost."""
+    names = [path.name.split(".") for path in folder.iterdir() if VIEW_FILE.fullmatch(path.name)]
+    shown: dict[str, Any] = {"views": 1 + max(int(number) for number, *_ in names)}
+    if outputs := {parts[1] for parts in names if parts[-1] == "png"}:
+        shown |= {"format": "png", "outputs": sorted(outputs)}
+    elif any(parts[-1] == "npz" for parts in names):
+        shown["format"] = "npz"
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        shown["size"] = json.loads((folder / "0000.json").read_bytes())["size"]
+    return shown
+
+
 def write_view(frame: Frame, view: int, settings: Settings, folder: Path) -> None:
     """Raises ValueError if an output does not fit its PNG."""
     names = file_names(view, settings)
     paths = {content: folder / name for content, name in names.items()}
     facts: dict[str, Any] = {
-        "version": FORMAT_VERSION,
+        "version": _VIEW_VERSION,
         "view": view,
         "size": frame.size,
         "K": frame.intrinsics.tolist(),
@@ -50,7 +65,8 @@ def write_view(frame: Frame, view: int, settings: Settings, folder: Path) -> Non
 def write_json(fields: dict[str, Any], path: Path) -> None:
     """A line for each field, so that a matrix can be read."""
     lines = (f" {json.dumps(name)}: {json.dumps(value)}" for name, value in fields.items())
-    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    with replacing(path) as file:
+        file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
 
 def _names_by_id(frame: Frame) -> dict[int, list[str]]:

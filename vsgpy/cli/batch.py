@@ -42,7 +42,12 @@ def _names(ctx: click.Context, param: click.Parameter, value: str) -> list[str]:
 )
 @click.option("--workers", type=click.IntRange(1), metavar="N", help="Of the local cluster.")
 @click.option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster, instead of a local one.")
-@click.option("--keep-orphans", is_flag=True, help="Keep the outputs of models that have been deleted.")
+@click.option("--replace", is_flag=True, help="Replace outputs that were drawn with other settings.")
+@click.option(
+    "--keep-orphans/--remove-orphans",
+    default=True,
+    help="The outputs of models that have been deleted. They are kept by default.",
+)
 @device_option
 @root_option
 def batch(
@@ -52,6 +57,7 @@ def batch(
     cameras: Path | None,
     workers: int | None,
     scheduler: str | None,
+    replace: bool,
     keep_orphans: bool,
     device: str | None,
     root: Path | None,
@@ -91,19 +97,20 @@ def batch(
             workers=workers,
             device=device,
             root=root,
+            replace=replace,
             keep_orphans=keep_orphans,
             progress=show,
         )
-    _print(report)
+    _print(report, keep_orphans)
     if report.failures:
         raise click.exceptions.Exit(1)
 
 
-def _print(report: Report) -> None:
+def _print(report: Report, keep_orphans: bool) -> None:
     for message in dict.fromkeys(report.warnings):
         click.echo(f"Warning: {message}", err=True)
     for message in report.failures.values():
         click.echo(f"Error: {message}", err=True)
     rendered, current = len(report.rendered), len(report.folders) - len(report.rendered)
-    removed = f", {len(report.removed)} removed" if report.removed else ""
+    removed = "" if keep_orphans else f", {len(report.removed)} removed"
     click.echo(f"{rendered} rendered, {current} up to date, {len(report.failures)} failed{removed}")
