@@ -28,7 +28,7 @@ def test_a_full_disk_is_one_line(model):
 
 def test_importing_the_package_loads_no_library_but_numpy():
     modules = succeeded(python("-c", "import sys, vsgpy; print(*sys.modules)")).split()
-    assert "numpy" in modules and not {"click", "PIL", "urllib3", "dask", "glfw", "vulkan"} & set(modules)
+    assert "numpy" in modules and not {"click", "PIL", "httpx", "dask", "glfw", "vulkan"} & set(modules)
 
 
 def test_render_writes_the_picture(model, tmp_path):

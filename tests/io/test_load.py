@@ -171,5 +171,5 @@ def test_formats_and_their_libraries_are_imported_on_first_use():
     code = "import sys, vsgpy.io; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     lazy = {"PIL", "mapbox_earcut", "vsgpy.io.gltf", "vsgpy.io.obj", "vsgpy.io.ply", "vsgpy.io.stl"}
-    lazy |= {"DracoPy", "meshopt", "trimesh", "urllib3", "vsgpy.io.osgb", "vsgpy.io.tiles"}
+    lazy |= {"DracoPy", "meshopt", "trimesh", "httpx", "vsgpy.io.osgb", "vsgpy.io.tiles"}
     assert not lazy & set(loaded.split())

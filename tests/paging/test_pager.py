@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
+from tests.paging.failing import reports, stopped_clock
 from tests.paging.quadtree import TILE_BYTES, Quadtree, above, depths
 from tests.shapes import FRONT, QUAD_UVS, moved, quad, unlit
 from vsgpy.paging.failures import Failures
@@ -160,13 +161,14 @@ def test_a_device_that_runs_out_before_its_budget_does_still_settles(mock):
         mock.heal()
 
 
-def test_a_failed_tile_leaves_its_parent_and_is_reported_once_with_a_count(renderer, caplog):
+def test_a_failed_tile_leaves_its_parent_and_is_reported_once_with_a_count(renderer, caplog, monkeypatch):
+    stopped_clock(monkeypatch)
     tree = Quadtree(broken=lambda depth, x, y: depth == 2 and x < 0)
     for _ in range(3):
         frame = renderer.render(tree.root, FRONT)
     assert (depths(frame.color[:, :60]), depths(frame.color[:, 60:])) == ({1}, {2})
     assert frame.stats.failed_tiles == 2 and len(tree.reads) == 5
-    (message,) = caplog.messages
+    (message,) = reports(caplog)
     assert message.startswith("2 tiles") and "no such file" in message
 
 
@@ -281,17 +283,6 @@ def test_two_viewers_on_one_device_share_its_budget_and_settle(mock):
                 viewer.frame(wait_for_tiles=True)
             counts.append((early.pager.loads, late.pager.loads))
         assert min(early.pager.resident_pages, late.pager.resident_pages) >= 10 and counts[6] == counts[-1]
-
-
-def test_a_failed_tile_is_tried_again_only_after_it_has_left_the_view(mock, monkeypatch):
-    monkeypatch.setattr("vsgpy.paging.pager._RETRY_SECONDS", 0)
-    tree = Quadtree(broken=lambda *place: True)
-    with vsg.Renderer(120, 120, device=mock) as renderer:
-        assert renderer.render(tree.root, FRONT).stats.failed_tiles == 1
-        tree.broken = lambda *place: False
-        assert renderer.render(tree.root, FRONT).stats.failed_tiles == 1
-        renderer.render(tree.root, above(50, 0, 2))
-        assert renderer.render(tree.root, FRONT).stats.triangles == 32
 
 
 def test_one_cause_is_one_report_whatever_the_names_and_places():

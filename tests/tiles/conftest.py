@@ -1,5 +1,7 @@
 """Loopback servers that misbehave on request."""
 
+import os
+import ssl
 import threading
 from contextlib import ExitStack, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -7,8 +9,9 @@ from types import SimpleNamespace
 from urllib.parse import unquote_plus
 
 import pytest
+import trustme
 
-from vsgpy.io.web import download
+from vsgpy.io.web import download, transport
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -48,11 +51,13 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def _running():
+def _running(tls=None):
     """`files` maps a name to bytes, a status, a function of the handler, or a list of those to give in turn."""
     with _Server(("127.0.0.1", 0), _Handler) as server:
         server.files, server.requests, server.ending = {}, [], threading.Event()
-        server.origin = f"http://127.0.0.1:{server.server_port}"
+        server.origin = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
         threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
         yield server
         server.ending.set()
@@ -62,9 +67,15 @@ def _running():
 @pytest.fixture
 def _servers(monkeypatch):
     monkeypatch.setattr(download, "FIRST_PAUSE_SECONDS", 0.001)
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv(
+        "NO_PROXY", "unused.invalid"
+    )  # with no such variable, the system's settings would count
     with ExitStack() as stack:
         yield stack
-    download._connections.cache_clear()  # a later server may get the same port
+    transport.close_connections()  # a later server may get the same port
 
 
 @pytest.fixture
@@ -75,3 +86,18 @@ def server(_servers):
 @pytest.fixture
 def other_server(_servers):
     return _servers.enter_context(_running())
+
+
+@pytest.fixture
+def tls(tmp_path, monkeypatch):
+    """A server's context, with a certificate that SSL_CERT_FILE vouches for."""
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    return context
+
+
+@pytest.fixture
+def secure_server(_servers, tls):
+    return _servers.enter_context(_running(tls))

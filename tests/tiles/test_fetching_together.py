@@ -106,6 +106,14 @@ def test_the_children_that_replace_a_tile(server, tmp_path, local):
     assert names(finest(vsg.load(location, allow_origins=[server.origin]))) == [*"abcdefgh"]
 
 
+def test_tiles_that_replace_nothing_even_on_one_core(server, mock, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    serve_together(server, {f"{name}.glb": named(name) for name in "abcdefgh"})
+    server.files["tileset.json"] = tileset(tile(None, [tile(f"{name}.glb") for name in "abcdefgh"]))
+    with vsg.Renderer(64, 64, device=mock) as renderer:
+        assert renderer.render(vsg.load(f"{server.origin}/")).stats.triangles == 8
+
+
 def test_one_missing_texture_spares_the_others(server):
     server.files |= {"a.glb": textured_gltf(["gone.png", "red.png"]).glb(), "red.png": picture([[RED]])}
     with pytest.warns(vsg.LoadWarning, match="gone.png.*HTTP 404"):

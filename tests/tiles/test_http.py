@@ -9,26 +9,13 @@ import pytest
 import vsgpy as vsg
 from tests.io.inspection import draws_of, only_draw
 from tests.io.writers import RED, TRIANGLE, Gltf, binary_stl, mesh_ply, obj_text, picture, write
+from tests.paging.failing import reports
+from tests.tiles.answers import SECRET, answering, failure
 from tests.tiles.expansion import finest, names
 from tests.tiles.tile_writers import named, save, tile, tileset
 from vsgpy.errors import LoadError, LoadWarning
 from vsgpy.io import load, loader, unpacking
 from vsgpy.io.web import download, patience
-
-SECRET = {"X-Token": "secret"}
-
-
-def failure(server, answer, **options):
-    """The message for a model that the server answers in this way. It must name the URL and hold no key."""
-    server.files["a.glb"] = answer
-    with pytest.raises(LoadError) as caught:
-        load(f"{server.origin}/a.glb?key=secret", headers=SECRET, **options)
-    assert f"{server.origin}/a.glb" in str(caught.value) and "secret" not in str(caught.value)
-    return str(caught.value)
-
-
-def answering(status, body=b"", **headers):
-    return lambda handler: handler.reply(status, body, **headers)
 
 
 def drop(handler):
@@ -271,7 +258,7 @@ def render_from(server, device, answers):
 def test_a_stalled_server_is_not_waited_for_by_every_tile(server, mock, monkeypatch, caplog):
     monkeypatch.setattr(patience, "FIRST_SECONDS", 0.4)
     assert render_from(server, mock, [stall] * 200).failed_tiles == 200 and len(server.requests) < 100
-    (message,) = caplog.messages
+    (message,) = reports(caplog)
     assert message.startswith("200 tiles") and "the server is silent" in message
 
 

@@ -11,7 +11,8 @@ from typing import TypeVar
 AT_ONCE = 8
 POLL_SECONDS = 0.1
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 # What a thread enters while it only waits for a server. A pool of threads sets it, to keep the cores in use.
 while_waiting: ContextVar[Callable[[], AbstractContextManager[object]]] = ContextVar(

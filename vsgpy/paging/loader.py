@@ -1,9 +1,11 @@
 """The background threads that read and decode pages."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
+from vsgpy.io.concurrency import AT_ONCE, while_waiting
 from vsgpy.paging.cost import Cost, cost_of
 from vsgpy.scene import Level, Node
 
@@ -18,10 +20,14 @@ class Arrival(NamedTuple):
 
 
 class Loader:
-    """Its threads start on first use, and never keep the program from exiting."""
+    """Its threads start on first use, and never keep the program from exiting.
+
+    threads: how many pages are decoded at a time. One that waits for a server lets another start.
+    """
 
     def __init__(self, threads: int, on_arrival: Callable[[], None]) -> None:
-        self._on_arrival, self._threads_to_start = on_arrival, threads
+        self._on_arrival, self._most_busy = on_arrival, threads
+        self._threads = self._waiting_for_servers = 0
         self._changed = threading.Condition()
         self._queue: list[Level] = []  # the most wanted last
         self._reading: set[Level] = set()
@@ -38,9 +44,7 @@ class Loader:
             ]
             if self._queue:
                 self._changed.notify_all()
-                for _ in range(self._threads_to_start):
-                    threading.Thread(target=self._work, name="vsgpy pager", daemon=True).start()
-                self._threads_to_start = 0
+                self._start_threads(self._most_busy)
 
     def oldest(self) -> Arrival | None:
         with self._changed:
@@ -64,11 +68,32 @@ class Loader:
 
     def _may_start(self) -> bool:
         waiting_bytes = sum(arrival.cost.total for arrival in self._arrived.values())
+        has_room = len(self._arrived) < _MOST_WAITING and waiting_bytes < _MOST_WAITING_BYTES
         return (
-            bool(self._queue) and len(self._arrived) < _MOST_WAITING and waiting_bytes < _MOST_WAITING_BYTES
+            bool(self._queue)
+            and has_room
+            and len(self._reading) < self._most_busy + self._waiting_for_servers
         )
 
+    def _start_threads(self, count: int) -> None:
+        while self._threads < count:
+            threading.Thread(target=self._work, name="vsgpy pager", daemon=True).start()
+            self._threads += 1
+
+    @contextmanager
+    def _waiting_for_a_server(self) -> Iterator[None]:
+        with self._changed:
+            self._start_threads(min(self._most_busy + self._waiting_for_servers + 1, AT_ONCE))
+            self._waiting_for_servers += 1
+            self._changed.notify_all()
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._waiting_for_servers -= 1
+
     def _work(self) -> None:
+        while_waiting.set(self._waiting_for_a_server)
         while self._read_one():
             self._on_arrival()
 

@@ -1,5 +1,6 @@
 """The DatabasePager."""
 
+import math
 import os
 import time
 
@@ -13,12 +14,12 @@ from vsgpy.paging.allowance import Allowance
 from vsgpy.paging.failures import Failures
 from vsgpy.paging.loader import Arrival, Loader
 from vsgpy.paging.policy import Ledger
+from vsgpy.paging.retries import Retries
 from vsgpy.scene import Level, Node
 from vsgpy.schedule import JobQueue
 
 _QUEUE_LENGTH = 128
 _JOB_CLASS = 2
-_RETRY_SECONDS = 60.0
 
 
 class DatabasePager:
@@ -35,6 +36,7 @@ class DatabasePager:
         self._pages, self._manager, self._jobs = pages, compile_manager, jobs
         self._loader = Loader(min(max(os.cpu_count() or 1, 2), 8), self._queue_job)
         self._job_queued = False
+        self._retries, self._wake_at, self._waited = Retries(), math.inf, False
         self._allowance = Allowance(compile_manager)
         self._evicted_since_compile = False
 
@@ -50,6 +52,9 @@ class DatabasePager:
         """Read the marks that culling left, and tell the threads what to load, or to drop, next."""
         pages, allowance = self._pages, self._allowance
         pages.sweep()
+        if not (self._waited and self.pending):  # or slow failures could keep a wait from ever ending
+            self._revive_failed()
+        self._waited = False
         if not (pages.size or self.pending or self.failed or self.limited_by_memory):
             return
         self._evicted_since_compile = False
@@ -63,10 +68,10 @@ class DatabasePager:
         allowance.wants_more = self.limited_by_memory
         self._loader.want(pages.keys_of(wanted[:_QUEUE_LENGTH]))
         self.pending = len(wanted)
-        failed, seen = pages.state == FAILED, pages.seen == pages.frame
-        self.failed = int(np.count_nonzero(failed & seen))
-        # A cause can pass, as an outage does. Only out of view, so that waiting for a view ends.
-        pages.state[failed & ~seen & (pages.failed_at + _RETRY_SECONDS <= time.monotonic())] = ABSENT
+        self.failed = int(np.count_nonzero((pages.state == FAILED) & (pages.seen == pages.frame)))
+        if self.failed and self._retries.next_at < self._wake_at:
+            self._wake_at = self._retries.next_at
+            self._jobs.later(self._retries.seconds_to_next(), self._wake, _JOB_CLASS, owner="vsgpy")
         if not self.pending:
             self.failures.report()
         if self._loader.oldest() is not None:
@@ -74,6 +79,7 @@ class DatabasePager:
 
     def wait(self, seconds: float = 0.1) -> None:
         """Sleep until a page is ready to compile, or for this long."""
+        self._waited = True
         self._loader.wait(seconds)
 
     def shed(self) -> bool:
@@ -87,6 +93,17 @@ class DatabasePager:
         self._allowance.close()
         self.failures.report()
         self._pages.content.clear()
+
+    def _revive_failed(self) -> None:
+        """Those whose pause is over are absent again, and so load if a view needs them."""
+        pages = self._pages
+        for level in self._retries.take_due():
+            if (page := pages.ids.get(level)) is not None and pages.state[page] == FAILED:
+                pages.state[page], pages.wanted[page] = ABSENT, pages.seen[page]
+
+    def _wake(self, seconds_left: float) -> None:
+        """Being a job, it gets an idle window to run a frame."""
+        self._wake_at = math.inf
 
     def _queue_job(self) -> None:
         if not self._job_queued:
@@ -131,6 +148,7 @@ class DatabasePager:
             return self._fail(page, error)
         self._tell_contexts(level, content)
         pages.content[level], pages.state[page] = content, LOADED
+        self._retries.loaded(level)
         self.loads += 1
         return True
 
@@ -144,8 +162,9 @@ class DatabasePager:
         self._pages.device_bytes[page] += padding
 
     def _fail(self, page: int, error: BaseException) -> bool:
-        self._pages.state[page], self._pages.failed_at[page] = FAILED, time.monotonic()
-        self.failures.add(str(self._pages.keys[page].source), error)
+        level, self._pages.state[page] = self._pages.keys[page], FAILED
+        self._retries.failed(level)
+        self.failures.add(str(level.source), error)
         return True
 
     def _evict(self, ids: Array) -> None:

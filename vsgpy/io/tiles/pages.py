@@ -12,7 +12,7 @@ import numpy as np
 
 from vsgpy.errors import LoadError
 from vsgpy.io.tiles.opening import Descendants, open_tile
-from vsgpy.io.tiles.tile import BrokenTile, Tile
+from vsgpy.io.tiles.tile import Tile
 from vsgpy.io.tiles.together import open_together
 from vsgpy.scene import LOD, Group, Level, Node, PagedLOD
 
@@ -37,19 +37,19 @@ class _OwnPage:
     """Loads a tile that replaces nothing."""
 
     tile: Tile
+    is_retry: bool = False
 
     def __call__(self) -> Node:
         with np.errstate(all="ignore"):  # results are checked, so overflow on damaged data is only noise
             tile = self.tile.resolved()
             try:
                 contents, below = open_tile(tile)
-            except LoadError as error:
-                if not tile.has_children:
+            except LoadError:
+                if self.is_retry or not tile.has_children:
                     raise
-                # Its children can still show. They wait for the threshold, in case all of them fail too.
-                children = Level(_Additions(Descendants(tile, [])), THRESHOLD)
-                failure = _in_view(BrokenTile.within(tile, tile.place, error))
-                return Group([failure, _lod(tile, Level(Group()), children)])
+                # Its children stand in until it loads. They wait for the threshold, in case all of them fail too.
+                children = _lod(tile, Level(Group()), Level(_Additions(Descendants(tile, [])), THRESHOLD))
+                return _lod(tile, Level(children, 0, 0), Level(_OwnPage(tile, is_retry=True)))
             return _holding(contents, below) if contents else _Additions(below)()
 
     def __str__(self) -> str:

@@ -4,30 +4,36 @@ A socket's time-outs bound each wait but not their sum, and nothing bounds a nam
 on a thread of its own, which the caller abandons at the deadline.
 """
 
-import os
+import re
+import string
 import threading
 import time
 from collections.abc import Callable, Mapping
-from functools import cache
-from http.client import responses
+from contextlib import closing, suppress
 from typing import NamedTuple
+from urllib.parse import quote
 
-import urllib3
-from urllib3 import exceptions
+import httpx
 
-from vsgpy.io.references import UnavailableError
-from vsgpy.io.unpacking import is_gzip, unpacked
-from vsgpy.io.web.patience import SILENT, TRY_LATER, Patience
+from vsgpy.io.concurrency import POLL_SECONDS, while_waiting
+from vsgpy.io.references import NetworkError, UnavailableError
+from vsgpy.io.unpacking import DamagedError, inflated, is_gzip, unpacked
+from vsgpy.io.web.faults import TransientError, UnansweredError, explained, refusal
+from vsgpy.io.web.patience import SILENT, Patience
+from vsgpy.io.web.transport import THREAD_NAME, proxy_for, send
+from vsgpy.io.web.urls import with_percents_escaped
 
 CONNECT_SECONDS, READ_SECONDS, TOTAL_SECONDS = 10.0, 15.0, 30.0
 BYTES_FOR_A_SECOND = 50_000  # what arrives extends the deadline, so that a large file has time
 ATTEMPTS, FIRST_PAUSE_SECONDS, LONGEST_RETRY_AFTER = 4, 0.25, 20.0
 LARGEST_DOWNLOAD = 2 * 2**30
 
-_TRANSIENT_STATUSES = 408, 429, 500, 502, 503, 504
-_CHUNK = 2**18
-_POLL_SECONDS = 0.1
+_REDIRECTS = 301, 302, 303, 307, 308
+_LARGEST_DRAINED = 2**18
+_MOST_ENCODINGS = 3
 _TOO_SLOW = "did not arrive in time"
+
+_in_flight: set["Download"] = set()
 
 
 class Reply(NamedTuple):
@@ -35,45 +41,38 @@ class Reply(NamedTuple):
     redirect: str | None = None
 
 
-class NotFoundError(UnavailableError):
-    """The server says that there is no such file."""
-
-
-class _TransientError(UnavailableError):
-    def __init__(self, cause: str, retry_after: float = 0.0) -> None:
-        super().__init__(cause, TRY_LATER)
-        self.retry_after = retry_after
-
-
-class _UnansweredError(_TransientError):
-    """The server could not be reached, or said nothing."""
-
-
 class Download:
     def __init__(self, url: str, headers: Mapping[str, str], patience: Patience) -> None:
         self._url, self._patience, self._answered = url, patience, False
-        self._headers = urllib3.HTTPHeaderDict({"User-Agent": "vsgpy"})
-        self._headers.update({**headers, "Accept-Encoding": "gzip"})
+        self._headers = httpx.Headers({"User-Agent": "vsgpy"}, encoding="latin-1")
+        for name, value in {**headers, "Accept-Encoding": "gzip"}.items():
+            self._headers[name] = value.strip(" \t")
         self._deadline = time.monotonic() + TOTAL_SECONDS
         self._fraction = 0.0
         self._abandoned, self._ended = threading.Event(), threading.Event()
-        self._outcome: Reply | Exception = _UnansweredError(SILENT)
+        self._outcome: Reply | Exception = UnansweredError(SILENT)
 
     def reply(self, progress: Callable[[float], object]) -> Reply:
         """Raises UnavailableError, whose words hold nothing of the URL or the headers."""
+        self._patience.require_no_hold(self._url)
         seconds, ticket = self._patience.begin()
         answer_by = time.monotonic() + seconds
-        threading.Thread(target=self._run, name="vsgpy download", daemon=True).start()
+        threading.Thread(target=self._run, name=THREAD_NAME, daemon=True).start()
         try:
-            while not self._ended.wait(_POLL_SECONDS):
-                if time.monotonic() > (self._deadline if self._answered else min(self._deadline, answer_by)):
-                    break
-                progress(self._fraction)
+            _in_flight.add(self)
+            with while_waiting.get()():
+                while not self._ended.wait(POLL_SECONDS):
+                    if time.monotonic() > (
+                        self._deadline if self._answered else min(self._deadline, answer_by)
+                    ):
+                        break
+                    progress(self._fraction)
             outcome = self._outcome
         finally:
             self._abandoned.set()
-        if isinstance(outcome, _UnansweredError):
-            self._patience.silence(ticket, outcome.cause)
+            _in_flight.discard(self)
+        if isinstance(outcome, UnansweredError):
+            self._patience.silence(ticket, outcome.cause, outcome.remedy)
         if isinstance(outcome, Exception):
             raise outcome from None
         return outcome
@@ -90,9 +89,11 @@ class Download:
         for attempt in range(ATTEMPTS - 1):
             try:
                 return self._attempt()
-            except _TransientError as error:
+            except TransientError as error:
                 if error.retry_after > LONGEST_RETRY_AFTER:
-                    raise UnavailableError(f"{error.cause}, and asks for a long wait", "Try later") from None
+                    cause = f"{error.cause}, and asks for a long wait"
+                    self._patience.hold(self._url, error.retry_after, cause)
+                    raise NetworkError(cause, "Try later") from None
                 self._outcome = error  # what to report if time runs out
                 self._deadline += error.retry_after
                 if self._abandoned.wait(max(error.retry_after, FIRST_PAUSE_SECONDS * 2**attempt)):
@@ -100,81 +101,74 @@ class Download:
         return self._attempt()
 
     def _attempt(self) -> Reply:
+        proxy, timeouts = None, httpx.Timeout(READ_SECONDS, connect=CONNECT_SECONDS).as_dict()
         try:
-            response = _connections(os.getpid()).urlopen(
-                "GET",
-                self._url,
-                redirect=False,
-                headers=self._headers,
-                retries=False,
-                timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=READ_SECONDS),
-                preload_content=False,
-                decode_content=False,  # it is unpacked here, under a limit
-            )
-            self._answered, self._outcome = True, _TransientError(_TOO_SLOW)
-            self._patience.answer()
-            try:
+            url = httpx.URL(with_percents_escaped(self._url))
+            request = httpx.Request("GET", url, headers=self._headers, extensions={"timeout": timeouts})
+            proxy = proxy_for(url)
+            with closing(send(request, proxy)) as response:
+                self._answered, self._outcome = True, TransientError(_TOO_SLOW)
+                self._patience.answer()
                 return self._read(response)
-            finally:
-                response.close()  # spares a connection that was read to its end, as that is back in the pool
-                response.release_conn()
-        except (exceptions.HTTPError, OSError, ValueError) as error:
-            raise _explained(error) from None
+        except (UnavailableError, MemoryError):
+            raise
+        except Exception as error:  # httpx lets through those of the socket, of h11 and of the SOCKS library
+            raise explained(error, proxy is not None) from None
 
-    def _read(self, response: urllib3.BaseHTTPResponse) -> Reply:
-        if response.status != 200:
-            if response.length_remaining is not None and response.length_remaining < _CHUNK:
-                response.drain_conn()
-            if location := response.get_redirect_location():
-                return Reply(b"", location)
-            raise _refusal(response)
-        expected, received, chunks = response.length_remaining or 0, 0, []
-        while chunk := response.read1(_CHUNK, decode_content=False):
+    def _read(self, response: httpx.Response) -> Reply:
+        response.headers.encoding = "latin-1"  # which gives back a header's bytes, whatever they are
+        length = response.headers.get("Content-Length", "")
+        expected = int(length) if length.isdecimal() else None
+        if _holds_the_file(response):
+            return Reply(_decoded(self._body(response, expected or 0), response.headers))
+        if expected is not None and expected < _LARGEST_DRAINED:
+            with suppress(httpx.TransportError):
+                self._body(response, 0)  # only a connection that was read to its end is used again
+        if response.status_code in _REDIRECTS and (locations := response.headers.get_list("Location")):
+            return Reply(b"", quote(locations[0], string.punctuation, "latin-1"))
+        raise refusal(response)
+
+    def _body(self, response: httpx.Response, expected: int) -> bytes:
+        _require_fit(expected)
+        received, chunks = 0, []
+        for chunk in response.iter_raw():
             chunks.append(chunk)
-            received += len(chunk)
-            if max(received, expected) > LARGEST_DOWNLOAD:
-                raise UnavailableError(f"is over {LARGEST_DOWNLOAD / 2**30:g} GiB", "Download it first")
+            _require_fit(received := received + len(chunk))
             if self._abandoned.is_set():
-                raise _TransientError(_TOO_SLOW)
-            self._deadline += len(chunk) / BYTES_FOR_A_SECOND
+                raise TransientError(_TOO_SLOW)
+            self._deadline += len(chunk) * len(_in_flight) / BYTES_FOR_A_SECOND  # they share one line
             self._fraction = received / expected if expected else 0.0
-        data = b"".join(chunks)
-        packed = "gzip" in response.headers.get("Content-Encoding", "").lower() and is_gzip(data)
-        return Reply(unpacked(data) if packed else data)
+        return b"".join(chunks)
 
 
-@cache
-def _connections(process: int) -> urllib3.PoolManager:
-    """One for each process, since a forked child must not share its parent's sockets."""
-    return urllib3.PoolManager(maxsize=32)
+def _holds_the_file(response: httpx.Response) -> bool:
+    if response.status_code == 206:  # some servers give it unasked, for a range that is the whole
+        whole = re.fullmatch(r"bytes 0-(\d+)/(\d+)", response.headers.get("Content-Range", ""))
+        return whole is not None and int(whole[1]) + 1 == int(whole[2])
+    return response.status_code in (200, 203)
 
 
-def _refusal(response: urllib3.BaseHTTPResponse) -> UnavailableError:
-    status = response.status
-    cause = f"cannot be fetched: the server answers HTTP {status} {responses.get(status, '')}".rstrip()
-    if status in _TRANSIENT_STATUSES:
-        try:
-            return _TransientError(cause, urllib3.Retry().get_retry_after(response) or 0.0)
-        except (exceptions.InvalidHeader, ValueError, OverflowError):
-            return _TransientError(cause)
-    if status in (401, 403):
-        return UnavailableError(cause, "Check the key in the URL, or the headers")
-    return (NotFoundError if status in (404, 410) else UnavailableError)(cause, "Check the URL")
+def _require_fit(size: int) -> None:
+    if size > LARGEST_DOWNLOAD:
+        raise UnavailableError(f"is over {LARGEST_DOWNLOAD / 2**30:g} GiB", "Download it first")
 
 
-def _explained(error: Exception) -> UnavailableError:
-    """In words of our own, because urllib3's can quote the URL."""
-    if isinstance(error, exceptions.NameResolutionError):
-        return _UnansweredError("cannot be fetched: the server's name is not known")
-    if isinstance(error, exceptions.NewConnectionError):
-        return _UnansweredError("cannot be fetched: there is no connection to the server")
-    if isinstance(error, exceptions.TimeoutError):
-        return _UnansweredError(SILENT)
-    if isinstance(error, exceptions.SSLError) and "CERTIFICATE_VERIFY_FAILED" in str(error):
-        cause = "cannot be fetched: the server's certificate is not trusted"
-        return UnavailableError(cause, "Name the certificate of its authority in SSL_CERT_FILE")
-    if isinstance(error, exceptions.SSLError):
-        return _TransientError("cannot be fetched: the secure connection failed")
-    if isinstance(error, ValueError):
-        return UnavailableError("is not a valid URL", "Check the URL")
-    return _TransientError("cannot be fetched: the connection was dropped")
+def _decoded(data: bytes, headers: httpx.Headers) -> bytes:
+    """Not left to httpx, whose decoders have no limit and take a stream that is cut short for a whole one.
+
+    Servers also put such things as a charset in this header, so a name that is no compression is passed over.
+    """
+    encodings = [name.lower() for name in headers.get_list("Content-Encoding", split_commas=True)]
+    if len(encodings) > _MOST_ENCODINGS or {"br", "zstd", "compress"} & set(encodings):
+        raise UnavailableError(
+            "is sent in an encoding that is not supported", "Have the server use gzip or none"
+        )
+    try:
+        for encoding in reversed(encodings):
+            if encoding == "deflate":
+                data = inflated(data)
+            elif encoding in ("gzip", "x-gzip") and is_gzip(data):
+                data = unpacked(data)
+    except DamagedError:
+        raise TransientError("cannot be fetched: the server's compressed answer is broken off") from None
+    return data

@@ -6,9 +6,10 @@ from contextlib import suppress
 from urllib.parse import urljoin
 
 from vsgpy.io.references import UnavailableError
-from vsgpy.io.web.download import Download, NotFoundError
+from vsgpy.io.web.download import Download
+from vsgpy.io.web.faults import NotFoundError
 from vsgpy.io.web.patience import Patience
-from vsgpy.io.web.urls import joined, origin_of, query_of, with_query
+from vsgpy.io.web.urls import is_upgrade, joined, origin_of, query_of, with_query
 
 MOST_REDIRECTS = 5
 
@@ -20,6 +21,8 @@ class Network:
 
     root_url: the model's own URL; None for a local file
     """
+
+    _secure_homes: frozenset[str] = frozenset()  # where its own origin has redirected to HTTPS
 
     def __init__(
         self, root_url: str | None, headers: Mapping[str, str], allow_origins: Iterable[str]
@@ -35,11 +38,10 @@ class Network:
 
     def fetch(self, url: str, progress: Callable[[float], object]) -> tuple[bytes, str]:
         """The bytes, and their URL after any redirects. Raises UnavailableError."""
-        for redirects in range(MOST_REDIRECTS + 1):
-            origin = self._admitted(url, "is redirected to" if redirects else "is at")
-            address, headers = (
-                (with_query(url, self._query), self._headers) if origin == self._home else (url, {})
-            )
+        origin, query = self._admitted(url, "is at"), self._query
+        for _ in range(MOST_REDIRECTS + 1):
+            is_own = origin == self._home or origin in self._secure_homes
+            address, headers = (with_query(url, query), self._headers) if is_own else (url, {})
             data, location = Download(address, headers, self._allowed[origin]).reply(progress)
             if location is None:
                 return data, url
@@ -47,6 +49,8 @@ class Network:
                 url = urljoin(url, location)
             except ValueError:
                 url = ""
+            origin = self._redirected(origin, url)
+            query = "" if query_of(location) else self._query  # adding to it would break a signature
         raise UnavailableError(f"is redirected more than {MOST_REDIRECTS} times", "Check the URL")
 
     def fetch_named(
@@ -63,6 +67,20 @@ class Network:
         """The URL of a name in the file at `base`, if that may be fetched."""
         self._admitted(url := joined(base, uri), "is at")
         return url
+
+    def _redirected(self, origin: str, url: str) -> str:
+        """The origin of `url`, if a request to `origin` may go on to there."""
+        target = origin_of(url)
+        if target and origin.startswith("https:") and target.startswith("http:"):
+            raise UnavailableError(
+                f"is redirected from HTTPS to {target}, which is not secure",
+                "Have the server redirect to HTTPS",
+            )
+        if target and is_upgrade(origin, target):
+            self._allowed.setdefault(target, Patience())
+            if origin == self._home:
+                self._secure_homes |= {target}
+        return self._admitted(url, "is redirected to")
 
     def _admitted(self, url: str, verb: str) -> str:
         if (origin := origin_of(url)) is None:
