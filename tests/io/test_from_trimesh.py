@@ -112,3 +112,15 @@ def test_empty_things_give_empty_models(empty):
 def test_anything_else_is_refused():
     with pytest.raises(TypeError, match="not str"):
         from_trimesh("model.obj")
+
+
+def test_copies_of_one_image_are_one_texture():
+    images = [
+        IMAGE.copy(),
+        IMAGE.copy(),
+        IMAGE.convert("RGB"),
+        IMAGE.rotate(180),
+        IMAGE.rotate(90, expand=True),
+    ]
+    scene = trimesh.Scene([square(visual=TextureVisuals(UVS, image=image)) for image in images])
+    assert summarize(from_trimesh(scene)).textures == 3

@@ -138,7 +138,6 @@ def test_channels_with_nothing_to_move_are_passed_over(tmp_path, gltf):
     [
         ([1, 0], np.ones((2, 3)), "times must be one or more numbers that never decrease"),
         ([0, 1], np.ones((3, 3)), "its 2 keys need 6 numbers, but it has 9"),
-        ([0, 1], np.full((2, 3), np.nan), "values[0, 0] is not a finite number"),
     ],
 )
 def test_bad_keys_are_refused(tmp_path, gltf, times, values, expected):

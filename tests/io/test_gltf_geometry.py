@@ -164,7 +164,6 @@ def test_instances_apply_to_their_node_alone(tmp_path, gltf):
         ("meshes 0 primitives 0 attributes NORMAL", 1, "accessors[1]: its type must be VEC3"),
         ("nodes 0 mesh", "box", "nodes[0].mesh: it must be an index into meshes"),
         ("nodes 0 scale", [1, 1], "nodes[0].scale: it must be 3 finite numbers"),
-        ("nodes 0 scale", [1, 1, float("nan")], "nodes[0].scale"),
         ("nodes 0 matrix", [1] * 16, "nodes[0]: the last row"),
         ("nodes 0 children", [0], "nodes[0]: it is its own ancestor"),
         ("nodes", [{}, {"children": [2]}, {"children": [1, 0]}], "cycle"),

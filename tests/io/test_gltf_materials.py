@@ -226,3 +226,27 @@ def test_a_filter_of_minus_one_is_the_default(tmp_path, gltf):
         show_with(gltf, {"baseColorTexture": {"index": index}}).save(tmp_path)
     ).material.texture
     assert (texture.filter, texture.mipmaps) == ("linear", True)
+
+
+def test_a_primitive_with_no_material_has_the_default_one(tmp_path, gltf):
+    gltf.show(material=gltf.add("materials")).show().show(COLOR_0=gltf.accessor(np.ones((3, 4)) / 2))
+    looks = {
+        (*np.round(each.color, 9), each.metallic, each.roughness, each.double_sided, each.alpha_mode)
+        for each in (draw.material for draw in draws_of(load(gltf.save(tmp_path))))
+    }
+    assert looks == {(1, 1, 1, 1, 1, 1, False, "opaque")}
+
+
+@pytest.mark.parametrize("mode", [0, 1, 3])
+def test_points_and_lines_without_normals_show_their_colour_plus_their_glow(tmp_path, gltf, mode):
+    material = gltf.add(
+        "materials",
+        pbrMetallicRoughness={"baseColorFactor": [0.5, 0, 0.5, 1]},
+        emissiveFactor=[0, 1, 0.25],
+        emissiveTexture={"index": gltf.texture(picture([[(255, 255, 255), (0, 0, 0)]]))},
+    )
+    colors, uvs = gltf.accessor([[1, 1, 0.5]] * 2), gltf.accessor([[0.25, 0], [1.75, 0]])
+    gltf.show(np.eye(3)[:2], mode=mode, material=material, COLOR_0=colors, TEXCOORD_0=uvs)
+    draw = only_draw(gltf.save(tmp_path))
+    assert draw.colors.tolist() == [[188, 255, 188, 255], [188, 0, 137, 255]]
+    assert (draw.material.color, draw.material.emissive[:3]) == ((1, 1, 1, 1), (0, 0, 0))

@@ -9,7 +9,7 @@ from tests.io.inspection import refusal
 from tests.io.writers import TRIANGLE, Gltf
 from vsgpy.errors import LoadWarning
 from vsgpy.io import load
-from vsgpy.scene import AmbientLight, DirectionalLight, Light, PointLight, SpotLight
+from vsgpy.scene import AmbientLight, DirectionalLight, Light, PointLight, SpotLight, summarize
 
 TEN_ABOVE = {"translation": [1 / 3, 1 / 3, 10]}
 
@@ -98,3 +98,22 @@ def test_lights_outside_the_scene_leave_the_studio_on(tmp_path, gltf):
 def test_an_unknown_light_is_refused(tmp_path, gltf):
     gltf.light(type="laser")
     assert "lights[0]: its type must be directional, point or spot" in refusal(gltf.save(tmp_path))
+
+
+def test_a_hidden_node_hides_the_meshes_and_lights_under_it_but_no_camera(tmp_path, gltf):
+    def visible(flag):
+        return {"KHR_node_visibility": {"visible": flag}}
+
+    camera = gltf.add("cameras", type="perspective", perspective={"yfov": 1, "znear": 1})
+    below = gltf.add("nodes", mesh=0, camera=camera, extensions=visible(True)), gltf.light(type="point")
+    gltf.add("nodes", mesh=0, children=below, extensions=visible(False))
+    gltf.add("nodes", mesh=0, extensions={"KHR_node_visibility": {}})
+    gltf.json["extensionsRequired"] = ["KHR_node_visibility"]
+    model = load(gltf.save(tmp_path))
+    assert (summarize(model).triangles, lights_in(model), len(model.cameras)) == (2, [], 1)
+
+
+@pytest.mark.parametrize("name", ["KHR_xmp_json_ld", "KHR_materials_variants", "EXT_structural_metadata"])
+def test_a_required_extension_that_changes_no_picture_is_no_obstacle(tmp_path, gltf, name):
+    gltf.json["extensionsUsed"] = gltf.json["extensionsRequired"] = [name]
+    assert summarize(load(gltf.save(tmp_path))).triangles == 1

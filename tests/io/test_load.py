@@ -60,12 +60,12 @@ def test_the_root_has_a_name_and_an_up_axis_whatever_the_case_of_the_extension(t
     assert (root.name, root.up) == (f"Model.{suffix.upper()}", tuple(np.eye(3)[up]))
 
 
-@pytest.mark.parametrize("suffix", TEXTS)
-def test_a_bare_mesh_is_grey_and_flat_and_double_sided_unless_gltf(tmp_path, suffix):
+@pytest.mark.parametrize("suffix", ["obj", "ply", "stl"])
+def test_a_bare_mesh_is_grey_and_flat_and_double_sided(tmp_path, suffix):
     draw = only_draw(write(tmp_path / f"model.{suffix}", TEXTS[suffix]))
     assert (draw.material.color, draw.material.metallic) == ((0.8, 0.8, 0.8, 1), 0)
     assert draw.normals is None
-    assert draw.material.double_sided == (suffix != "gltf")
+    assert draw.material.double_sided
 
 
 @pytest.mark.parametrize("suffix", ["obj", "stl", "ply"])

@@ -141,7 +141,6 @@ def test_a_long_file_may_change_its_form_and_names_the_right_line(obj):
         (POOLS + "f /1 2 3\n", "line 9: a corner must be"),
         (POINTS + "f 1 2", "line 4: it has 2 corners, but needs 3"),
         (POINTS + "v 1 2", 'line 4: "v" has 2 numbers'),
-        (POINTS + "v 1 nan 2\n", "line 4: a position is NaN"),
         (POINTS + "v 1 2 3x\n", 'line 4: "3x" is not a number'),
         (POINTS + "v 0.5 0.5 0.5\nv 1,234.5 2 3\n", 'line 5: "1,234.5" is not a number. Write numbers as'),
         (POINTS + "cstype bspline\nsurf 0 1 0 1 1 2 3\n", "line 5: free-form surfaces are not supported"),
@@ -169,6 +168,9 @@ def test_free_form_geometry_beside_polygons_warns(obj):
         ("d -halo 0.25", (0.8, 0.8, 0.8, 0.25)),
         ("Tr 0.25", (0.8, 0.8, 0.8, 0.75)),
         ("d 0.25\nTr 0.25", (0.8, 0.8, 0.8, 0.25)),
+        ("illum 4\nTf 0.25 0.25 0.25", (0.8, 0.8, 0.8, 0.25)),
+        ("illum 4\nTf 0 0 0", (0.8, 0.8, 0.8, 1)),
+        ("illum 4\nTf 0.25 0.25 0.25\nd 1", (0.8, 0.8, 0.8, 1)),
         ("Tr 1", (0.8, 0.8, 0.8, 1)),
         ("Tr 0", (0.8, 0.8, 0.8, 1)),
         ("d 1\nTr 1", (0.8, 0.8, 0.8, 1)),
@@ -231,7 +233,8 @@ def test_normal_maps_are_told_from_pictures_of_heights(tmp_path, obj, keyword):
     write(tmp_path / "heights.png", picture([[100, 156]]))
     material = only_draw(obj(MAPPED, f"newmtl a\n{keyword} -bm 0.5 normals.png")).material
     assert (material.normal_texture.name, material.normal_scale) == ("normals.png", 0.5)
-    assert only_draw(obj(MAPPED, f"newmtl a\n{keyword} heights.png")).material.normal_texture is None
+    with pytest.warns(LoadWarning, match='without "heights.png": such a map is not supported'):
+        assert only_draw(obj(MAPPED, f"newmtl a\n{keyword} heights.png")).material.normal_texture is None
 
 
 def test_each_map_has_its_own_offset_and_scale(tmp_path, obj):
@@ -282,3 +285,119 @@ def test_a_library_may_have_any_line_ends_and_names_in_any_encoding(tmp_path):
 def test_a_material_that_cannot_be_understood_warns(obj, library, expected):
     with pytest.warns(LoadWarning, match=expected):
         assert only_draw(obj(MAPPED, library)).material.color == (0.8, 0.8, 0.8, 1)
+
+
+ROOF = "v 0 0 1\nv 0 1 1\nv 1 0 0\nv 1 1 0\nv -1 0 0\nv -1 1 0\n"  # its ridge is the first two
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_smooth"),
+    [
+        ("s 2", "", True),
+        ("s on", "g other\nusemtl (null)", True),
+        ("s 2", "s 3\ns 02 # again", True),
+        ("s 2", "s 3", False),
+        ("s 2", "s off", False),
+        ("s 0", "", False),
+    ],
+)
+def test_faces_are_smooth_inside_a_smoothing_group(obj, first, second, is_smooth):
+    draws = draws_of(load(obj(f"{ROOF}{first}\nf 1 3 4 2\n{second}\nf 1 2 6 5\n")))
+    assert sum(draw.primitive_count for draw in draws) == 4
+    assert not is_smooth or all(draw.normals is not None for draw in draws)
+    for draw in (draw for draw in draws if draw.normals is not None):
+        on_ridge = corners(draw)[..., 2:] == 1
+        flat = triangle_areas(draw)[:, None] * np.sqrt(2)
+        np.testing.assert_allclose(
+            corners(draw, "normals"), np.where(on_ridge & is_smooth, [0, 0, 1], flat), atol=1e-6
+        )
+
+
+def test_normals_in_the_file_win_over_smoothing_groups(obj):
+    draw = only_draw(obj(ROOF + "vn 0 1 0\ns 1\nf 1//1 3//1 4//1 2//1\nf 1 2 6 5\n"))
+    expected = [[[0, 1, 0]] * 3] * 2 + [[[-(0.5**0.5), 0, 0.5**0.5]] * 3] * 2
+    np.testing.assert_allclose(corners(draw, "normals"), expected, atol=1e-6)
+
+
+def test_the_sides_of_a_surface_are_smoothed_apart(obj):
+    text = ROOF + "s 1\nusemtl a\nf 1 3 4 2\nf 1 2 6 5\nusemtl b\nf 2 4 3 1\nf 5 6 2 1\n"
+    ridges = [draw.normals[0] for draw in draws_of(load(obj(text)))]
+    np.testing.assert_allclose(ridges, [[0, 0, 1], [0, 0, -1]], atol=1e-6)
+
+
+@pytest.mark.parametrize("own", ["model.mtl", "model.obj.mtl", "MODEL.MTL"])
+def test_a_missing_library_gives_way_to_the_models_own(tmp_path, obj, own):
+    write(tmp_path / own, "newmtl a\nKd 1 0 0")
+    with pytest.warns(LoadWarning, match=f'(?i)used "{own}" in place of .*"old.mtl"') as caught:
+        assert only_draw(obj("mtllib old.mtl\n" + MAPPED)).material.color == (1, 0, 0, 1)
+    assert len(caught) == 1
+
+
+def test_the_only_material_needs_no_usemtl(obj):
+    assert only_draw(obj(POINTS + "f 1 2 3\n", "newmtl a\nKd 1 0 0")).material.color == (1, 0, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("library", "metallic", "roughness"),
+    [
+        ("newmtl a\nmap_Pm light.png\nmap_Pr dark.png", 0.8, 0.2),
+        ("newmtl a\nPm 0\nPr 0.7\nmap_Pm light.png", 0.8, 0.7),
+        ("newmtl a\nPm 0.3\nKs 0 0 0\nmap_Pr dark.png", 0.3, 0.2),
+        ("newmtl a\nmap_Pm -imfchan r three.png\nmap_Pr -imfchan b three.png", 0.2, 0.6),
+        ("newmtl a\nmap_ORM three.png", 0.6, 0.4),
+        ("newmtl a\nmap_RMA three.png", 0.4, 0.2),
+        ("newmtl a\nNs 150\nmap_Ns dark.png", 0, 0.5),
+        ("# Blender MTL File: 'None'\nnewmtl a\nmap_Ns dark.png\nrefl light.png", 0.8, 0.2),
+        ("# Blender 4.1.0 MTL File: 'None'\nnewmtl a\nNs 640\nKa 0.8 0.8 0.8\nillum 3", 0.8, 0.2),
+        ("# Blender 4.1.0 MTL File: 'None'\nnewmtl a\nNs 250\nKa 1 1 1\nillum 2", 0, 0.5),
+    ],
+)
+def test_roughness_and_metal_as_exporters_write_them(tmp_path, obj, library, metallic, roughness):
+    for name, rows in ("light", [[204] * 3]), ("dark", [[51], [51]]), ("three", [[(51, 102, 153)]]):
+        write(tmp_path / f"{name}.png", picture(rows))
+    material = only_draw(obj(MAPPED, library)).material
+    texture = material.metallic_roughness_texture
+    _, green, blue, _ = np.ones(4) if texture is None else texture.pixels.mean(axis=(0, 1)) / 255
+    shown = material.metallic * blue, material.roughness * green
+    assert shown == pytest.approx((metallic, roughness), abs=0.003)
+
+
+def test_a_lost_map_of_metal_leaves_the_constant(obj):
+    with pytest.warns(LoadWarning, match="gone.png") as caught:
+        assert only_draw(obj(MAPPED, "newmtl a\nPm 0.25\nmap_Pm gone.png")).material.metallic == 0.25
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize(
+    ("keyword", "slot", "texel"),
+    [
+        ("map_AO", "occlusion_texture", [128, 128, 128, 255]),
+        ("map_emissive", "emissive_texture", [120, 128, 250, 255]),
+        ("map_Kn", "normal_texture", [120, 128, 250, 255]),
+        ("map_opacity", "texture", [255, 255, 255, 128]),
+        ("map_d -imfchan b", "texture", [255, 255, 255, 250]),
+        ("map_Tr", "texture", [255, 255, 255, 127]),
+    ],
+)
+def test_other_names_for_maps(tmp_path, obj, keyword, slot, texel):
+    write(tmp_path / "a.png", picture([[(120, 128, 250)]]))
+    material = only_draw(obj(MAPPED, f"newmtl a\n{keyword} a.png")).material
+    assert getattr(material, slot).pixels.tolist() == [[texel]]
+
+
+def test_maps_that_do_not_show_give_one_warning(tmp_path, obj):
+    write(tmp_path / "a.png", picture([[RED]]))
+    library = "newmtl a\nmap_Kd a.png\nmap_Ka a.png\nmap_Ks b.png\ndisp c.png\nnewmtl b\nmap_Kd d.png\n"
+    with pytest.warns(LoadWarning, match='without "b.png", "c.png", "d.png": ') as caught:
+        load(obj(MAPPED + "usemtl b\nf 1 2 3\n", library + "newmtl unused\nmap_Ks e.png"))
+    assert len(caught) == 1
+
+
+def test_vertex_alpha(obj):
+    draw = only_draw(obj(POINTS.replace("\n", " 1 0 0 0.2\n") + "f 1 2 3\n"))
+    assert (draw.colors.tolist(), draw.material.blends) == ([[255, 0, 0, 51]] * 3, True)
+
+
+def test_unknown_statements_warn(obj):
+    with pytest.warns(LoadWarning, match='not supported: 2, such as "vc 1 0 0"'):
+        assert only_draw(obj(POINTS + "vc 1 0 0\nvc 0 1 0\nmg 0\ng\nf 1 2 3\n")).primitive_count == 1

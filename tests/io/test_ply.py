@@ -71,6 +71,11 @@ def test_normals_that_are_all_zero_are_dropped(save):
         ("float r, float g, float b", [1, 0.2, 0], [255, 51, 0, 255]),
         ("float Red, float Green, float Blue", [255, 51, 0], [255, 51, 0, 255]),
         ("ushort red, ushort green, ushort blue", [65535, 51 * 257, 0], [255, 51, 0, 255]),
+        ("uint rgb", [0x0A141E], [10, 20, 30, 255]),
+        ("float rgb", [np.uint32(0x8A141E).view(np.float32)], [138, 20, 30, 255]),
+        ("uint rgba", [0x280A141E], [10, 20, 30, 40]),
+        ("float scalar_Red, float scalar_Green, float scalar_Blue", [10, 20, 30], [10, 20, 30, 255]),
+        ("uchar r, uchar g, uchar b, uchar a", [10, 20, 30, 40], [10, 20, 30, 40]),
         ("float f_dc_0, float f_dc_1, float f_dc_2", [9, 0, -9], [255, 128, 0, 255]),
     ],
 )
@@ -164,7 +169,6 @@ def test_no_vertices_is_an_empty_scene(save):
         ({"face": (f"{INDICES}, list uchar float texcoord", [[[0, 1, 2], [0, 1]]])}, "face 0: texcoord"),
         ({"edge": ("int vertex1, int vertex2", [[0, 9]])}, "edge 0: there is no vertex 9"),
         ({"tristrips": (INDICES, [[[0, 1, -2]]])}, "tristrips 0: there is no vertex -2"),
-        ({"vertex": (XYZ, [[0, 0, 0], [0, np.nan, 0]])}, "vertex 1: a position is NaN"),
         ({"vertex": ("float x, float y", [[0, 0]])}, "x, y and z"),
     ],
 )
@@ -195,3 +199,53 @@ def test_a_huge_count_is_refused_without_allocating_it(tmp_path, encoding, eleme
 )
 def test_faults_in_text_are_named_with_their_line(tmp_path, text, expected):
     assert expected in refusal(write(tmp_path / "scan.ply", text))
+
+
+@pytest.mark.parametrize("has_color_ranges", [True, False])
+def test_compressed_splats(save, has_color_ranges):
+    names = [
+        "min_x",
+        "min_y",
+        "min_z",
+        "max_x",
+        "max_y",
+        "max_z",
+        "min_r",
+        "min_g",
+        "min_b",
+        "max_r",
+        "max_g",
+        "max_b",
+    ]
+    chunks = np.array([[0, 0, 0, 1, 2, 3, 0, 0, 0, 1, 1, 1], [10, 20, 30, 11, 22, 33, 0, 0, 0.2, 0.4, 9, 1]])
+    width = 12 if has_color_ranges else 6
+    splats = [[0x7FF << 21, 0xFF0000FF]] * 256 + [[0x3FF << 11, 0xFFFF0000], [0x7FF, 0x0000FF00]]
+    draw = only_draw(
+        save(
+            chunk=(", ".join(f"float {name}" for name in names[:width]), chunks[:, :width]),
+            vertex=("uint packed_position, uint packed_color", splats),
+        )
+    )
+    assert draw.positions[255:].tolist() == [[1, 0, 0], [10, 22, 30], [10, 20, 33]]
+    second = [102, 255, 51, 255] if has_color_ranges else [255, 255, 0, 255]
+    assert draw.colors[255:].tolist() == [RED, second, BLUE]
+
+
+@pytest.mark.parametrize("vertex", ["uint packed_position", "float latitude"])
+def test_a_valid_file_that_cannot_be_shown_is_not_called_damaged(save, vertex):
+    message = refusal(save(vertex=(vertex, [[1]])))
+    assert "not supported" in message and "Repair" not in message
+
+
+def test_what_is_not_read_is_listed(save):
+    path = save(vertex=(XYZ + ", float intensity", [[0, 0, 0, 7]]), camera=("float focal", [[1]]))
+    assert load(path).facts == {"ignored_properties": ["camera", "intensity"]}
+
+
+def test_elements_named_in_the_plural(save):
+    assert only_draw(save(faces=(INDICES, [[[0, 1, 2]]]))).topology == "triangles"
+
+
+def test_a_texture_with_no_uvs_warns(save):
+    with pytest.warns(LoadWarning, match='"a.png": no uvs'):
+        assert only_draw(save(["TextureFile a.png"])).material.texture is None

@@ -3,6 +3,7 @@ import pytest
 
 from tests.io.inspection import corners, draws_of, only_draw, refusal, triangle_areas
 from tests.io.writers import BLUE, RED, TRIANGLE, ascii_stl, binary_stl, write
+from vsgpy.errors import LoadWarning
 from vsgpy.io import load
 
 TWO = np.array([TRIANGLE, TRIANGLE + 2])
@@ -74,16 +75,30 @@ def test_magics_colours(stl):
         (binary_stl(TWO)[:-1], "triangle 1: the file ends here"),
         (binary_stl(TWO, b"solid", count=2**32 - 1), "promises 4294967295 triangles"),
         (bytes(30), "header: it has 30 of 84 bytes"),
-        (binary_stl([TRIANGLE, TRIANGLE * np.nan]), "triangle 1: a position is NaN"),
         (TEXT[: TEXT.index("endsolid")], 'line 15: the file ends without "endsolid"'),
         (TEXT + TEXT[:60], 'the file ends without "endsolid"'),
         (TEXT.replace("3.0 2.0 2.0", "3.0 2.0"), "line 12: a vertex needs 3 numbers, not 2"),
         (TEXT.replace("3.0 2.0 2.0", "3.0 2.0 two"), 'line 12: "two" is not a number'),
-        (TEXT.replace("3.0 2.0 2.0", "3.0 2.0 1e39"), "line 12: a position is NaN, infinite or too large"),
         (TEXT.replace("vertex 3.0 2.0 2.0", ""), "line 9: a facet needs 3 vertices, not 2"),
         ("<html></html>", "not an STL file"),
     ],
-    ids=range(11),
+    ids=range(9),
 )
 def test_faults_are_named_with_their_place(stl, content, expected):
     assert expected in refusal(stl(content))
+
+
+def test_the_facet_colours_of_meshlab(stl):
+    title = b"COLOR=\x7f\x7f\x7f MATERIAL=" + b"\x7f\x7f\x7f " * 3
+    draw = only_draw(stl(binary_stl(TWO, title, [0x8000 | 31, 0x8000 | 31 << 10])))
+    assert draw.colors[::3, :3].tolist() == [[255, 0, 0], [0, 0, 255]]
+
+
+def test_the_colour_of_an_ascii_solid(stl):
+    red, grey = draws_of(load(stl(TEXT.replace("\n", "\ncolor 1 0 0\n", 1) + TEXT)))
+    assert (red.material.color, grey.material.color) == ((1, 0, 0, 1), (0.8, 0.8, 0.8, 1))
+
+
+def test_triangles_past_the_count_in_the_header_warn(stl):
+    with pytest.warns(LoadWarning, match="room for 2"):
+        assert only_draw(stl(binary_stl(TWO, count=1))).primitive_count == 1

@@ -6,16 +6,6 @@ from vsgpy.scene.arrays import Array, all_finite
 
 Y_UP, Z_UP = (0, 1, 0), (0, 0, 1)
 GREY, WHITE = (0.8, 0.8, 0.8), (1.0, 1.0, 1.0)
-BAD_POSITION = "a position is NaN, infinite or too large to draw"
-
-_FLOAT32_MAX = np.finfo(np.float32).max
-
-
-def first_bad_row(positions: Array) -> int | None:
-    """The first row that float32 cannot hold as finite numbers."""
-    if not positions.size or (positions.min() >= -_FLOAT32_MAX and positions.max() <= _FLOAT32_MAX):
-        return None
-    return int(np.argmin((np.abs(positions) <= _FLOAT32_MAX).all(axis=1)))
 
 
 def finite(values: Array) -> Array:
@@ -36,11 +26,21 @@ def top_left_uvs(uvs: Array) -> Array:
 
 
 def color_bytes(channels: Array, whole: bool = False) -> Array:
-    """uint8 from channels in 0..1, 0..255 or 0..65535, as their largest shows. `whole` rules out 0..1."""
+    """uint8 from channels in 0..1, 0..255 or 0..65535, as their largest shows. `whole` rules out 0..1.
+
+    A channel that is not finite becomes full.
+    """
     if channels.dtype == np.uint8:
         return channels
-    channels = finite(channels)
-    largest = channels.max(initial=0)
+    channels = channels.astype(np.float32, copy=False)
+    largest = finite(channels).max(initial=0)
     full = 65535 if largest > 256 else 255 if whole or largest >= 2 else 1
+    if not all_finite(channels):
+        channels = np.where(np.isfinite(channels), channels, full)
     rounded: Array = np.clip(channels * (255 / full) + 0.5, 0, 255).astype(np.uint8)
     return rounded
+
+
+def with_alpha(colors: Array, alpha: Array) -> Array:
+    """(n, 3) bytes, and their (n, 1) alpha only if it hides something, but not everything."""
+    return np.hstack([colors, alpha]) if alpha.any() and alpha.min() < 255 else colors

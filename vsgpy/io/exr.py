@@ -43,7 +43,7 @@ class ExrPicture:
         layer = layers[0] if layers else ""
         grey = planes.get(layer + "R", planes.get("Y", next(iter(planes.values()))))
         colors = [planes.get(layer + channel, grey) for channel in "RGB"]
-        pixels = np.ones((*grey.shape, 4), np.float16 if grey.dtype == np.float16 else np.float32)
+        pixels: Array = np.ones((*grey.shape, 4), np.float16 if grey.dtype == np.float16 else np.float32)
         for channel, plane in enumerate([*colors, planes.get(layer + "A", 1)]):
             pixels[..., channel] = plane
         if layer + "A" in planes:

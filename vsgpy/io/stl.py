@@ -1,13 +1,16 @@
 """STL, binary and ASCII. Its facet normals are left out: flat shading gives the same, and many are wrong."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 
-from vsgpy.io.attributes import BAD_POSITION, GREY, WHITE, Z_UP, first_bad_row
+from vsgpy.io.attributes import GREY, WHITE, Z_UP, color_bytes
 from vsgpy.io.lines import Lines
 from vsgpy.io.polygons import triangulate
 from vsgpy.io.printable import plain
+from vsgpy.io.repairs import Repairs, intact
+from vsgpy.io.sides import back_to_back
 from vsgpy.io.source import CUT_SHORT, Source
 from vsgpy.io.welding import groups
 from vsgpy.scene import Material, Model, Node, VertexIndexDraw
@@ -17,6 +20,7 @@ _TITLE_SIZE, _HEADER_SIZE = 80, 84
 _FACET = np.dtype([("normal", "V12"), ("corners", "V36"), ("color", "<u2")])
 _COLOR_FLAG = 0x8000
 _PART_COLOR = re.compile(rb"COLOR=(...).", re.DOTALL)
+_MESHLAB = b"MATERIAL=\x7f\x7f\x7f "  # it writes Magics' colours with the flag the other way round
 
 _SNIFFED_SIZE = 4096
 _TEXT_SIGNS = re.compile(rb"\sfacet\s+normal\s|\souter\s+loop\s|\nendsolid", re.IGNORECASE)
@@ -26,8 +30,9 @@ _SOLID_END = re.compile(rb"end[ \t]*solid", re.IGNORECASE)
 
 
 def read(source: Source) -> Model:
-    data = source.read()
-    root = Model(_read_text(source, data) if _is_text(data) else _read_binary(source, data))
+    data, repairs = source.read(), Repairs()
+    root = Model((_read_text if _is_text(data) else _read_binary)(source, data, repairs))
+    repairs.report(source)
     root.up = Z_UP
     return root
 
@@ -43,7 +48,7 @@ def _is_text(data: bytes) -> bool:
     return b"\0" not in data[:_SNIFFED_SIZE] or bool(_TEXT_SIGNS.search(data, _TITLE_SIZE, _SNIFFED_SIZE))
 
 
-def _read_binary(source: Source, data: bytes) -> list[Node]:
+def _read_binary(source: Source, data: bytes, repairs: Repairs) -> list[Node]:
     if len(data) < _HEADER_SIZE:
         raise source.error("header", f"it has {len(data)} of {_HEADER_SIZE} bytes", CUT_SHORT)
     count, (present, spare) = _facet_count(data), divmod(len(data) - _HEADER_SIZE, _FACET.itemsize)
@@ -57,14 +62,28 @@ def _read_binary(source: Source, data: bytes) -> list[Node]:
         count = present  # a writer that streams cannot go back to fill in the count
     if not count:
         return []
+    if count < present and not spare and data[_HEADER_SIZE + count * _FACET.itemsize :].strip(b"\0 "):
+        cause = f"loaded the {count} triangles that its header promises, but it has room for {present}"
+        source.warn(cause, "Export it again if some are missing")
     facets = np.frombuffer(data, _FACET, count, _HEADER_SIZE)
     positions = facets["corners"].copy().view("<f4").reshape(-1, 3)
     color, colors = _colors(data[:_TITLE_SIZE], facets["color"])
     source.progress(0.5)
-    try:
-        return [VertexIndexDraw(positions, colors=colors, material=Material(color, double_sided=True))]
-    except ValueError:
-        raise source.error(f"triangle {(first_bad_row(positions) or 0) // 3}", BAD_POSITION) from None
+    material = Material(color, double_sided=True)
+    if colors is None:
+        with suppress(ValueError):  # the draw checks the positions, which spares a clean file a second pass
+            return [VertexIndexDraw(positions, material=material)]
+    positions, usable = repairs.positions(positions)
+    if usable is not None:
+        kept = intact(None, usable, 3).ravel()
+        positions, colors = positions[kept], None if colors is None else colors[kept]
+    backed = None if colors is None else back_to_back(positions, np.arange(len(positions)).reshape(-1, 3))
+    if colors is None or backed is None:
+        return [VertexIndexDraw(positions, colors=colors, material=material)]
+    return [
+        VertexIndexDraw(positions[rows], colors=colors[rows], material=Material(color, double_sided=not key))
+        for key, rows in groups(np.repeat(backed, 3))
+    ]
 
 
 def _colors(title: bytes, words: Array) -> tuple[tuple[float, ...], Array | None]:
@@ -74,6 +93,8 @@ def _colors(title: bytes, words: Array) -> tuple[tuple[float, ...], Array | None
     if magics := _PART_COLOR.search(title):
         part_color = tuple(channel / 255 for channel in magics[1])
         has_own, shifts = words < _COLOR_FLAG, [0, 5, 10]
+        if _MESHLAB in title:
+            has_own = ~has_own
         if not highest or not has_own.any():
             return part_color, None
     elif highest >= _COLOR_FLAG:
@@ -89,7 +110,7 @@ def _one_statement_a_line(text: bytes) -> bytes:
     return _BLANK_BEFORE_KEYWORD.sub(b"\n", text) if _SHARED_LINE.search(text, 0, _SNIFFED_SIZE) else text
 
 
-def _read_text(source: Source, data: bytes) -> list[Node]:
+def _read_text(source: Source, data: bytes, repairs: Repairs) -> list[Node]:
     lines = Lines(source, data, reflow=_one_statement_a_line)
     solids, facets, vertices = map(lines.beginning_with, (b"solid", b"facet", b"vertex"))
     if not len(solids) and not len(facets):
@@ -100,9 +121,7 @@ def _read_text(source: Source, data: bytes) -> list[Node]:
     table = lines.table(vertices, len(b"vertex"))
     if (wrong := table.counts != 3).any():
         raise lines.error(vertices[wrong][0], f"a vertex needs 3 numbers, not {table.counts[wrong][0]}")
-    positions = table.columns(0, 3)
-    if (bad := first_bad_row(positions)) is not None:
-        raise lines.error(vertices[bad], BAD_POSITION)
+    positions, usable = repairs.positions(table.columns(0, 3))
     counts = np.diff(np.searchsorted(vertices, facets), append=len(vertices))
     if counts.sum() != len(vertices):
         raise lines.error(vertices[0], "this vertex is not in a facet")
@@ -111,14 +130,28 @@ def _read_text(source: Source, data: bytes) -> list[Node]:
     if (counts > 3).any():
         loops = lines.beginning_with(b"outer")
         if len(loops) > len(facets):
-            raise lines.error(facets[counts > 3][0], "this facet has more than one loop")
+            raise lines.error(
+                facets[counts > 3][0], "facets with holes are not supported", "Export it as triangles"
+            )
         corners = triangulate(positions, np.arange(len(positions)), counts).ravel()
         positions, vertices = positions[corners], vertices[corners]
+        usable = None if usable is None else usable[corners]
+    if usable is not None:
+        kept = intact(None, usable, 3).ravel()
+        positions, vertices = positions[kept], vertices[kept]
     names = ["", *(plain(lines.after_keyword(row)) for row in solids)]
-    material = Material(GREY, double_sided=True)
+    plain_material, materials = Material(GREY, double_sided=True), _solid_materials(lines, solids)
     owners = np.repeat(np.searchsorted(solids, vertices[::3]), 3)
     with source.blaming("vertices"):
         return [
-            VertexIndexDraw(positions[rows], material=material, name=names[solid])
+            VertexIndexDraw(positions[rows], material=materials.get(solid, plain_material), name=names[solid])
             for solid, rows in groups(owners)
         ]
+
+
+def _solid_materials(lines: Lines, solids: Array) -> dict[int, Material]:
+    """By the solid's number, from 1, for those whose first statement is "color r g b"."""
+    rows = np.intersect1d(lines.beginning_with(b"color"), solids + 1)
+    colors = color_bytes(lines.table(rows, len(b"color")).columns(0, 3)) / 255
+    owners = np.searchsorted(solids, rows).tolist()
+    return {solid: Material(color, double_sided=True) for solid, color in zip(owners, colors, strict=True)}

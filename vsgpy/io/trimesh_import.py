@@ -1,12 +1,17 @@
 """From trimesh's objects to a scene graph. They are known by their attributes, so trimesh is never imported."""
 
+import hashlib
+import warnings
 from typing import Any
 
 import numpy as np
 
-from vsgpy.io.attributes import GREY, WHITE, top_left_uvs, usable_normals
+from vsgpy.errors import LoadWarning
+from vsgpy.io.attributes import GREY, WHITE, top_left_uvs
 from vsgpy.io.images import rgba_of
-from vsgpy.io.polygons import segments
+from vsgpy.io.polygons import segments, starts_of
+from vsgpy.io.repairs import Repairs, finite_rows, intact
+from vsgpy.io.sides import HAND_MADE, FrontSides, back_to_back
 from vsgpy.io.surfaces import alpha_mode_for, roughness_for
 from vsgpy.io.welding import groups
 from vsgpy.scene import Group, Material, MatrixTransform, Model, Node, Texture, VertexIndexDraw, Vertices
@@ -17,62 +22,97 @@ from vsgpy.scene.color import linear_to_srgb
 def from_trimesh(mesh_or_scene: Any) -> Model:
     """A copy of a `Trimesh`, `PointCloud`, `Path2D`, `Path3D` or `Scene`."""
     converter = _Converter()
-    if not hasattr(mesh_or_scene, "graph"):
-        return Model([converter.node(mesh_or_scene, "")])
-    shared = {name: converter.node(geometry, str(name)) for name, geometry in mesh_or_scene.geometry.items()}
-    placed = {name: mesh_or_scene.graph[name] for name in mesh_or_scene.graph.nodes_geometry}
-    return Model(
-        MatrixTransform(matrix, [shared[geometry]], name=str(name))
-        for name, (matrix, geometry) in placed.items()
-        if geometry in shared
-    )
+    if hasattr(mesh_or_scene, "graph"):
+        model = Model(converter.placed(mesh_or_scene))
+    else:
+        model = Model(converter.nodes({"": mesh_or_scene}).values())
+    if converter.repairs:
+        warnings.warn(f"from_trimesh: {converter.repairs}.", LoadWarning, stacklevel=2)
+    return model
 
 
 class _Converter:
     def __init__(self) -> None:
+        self.repairs, self._fronts = Repairs(), FrontSides()
         # By id: trimesh's materials hash their content, and Pillow's images do not hash.
         self._materials: dict[int, Material] = {}
         self._textures: dict[int, Texture] = {}
+        self._by_content: dict[tuple[object, ...], Texture] = {}  # trimesh copies an image for each mesh
 
-    def node(self, geometry: Any, name: str) -> Node:
-        if hasattr(geometry, "faces") and hasattr(geometry, "visual"):
-            return self._mesh(geometry, name)
+    def placed(self, scene: Any) -> list[Node]:
+        places, matrices = [], dict.fromkeys(scene.geometry, b"")
+        for name in scene.graph.nodes_geometry:
+            matrix, geometry = scene.graph[name]
+            if finite_rows(matrix) is not None:
+                self.repairs.count("transform")
+            elif geometry in matrices:
+                places.append((name, matrix, geometry))
+                matrices[geometry] += matrix.tobytes()
+        together: dict[bytes, dict[Any, Any]] = {}
+        for name, key in matrices.items():
+            together.setdefault(key, {})[name] = scene.geometry[name]
+        shared = {name: node for alike in together.values() for name, node in self.nodes(alike).items()}
+        return [
+            MatrixTransform(matrix, [shared[geometry]], name=str(name)) for name, matrix, geometry in places
+        ]
+
+    def nodes(self, geometries: dict[Any, Any]) -> dict[Any, Node]:
+        """For geometries in one space, by name. trimesh makes a mesh of each side's material."""
+        meshes = {
+            name: each
+            for name, each in geometries.items()
+            if hasattr(each, "faces") and hasattr(each, "visual")
+        }
+        backed = dict(zip(meshes, _backed_faces(list(meshes.values())), strict=True))
+        return {
+            name: self._mesh(each, backed[name], str(name))
+            if name in meshes
+            else self._other(each, str(name))
+            for name, each in geometries.items()
+        }
+
+    def _other(self, geometry: Any, name: str) -> Node:
         if hasattr(geometry, "entities"):
-            return _path(geometry, name)
+            return _path(geometry, name, self.repairs)
         if hasattr(geometry, "vertices") and hasattr(geometry, "colors"):
-            colors = geometry.colors if np.size(geometry.colors) else None
+            positions, usable = self.repairs.positions(np.asarray(geometry.vertices))
+            rows = slice(None) if usable is None else usable
+            colors = geometry.colors[rows] if np.size(geometry.colors) else None
             return VertexIndexDraw(
-                geometry.vertices, colors=colors, material=_plain(colors), topology="points", name=name
+                positions[rows], colors=colors, material=_plain(colors), topology="points", name=name
             )
         raise TypeError(f"expected a trimesh mesh, point cloud, path or scene, not {type(geometry).__name__}")
 
-    def _mesh(self, mesh: Any, name: str) -> Node:
-        positions, faces, visual = np.asarray(mesh.vertices), np.asarray(mesh.faces), mesh.visual
+    def _mesh(self, mesh: Any, backed: Array, name: str) -> Node:
+        faces, visual = np.asarray(mesh.faces, np.int64).reshape(-1, 3), mesh.visual
+        positions, usable = self.repairs.positions(np.asarray(mesh.vertices))
+        kept = slice(None) if usable is None else usable[faces].all(axis=1)
         # Asked for normals that it lacks, trimesh makes smooth ones, which would round off a box's edges.
         has_normals = "vertex_normals" in getattr(mesh, "_cache", ())
-        normals = usable_normals(np.asarray(mesh.vertex_normals)) if has_normals else None
+        normals = self.repairs.normals(np.asarray(mesh.vertex_normals), usable) if has_normals else None
+        numbers, choices = np.zeros(len(faces), int), None
         if visual.kind == "texture":
-            uvs = None if visual.uv is None or not len(visual.uv) else top_left_uvs(np.asarray(visual.uv))
+            uvs = None
+            if visual.uv is not None and len(visual.uv):
+                uvs = top_left_uvs(self.repairs.filled("uv", np.asarray(visual.uv), 0, usable))
             vertices = Vertices(positions, normals, uvs, visual.vertex_attributes.data.get("color"))
-            return self._with_materials(vertices, faces, visual, name)
-        if visual.kind == "face":
+            choices = getattr(visual.material, "materials", [visual.material])
+            numbers = numbers if visual.face_materials is None else np.asarray(visual.face_materials)
+        elif visual.kind == "face":
             corners, colors = faces.ravel(), np.repeat(visual.face_colors, 3, axis=0)
             vertices = Vertices(
                 positions[corners], None if normals is None else normals[corners], None, colors
             )
-            return VertexIndexDraw(vertices, material=_plain(colors), name=name)
-        own = visual.vertex_colors if visual.kind == "vertex" else None
-        return VertexIndexDraw(positions, faces, normals, colors=own, material=_plain(own), name=name)
-
-    def _with_materials(self, vertices: Vertices, faces: Array, visual: Any, name: str) -> Node:
-        choices = getattr(visual.material, "materials", [visual.material])
-        numbers = (
-            np.zeros(len(faces), int) if visual.face_materials is None else np.asarray(visual.face_materials)
-        )
-        draws = [
-            VertexIndexDraw(vertices, faces[rows], material=self._material(choices[number]), name=name)
-            for number, rows in groups(numbers)
-        ]
+            faces = np.arange(len(corners)).reshape(-1, 3)
+        else:
+            vertices = Vertices(
+                positions, normals, None, visual.vertex_colors if visual.kind == "vertex" else None
+            )
+        faces, draws = faces[kept], []
+        for key, rows in groups((2 * numbers + backed)[kept]):
+            material = self._material(choices[key // 2]) if choices else _plain(vertices.get("colors"))
+            material = self._fronts.of(material) if key % 2 else material
+            draws.append(VertexIndexDraw(vertices, faces[rows], material=material, name=name))
         return draws[0] if len(draws) == 1 else Group(draws, name=name)
 
     def _material(self, given: Any) -> Material:
@@ -120,18 +160,38 @@ class _Converter:
         if image is None:
             return None
         if id(image) not in self._textures:
-            self._textures[id(image)] = Texture(rgba_of(image))
+            pixels = rgba_of(image)
+            key = pixels.shape, hashlib.sha256(pixels.data).digest()
+            if key not in self._by_content:
+                self._by_content[key] = Texture(pixels)
+            self._textures[id(image)] = self._by_content[key]
         return self._textures[id(image)]
 
 
-def _path(path: Any, name: str) -> Node:
+def _backed_faces(meshes: list[Any]) -> list[Array]:
+    """For each mesh, flags for the faces that lie back to back with one of any of them."""
+    counts, backed = [len(mesh.faces) for mesh in meshes], None
+    filled = [mesh for mesh in meshes if len(mesh.faces)]
+    kinds = [mesh.visual.kind for mesh in filled if mesh.visual.kind]
+    if len(kinds) > 1 or "face" in kinds or (kinds and sum(counts) <= HAND_MADE):
+        starts = starts_of(np.array([len(mesh.vertices) for mesh in filled]))
+        faces = np.concatenate([mesh.faces + start for mesh, start in zip(filled, starts, strict=True)])
+        with np.errstate(all="ignore"):
+            backed = back_to_back(np.concatenate([mesh.vertices for mesh in filled]), faces)
+    return np.split(np.zeros(sum(counts), bool) if backed is None else backed, np.cumsum(counts, dtype=int))[
+        :-1
+    ]
+
+
+def _path(path: Any, name: str, repairs: Repairs) -> Node:
     vertices = np.asarray(path.vertices)
     width = vertices.shape[-1]
     curves = [np.reshape(entity.discrete(vertices), (-1, width)) for entity in path.entities]
     counts = np.array([len(curve) for curve in curves], np.intp)
     positions = np.pad(np.concatenate([np.empty((0, width)), *curves]), ((0, 0), (0, 3 - width)))
     colors = None if path.colors is None else np.repeat(path.colors, counts, axis=0)
-    indices = segments(counts[counts > 0])
+    indices, (positions, usable) = segments(counts[counts > 0]), repairs.positions(positions)
+    indices = indices if usable is None else intact(indices, usable, 2)
     return VertexIndexDraw(
         positions, indices, colors=colors, material=_plain(colors), topology="lines", name=name
     )

@@ -29,7 +29,8 @@ class Accessors:
         elif shape[0] <= MOST_IMPLICIT_ZEROS:
             values = np.broadcast_to(np.zeros(1, dtype), shape)
         else:
-            raise accessor.error(f"without a bufferView, its count may be at most {MOST_IMPLICIT_ZEROS}")
+            cause = f"without a bufferView, a count of at most {MOST_IMPLICIT_ZEROS} is supported"
+            raise accessor.error(cause, "Export it without sparse accessors")
         accessor.source.claim(values.size * 4, accessor.place)
         return self._with_sparse(accessor.child("sparse"), values) if "sparse" in accessor else values
 

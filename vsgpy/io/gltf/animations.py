@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from vsgpy.io.gltf.accessors import Accessors
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.gltf.transforms import rest_pose
@@ -36,8 +38,8 @@ class Animations:
                 target = morph_weights.get(node.index) if path == "weights" else transforms[node.index]
                 if (number := channel.integer("sampler")) >= len(samplers):
                     raise channel.error(f"there is no sampler {number}: the animation has {len(samplers)}")
-                if target is not None:
-                    channels.append(self._channel(samplers[number], target, path))
+                if target is not None and (keyed := self._channel(samplers[number], target, path)):
+                    channels.append(keyed)
                 if transforms[node.index] not in rest and (pose := rest_pose(node)):
                     rest[transforms[node.index]] = pose
             if channels:
@@ -47,7 +49,10 @@ class Animations:
                     )
         return animations
 
-    def _channel(self, sampler: Entry, target: MatrixTransform | MorphWeights, path_name: str) -> Channel:
+    def _channel(
+        self, sampler: Entry, target: MatrixTransform | MorphWeights, path_name: str
+    ) -> Channel | None:
+        """None if it has no usable key."""
         if (interpolation := _INTERPOLATIONS.get(sampler.text("interpolation", "LINEAR"))) is None:
             raise sampler.error("its interpolation must be STEP, LINEAR or CUBICSPLINE")
         path, kind = _PATHS[path_name]
@@ -59,8 +64,16 @@ class Animations:
         if values.size != (needed := len(times) * parts * width):
             raise sampler.error(f"its {len(times)} keys need {needed} numbers, but it has {values.size}")
         shape = (len(times), 3, width) if parts == 3 else (len(times), width)
+        values, keys = (
+            values.reshape(shape),
+            np.column_stack([times, values.reshape(len(times), parts * width)]),
+        )
+        if (usable := sampler.repairs.usable("animation key", keys)) is not None:
+            if not usable.any():
+                return None
+            times, values = times[usable], values[usable]
         with sampler.source.blaming(sampler.place):
-            return Channel(target, path, times, values.reshape(shape), interpolation)
+            return Channel(target, path, times, values, interpolation)
 
 
 def _node_channels(animation: Entry) -> list[tuple[Entry, Entry, str]]:

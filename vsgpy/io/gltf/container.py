@@ -20,7 +20,19 @@ SUPPORTED_EXTENSIONS = {
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
+    "KHR_node_visibility",
     "KHR_texture_transform",
+}
+# These change nothing in the picture of a model as it loads, so a file may require them.
+_UNSEEN_EXTENSIONS = {
+    "EXT_instance_features",
+    "EXT_mesh_features",
+    "EXT_structural_metadata",
+    "KHR_materials_variants",
+    "KHR_node_hoverability",
+    "KHR_node_selectability",
+    "KHR_xmp",
+    "KHR_xmp_json_ld",
 }
 
 _HEADER, _CHUNK_HEADER = struct.Struct("<4sII"), struct.Struct("<I4s")
@@ -40,7 +52,7 @@ def require_support(document: Entry, tolerated: Collection[str] = ()) -> None:
         raise asset.error("glTF 1.0 is not supported", _CONVERT)
     if version.split(".")[0] != "2" or asset.text("minVersion", "2.0") != "2.0":
         raise asset.error(f"glTF version {quoted(version)} is not supported", _CONVERT)
-    require_extensions(document, {*SUPPORTED_EXTENSIONS, *tolerated})
+    require_extensions(document, {*SUPPORTED_EXTENSIONS, *_UNSEEN_EXTENSIONS, *tolerated})
 
 
 def require_extensions(document: Entry, supported: Collection[str]) -> None:

@@ -56,7 +56,9 @@ def _influences(geometry: Geometry, sets: list[int], joint_count: int) -> tuple[
     joints, weights = (
         np.hstack([geometry.floats(f"{kind}_{n}", "VEC4") for n in sets]) for kind in ("JOINTS", "WEIGHTS")
     )
-    weights = np.maximum(finite(weights), 0)  # the last is often 1 less the others, and a little below zero
+    if geometry.attributes.repairs.usable("skin weight", weights) is not None:
+        weights = finite(weights)
+    weights = np.maximum(weights, 0)  # the last is often 1 less the others, and a little below zero
     if (highest := joints[weights > 0].max(initial=0)) >= joint_count:
         raise geometry.attributes.error(f"there is no joint {highest:.0f}: the skin has {joint_count}")
     return joints, weights
@@ -73,6 +75,6 @@ def _offsets(geometry: Geometry, vertices: Vertices, targets: int) -> list[Array
         geometry.attributes.source.claim(16 * targets * vertices.count, geometry.attributes.place)
         stack = np.zeros((targets, vertices.count, 3), np.float32)
         for target in givers:
-            stack[target.index] = geometry.offsets(target, name)
-        stacks.append(stack if name == "POSITION" else finite(stack))
+            stack[target.index] = target.repairs.filled("morph offset", geometry.offsets(target, name))
+        stacks.append(stack)
     return stacks

@@ -1,18 +1,20 @@
 """Checked access to a glTF file's JSON."""
 
 import json
+import math
 import sys
 from typing import Any
 
 from vsgpy.errors import LoadError
 from vsgpy.io.printable import plain
+from vsgpy.io.repairs import Repairs
 from vsgpy.io.source import EXPORT_AGAIN, Source
 
 
 class Entry:
     """A JSON object that knows its place in the file, so that every wrong value is named. Null is absent."""
 
-    __slots__ = ("_document", "_fields", "index", "place", "source")
+    __slots__ = ("_document", "_fields", "_repairs", "index", "place", "source")
 
     def __init__(
         self, source: Source, fields: Any, place: str = "", document: "Entry | None" = None, index: int = 0
@@ -21,6 +23,7 @@ class Entry:
         if not isinstance(fields, dict):
             raise source.error(place or "JSON", "it must be an object")
         self._fields: dict[str, Any] = fields
+        self._repairs: Repairs | None = None
 
     def __contains__(self, key: str) -> bool:
         return self._fields.get(key) is not None
@@ -34,6 +37,26 @@ class Entry:
     def name(self) -> str:
         name = self._fields.get("name")
         return plain(name) if isinstance(name, str) else ""
+
+    @property
+    def repairs(self) -> Repairs:
+        """Those of a document that `forgiving` gave, or of any object in it."""
+        repairs = (self._document or self)._repairs
+        assert repairs is not None
+        return repairs
+
+    def forgiving(self) -> "Entry":
+        """This document, in which a number that is not finite is counted, and reads as its default."""
+        document = Entry(self.source, self._fields, self.place)
+        document._repairs = Repairs()
+        return document
+
+    def is_spoilt(self, key: str) -> bool:
+        """Whether `key` holds NaN or infinity. In a list, JavaScript writes null for those."""
+        value = self._fields.get(key)
+        if isinstance(value, list):
+            return any(each is None or (type(each) is float and not math.isfinite(each)) for each in value)
+        return type(value) is float and not math.isfinite(value)
 
     def error(self, cause: str, remedy: str = EXPORT_AGAIN) -> LoadError:
         return self.source.error(self.place, cause, remedy)
@@ -62,6 +85,8 @@ class Entry:
     def number(self, key: str, default: float) -> float:
         value = self._value(key, default)
         if not _is_finite(value):
+            if self._forgives(key):
+                return default
             raise self._wrong(key, "a finite number")
         return float(value)
 
@@ -71,6 +96,8 @@ class Entry:
             return default
         values = self._list(key)
         if not all(map(_is_finite, values)) or (default and len(values) != len(default)):
+            if self._forgives(key):
+                return default
             raise self._wrong(key, f"{len(default) or 'a list of'} finite numbers")
         return tuple(map(float, values))
 
@@ -94,6 +121,12 @@ class Entry:
 
     def targets(self, key: str, collection: str) -> list["Entry"]:
         return [self._member(key, index, collection) for index in self._list(key)]
+
+    def _forgives(self, key: str) -> bool:
+        if (self._document or self)._repairs is None or not self.is_spoilt(key):
+            return False
+        self.repairs.count_once("number", self._place_of(key))
+        return True
 
     def _member(self, key: str, index: Any, collection: str) -> "Entry":
         members = (self._document or self)._list(collection)

@@ -1,5 +1,6 @@
 """The node tree, checked and ordered with no recursion."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 from vsgpy.io.gltf.entry import Entry
@@ -37,6 +38,12 @@ class Hierarchy:
         for index in order:
             order += self.children[index]
         return order
+
+    def without(self, nodes: list[Entry], is_cut: Callable[[Entry], bool]) -> list[Entry]:
+        """`nodes`, less those that are cut and all under them."""
+        cut = [node.index for node in nodes if is_cut(node)]
+        gone = set(self.parents_first(self.outermost(cut)) if cut else ())
+        return [node for node in nodes if node.index not in gone]
 
     def outermost(self, listed: list[int]) -> list[int]:
         """Without repeats, and without the nodes that are under others: some exporters list every node."""

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsgpy.io.attributes import GREY, WHITE
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.gltf.textures import Textures
 from vsgpy.io.surfaces import average_color, clamped
@@ -34,12 +33,8 @@ class Materials:
         self._surfaces: dict[int, Surface] = {}
 
     @cached_property
-    def _plain(self) -> Surface:
-        return Surface(Material(GREY))
-
-    @cached_property
-    def _under_colors(self) -> Surface:
-        return Surface(Material(WHITE))
+    def _default(self) -> Surface:
+        return Surface(Material(metallic=1, roughness=1, alpha_mode="opaque"))
 
     def decode_images(self, meshes: list[Entry]) -> None:
         """Call it first, with every mesh that will be asked about, so that their images decode together."""
@@ -49,7 +44,7 @@ class Materials:
 
     def of(self, primitive: Entry) -> Surface:
         if "material" not in primitive:
-            return self._under_colors if "COLOR_0" in primitive.child("attributes") else self._plain
+            return self._default
         entry = primitive.target("material", "materials")
         if entry.index not in self._surfaces:
             with entry.source.blaming(entry.place):

@@ -9,10 +9,12 @@ from vsgpy.io.gltf.buffers import Buffers
 from vsgpy.io.gltf.deformations import Deformations, Rig
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.gltf.geometry import Geometry
+from vsgpy.io.gltf.glow import glows, with_glow_in_colors
 from vsgpy.io.gltf.materials import Materials
 from vsgpy.io.gltf.textures import IMAGES_SHARE
 from vsgpy.io.gltf.vertices import VertexSets
 from vsgpy.io.polygons import strip_triangles
+from vsgpy.io.repairs import intact
 from vsgpy.scene import Group, Node, VertexIndexDraw
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.draw import CORNERS, Topology
@@ -67,19 +69,23 @@ class Meshes:
         if (mode := primitive.integer("mode", _TRIANGLES)) > _TRIANGLE_FAN:
             raise primitive.error(f"{mode} is not a mode")
         geometry, surface = Geometry(primitive, self._accessors, self._buffers), self._materials.of(primitive)
-        vertices = self._vertex_sets.of(geometry, surface)
+        (vertices, usable), material = self._vertex_sets.of(geometry, surface), surface.material
         if geometry.draco is None:
             indices = _as_list(mode, geometry.order(), vertices.count)
         else:  # Draco holds points or separate triangles, even for a strip
             indices = None if mode == _POINTS else geometry.draco.triangles
             mode = _POINTS if indices is None else _TRIANGLES
+        if usable is not None:
+            indices = intact(indices, usable, CORNERS[_TOPOLOGIES[mode]])
+        if mode < _TRIANGLES and "normals" not in vertices.layout.columns and glows(material):
+            vertices, material = with_glow_in_colors(vertices, material)
         if instances is not None:
             primitive.source.claim(instances.nbytes, primitive.place)
         with primitive.source.blaming(primitive.place):
             return VertexIndexDraw(
                 vertices,
                 indices,
-                material=surface.material,
+                material=material,
                 topology=_TOPOLOGIES[mode],
                 instances=instances,
                 deformation=self._deformations.of(geometry, vertices, rig),

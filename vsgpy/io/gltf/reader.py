@@ -16,19 +16,13 @@ from vsgpy.io.gltf.lights import lights_of
 from vsgpy.io.gltf.materials import Materials
 from vsgpy.io.gltf.meshes import Meshes
 from vsgpy.io.gltf.textures import Textures
-from vsgpy.io.gltf.transforms import instance_matrices, inverse_bind_matrices
+from vsgpy.io.gltf.transforms import instance_matrices, inverse_bind_matrices, is_misplaced
 from vsgpy.io.source import Source
 from vsgpy.scene import Group, MatrixTransform, Model, MorphWeights, Node, Skin, translate
 
 _NODES_BETWEEN_REPORTS = 1024
-# Tiles require these, but look right without them: metadata, and shaders that only show a texture.
-_TOLERATED_IN_TILES = (
-    "EXT_instance_features",
-    "EXT_mesh_features",
-    "EXT_structural_metadata",
-    "KHR_blend",
-    "KHR_techniques_webgl",
-)
+# Tiles require these, but look right without them: shaders that only show a texture.
+_TOLERATED_IN_TILES = ("KHR_blend", "KHR_techniques_webgl")
 
 
 def read(source: Source) -> Model:
@@ -42,8 +36,10 @@ def read_bytes(source: Source, data: bytes | memoryview) -> Model:
 
 def read_document(document: Entry, binary_chunk: memoryview | None) -> Model:
     require_support(document)
+    forgiving = document.forgiving()
     with np.errstate(all="ignore"):  # results are checked, so overflow on damaged data is only noise
-        model = _Builder(document, binary_chunk).model()
+        model = _Builder(forgiving, binary_chunk).model()
+    forgiving.repairs.report(document.source)
     x, y, z = rtc_center(document)
     if x or y or z:
         placed = MatrixTransform(translate((x, z, -y)), model.children)  # the centre is given with Z up
@@ -55,7 +51,10 @@ def read_document(document: Entry, binary_chunk: memoryview | None) -> Model:
 def read_geometry(document: Entry, binary_chunk: memoryview | None) -> tuple[Node, ...]:
     """For a tile: the scene's nodes at rest, with no lights or cameras, and not moved to `rtc_center`."""
     require_support(document, _TOLERATED_IN_TILES)
-    return _Builder(document, binary_chunk).geometry().children
+    document = document.forgiving()
+    nodes = _Builder(document, binary_chunk).geometry().children
+    document.repairs.report(document.source)
+    return nodes
 
 
 def rtc_center(document: Entry) -> tuple[float, ...]:
@@ -73,14 +72,16 @@ class _Builder:
         self._materials = Materials(Textures(buffers))
         self._meshes = Meshes(self._accessors, buffers, self._materials, len(document.children("meshes")))
         self._roots = self._scene_roots()
-        self._shown = [self._hierarchy.nodes[n] for n in sorted(self._hierarchy.parents_first(self._roots))]
+        in_scene = [self._hierarchy.nodes[n] for n in sorted(self._hierarchy.parents_first(self._roots))]
+        self._placed = self._hierarchy.without(in_scene, is_misplaced) if document.repairs else in_scene
+        self._shown = self._hierarchy.without(self._placed, _is_hidden)
         self._transforms = self._node_tree()
         self._skins: dict[int, Skin] = {}
         self._node_weights: dict[int, MorphWeights] = {}
         self._mesh_weights: dict[int, MorphWeights | None] = {}
 
     def model(self) -> Model:
-        lights, cameras = lights_of(self._document, self._shown), cameras_of(self._hierarchy, self._shown)
+        lights, cameras = lights_of(self._document, self._shown), cameras_of(self._hierarchy, self._placed)
         model = self.geometry()
         model.up, model.facts["ignored_extensions"] = Y_UP, ignored_extensions(self._document)
         model.cameras = cameras
@@ -148,13 +149,18 @@ class _Builder:
     def _skin(self, entry: Entry) -> Skin:
         if entry.index not in self._skins:
             joints = [joint.index for joint in entry.targets("joints", "nodes")]
-            binds = inverse_bind_matrices(entry, len(joints), self._accessors)
+            binds = inverse_bind_matrices(entry, self._hierarchy.world[joints], self._accessors)
             tops: list[Node] = [self._transforms[n] for n in self._hierarchy.tops_of(joints, self._roots)]
             with entry.source.blaming(entry.place):
                 self._skins[entry.index] = Skin(
                     Group(tops), [self._transforms[n] for n in joints], binds, name=entry.name
                 )
         return self._skins[entry.index]
+
+
+def _is_hidden(node: Entry) -> bool:
+    visibility = node.extension("KHR_node_visibility")
+    return visibility is not None and "visible" in visibility and not visibility.flag("visible")
 
 
 def _morph_weights(mesh: Entry, holder: Entry) -> MorphWeights | None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from vsgpy.io.attributes import finite
 from vsgpy.io.gltf.accessors import Accessors
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.scene.animation import RestPose, compose
@@ -27,6 +28,11 @@ def local_matrices(nodes: list[Entry]) -> Array:
     matrices = _without_noise(matrices)
     matrices[homogeneous] /= matrices[homogeneous, 3:, 3:]
     return matrices
+
+
+def is_misplaced(node: Entry) -> bool:
+    """Whether its transform holds a number that is not finite."""
+    return any(map(node.is_spoilt, (*_PARTS, "matrix")))
 
 
 def rest_pose(node: Entry) -> RestPose | None:
@@ -55,17 +61,24 @@ def instance_matrices(attributes: Entry, accessors: Accessors) -> Array | None:
     parts = (
         np.broadcast_to(given.get(key, default), (count, len(default))) for key, default in _PARTS.items()
     )
-    return compose(*parts)
+    matrices = compose(*parts)
+    usable = attributes.repairs.usable("instance", np.hstack(list(given.values())))
+    return matrices if usable is None else matrices[usable]
 
 
-def inverse_bind_matrices(skin: Entry, joint_count: int, accessors: Accessors) -> Array | None:
-    """(joints, 4, 4)"""
+def inverse_bind_matrices(skin: Entry, rest: Array, accessors: Accessors) -> Array | None:
+    """(joints, 4, 4). `rest` holds the joints' world matrices; one without a usable matrix is bound there."""
+    joint_count = len(rest)
     if "inverseBindMatrices" not in skin:
         return None
     binds = accessors.floats(skin.target("inverseBindMatrices", "accessors"), "MAT4")
     if len(binds) < joint_count:
         raise skin.error(f"it has {joint_count} joints, but {len(binds)} inverseBindMatrices")
-    return _without_noise(binds[:joint_count].reshape(-1, 4, 4).transpose(0, 2, 1).astype(np.float64))
+    matrices = binds[:joint_count].reshape(-1, 4, 4).transpose(0, 2, 1).astype(np.float64)
+    if (usable := skin.repairs.usable("bind pose", matrices)) is not None:
+        matrices[~usable] = np.linalg.pinv(finite(rest[~usable]))
+        matrices[~usable, 3] = 0, 0, 0, 1
+    return _without_noise(matrices)
 
 
 def _has_matrix(node: Entry) -> bool:

@@ -1,6 +1,7 @@
 """The vertices of primitives."""
 
-from vsgpy.io.attributes import finite, usable_normals
+from typing import NamedTuple
+
 from vsgpy.io.gltf.geometry import Geometry
 from vsgpy.io.gltf.materials import Surface
 from vsgpy.scene import Vertices
@@ -8,13 +9,18 @@ from vsgpy.scene.arrays import Array
 from vsgpy.scene.color import linear_to_srgb
 
 
+class VertexSet(NamedTuple):
+    vertices: Vertices
+    usable: Array | None  # flags, unless all are
+
+
 class VertexSets:
     """Gives primitives that need the same accessors the same `Vertices`."""
 
     def __init__(self) -> None:
-        self._sets: dict[tuple[object, ...], Vertices] = {}
+        self._sets: dict[tuple[object, ...], VertexSet] = {}
 
-    def of(self, geometry: Geometry, surface: Surface) -> Vertices:
+    def of(self, geometry: Geometry, surface: Surface) -> VertexSet:
         attributes = geometry.attributes
         # Exporters name uv sets that they do not write; another set is a better guess than none.
         spare = [name for name in (*surface.uv_names, "TEXCOORD_0") if name in attributes]
@@ -28,20 +34,23 @@ class VertexSets:
         return self._sets[key]
 
 
-def _vertices(geometry: Geometry, names: list[str], uv_names: list[str]) -> Vertices:
-    positions = geometry.floats("POSITION", "VEC3")
-    normals = usable_normals(geometry.floats("NORMAL", "VEC3")) if "NORMAL" in names else None
-    colors = _srgb(geometry.floats("COLOR_0", "VEC3", "VEC4")) if "COLOR_0" in names else None
-    uvs, uvs2, *_ = *(finite(geometry.floats(name, "VEC2")) for name in uv_names), None, None
-    tangents = None
+def _vertices(geometry: Geometry, names: list[str], uv_names: list[str]) -> VertexSet:
+    repairs = geometry.attributes.repairs
+    positions, usable = repairs.positions(geometry.floats("POSITION", "VEC3"))
+    normals = repairs.normals(geometry.floats("NORMAL", "VEC3"), usable) if "NORMAL" in names else None
+    colors = tangents = None
+    if "COLOR_0" in names:
+        colors = _srgb(repairs.filled("colour", geometry.floats("COLOR_0", "VEC3", "VEC4"), 1, usable))
+    uv_sets = (repairs.filled("uv", geometry.floats(name, "VEC2"), 0, usable) for name in uv_names)
+    uvs, uvs2, *_ = *uv_sets, None, None
     if "TANGENT" in names and normals is not None:
-        given = finite(geometry.floats("TANGENT", "VEC4"))
+        given = repairs.filled("tangent", geometry.floats("TANGENT", "VEC4"), 0, usable)
         tangents = given if given[:, :3].any() else None
     with geometry.attributes.source.blaming(geometry.attributes.place):
-        return Vertices(positions, normals, uvs, colors, uvs2=uvs2, tangents=tangents)
+        return VertexSet(Vertices(positions, normals, uvs, colors, uvs2=uvs2, tangents=tangents), usable)
 
 
 def _srgb(linear: Array) -> Array:
-    colors = finite(linear).clip(0, 1)
+    colors = linear.clip(0, 1)
     colors[:, :3] = linear_to_srgb(colors[:, :3])
     return colors

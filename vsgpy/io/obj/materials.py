@@ -1,24 +1,33 @@
 """From MTL definitions to materials, as their authors saw them."""
 
-import re
 from collections.abc import Iterable
-from pathlib import Path
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from vsgpy.io.attributes import GREY, WHITE, finite
-from vsgpy.io.images import read_image
-from vsgpy.io.obj.mtl import Definition, Map, material_name, parse_library, spellings_of
+from vsgpy.io.obj.libraries import Libraries
+from vsgpy.io.obj.maps import Maps
+from vsgpy.io.obj.mtl import Definition, Map, material_name
 from vsgpy.io.printable import plain, quoted
 from vsgpy.io.source import Source
-from vsgpy.io.surfaces import alpha_mode_for, average_color, clamped, never_invisible, roughness_for
-from vsgpy.scene import Material, Texture, UvMapping
-from vsgpy.scene.arrays import Array
-from vsgpy.scene.texture import Wrap
+from vsgpy.io.surfaces import alpha_mode_for, average_color, clamped, roughness_for
+from vsgpy.scene import Material, UvMapping
 
-_NO_MATERIAL = {b"", b"none", b"(null)", b"default", b"off"}
 _SAME_COLOR = 0.04  # in any channel
+_MAYAS_MODEL = 4  # of illumination
+_PACKED = {b"map_orm": (b"map_ao", b"map_pr", b"map_pm"), b"map_rma": (b"map_pr", b"map_pm", b"map_ao")}
+_SHOWN = {b"norm", b"bump", *_PACKED, *(b"map_" + end for end in b"kd ka d tr ke ns pr pm ao".split())}
+
+
+class Use(NamedTuple):
+    """A material's name, and what the faces that have it bring."""
+
+    name: bytes
+    has_uvs: bool
+    color_channels: int  # of their vertices: 0, 3 or 4
+    one_sided: bool
 
 
 class Surface(NamedTuple):
@@ -27,35 +36,26 @@ class Surface(NamedTuple):
 
 
 class Materials:
-    def __init__(self, source: Source, library_statements: list[bytes]) -> None:
-        self._source = source
-        self._definitions: dict[bytes, Definition] = {}
-        self._surfaces: dict[tuple[bytes, bool, bool], Surface] = {}
-        self._textures: dict[tuple[Path | None, Path | None, Wrap], Texture | None] = {}
-        self._images: dict[Path | None, Array | None] = {None: None}
-        self._undefined: dict[bytes, None] = {}
-        source.expect(spellings_of(text) for text in library_statements if text)
-        paths = [path for text in dict.fromkeys(library_statements) if text for path in self._find(text)]
-        self._expects_all = bool(paths) and None not in paths
-        if not library_statements:
-            paths = [source.find_asset([source.path.with_suffix(".mtl").name], None)]
-        for path in reversed(dict.fromkeys(filter(None, paths))):  # the first library that has a name wins
-            data = source.read_asset(path, "material library")
-            self._expects_all &= data is not None
-            self._definitions |= parse_library(source, data or b"", path)
-        self._in_lower_case = {name.lower(): value for name, value in self._definitions.items()}
+    """names_any: whether the model has a `usemtl`"""
+
+    def __init__(self, source: Source, library_statements: list[bytes], names_any: bool) -> None:
+        self._source, self._maps = source, Maps(source)
+        self._libraries = Libraries(source, library_statements, names_any)
+        self._surfaces: dict[Use, Surface] = {}
+        self._named: dict[tuple[str, ...], None] = {}  # the files of the maps of the materials in use
 
     def expect(self, written_names: Iterable[bytes]) -> None:
         """Have the pictures of the materials that will be asked for fetched together."""
         for name in dict.fromkeys(written_names):
-            for found in self._definition(material_name(name)).maps.values():
-                self._source.expect([found.spellings], found.folder)
+            for keyword, found in self._libraries.definition(material_name(name)).maps.items():
+                if keyword in _SHOWN:
+                    self._source.expect([found.spellings], found.folder)
 
-    def surface(self, written_name: bytes, has_uvs: bool, has_colors: bool) -> Surface:
-        key = material_name(written_name), has_uvs, has_colors
-        if key not in self._surfaces:
-            self._surfaces[key] = self._surface(*key)
-        return self._surfaces[key]
+    def surface(self, use: Use) -> Surface:
+        use = use._replace(name=material_name(use.name))
+        if use not in self._surfaces:
+            self._surfaces[use] = self._surface(use)
+        return self._surfaces[use]
 
     def finish(self) -> None:
         """Call once every surface has been asked for."""
@@ -63,34 +63,24 @@ class Materials:
         if not any(material.color[3] for material in materials):
             for material in materials:  # the exporter took "d" for transparency
                 material.color = material.color[:3]
-        if self._undefined and self._expects_all:
-            names = ", ".join(map(quoted, list(self._undefined)[:5]))
-            self._source.warn(f"no material library defines {names}", "Add a newmtl, in UTF-8, for each")
+        self._libraries.finish()
+        if unused := [spellings[0] for spellings in self._named if spellings not in self._maps.used]:
+            names = ", ".join(map(quoted, unused[:5])) + (
+                f" and {len(unused) - 5} more" if unused[5:] else ""
+            )
+            cause = f"loaded without {names}: such a map is not supported, or its faces have no uvs"
+            self._source.warn(cause, "Export uvs, and maps of colour, normals, roughness and metal")
 
-    def _find(self, statement: bytes) -> list[Path | None]:
-        """One statement may name several libraries, and a name may hold spaces."""
-        if whole := self._source.find_asset(spellings_of(statement), None):
-            return [whole]
-        names = re.split(rb'(?i)(?:(?<=\.mtl)|(?<=\.mtl"))\s+', re.split(rb"\s#", statement)[0].strip())
-        self._source.expect(map(spellings_of, names))
-        return [self._source.find_asset(spellings_of(name), "material library") for name in names]
-
-    def _definition(self, name: bytes) -> Definition:
-        for spelling in (name, name.split(b" #")[0]):
-            if found := self._definitions.get(spelling) or self._in_lower_case.get(spelling.lower()):
-                return found
-        if name.lower() not in _NO_MATERIAL:
-            self._undefined[name] = None
-        return Definition()
-
-    def _surface(self, name: bytes, has_uvs: bool, has_colors: bool) -> Surface:
-        definition = self._definition(name)
+    def _surface(self, use: Use) -> Surface:
+        definition = self._libraries.definition(use.name)
+        self._named |= dict.fromkeys(each.spellings for each in definition.maps.values())
         numbers, maps = definition.numbers, definition.maps
         color_map, alpha_map = maps.get(b"map_kd") or maps.get(b"map_ka"), maps.get(b"map_d")
-        texture = self._texture(color_map, alpha_map) if has_uvs else None
+        inverted, alpha_map = alpha_map is None, alpha_map or maps.get(b"map_tr")
+        texture = self._maps.colors(color_map, alpha_map, inverted) if use.has_uvs else None
         color = _diffuse(numbers.get(b"kd"))
         # A grey Kd is the exporter's default, which the map replaced on the author's screen. Maya's is black.
-        if min(color) == max(color) and (has_colors or (texture and color_map)):
+        if min(color) == max(color) and (use.color_channels or (texture and color_map)):
             color = WHITE
         elif texture and color_map and np.abs(average_color(texture.pixels) - color).max() < _SAME_COLOR:
             color = WHITE  # SketchUp's stand-in for the texture
@@ -102,65 +92,70 @@ class Materials:
             texture,
             metallic=clamped(numbers.get(b"pm", [0.0])[0]),
             roughness=_roughness(numbers),
-            double_sided=True,
-            alpha_mode=alpha_mode_for(texture, opacity),
-            name=plain(name),
+            double_sided=not use.one_sided,
+            alpha_mode="blend" if use.color_channels == 4 else alpha_mode_for(texture, opacity),
+            name=plain(use.name),
         )
         mapping = (color_map or alpha_map) if texture else None
-        self._add_glow(material, definition, has_uvs)
-        if has_uvs:
-            self._add_normal_map(material, definition)
-        material.uv_mappings = {
-            slot: _relative(own, mapping)
-            for slot, own in (("emissive_texture", maps.get(b"map_ke")), ("normal_texture", _bumps(maps)))
-            if own and getattr(material, slot)
-        }
+        self._add_glow(material, definition, use.has_uvs)
+        if use.has_uvs:
+            placed = {
+                "emissive_texture": maps.get(b"map_ke"),
+                "normal_texture": self._add_normal_map(material, maps),
+                "metallic_roughness_texture": self._add_finish(material, definition),
+                "occlusion_texture": self._add_occlusion(material, maps),
+            }
+            material.uv_mappings = {
+                slot: _relative(own, mapping)
+                for slot, own in placed.items()
+                if own and getattr(material, slot)
+            }
         return Surface(material, mapping)
 
     def _add_glow(self, material: Material, definition: Definition, has_uvs: bool) -> None:
         glow = np.maximum(_channels(definition.numbers.get(b"ke", [0.0])), 0)
         if glow_map := definition.maps.get(b"map_ke"):
-            material.emissive_texture = self._texture(glow_map, None) if has_uvs else None
+            material.emissive_texture = self._maps.colors(glow_map) if has_uvs else None
             if material.emissive_texture is None:
                 return  # Ke alone would light up the whole surface
             glow = glow if glow.any() else np.ones(3)
         strength = max(float(glow.max()), 1.0)
         material.emissive, material.emissive_strength = glow / strength, min(strength, 1e12)
 
-    def _add_normal_map(self, material: Material, definition: Definition) -> None:
-        """Blender and others name normal maps as bump maps, so the picture decides."""
-        if (bumps := _bumps(definition.maps)) and (texture := self._texture(bumps, None)):
-            red, green, blue = average_color(texture.pixels)
-            if abs(red - 0.5) < 0.15 and abs(green - 0.5) < 0.15 and blue > 0.75:
-                material.normal_texture = texture
-                material.normal_scale = clamped(bumps.strength, -1e6, 1e6)
+    def _add_normal_map(self, material: Material, maps: dict[bytes, Map]) -> Map | None:
+        if bumps := maps.get(b"norm") or maps.get(b"bump"):
+            material.normal_texture = self._maps.normals(bumps)
+            material.normal_scale = clamped(bumps.strength, -1e6, 1e6)
+        return bumps
 
-    def _texture(self, color_map: Map | None, alpha_map: Map | None) -> Texture | None:
-        color_path, alpha_path = (
-            self._source.find_asset(found.spellings, "texture", found.folder) if found else None
-            for found in (color_map, alpha_map)
+    def _add_finish(self, material: Material, definition: Definition) -> Map | None:
+        """A map of roughness or metal replaces its constant, which exporters leave at its default."""
+        maps, exponent = definition.maps, None
+        rough, metal = (_map_of(maps, keyword) for keyword in (b"map_pr", b"map_pm"))
+        if rough is None and (rough := maps.get(b"map_ns")):
+            exponent = definition.numbers.get(b"ns", [0.0])[0] or 1000.0
+        rough, metal = (each if each and self._maps.exists(each) else None for each in (rough, metal))
+        material.metallic_roughness_texture = self._maps.finish(rough, metal, exponent)
+        material.roughness, material.metallic = (
+            1 if rough else material.roughness,
+            1 if metal else material.metallic,
         )
-        wrap: Wrap = "clamp" if color_map and color_map.clamp else "repeat"
-        key = color_path, alpha_path, wrap
-        if key not in self._textures:
-            pixels, mask = self._image(color_path), self._image(alpha_path)
-            if mask is not None and alpha_path != color_path:
-                pixels = _with_alpha(pixels, mask)
-            self._textures[key] = None
-            if pixels is not None and (path := color_path or alpha_path):
-                self._textures[key] = Texture(pixels, wrap=wrap, name=plain(path.name))
-        return self._textures[key]
+        return rough or metal
 
-    def _image(self, path: Path | None) -> Array | None:
-        if path is not None and path not in self._images:
-            pixels = read_image(self._source, path)
-            self._images[path] = None if pixels is None else never_invisible(pixels)
-            self._source.progress(0.9)
-        return self._images[path]
+    def _add_occlusion(self, material: Material, maps: dict[bytes, Map]) -> Map | None:
+        if shade := _map_of(maps, b"map_ao"):
+            material.occlusion_texture = self._maps.levels(shade)
+        return shade
 
 
-def _bumps(maps: dict[bytes, Map]) -> Map | None:
-    return maps.get(b"norm") or maps.get(b"map_bump") or maps.get(b"bump")
+def _map_of(maps: dict[bytes, Map], keyword: bytes) -> Map | None:
+    """A map of its own, or else its channel of a picture that holds three."""
+    packed = (
+        replace(maps[holder], channel=b"rgb"[held.index(keyword) :][:1])
+        for holder, held in _PACKED.items()
+        if holder in maps
+    )
+    return maps.get(keyword) or next(packed, None)
 
 
 def _relative(own: Map, applied: Map | None) -> UvMapping:
@@ -188,6 +183,8 @@ def _diffuse(numbers: list[float] | None) -> tuple[float, ...]:
 def _opacity(numbers: dict[bytes, list[float]]) -> float:
     """Exporters write Tr both as 1 - d and as d, so it counts only alone, and never for invisible."""
     dissolve, transparency = numbers.get(b"d", [None])[0], numbers.get(b"tr", [None])[0]
+    if dissolve is transparency is None and b"tf" in numbers and numbers.get(b"illum") == [_MAYAS_MODEL]:
+        return clamped(sum(_channels(numbers[b"tf"])) / 3) or 1.0  # Maya writes its opacity there
     if dissolve is None:
         return clamped(1 - (transparency or 0)) or 1.0
     return 1.0 if dissolve == transparency == 0 else clamped(dissolve)
@@ -199,12 +196,3 @@ def _roughness(numbers: dict[bytes, list[float]]) -> float:
     if not any(numbers.get(b"ks", [1.0])):
         return 1.0
     return roughness_for(numbers[b"ns"][0]) if b"ns" in numbers else 0.5
-
-
-def _with_alpha(pixels: Array | None, mask: Array) -> Array:
-    """`pixels`, or white, with the alpha of `mask`; with its grey level if it is opaque."""
-    alpha = mask[..., 3] if mask[..., 3].min() < 255 else mask[..., 1]
-    result = np.full_like(mask, 255) if pixels is None else pixels.copy()
-    rows, columns = (np.arange(result.shape[n]) * mask.shape[n] // result.shape[n] for n in (0, 1))
-    result[..., 3] = alpha[rows][:, columns]
-    return result

@@ -10,8 +10,23 @@ from vsgpy.io.lines import PADDING, unix_text
 from vsgpy.io.printable import quoted
 from vsgpy.io.source import Source
 
-_NUMERIC = {b"kd", b"ke", b"ks", b"ns", b"d", b"tr", b"pr", b"pm"}
-_MAPS = {b"map_kd", b"map_ka", b"map_d", b"map_ke", b"norm", b"map_bump", b"bump"}
+_NUMERIC = {b"kd", b"ka", b"ke", b"ks", b"ns", b"d", b"tr", b"tf", b"pr", b"pm", b"illum"}
+_MAP = re.compile(rb"map_\w+|norm|bump|disp|decal|refl")
+_SYNONYMS = {
+    b"map_bump": b"bump",
+    b"map_emissive": b"map_ke",
+    b"map_kn": b"norm",
+    b"map_metallic": b"map_pm",
+    b"map_norm": b"norm",
+    b"map_normal": b"norm",
+    b"map_occlusion": b"map_ao",
+    b"map_opacity": b"map_d",
+    b"map_refl": b"refl",
+    b"map_roughness": b"map_pr",
+}
+_BLENDER = re.compile(rb"#\s*Blender (\d)?")  # the line has a version from 3.2 on
+_BLENDERS_METALS = 3, 6  # illumination models
+_BLENDERS_MOST_NS = 1000
 _NUMBER = rb"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?"
 _OPTION = re.compile(
     rb"-(o|s|t|mm)((?:\s+" + _NUMBER + rb"){1,3})\s+"
@@ -31,6 +46,7 @@ class Map:
     scale: tuple[float, ...]
     clamp: bool
     strength: float
+    channel: bytes  # r, g, b, m for alpha, or anything else for the brightness
 
 
 @dataclass
@@ -59,17 +75,32 @@ def parse_library(source: Source, data: bytes, path: Path) -> dict[bytes, Defini
         keyword = keyword.lower()
         if keyword == b"newmtl":
             current = definitions[material_name(rest)] = Definition()
-        elif keyword in _MAPS and rest:
-            current.maps[keyword] = _map(rest, path.parent)
+        elif _MAP.fullmatch(keyword) and rest:
+            current.maps[_SYNONYMS.get(keyword, keyword)] = _map(rest, path.parent)
         elif keyword in _NUMERIC:
             if numbers := _numbers(re.sub(rb"(?i)^(-halo|xyz)|#.*", b"", rest)):
                 current.numbers[keyword] = numbers
-            else:
+            elif keyword not in (b"ka", b"tf", b"illum"):  # which seldom count
                 ignored.append(line.strip())
     if ignored:
         cause = f"ignored what {quoted(path.name)} does not give in numbers, such as {quoted(ignored[0])}"
         source.warn(cause, "Write numbers there")
+    if blender := _BLENDER.search(data, 0, 32):
+        for definition in definitions.values():
+            _read_as_blender(definition, is_recent=bool(blender[1]))
     return definitions
+
+
+def _read_as_blender(definition: Definition, is_recent: bool) -> None:
+    """Unless it is asked for the PBR statements, Blender writes roughness and metal into older ones."""
+    numbers, maps = definition.numbers, definition.maps
+    for written, meant in (b"map_ns", b"map_pr"), (b"refl", b"map_pm"):
+        if written in maps:
+            maps.setdefault(meant, maps.pop(written))
+    if is_recent and b"ns" in numbers:
+        numbers.setdefault(b"pr", [1 - math.sqrt(max(numbers[b"ns"][0], 0) / _BLENDERS_MOST_NS)])
+    if is_recent and b"ka" in numbers and numbers.get(b"illum", [2])[0] in _BLENDERS_METALS:
+        numbers.setdefault(b"pm", numbers[b"ka"])
 
 
 def _numbers(text: bytes) -> list[float]:
@@ -92,4 +123,5 @@ def _map(text: bytes, folder: Path) -> Map:
         scale=(*_numbers(options.get(b"s", b"")), 1.0, 1.0)[:2],
         clamp=options.get(b"clamp", b"").lower() == b"on",
         strength=(*_numbers(options.get(b"bm", b"")), 1.0)[0],
+        channel=options.get(b"imfchan", b"").lower(),
     )

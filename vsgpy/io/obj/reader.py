@@ -8,10 +8,13 @@ import numpy as np
 
 from vsgpy.io.attributes import Y_UP, top_left_uvs, usable_normals
 from vsgpy.io.lines import Lines
-from vsgpy.io.obj.materials import Materials
+from vsgpy.io.obj.materials import Materials, Use
+from vsgpy.io.obj.smoothing import smooth_normals, smoothing_groups
 from vsgpy.io.obj.statements import ABSENT, Elements, Pools, read_elements, read_pools
 from vsgpy.io.polygons import segments, triangulate
-from vsgpy.io.printable import plain
+from vsgpy.io.printable import plain, quoted
+from vsgpy.io.repairs import Repairs
+from vsgpy.io.sides import HAND_MADE, back_to_back
 from vsgpy.io.source import Source
 from vsgpy.io.welding import groups, weld
 from vsgpy.scene import Group, Model, Node, VertexIndexDraw
@@ -21,7 +24,13 @@ from vsgpy.scene.draw import CORNERS, Topology
 _TOPOLOGIES: dict[bytes, Topology] = {b"f": "triangles", b"l": "lines", b"p": "points"}
 _CONTINUATION = re.compile(rb"\\[ \t]*\n")
 _COMMENT_OR_CONTINUATION = re.compile(rb"(#[^\n]*)|\\[ \t]*\n")
-_HAS_UVS, _HAS_NORMALS, _FORMS = 1, 2, 4
+_HAS_UVS, _HAS_NORMALS, _BACKED, _FORMS = 1, 2, 4, 8
+# Statements besides those of vertices and elements, which are read or change nothing that is drawn.
+_OTHER_KEYWORDS = re.compile(
+    rb"(?:[ogs]|usemtl|mtllib|vp|mg|lod|bevel|[cd]_interp|shadow_obj|trace_obj|[cs]tech"
+    rb"|cstype|deg|bmat|step|curv2?|surf|parm|trim|hole|scrv|sp|end|con)\s",
+    re.IGNORECASE,
+)
 
 
 class _State(NamedTuple):
@@ -38,12 +47,17 @@ class _Piece(NamedTuple):
     positions: Array
     uvs: Array | None
     normals: Array | None
+    backed: bool = False  # by other faces, which are what is seen from behind
 
 
 def read(source: Source) -> Model:
     lines = Lines(source, source.read(), reflow=_join_continued)
-    pools = read_pools(lines)
-    pieces = list(_pieces(lines, pools))
+    repairs = Repairs()
+    pools = read_pools(lines, repairs)
+    elements = {topology: read_elements(lines, keyword, pools) for keyword, topology in _TOPOLOGIES.items()}
+    cutter = _Cutter(lines, pools)
+    pieces = [piece for kind, each in elements.items() if each for piece in cutter.pieces(each, kind)]
+    pools = cutter.pools
     free_form = np.concatenate([lines.beginning_with(b"surf"), lines.beginning_with(b"curv")])
     if len(free_form) and not pieces:
         raise lines.error(free_form.min(), "free-form surfaces are not supported", "Export them as polygons")
@@ -51,10 +65,15 @@ def read(source: Source) -> Model:
         source.warn("loaded without its free-form curves and surfaces", "Export them as polygons")
     if not len(pools.positions):
         raise source.error("", "it has no vertices", "Check that it is a Wavefront OBJ file, saved as UTF-8")
-    materials = Materials(source, [lines.after_keyword(row) for row in lines.beginning_with(b"mtllib")])
+    repairs.report(source)
+    _warn_of_unknown(source, lines, [*pools.rows, *(each.rows for each in elements.values() if each)])
+    if not pieces and (pools.usable_positions is None or not any(elements.values())):
+        pieces = [_point_cloud(pools)]
+    libraries = [lines.after_keyword(row) for row in lines.beginning_with(b"mtllib")]
+    materials = Materials(source, libraries, any(piece.state.material for piece in pieces))
     materials.expect(piece.state.material for piece in pieces if piece.uvs is not None)
     objects: dict[bytes, list[Node]] = {}
-    for piece in pieces or [_point_cloud(pools)]:
+    for piece in pieces:
         objects.setdefault(piece.state.object, []).append(_draw(source, piece, pools, materials))
         source.progress(0.9)
     materials.finish()
@@ -69,6 +88,17 @@ def _join_continued(text: bytes) -> bytes:
     if b"\\" not in text or not _CONTINUATION.search(text):
         return text
     return _COMMENT_OR_CONTINUATION.sub(lambda match: match[1] or b" " * len(match[0]), text)
+
+
+def _warn_of_unknown(source: Source, lines: Lines, read_rows: list[Array]) -> None:
+    others = lines.initials != ord("#")
+    for rows in read_rows:
+        others[rows] = False
+    starts = map(lines.offset, np.flatnonzero(others).tolist())
+    if unknown := [start for start in starts if not _OTHER_KEYWORDS.match(lines.text, start)]:
+        example = quoted(lines.text[unknown[0] : lines.text.index(b"\n", unknown[0])])
+        cause = f"ignored statements that are not supported: {len(unknown)}, such as {example}"
+        source.warn(cause, "Export it without them, or begin them with #")
 
 
 def _states(lines: Lines) -> tuple[Array, Array, list[_State]]:
@@ -86,32 +116,72 @@ def _states(lines: Lines) -> tuple[Array, Array, list[_State]]:
     return np.array([row for row, _ in changes], np.intp), np.array(sequence), list(numbers)
 
 
-def _pieces(lines: Lines, pools: Pools) -> Iterator[_Piece]:
-    change_rows, sequence, states = _states(lines)
-    for keyword, topology in _TOPOLOGIES.items():
-        elements = read_elements(lines, keyword, pools)
-        if elements is None:
-            continue
-        width = CORNERS[topology]
-        corners, rows = _primitives(lines, elements, width, pools.positions)
+class _Cutter:
+    """Cuts elements into pieces. `pools` gains the normals of smoothing groups."""
+
+    def __init__(self, lines: Lines, pools: Pools) -> None:
+        self._lines, self.pools = lines, pools
+        self._change_rows, self._sequence, self._states = _states(lines)
+
+    def pieces(self, elements: Elements, topology: Topology) -> Iterator[_Piece]:
+        width, pools = CORNERS[topology], self.pools
+        corners, rows = _primitives(self._lines, elements, width, pools.positions)
+        if pools.usable_positions is not None:
+            corners = np.arange(len(elements.positions))[corners].reshape(-1, width)
+            kept = pools.usable_positions[elements.positions[corners]].all(axis=1)
+            corners, rows = corners[kept], rows[kept]
         positions, uvs, normals = (
             None if column is None else column[corners].reshape(-1, width)
             for column in (elements.positions, elements.uvs, elements.normals)
         )
         assert positions is not None
-        spans = np.diff(np.searchsorted(rows, change_rows), prepend=0, append=len(rows))
-        keys = np.repeat(sequence * _FORMS, spans)
+        if normals is not None and pools.usable_normals is not None:
+            normals = np.where(pools.usable_normals[normals], normals, ABSENT)  # those faces are flat
+        spans = np.diff(np.searchsorted(rows, self._change_rows), prepend=0, append=len(rows))
+        keys = np.repeat(self._sequence * _FORMS, spans)
+        if topology == "triangles":
+            if (backed := self._backed(positions, rows, keys // _FORMS, uvs is not None)) is not None:
+                keys += _BACKED * backed
+            normals = self._smoothed(positions, normals, rows, keys)
         for flag, column in ((_HAS_UVS, uvs), (_HAS_NORMALS, normals)):
             if column is not None:
                 keys += flag if column.min(initial=0) != ABSENT else flag * (column != ABSENT).all(axis=1)
         for key, chosen in groups(keys):
             yield _Piece(
-                states[key // _FORMS],
+                self._states[key // _FORMS],
                 topology,
                 positions[chosen].ravel(),
                 uvs[chosen].ravel() if uvs is not None and key & _HAS_UVS else None,
                 normals[chosen].ravel() if normals is not None and key & _HAS_NORMALS else None,
+                bool(key & _BACKED),
             )
+
+    def _backed(self, triangles: Array, rows: Array, states: Array, has_uvs: bool) -> Array | None:
+        """Flags for the triangles that have a face behind them, if that may look different."""
+        if len({state.material for state in self._states} - {b""}) > 1:
+            return back_to_back(self.pools.positions, triangles, rows)
+        if len(triangles) > HAND_MADE or not (has_uvs or self.pools.colors is not None):
+            return None
+        if (backed := back_to_back(self.pools.positions, triangles, rows)) is not None:
+            # With one material, a few such faces in a group are debris, and not worth a draw.
+            backed &= (2 * np.bincount(states, backed) >= np.bincount(states))[states]
+        return backed
+
+    def _smoothed(self, triangles: Array, normals: Array | None, rows: Array, keys: Array) -> Array | None:
+        """`normals`, with new ones for the triangles that lack them and are in a smoothing group."""
+        if normals is not None and normals.min(initial=0) != ABSENT:
+            return normals
+        if (numbers := smoothing_groups(self._lines, rows)) is None:
+            return normals
+        normals = np.full(triangles.shape, ABSENT) if normals is None else normals
+        chosen = (numbers > 0) & (normals == ABSENT).any(axis=1)
+        if chosen.any():
+            # Faces that lie back to back would cancel out, so each side is smoothed on its own.
+            numbers += np.where(keys & _BACKED, keys * (numbers.max() + 1), 0)
+            made, indices = smooth_normals(self.pools.positions, triangles[chosen], numbers[chosen])
+            normals[chosen] = np.where(indices == ABSENT, ABSENT, indices + len(self.pools.normals))
+            self.pools = self.pools._replace(normals=np.concatenate([self.pools.normals, made]))
+        return normals
 
 
 def _primitives(
@@ -132,13 +202,15 @@ def _primitives(
 
 
 def _point_cloud(pools: Pools) -> _Piece:
-    every = np.arange(len(pools.positions))
-    return _Piece(_State(), "points", every, None, every if len(pools.normals) == len(every) else None)
+    count = len(pools.positions)
+    every = np.arange(count) if pools.usable_positions is None else np.flatnonzero(pools.usable_positions)
+    return _Piece(_State(), "points", every, None, every if len(pools.normals) == count else None)
 
 
 def _draw(source: Source, piece: _Piece, pools: Pools, materials: Materials) -> Node:
+    channels = 0 if pools.colors is None else pools.colors.shape[1]
     material, mapping = materials.surface(
-        piece.state.material, piece.uvs is not None, pools.colors is not None
+        Use(piece.state.material, piece.uvs is not None, channels, piece.backed)
     )
     indices, (used, *others) = weld(
         piece.positions, *(c for c in (piece.uvs, piece.normals) if c is not None)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsgpy.io.attributes import BAD_POSITION, color_bytes, finite, first_bad_row
+from vsgpy.io.attributes import color_bytes, finite, with_alpha
 from vsgpy.io.lines import Block, Lines, Table
 from vsgpy.io.numbers import BLANK
+from vsgpy.io.repairs import Repairs, finite_rows
 from vsgpy.scene.arrays import Array
 
 ABSENT = -1
@@ -18,13 +19,18 @@ _POLYPAINT = re.compile(rb"(?:[0-9a-fA-F]{8})+")
 
 
 class Pools(NamedTuple):
-    """What the elements index. `rows` holds the lines of the positions, the uvs and the normals."""
+    """What the elements index. `rows` holds the lines of the positions, the uvs and the normals.
+
+    usable_positions, usable_normals: flags, or None if all are
+    """
 
     positions: Array
     colors: Array | None
     uvs: Array
     normals: Array
     rows: tuple[Array, Array, Array]
+    usable_positions: Array | None
+    usable_normals: Array | None
 
 
 class Elements(NamedTuple):
@@ -37,19 +43,22 @@ class Elements(NamedTuple):
     normals: Array | None
 
 
-def read_pools(lines: Lines) -> Pools:
+def read_pools(lines: Lines, repairs: Repairs) -> Pools:
     position_rows, vertices = _vectors(lines, b"v", 3)
-    positions = vertices.columns(0, 3)
-    if (bad := first_bad_row(positions)) is not None:
-        raise lines.error(position_rows[bad], BAD_POSITION)
+    positions, usable = repairs.positions(vertices.columns(0, 3))
     uv_rows, uvs = _vectors(lines, b"vt", 1)
-    normal_rows, normals = _vectors(lines, b"vn", 3)
+    normal_rows, normal_table = _vectors(lines, b"vn", 3)
+    written = normal_table.columns(0, 3)
+    normals = repairs.normals(written, usable if len(written) == len(positions) else None)
+    has_colors = (vertices.counts >= 6).any()
     return Pools(
         positions,
-        _colors(vertices) if (vertices.counts >= 6).any() else _polypaint(lines, len(positions)),
-        finite(uvs.columns(0, 2)),
-        finite(normals.columns(0, 3)),
+        _colors(vertices, repairs, usable) if has_colors else _polypaint(lines, len(positions)),
+        finite(repairs.filled("uv", uvs.columns(0, 2))),
+        np.zeros((len(written), 3), np.float32) if normals is None else normals,
         (position_rows, uv_rows, normal_rows),
+        usable,
+        np.zeros(len(written), bool) if normals is None else finite_rows(written),
     )
 
 
@@ -80,11 +89,13 @@ def _vectors(lines: Lines, keyword: bytes, fewest: int) -> tuple[Array, Table]:
     return rows, table
 
 
-def _colors(vertices: Table) -> Array:
+def _colors(vertices: Table, repairs: Repairs, among: Array | None) -> Array:
+    channels = vertices.columns(3, 6)
+    repairs.usable("colour", channels, among)
     colored = vertices.counts >= 6
     colors = np.full((len(colored), 3), 255, np.uint8)
-    colors[colored] = color_bytes(vertices.columns(3, 6)[colored])
-    return colors
+    colors[colored] = color_bytes(channels[colored])
+    return with_alpha(colors, color_bytes(vertices.columns(6, 7))) if (vertices.counts == 7).all() else colors
 
 
 def _polypaint(lines: Lines, count: int) -> Array | None:

@@ -33,6 +33,7 @@ _MAGIC = re.compile(rb"(?:%b)?\s*ply\s" % codecs.BOM_UTF8, re.IGNORECASE)
 _END = re.compile(
     rb"\r[ \t]*end_header[ \t]*[\r\n]|\n[ \t]*end_header[ \t]*(?:\r\n|[\r\n]|\Z)", re.IGNORECASE
 )
+_SINGULARS = {"vertices": "vertex", "faces": "face", "polygon": "face", "triangle": "face", "edges": "edge"}
 _COUNT = re.compile(r"[0-9]{1,18}")
 
 
@@ -71,7 +72,7 @@ def parse_header(source: Source, data: bytes) -> Header:
             case ["format", name, *_] if name in _BYTE_ORDERS:
                 encoding = name
             case ["element", name, size] if encoding and _COUNT.fullmatch(size):
-                elements.append(Element(name, int(size), []))
+                elements.append(Element(_SINGULARS.get(name, name), int(size), []))
             case ["property", "list", length, kind, *words] if elements and {length, kind} <= _TYPES.keys():
                 declared = Property(" ".join(words), _dtype(kind, encoding), _dtype(length, encoding))
                 elements[-1].properties.append(declared)

@@ -7,35 +7,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsgpy.io.attributes import (
-    BAD_POSITION,
-    GREY,
-    WHITE,
-    Y_UP,
-    Z_UP,
-    finite,
-    first_bad_row,
-    top_left_uvs,
-    usable_normals,
-)
+from vsgpy.io.attributes import GREY, WHITE, Y_UP, Z_UP, top_left_uvs
 from vsgpy.io.images import read_image
 from vsgpy.io.ply.binary_body import read_binary_body
 from vsgpy.io.ply.colors import colors_of
-from vsgpy.io.ply.header import parse_header
+from vsgpy.io.ply.header import Header, parse_header
 from vsgpy.io.ply.records import Lists, Records
+from vsgpy.io.ply.splats import unpack_splats
 from vsgpy.io.ply.text_body import read_text_body
 from vsgpy.io.polygons import segments, spans, starts_of, strip_triangles, triangulate
-from vsgpy.io.printable import plain
+from vsgpy.io.printable import plain, quoted
+from vsgpy.io.repairs import Repairs, intact
+from vsgpy.io.sides import HAND_MADE, back_to_back
 from vsgpy.io.source import Source
 from vsgpy.io.surfaces import alpha_mode_for, never_invisible
 from vsgpy.io.welding import groups, weld
 from vsgpy.scene import Material, Model, Node, Texture, VertexIndexDraw
 from vsgpy.scene.arrays import Array
-from vsgpy.scene.draw import Topology
+from vsgpy.scene.draw import CORNERS, Topology
 
-_ELEMENTS = {"vertex", "face", "tristrips", "edge", "material"}
-_UVS = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
-_TEXTURE_FILE = re.compile(rb"comment\s+TextureFile\s+(.+)", re.IGNORECASE)
+_ELEMENTS = {"vertex", "face", "tristrips", "edge", "material", "chunk"}
+_NORMALS = ("nx ny nz", "normal_x normal_y normal_z", "scalar_nx scalar_ny scalar_nz")
+_UVS = ("s t", "u v", "texture_u texture_v", "texture_s texture_t", "texcoord_u texcoord_v", "tu tv")
+_TEXTURE_FILE = re.compile(rb"(?:comment|obj_info)\s+Texture_?File[\s:]+(.+)", re.IGNORECASE)
 _Z_UP_TOOLS = re.compile(
     rb"\b(blender|rhinoceros|cloudcompare|agisoft|metashape|pix4d|realitycapture|pdal|freecad|sketchup)",
     re.IGNORECASE,
@@ -61,70 +55,96 @@ def read(source: Source) -> Model:
     elements = (read_text_body if header.is_text else read_binary_body)(source, data, header, _ELEMENTS)
     texture_names = [match[1] for match in map(_TEXTURE_FILE.match, header.comments) if match]
     root = Model(_Builder(source, elements, texture_names).draws())
+    if ignored := _ignored(header, elements):
+        root.facts["ignored_properties"] = ignored
     remarks = (comment for comment in header.comments if not _TEXTURE_FILE.match(comment))
     root.up = Z_UP if any(map(_Z_UP_TOOLS.search, remarks)) else Y_UP
     return root
+
+
+def _ignored(header: Header, elements: dict[str, Records]) -> list[str]:
+    """The elements that were not read, and the values of vertices that were not."""
+    names = [each.name for each in header.elements if each.size and each.name not in _ELEMENTS]
+    if (vertices := elements.get("vertex")) is not None:
+        names += [each.name for each in vertices.element.properties if each.name not in vertices.used]
+    return names
 
 
 class _Builder:
     def __init__(self, source: Source, elements: dict[str, Records], texture_names: list[bytes]) -> None:
         self._source, self._elements, self._texture_names = source, elements, texture_names
         self._textures: dict[int, Texture | None] = {}
+        self._repairs = Repairs()
+        self._usable: Array | None = None  # flags for the vertices, unless all are
         self._points = self._read_points()
         source.expect([os.fsdecode(name.strip(b'"'))] for name in texture_names)
 
     def draws(self) -> list[Node]:
         draws = [*self._faces(), *self._strips(), *self._edges()]
         if not draws and len(self._points.positions):
-            draws.append(self._draw(self._points, None, "points"))
+            points = self._points if self._usable is None else self._points.take(self._usable)
+            draws.append(self._draw(points, None, "points"))
+        if draws and self._texture_names and not self._textures:
+            cause = f"loaded without the texture {quoted(self._texture_names[0])}: no uvs were found for it"
+            self._source.warn(cause, "Export it with s and t for each vertex, or texcoord for each face")
+        self._repairs.report(self._source)
         return draws
 
     def _read_points(self) -> _Points:
         vertices = self._elements.get("vertex")
         if vertices is None:
             return _Points(np.empty((0, 3)), None, None, None)
+        if "x" not in vertices.scalars and vertices.names("packed_position"):
+            unpack_splats(self._source, vertices, self._elements.get("chunk"))
         positions = vertices.vectors("x y z")
         if positions is None:
-            raise self._source.error("header", "a vertex needs the properties x, y and z")
-        if (bad := first_bad_row(positions)) is not None:
-            raise self._source.error(f"vertex {bad}", BAD_POSITION)
-        normals, uvs = vertices.vectors("nx ny nz", "normal_x normal_y normal_z"), vertices.vectors(*_UVS)
+            cause = "vertices without the properties x, y and z are not supported"
+            raise self._source.error("header", cause, "Export it with those")
+        positions, self._usable = self._repairs.positions(positions)
+        normals, uvs = vertices.vectors(*_NORMALS), vertices.vectors(*_UVS)
         return _Points(
             positions,
-            None if normals is None else usable_normals(normals),
-            None if uvs is None else top_left_uvs(uvs),
-            colors_of(vertices, self._elements.get("material")),
+            None if normals is None else self._repairs.normals(normals, self._usable),
+            None if uvs is None else top_left_uvs(self._repairs.filled("uv", uvs, 0, self._usable)),
+            colors_of(vertices, self._repairs, self._elements.get("material"), self._usable),
         )
 
     def _faces(self) -> Iterator[Node]:
-        faces = self._elements.get("face")
+        faces, points = self._elements.get("face"), self._points
         if faces is None:
             return
         counts, indices = self._checked(faces, self._index_lists(faces))
-        all_triangles = _all_equal(counts, 3)
         corners = (
-            slice(None) if all_triangles else triangulate(self._points.positions, indices, counts).ravel()
+            slice(None) if _all_equal(counts, 3) else triangulate(points.positions, indices, counts).ravel()
         )
         indices, uvs = indices[corners], self._corner_uvs(faces, counts)
-        colors, numbers = colors_of(faces, self._elements.get("material")), faces.scalars.get("texnumber")
-        if (
-            self._points.colors is not None
-            and colors is not None
-            and np.ptp(self._points.colors, axis=0).any()
-        ):
+        colors = colors_of(faces, self._repairs, self._elements.get("material"))
+        numbers = faces.scalars.get("texnumber")
+        if points.colors is not None and colors is not None and np.ptp(points.colors, axis=0).any():
             colors = None  # vertex colours that vary say more
-        if uvs is None and colors is None and numbers is None:
-            if len(indices):
-                yield self._draw(self._points, indices, "triangles")
+        has_own_looks = not (uvs is None and colors is None and numbers is None)
+        has_looks = has_own_looks or points.colors is not None or points.uvs is not None
+        sides_may_differ = colors is not None or (has_looks and len(indices) <= 3 * HAND_MADE)
+        if not has_own_looks and not sides_may_differ:
+            yield from self._indexed(indices, "triangles")
             return
-        face_of = np.repeat(np.arange(len(faces)), 3 * np.maximum(counts - 2, 0))
+        face_of = np.repeat(np.arange(len(faces)), np.maximum(counts - 2, 0))
+        backed = back_to_back(points.positions, indices.reshape(-1, 3), face_of) if sides_may_differ else None
+        if not has_own_looks and backed is None:
+            yield from self._indexed(indices, "triangles")
+            return
+        keys = np.zeros_like(face_of) if numbers is None else 2 * numbers.astype(int)[face_of]
+        keys, face_of = np.repeat(keys if backed is None else keys + backed, 3), np.repeat(face_of, 3)
         uvs = None if uvs is None else uvs[corners]
-        for number, rows in groups(
-            np.zeros_like(face_of) if numbers is None else numbers.astype(int)[face_of]
-        ):
-            chosen_colors = None if colors is None else colors[face_of[rows]]
-            points, welded = self._split(indices[rows], None if uvs is None else uvs[rows], chosen_colors)
-            yield self._draw(points, welded, "triangles", number)
+        for key, rows in groups(keys):
+            own = None if uvs is None else uvs[rows], None if colors is None else colors[face_of[rows]]
+            if split := self._split(indices[rows], *own, 3):
+                yield self._draw(*split, "triangles", key // 2, double_sided=not key % 2)
+
+    def _indexed(self, indices: Array, topology: Topology) -> Iterator[Node]:
+        if len(indices):
+            kept = indices if self._usable is None else intact(indices, self._usable, CORNERS[topology])
+            yield self._draw(self._points, kept, topology)
 
     def _strips(self) -> Iterator[Node]:
         strips = self._elements.get("tristrips")
@@ -136,24 +156,24 @@ class _Builder:
         kept_before = np.concatenate([[0], np.cumsum(~is_break)])
         stops = np.union1d(kept_before[np.flatnonzero(is_break)], kept_before[np.cumsum(counts)])
         triangles = indices[~is_break][strip_triangles(np.diff(stops, prepend=0))]
-        if len(triangles):
-            yield self._draw(self._points, triangles, "triangles")
+        yield from self._indexed(triangles, "triangles")
 
     def _edges(self) -> Iterator[Node]:
         edges = self._elements.get("edge")
         if edges is None:
             return
-        if (pairs := edges.vectors("vertex1 vertex2", "v0 v1", "v1 v2")) is not None:
+        if (pairs := edges.vectors("vertex1 vertex2", "vertex_1 vertex_2", "v0 v1", "v1 v2")) is not None:
             lists = Lists(np.full(len(pairs), 2), pairs.ravel())
         elif edges.lists:
             lists = self._index_lists(edges)
         else:
+            self._source.warn("loaded without its edges", "Export them with vertex1 and vertex2")
             return
         counts, indices = self._checked(edges, lists)
-        indices, colors = indices[segments(counts).ravel()], colors_of(edges)
-        if len(indices):
-            colors = None if colors is None else np.repeat(colors, 2 * np.maximum(counts - 1, 0), axis=0)
-            yield self._draw(*self._split(indices, None, colors), "lines")
+        indices, colors = indices[segments(counts).ravel()], colors_of(edges, self._repairs)
+        colors = None if colors is None else np.repeat(colors, 2 * np.maximum(counts - 1, 0), axis=0)
+        if split := self._split(indices, None, colors, 2):
+            yield self._draw(*split, "lines")
 
     def _index_lists(self, records: Records) -> Lists:
         for name in (
@@ -188,11 +208,21 @@ class _Builder:
         if (wrong := mapped & (lengths != 2 * counts)).any():
             raise self._source.error(f"face {wrong.argmax()}", "texcoord needs two numbers for each corner")
         uvs = np.zeros((counts.sum(), 2), np.float32)
-        uvs[spans(starts_of(counts)[mapped], counts[mapped])] = finite(values).reshape(-1, 2)
+        uvs[spans(starts_of(counts)[mapped], counts[mapped])] = self._repairs.filled(
+            "uv", values.reshape(-1, 2)
+        )
         return top_left_uvs(uvs)
 
-    def _split(self, indices: Array, uvs: Array | None, colors: Array | None) -> tuple[_Points, Array]:
-        """Vertices and indices for corners that have uvs or colours of their own."""
+    def _split(
+        self, indices: Array, uvs: Array | None, colors: Array | None, corners: int
+    ) -> tuple[_Points, Array] | None:
+        """Vertices and indices for corners that have uvs or colours of their own; None if none is usable."""
+        if self._usable is not None:
+            kept = intact(None, self._usable[indices], corners).ravel()
+            indices = indices[kept]
+            uvs, colors = (None if values is None else values[kept] for values in (uvs, colors))
+        if not len(indices):
+            return None
         uv_columns, color_columns = ([] if values is None else list(values.T) for values in (uvs, colors))
         welded, (used, *columns) = weld(indices, *uv_columns, *color_columns)
         points = self._points.take(used)
@@ -211,14 +241,19 @@ class _Builder:
         return self._textures.get(number)
 
     def _draw(
-        self, points: _Points, indices: Array | None, topology: Topology, texture_number: int = 0
+        self,
+        points: _Points,
+        indices: Array | None,
+        topology: Topology,
+        texture_number: int = 0,
+        double_sided: bool = True,
     ) -> Node:
         texture = None if points.uvs is None else self._texture(texture_number)
         colors = None if texture else points.colors  # a scan with both has the same colours in each
         material = Material(
             WHITE if texture or colors is not None else GREY,
             texture,
-            double_sided=True,
+            double_sided=double_sided,
             alpha_mode="blend" if colors is not None and colors.shape[1] == 4 else alpha_mode_for(texture),
         )
         self._source.progress(0.9)

@@ -18,18 +18,24 @@ class Lists(NamedTuple):
 
 @dataclass
 class Records:
-    """The columns of a text file are int64 or float64, whatever type the header gives them."""
+    """The columns of a text file are int64 or float64, whatever type the header gives them.
+
+    used: the properties that `names` has found
+    """
 
     element: Element
     scalars: dict[str, Array] = field(default_factory=dict)
     lists: dict[str, Lists] = field(default_factory=dict)
+    used: set[str] = field(default_factory=set)
 
     def __len__(self) -> int:
         return self.element.size
 
     def names(self, *choices: str) -> list[str] | None:
         """The first of `choices`, such as "x y z", whose properties are all there."""
-        return next((names for names in map(str.split, choices) if set(names) <= self.scalars.keys()), None)
+        found = next((names for names in map(str.split, choices) if set(names) <= self.scalars.keys()), None)
+        self.used.update(found or ())
+        return found
 
     def vectors(self, *choices: str) -> Array | None:
         """(records, k) values of the properties that `names` finds."""

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from vsgpy.io.attributes import GREY, WHITE, color_bytes, usable_normals
+from vsgpy.io.attributes import GREY, WHITE, color_bytes
 from vsgpy.io.draco import decode_draco
+from vsgpy.io.repairs import Repairs
 from vsgpy.io.tiles.feature_table import FeatureTable
 from vsgpy.scene import Material, VertexIndexDraw
 from vsgpy.scene.arrays import Array
@@ -23,6 +24,15 @@ def read_points(table: FeatureTable) -> tuple[VertexIndexDraw, Array]:
     if (normals := decoded.get("NORMAL")) is None:
         normals = table.directions("NORMAL", "NORMAL_OCT16P", "u1", count)
     colors = _colors(table, decoded, count)
+    repairs = Repairs()
+    positions, usable = repairs.positions(positions)
+    if usable is not None:
+        if any(values is not None and len(values) != len(usable) for values in (normals, colors)):
+            raise table.entry.error(f"it has {count} points, but its Draco data has {len(usable)}")
+        positions = positions[usable]
+        normals, colors = (None if values is None else values[usable] for values in (normals, colors))
+    normals = None if normals is None else repairs.normals(normals)
+    repairs.report(table.entry.source)
     if colors is not None:
         see_through = colors.shape[1] == 4 and colors[:, 3].min(initial=255) < 255
         material = Material(WHITE, roughness=1, alpha_mode="blend" if see_through else "opaque")
@@ -30,7 +40,6 @@ def read_points(table: FeatureTable) -> tuple[VertexIndexDraw, Array]:
         material = Material(table.constant("CONSTANT_RGBA", (0,) * 4, "u1").clip(0, 255) / 255, roughness=1)
     else:
         material = Material(GREY, roughness=1)
-    normals = None if normals is None else usable_normals(normals)
     return VertexIndexDraw(positions, None, normals, None, colors, material, "points"), center
 
 
