@@ -21,7 +21,7 @@ def unpack_splats(source: Source, vertices: Records, chunks: Records | None) -> 
     vertices.scalars.update(
         zip("xyz", _unpacked(vertices, "packed_position", _POSITION_BITS, box), strict=True)
     )
-    if "packed_color" in vertices.scalars:
+    if vertices.names("packed_color"):
         ranges = chunks.vectors("min_r min_g min_b max_r max_g max_b")
         if ranges is None:  # as in the first files of this kind
             ranges = np.tile([0.0, 0, 0, 1, 1, 1], (len(chunks), 1))
