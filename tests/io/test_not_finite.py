@@ -18,6 +18,7 @@ from tests.io.writers import (
     ply,
     write,
 )
+from tests.osgb.writers import OldFile
 from tests.tiles.tile_writers import with_table
 from vsgpy.errors import LoadWarning
 from vsgpy.io import from_trimesh, load
@@ -58,7 +59,13 @@ def draco(positions):
     return gltf.glb()
 
 
+def osgb(positions):
+    writer = OldFile()
+    return writer.file(writer.tile(positions=positions, indices=FACES.ravel()))
+
+
 MESHES = {
+    "a.osgb": osgb,
     "a.obj": lambda positions: obj_text(positions, FACES),
     "ascii.stl": lambda positions: ascii_stl(positions[FACES]),
     "binary.stl": lambda positions: binary_stl(positions[FACES]),
@@ -172,3 +179,19 @@ def test_an_animation_loses_only_those_keys(tmp_path):
     (animation,) = model.animations
     animation.apply(1)
     assert summarize(model).bounds[0].tolist() == [2, 0, 0]
+
+
+def test_the_instances_of_a_tile(tmp_path):
+    content = with_table(
+        b"i3dm", Gltf().show().glb(), INSTANCES_LENGTH=4, POSITION=with_one(NAN).astype("<f4")
+    )
+    summary = summarize(loaded(write(tmp_path / "a.i3dm", content), "1 instance"))
+    assert summary.triangles == 3
+    np.testing.assert_allclose(summary.bounds, [[10, 10, 10], [12, 11, 11]])
+
+
+def test_an_osgb_transform_takes_only_its_subtree_with_it(tmp_path):
+    writer = OldFile()
+    spoilt = writer.group([writer.tile()], "MatrixTransform") + bytes(4) + np.full(16, NAN).tobytes()
+    path = write(tmp_path / "a.osgb", writer.file(writer.group([spoilt, writer.tile()])))
+    assert summarize(loaded(path, "1 transform")).triangles == 2

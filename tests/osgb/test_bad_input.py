@@ -77,7 +77,6 @@ def doubling(writer):
         (lambda writer: writer.file(b"not gzip", compressor="zlib"), "compressed data is damaged"),
         (lambda writer: writer.file(w.string("NULL")), "root is not a node"),
         (lambda writer: writer.file(writer.tile(indices=[0, 1, 4])), "an index is 4"),
-        (lambda writer: writer.file(writer.tile(positions=[*w.SQUARE, (0, np.nan, 0)])), "NaN"),
         (self_holding, "under itself"),
         (doubling, "more than 1,048,576 nodes"),
     ],

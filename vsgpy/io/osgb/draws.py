@@ -6,6 +6,7 @@ from vsgpy.io.attributes import color_bytes, top_left_uvs, usable_normals
 from vsgpy.io.osgb.looks import Look
 from vsgpy.io.osgb.primitives import assemble
 from vsgpy.io.osgb.records import OVERALL, PER_SET, PER_VERTEX, Mesh, VertexArray
+from vsgpy.io.repairs import intact
 from vsgpy.io.source import Source
 from vsgpy.scene import VertexIndexDraw, Vertices
 from vsgpy.scene.arrays import Array
@@ -29,6 +30,8 @@ def draws_of(source: Source, mesh: Mesh, look: Look, name: str) -> list[VertexIn
     for sets, part_colors in parts:
         source.claim(count * _BYTES_PER_VERTEX, "a geometry")
         by_topology = assemble(source, sets, mesh.positions)
+        if mesh.usable is not None:
+            by_topology = {key: intact(each, mesh.usable, each.shape[1]) for key, each in by_topology.items()}
         channels = _per_vertex(part_colors, count)
         with source.blaming("a geometry"):
             vertices = Vertices(mesh.positions, normals, uvs, None if channels is None else _bytes(channels))

@@ -65,8 +65,13 @@ def read_mesh(objects: Objects) -> Steps[Mesh | None]:
     positions, normals, colors, _, _ = arrays
     if positions is None or not len(positions.values):
         return None
+    repairs = objects.repairs
+    points, usable = repairs.positions(_three_wide(positions.values))
+    for kind, array in ("normal", normals), ("colour", colors), *(("uv", each) for each in uvs):
+        if array is not None:  # `draws_of` replaces what is counted here
+            repairs.usable(kind, array.values, usable if len(array.values) == len(points) else None)
     by_unit = {unit: array.values for unit, array in enumerate(uvs) if array and array.values.shape[1] >= 2}
-    return Mesh(sets, _three_wide(positions.values), normals, colors, by_unit)
+    return Mesh(sets, points, normals, colors, by_unit, usable)
 
 
 def _three_wide(positions: Array) -> Array:

@@ -1,6 +1,5 @@
 """From OpenGL's fixed-function state to materials."""
 
-import math
 from typing import Any, NamedTuple
 
 from vsgpy.io.attributes import GREY, WHITE
@@ -63,8 +62,6 @@ class Looks:
         )
         see_through = any(_is_on(state, key) for key in (_BLEND, _ALPHA_TEST, TRANSPARENT_BIN))
         diffuse = [clamped(value) for value in paint.diffuse] if paint else [*GREY, 1.0]
-        if any(map(math.isnan, diffuse)):
-            raise self._source.error("", "a material's colour is NaN")
         opacity = diffuse[3] if see_through and not uses_colors else 1.0
         color = (*(WHITE if texture or uses_colors else diffuse[:3]), opacity)
         key = color, texture, lit, see_through, uses_colors

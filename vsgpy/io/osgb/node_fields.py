@@ -13,7 +13,7 @@ from vsgpy.io.osgb.spheres import Sphere, enclosing, moved, sphere_of_points
 from vsgpy.io.osgb.steps import Steps, run
 from vsgpy.io.printable import plain, quoted
 from vsgpy.io.source import Source
-from vsgpy.scene.arrays import Array
+from vsgpy.scene.arrays import Array, all_finite
 from vsgpy.scene.lod import Metric
 from vsgpy.scene.matrices import rotate, scale, translate
 
@@ -31,6 +31,7 @@ def parse(source: Source) -> NodeRecord:
     if not isinstance(root, NodeRecord):
         kind = f"a {quoted(root)}, which is not read" if isinstance(root, Unknown) else "not a node"
         raise source.error("", f"its root is {kind}", "Export it with groups, transforms and LODs only")
+    objects.repairs.report(source)
     return root
 
 
@@ -68,6 +69,12 @@ def _finished(objects: Objects, node: NodeRecord, center_mode: int = 0, given: A
     node.placements += sum(child.placements for child in node.children)
     if node.placements > MOST_PLACEMENTS:
         raise objects.error(f"it places more than {MOST_PLACEMENTS:,} nodes", "Split it into smaller files")
+    if node.matrix is not None and not all_finite(node.matrix):
+        objects.repairs.count("transform")
+        node.matrix, node.hidden = None, True
+    if given is not None and not given.is_finite:
+        objects.repairs.count("bound")
+        given = None
     parts = [child.sphere for child in node.children]
     if node.mesh is not None:
         parts.append(sphere_of_points(node.mesh.positions))
@@ -80,7 +87,7 @@ def _finished(objects: Objects, node: NodeRecord, center_mode: int = 0, given: A
     if sphere is not None and node.matrix is not None:
         sphere = moved(sphere, node.matrix)
     if sphere is not None and not sphere.is_finite:
-        raise objects.error("a position, a bound or a matrix is NaN or infinite")
+        raise objects.error("its transforms make its bounds too large to hold")
     node.sphere = None if node.hidden else sphere
     return node
 
@@ -105,7 +112,11 @@ def _plain_transform(objects: Objects, name: bytes) -> Steps[NodeRecord]:
 def _position_attitude_transform(objects: Objects, name: bytes) -> Steps[NodeRecord]:
     node = yield from _group_part(objects, name)
     objects.skip(4)
-    position, attitude, factors, pivot = np.split(objects.array("f8", 13)[:, 0], [3, 7, 10])
+    numbers = objects.array("f8", 13)[:, 0]
+    if not all_finite(numbers):
+        node.matrix = np.full((4, 4), np.nan)
+        return _finished(objects, node)
+    position, attitude, factors, pivot = np.split(numbers, [3, 7, 10])
     with objects.source.blaming("a transform"):
         node.matrix = translate(position) @ _rotation(attitude) @ scale(factors) @ translate(-pivot)
     return _finished(objects, node)

@@ -11,6 +11,7 @@ from vsgpy.io.osgb.records import ImageRecord
 from vsgpy.io.osgb.steps import Steps
 from vsgpy.io.osgb.stream import Stream
 from vsgpy.io.printable import quoted
+from vsgpy.io.repairs import Repairs
 from vsgpy.io.source import Source
 from vsgpy.scene.arrays import Array
 
@@ -29,7 +30,7 @@ class Unknown(bytes):
 class Objects(Stream):
     def __init__(self, source: Source, classes: Mapping[bytes, ClassReader]) -> None:
         super().__init__(source)
-        self.source = source
+        self.source, self.repairs = source, Repairs()
         self.images: dict[int, ImageRecord] = {}
         self.old_arrays: dict[int, Array] = {}
         self._classes = classes

@@ -74,6 +74,7 @@ class Mesh:
     normals: VertexArray | None
     colors: VertexArray | None
     uvs: dict[int, Array]  # by texture unit
+    usable: Array | None = None  # flags for the positions, unless all are
 
 
 class Slot(NamedTuple):

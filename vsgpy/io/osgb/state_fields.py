@@ -1,5 +1,6 @@
 """The fields of state sets, materials, textures and images."""
 
+import math
 import os
 from functools import partial
 
@@ -65,6 +66,9 @@ def _material(objects: Objects, name: bytes) -> Steps[MaterialRecord]:
     color_mode = objects.u32()
     _, diffuse, _, _ = (objects.unpack("<x4f16x") if objects.flag() else None for _ in range(4))
     objects.skip_optional(9)  # shininess
+    if diffuse and not all(map(math.isfinite, diffuse)):
+        objects.repairs.count("colour")
+        diffuse = None
     return MaterialRecord(diffuse or (0.8, 0.8, 0.8, 1.0), color_mode != _COLOR_MODE_OFF)
 
 

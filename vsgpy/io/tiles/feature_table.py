@@ -78,7 +78,7 @@ def sections_of(source: Source, data: memoryview) -> Sections:
         raise source.error(place, f"it has {len(data)} of {start} bytes", CUT_SHORT)
     _, version, length, *sizes = _HEADER.unpack_from(data)
     if version != 1:
-        raise source.error(place, f"version {version} is not supported")
+        raise source.error(place, f"version {version} is not supported", "Convert it to 3D Tiles 1.0 or 1.1")
     if magic == b"b3dm" and sizes[2] >= _TEXT_AS_SIZE:
         start, sizes = 20, [0, 0, sizes[1]]
     elif magic == b"b3dm" and sizes[3] >= _TEXT_AS_SIZE:

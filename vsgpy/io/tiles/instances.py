@@ -3,6 +3,7 @@
 import numpy as np
 
 from vsgpy.io import earth
+from vsgpy.io.repairs import Repairs
 from vsgpy.io.source import Source
 from vsgpy.io.tiles.feature_table import FeatureTable
 from vsgpy.scene import Node, VertexIndexDraw
@@ -18,7 +19,8 @@ def placements_of(table: FeatureTable) -> tuple[Array, Array]:
     positions, center = table.positions(count)
     table.entry.source.claim(count * _MATRIX_BYTES, table.entry.place)
     positions = positions + center
-    center = positions.mean(axis=0) if count else center
+    known = positions[np.isfinite(positions).all(axis=1)]
+    center = known.mean(axis=0) if len(known) else center
     matrices = np.tile(np.eye(4), (count, 1, 1))
     matrices[:, :3, 3] = positions - center
     up, right = (
@@ -31,6 +33,12 @@ def placements_of(table: FeatureTable) -> tuple[Array, Array]:
     for name, width in ("SCALE", 1), ("SCALE_NON_UNIFORM", 3):
         if name in table:
             matrices[:, :3, :3] *= table.rows(name, "<f4", count, width)[:, None]
+    repairs = Repairs()
+    if (usable := repairs.usable("instance", matrices)) is not None:
+        if not usable.any():
+            raise table.entry.error("each of its instances holds a value that is not a finite number")
+        matrices = matrices[usable]
+    repairs.report(table.entry.source)
     return matrices, center
 
 
