@@ -117,3 +117,19 @@ def test_a_hidden_node_hides_the_meshes_and_lights_under_it_but_no_camera(tmp_pa
 def test_a_required_extension_that_changes_no_picture_is_no_obstacle(tmp_path, gltf, name):
     gltf.json["extensionsUsed"] = gltf.json["extensionsRequired"] = [name]
     assert summarize(load(gltf.save(tmp_path))).triangles == 1
+
+
+@pytest.mark.parametrize(
+    ("size", "corner"), [((80, 20), (80, 0)), ((40, 40), (40, 15)), ((120, 20), (100, 0))]
+)
+@pytest.mark.parametrize(
+    ("kind", "lens"),
+    [
+        ("orthographic", {"xmag": 4, "ymag": 1, "zfar": 9}),
+        ("perspective", {"yfov": math.pi / 2, "aspectRatio": 4}),
+    ],
+)
+def test_a_cameras_view_is_neither_cropped_nor_stretched(tmp_path, gltf, kind, lens, size, corner):
+    gltf.add("nodes", camera=gltf.add("cameras", type=kind, **{kind: lens}))
+    (camera,) = load(gltf.save(tmp_path)).cameras.values()
+    np.testing.assert_allclose(camera.project([4, 1, -1], size) + 0.5, corner, atol=1e-9)

@@ -103,5 +103,7 @@ def _checked_views(views: Any) -> int | tuple[Camera, ...]:
 
 
 def _digest(cameras: Sequence[Camera]) -> str:
-    text = json.dumps([vars(camera) for camera in cameras], default=lambda array: np.asarray(array).tolist())
+    # An aspect counts only where there is one, so that records of cameras without one stay current.
+    fields = [{k: v for k, v in vars(camera).items() if k != "aspect" or v} for camera in cameras]
+    text = json.dumps(fields, default=lambda array: np.asarray(array).tolist())
     return hashlib.sha256(text.encode()).hexdigest()

@@ -34,6 +34,7 @@ class Camera:
     height: what an orthographic camera sees vertically, in scene units
     near, far: distances along the view; None fits the scene in every frame
     K: (3, 3) intrinsics in pixels; where given, they are the lens, whatever the size of the picture
+    aspect: the width over the height of a view that must show whole; a narrower picture sees more above and below
     """
 
     eye: Array
@@ -43,6 +44,7 @@ class Camera:
     near: float | None = None
     far: float | None = None
     K: Array | None = None
+    aspect: float | None = None
 
     def __post_init__(self) -> None:
         if self.height is not None:
@@ -50,6 +52,8 @@ class Camera:
                 raise ValueError(f"height must be a positive number, not {self.height}")
         elif self.K is None and (self.fov_y is None or not 0 < self.fov_y < 180):
             raise ValueError(f"fov_y must lie between 0 and 180 degrees, not {self.fov_y}")
+        if self.aspect is not None and not 0 < self.aspect < math.inf:
+            raise ValueError(f"aspect must be a positive number, not {self.aspect}")
         for name, distance in (("near", self.near), ("far", self.far)):
             if distance is None:
                 continue
@@ -238,7 +242,8 @@ class Camera:
             (focal_x, skew, centre_x), (_, focal_y, centre_y), _ = self.K.tolist()
             return focal_x, skew, centre_x, focal_y, centre_y
         width, height = size
-        focal = height / (self.height or 2 * math.tan(math.radians(self.fov_y or 0) / 2))
+        fitted = height if self.aspect is None else min(height, width / self.aspect)
+        focal = fitted / (self.height or 2 * math.tan(math.radians(self.fov_y or 0) / 2))
         return focal, 0.0, (width - 1) / 2, focal, (height - 1) / 2
 
 

@@ -33,6 +33,9 @@ def _camera(entry: Entry, world: Array) -> Camera:
     pose = (0, 0, 0), -world[:3, 2], world[:3, 1]  # aimed from the origin, where no precision is lost
     if kind == "perspective":
         camera = Camera.look_at(*pose, math.degrees(lens.number("yfov", 0)), near or None, far)
+        aspect = lens.number("aspectRatio", 0)
     else:
         camera = Camera.orthographic(*pose, 2 * abs(lens.number("ymag", 0)), near, far)
-    return dataclasses.replace(camera, eye=read_only(vector3(world[:3, 3], "its position")))
+        aspect = lens.number("xmag", 0) / lens.number("ymag", 0)
+    eye = read_only(vector3(world[:3, 3], "its position"))
+    return dataclasses.replace(camera, eye=eye, aspect=abs(aspect) or None)
