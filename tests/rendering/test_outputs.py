@@ -32,11 +32,12 @@ def test_depth_and_normal_of_a_plane(renderer, lens, tilt):
     start, step = (camera.unproject(pixels, np.full((64, 64), depth), (64, 64)) @ normal for depth in (0, 1))
     hit = frame.depth > 0
     assert hit.sum() > 150 and np.array_equal(hit, frame.id > 0)
-    np.testing.assert_allclose(frame.depth[hit], (start / (start - step))[hit], rtol=1e-5)
+    # The shader undoes the snapping of corners to first order. What is left grows with the grid's step.
+    tolerance = 1e-5 * 2 ** max(8 - renderer.device.info.limits.subpixel_bits, 0)
+    np.testing.assert_allclose(frame.depth[hit], (start / (start - step))[hit], rtol=tolerance)
     assert np.abs(frame.normal[hit] - normal).max() < 1e-3 and not frame.normal[~hit].any()
-    assert (
-        np.abs(frame.world_points()[hit] @ normal).max() < 2e-5 and np.isnan(frame.world_points()[~hit]).all()
-    )
+    points = frame.world_points()
+    assert np.abs(points[hit] @ normal).max() < 2 * tolerance and np.isnan(points[~hit]).all()
 
 
 def test_an_opencv_camera_puts_edges_where_opencv_would(renderer):
@@ -51,7 +52,8 @@ def test_an_opencv_camera_puts_edges_where_opencv_would(renderer):
         (pixels[..., 0] * edges[:, 1] - pixels[..., 1] * edges[:, 0]) / np.linalg.norm(edges, axis=1)
     ).min(axis=-1)
     hit = renderer.render(quad(), camera, ["id"]).id > 0
-    assert hit[distance > 0.01].all() and not hit[distance < -0.01].any() and hit.sum() > 500
+    margin = max(0.01, 2.0**-renderer.device.info.limits.subpixel_bits)  # corners snap to this grid
+    assert hit[distance > margin].all() and not hit[distance < -margin].any() and hit.sum() > 500
 
 
 def test_intrinsics_and_pose_remake_a_camera(renderer):

@@ -93,6 +93,7 @@ class Limits:
     non_coherent_atom: int
     buffer_image_granularity: int
     sample_counts: tuple[int, ...]
+    subpixel_bits: int  # a triangle's corners are snapped to a grid of 2 ** -subpixel_bits pixels
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ DISCRETE = Profile(
             non_coherent_atom=64,
             buffer_image_granularity=1024,
             sample_counts=(1, 2, 4, 8),
+            subpixel_bits=8,
         ),
         memory_types=(
             MemoryType(MemoryFlags(0), heap=1),
@@ -71,6 +72,7 @@ INTEGRATED = Profile(
             non_coherent_atom=128,
             buffer_image_granularity=1,
             sample_counts=(1, 2, 4, 8, 16),
+            subpixel_bits=8,
         ),
         memory_types=(
             MemoryType(LOCAL, heap=0),
@@ -101,6 +103,7 @@ APPLE = Profile(
             non_coherent_atom=16,
             buffer_image_granularity=16,
             sample_counts=(1, 2, 4),
+            subpixel_bits=8,
         ),
         memory_types=(
             MemoryType(LOCAL, heap=0),
@@ -129,6 +132,7 @@ MINIMAL = Profile(
             non_coherent_atom=256,
             buffer_image_granularity=131072,
             sample_counts=(1, 4),
+            subpixel_bits=4,
         ),
         memory_types=(MemoryType(LOCAL, heap=0), MemoryType(VISIBLE | COHERENT, heap=1)),
         heap_sizes=(2 * GIB, GIB),

@@ -77,6 +77,7 @@ class Adapter:
                 non_coherent_atom=limits.nonCoherentAtomSize,
                 buffer_image_granularity=limits.bufferImageGranularity,
                 sample_counts=tuple(count for count in (1, 2, 4, 8, 16, 32, 64) if samples & count),
+                subpixel_bits=limits.subPixelPrecisionBits,
             ),
             memory_types=tuple(
                 MemoryType(_memory_flags(kind.propertyFlags), kind.heapIndex)
