@@ -1,5 +1,6 @@
 """A real window under Xvfb, driven with xdotool."""
 
+import os
 import signal
 
 import numpy as np
@@ -39,11 +40,17 @@ vsg.show(model, vsg.Camera.look_at((0, 0, 4), (0, 0, 0), fov_y=90), size=(400, 4
 """
 
 DROP = """
-import sys, glfw, vsgpy as vsg
+import os, sys, glfw, vsgpy as vsg
 from vsgpy.ui.session import Session
 
 with vsg.Window(64, 64) as window, Session(window) as session:
-    glfw.set_drop_callback(window._handle, None)(window._handle, 2, list(map(str.encode, sys.argv[1:])))
+    poll, drop = glfw.poll_events, glfw.set_drop_callback(window._handle, None)
+
+    def poll_with_drop():
+        glfw.poll_events = poll
+        drop(window._handle, len(sys.argv) - 1, list(map(os.fsencode, sys.argv[1:])))
+
+    glfw.poll_events = poll_with_drop
     session.run(until=lambda: "1 triangles" in window.title and session.opener.progress is None)
     session.run(1)
     print(window.title)
@@ -148,6 +155,12 @@ def test_dropped_files_reach_the_scene(display, tmp_path):
     result = python("-c", DROP, tmp_path / "gone.obj", tmp_path / "good.obj", DISPLAY=display)
     assert result.returncode == 0 and result.stdout.startswith("good.obj - 1 triangles")
     assert result.stderr.count("\n") == 1 and "gone.obj" in result.stderr
+
+
+def test_a_dropped_file_need_not_have_a_valid_name(display, tmp_path):
+    path = tmp_path / os.fsdecode(b"caf\xe9.obj")
+    path.write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    assert succeeded(python("-c", DROP, path, DISPLAY=display)).startswith("caf\\udce9.obj - 1 triangles")
 
 
 def test_a_resize_keeps_the_aspect(desktop):

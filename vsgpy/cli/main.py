@@ -1,5 +1,6 @@
 """The command group, and the one place where failures become messages."""
 
+import io
 import sys
 import warnings
 from contextlib import suppress
@@ -22,6 +23,12 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         """Each lives in the module of its name, imported only when it is run."""
         return getattr(import_module(f"vsgpy.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        """A character that the output's encoding lacks is written as an escape, as Python does on stderr."""
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings(), failed_tiles_as_warnings():
