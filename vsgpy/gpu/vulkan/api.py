@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from vsgpy.errors import DeviceError, OutOfMemoryError
-from vsgpy.gpu.remedies import NO_DRIVER
+from vsgpy.gpu.choice import no_driver_error
 from vsgpy.gpu.vulkan.loader import import_vulkan
 
 vk: Any = import_vulkan()
@@ -74,7 +74,7 @@ def check(result: int, doing: str) -> int:
     if result == vk.VK_ERROR_DEVICE_LOST:
         raise DeviceError(f"the device was lost while {doing}; close this renderer and make a new one")
     if result == vk.VK_ERROR_INCOMPATIBLE_DRIVER:
-        raise DeviceError(NO_DRIVER)
+        raise no_driver_error()
     raise DeviceError(f"Vulkan failed while {doing} ({code})")
 
 
