@@ -99,3 +99,20 @@ except KeyboardInterrupt:
     print("interrupted")
 """
     assert run(display, program) == "interrupted"
+
+
+@pytest.mark.parametrize(("seconds", "finished"), [(0, 1), (1000, 0)])
+def test_ctrl_c_waits_for_the_end_of_a_frame_unless_it_is_stuck(display, seconds, finished):
+    program = f"""
+import time
+from vsgpy.app import interrupts
+
+if not {seconds}:
+    interrupts._GRACE_SECONDS = 1000  # however slow this machine is
+viewer.animations += [lambda tick: signal.raise_signal(signal.SIGINT), lambda tick: time.sleep({seconds})]
+try:
+    viewer.run()
+except KeyboardInterrupt:
+    print(len(drawn), signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+"""
+    assert run(display, program) == f"{finished} True"

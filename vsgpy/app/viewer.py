@@ -1,13 +1,14 @@
 """The viewer, and the one declaration of its frame."""
 
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from typing import Self
 
 from vsgpy.app.canvas import Canvas, take_events
 from vsgpy.app.held_devices import HeldDevices
 from vsgpy.app.interleave import OWNER, interleave
+from vsgpy.app.interrupts import ctrl_c_deferred
 from vsgpy.app.stats import FrameStats
 from vsgpy.app.task_order import producers_first, sampled_by, targets_of
 from vsgpy.compile import (
@@ -165,7 +166,7 @@ class Viewer:
             self._run_frame(wait_for_tiles)
 
     def _run_frame(self, wait_for_tiles: bool = False) -> None:
-        with self._devices:
+        with ctrl_c_deferred() if self.windows else nullcontext(), self._devices:
             self._frame_wanted, self._waiting_for_tiles = False, wait_for_tiles
             while True:
                 for task in self.tasks:
