@@ -43,9 +43,9 @@ def test_a_tile_and_those_under_it_show_only_from_inside(tmp_path, seen, refine,
     room = tile("room.glb", [tile("chair.glb")], 99, refine="ADD", viewerRequestVolume=volume)
     root = tile("top.glb", [tile("wall.glb"), room], 99, refine=refine)
     scene = vsg.load(save(tmp_path, root))
-    outside = ["top", "wall"] if refine == "ADD" else ["wall"]
+    outside, others = (["top", "wall"],) * 2 if refine == "ADD" else (["top"], ["wall"])
     views = [seen(scene, (0, 0, z)) for z in (10.1, 9.9, 10.1)]
-    assert views == [outside, ["chair", "room", *outside], outside]
+    assert views == [outside, ["chair", "room", *others], outside]
 
 
 def test_a_replaced_tile_stays_until_a_child_can_show(tmp_path, seen):
@@ -53,6 +53,24 @@ def test_a_replaced_tile_stays_until_a_child_can_show(tmp_path, seen):
     children = [tile("a.glb", viewerRequestVolume=above), tile("b.glb", viewerRequestVolume=below)]
     scene = vsg.load(save(tmp_path, tile("top.glb", children, 99)))
     assert [seen(scene, (0, 0, z)) for z in (9, 5, -5, -9)] == [["top"], ["a"], ["b"], ["top"]]
+
+
+def test_a_replaced_tile_stays_if_the_child_that_was_entered_fails(tmp_path, mock):
+    children = [tile("wall.glb"), tile("gone.glb", viewerRequestVolume=NEAR)]
+    scene = vsg.load(save(tmp_path, tile("top.glb", children, 99)))
+    with vsg.Renderer(640, 480, samples=1, device=mock) as renderer:
+        frame = renderer.render(scene, vsg.Camera.look_at((0, 0, 5), (0, 0, 0)), ["id"])
+        assert frame.stats.failed_tiles == 1 and [draw.positions.max() for draw in mock.drawn()] == [1 / 8]
+
+
+@pytest.mark.parametrize(("siblings", "outside"), [([], ["top"]), (["wall"], ["wall"])])
+def test_a_volume_further_down_holds_a_replaced_tile_only_if_nothing_else_shows(
+    tmp_path, seen, siblings, outside
+):
+    write(tmp_path / "inner.json", tileset(tile("room.glb", viewerRequestVolume=NEAR)))
+    children = [tile("inner.json"), *(tile(f"{name}.glb") for name in siblings)]
+    scene = vsg.load(save(tmp_path, tile("top.glb", children, 99)))
+    assert [seen(scene, (0, 0, z)) for z in (11, 9)] == [outside, ["room", *siblings]]
 
 
 @pytest.mark.parametrize("external", [False, True])

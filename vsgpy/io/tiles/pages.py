@@ -1,12 +1,12 @@
 """Tiles as PagedLODs, built a step at a time by the functions that a pager calls.
 
 Children that replace their parent's content load as one page, so that the parent goes only when they are all
-there. Any other tile is a page of its own, which loads when it comes into view; so is every tile with a request
-volume, which also waits for the eye to enter that. Each content has one transform into the space of the whole
-tileset, and the PagedLODs are under none.
+there; if any of them has a request volume, that page waits for the eye to enter one. Any other tile is a page of its
+own, which loads when it comes into view and the eye is in its request volume, if it has one. Each content has one
+transform into the space of the whole tileset, and the PagedLODs are under none.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -72,13 +72,21 @@ class _Additions:
 
 @dataclass(frozen=True, repr=False)
 class _Replacements(_Additions):
-    """Loads the nearest contents under a tile, on every branch."""
+    """Loads the nearest contents under a tile, on every branch.
 
-    replaced: Node | None = None
+    entered: the number of the child whose request volume the eye is in
+    """
+
+    replaced: Node
+    entered: int | None = None
 
     def __call__(self) -> Node:
         with np.errstate(all="ignore"):
             nodes, on_request, waiting, count = list[Node](), list[Tile](), self.below.tiles(), 0
+            if self.entered is not None:
+                waiting[self.entered] = replace(waiting[self.entered], request_volume=None)
+            elif any(tile.request_volume for tile in waiting):
+                return self._on_entering(waiting)
             while waiting:
                 if (count := count + len(waiting)) > MOST_TILES_IN_A_PAGE:
                     cause = f"it takes over {MOST_TILES_IN_A_PAGE} tiles to replace"
@@ -90,11 +98,18 @@ class _Replacements(_Additions):
                         nodes.append(_holding(contents, below))
                     else:
                         waiting += below.tiles()
-            if (
-                on_request and self.replaced is not None and not nodes
-            ):  # it stays until there is something in its place
+            if on_request and not nodes:  # it stays until there is something in its place
                 nodes.append(_outside_all(on_request, self.replaced))
             return Group([*nodes, *map(_in_view, on_request)])
+
+    def _on_entering(self, children: list[Tile]) -> Node:
+        """The replaced content, while the eye is in no child's request volume: the others would leave a hole."""
+        node = self.replaced
+        for number, child in enumerate(children):
+            if child.request_volume:
+                levels = Level(node, 0, 1), Level(replace(self, entered=number), 1)
+                node = PagedLOD(levels, child.request_volume, "inside")
+        return node
 
 
 def _holding(contents: list[Node], below: Descendants) -> Node:
