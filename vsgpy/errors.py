@@ -22,4 +22,11 @@ class HostCopyError(Error):
 
 
 class LoadWarning(UserWarning):
-    """A file loaded without something that it refers to, such as a missing texture."""
+    """A file loaded without something that it refers to, such as a missing texture.
+
+    transient: the cause was the network, the disk or a permission, so the same files may load whole later
+    """
+
+    def __init__(self, *args: object, transient: bool = False) -> None:
+        super().__init__(*args)
+        self.transient = transient

@@ -18,7 +18,7 @@ from tests.io.writers import Gltf, picture
 from tests.shapes import moved, quad
 from vsgpy.batch import render_batch
 from vsgpy.batch.drawer import Drawer
-from vsgpy.batch.fingerprint import load_fingerprinted, still_holds
+from vsgpy.batch.fingerprint import Witness, still_holds
 from vsgpy.batch.jobs import Drawn, Job, Setup
 from vsgpy.batch.model_folder import ModelFolder
 from vsgpy.batch.staging import staging_in
@@ -102,7 +102,12 @@ def test_a_second_run_redoes_what_changed_and_nothing_else(tmp_path):
     (models / "late_texture/paint.png").unlink()
     first = run(tmp_path)
     before = stamps(tmp_path / "out")
-    assert len(first.rendered) == 8 and ["paint.png" in message for message in first.warnings] == [True]
+    from_behind, missing = sorted(first.warnings)
+    assert (
+        len(first.rendered) == 8
+        and "buffer.gltf: view 1 shows nothing" in from_behind
+        and "paint.png" in missing
+    )
     assert run(tmp_path).rendered == [] and stamps(tmp_path / "out") == before
 
     box(changing[0], (3, 2, 1))
@@ -193,14 +198,14 @@ def test_a_tileset_is_drawn_and_a_missing_tile_is_told(tmp_path, drawer):
 def test_a_survey_is_framed_by_what_its_index_turns_out_to_hold(tmp_path, drawer, monkeypatch):
     survey = vsg.Model([vsg.PagedLOD([vsg.Level(lambda: moved(quad(), 500, 900))], None)])
     survey.georeference = object()
-    monkeypatch.setattr("vsgpy.batch.fingerprint.load", lambda path, **options: survey)
+    monkeypatch.setattr("vsgpy.batch.drawer.load", lambda path, **options: survey)
     drawn = drawer(SMALL).run(Job(put(tmp_path / "survey/metadata.xml"), [], None))
     assert (pixels(drawn.folder / "0000.depth.png") > 0).mean() > 0.1
 
 
 def test_a_tileset_changes_with_any_tile_but_not_with_the_output(tmp_path):
     write_city(tmp_path, levels=1)
-    _, fingerprint = load_fingerprinted(tmp_path, None, tmp_path / "out")
+    fingerprint = Witness(tmp_path, tmp_path / "out").fingerprint
     put(tmp_path / "out/a/0000.json")
     assert still_holds(fingerprint, tmp_path, None, tmp_path / "out")
     put(tmp_path / "tiles/7.b3dm")

@@ -132,7 +132,7 @@ class History:
         with pytest.MonkeyPatch.context() as patch, disk.mounted():
             if degraded:
                 patch.setattr(
-                    "vsgpy.batch.fingerprint.load", lambda path, **_: with_a_failing_tile(vsg.load(path))
+                    "vsgpy.batch.drawer.load", lambda path, **_: with_a_failing_tile(vsg.load(path))
                 )
             try:
                 report = render_batch(

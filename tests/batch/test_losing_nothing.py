@@ -285,7 +285,7 @@ def test_a_degraded_picture_replaces_a_whole_one_only_on_request(tmp_path, troub
 def test_failed_tiles_count_even_when_their_log_is_silenced(tmp_path, monkeypatch, caplog):
     model = box(tmp_path / "models/m.stl")
     caplog.set_level("CRITICAL", "vsgpy.paging")
-    monkeypatch.setattr("vsgpy.batch.fingerprint.load", lambda path, **_: with_a_failing_tile(vsg.load(path)))
+    monkeypatch.setattr("vsgpy.batch.drawer.load", lambda path, **_: with_a_failing_tile(vsg.load(path)))
     assert record_in(run(tmp_path).folders[model])["degraded"]
 
 

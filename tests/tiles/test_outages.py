@@ -69,8 +69,9 @@ def test_a_long_retry_after_holds_back_that_tile_alone(server, later):
 
 def test_a_model_loads_without_a_texture_that_the_server_cannot_give(server):
     server.files |= {"a.glb": textured(), "red.png": 503}
-    with pytest.warns(vsg.LoadWarning, match="red.png.*HTTP 503.*Check the server"):
+    with pytest.warns(vsg.LoadWarning, match="red.png.*HTTP 503.*Check the server") as caught:
         vsg.load(f"{server.origin}/a.glb")
+    assert caught[0].message.transient
 
 
 @pytest.mark.parametrize("code", [errno.EIO, errno.ESTALE, errno.EMFILE])

@@ -13,13 +13,15 @@ from typing import Any
 
 from vsgpy.app import Renderer
 from vsgpy.app.model_extent import extent_of
+from vsgpy.batch.blank import shows_nothing
 from vsgpy.batch.cameras import cameras_round
-from vsgpy.batch.fingerprint import load_fingerprinted
+from vsgpy.batch.fingerprint import Witness, is_paged
 from vsgpy.batch.jobs import Drawn, Failed, Job, Outcome, Setup
 from vsgpy.batch.record import new_record
+from vsgpy.batch.settings import Settings
 from vsgpy.batch.view_files import write_view
 from vsgpy.errors import DeviceError, Error, LoadWarning
-from vsgpy.io import register_reader
+from vsgpy.io import load, register_reader
 from vsgpy.io.printable import plain
 from vsgpy.paging.tile_warnings import failed_tiles_as_warnings
 
@@ -68,13 +70,16 @@ class Drawer:
         lacks_tiles = False
         with warnings.catch_warnings(record=True) as caught, failed_tiles_as_warnings():
             warnings.simplefilter("always", LoadWarning)
-            model, fingerprint = load_fingerprinted(job.model, setup.root, setup.output)
+            witness = Witness(job.model, setup.output)
+            model = load(job.model, root=setup.root, on_search=witness.note)
+            # Which files a paged model reads depends on its views, so its fingerprint needs them all.
+            others_hold = not is_paged(job.model) and witness.fingerprint == job.expected
+            views = job.views if others_hold else range(settings.view_count)
             with Renderer(width, height, settings.samples, settings.background, keeper.device) as renderer:
-                cameras = settings.views
+                cameras, blank = settings.views, []
                 if isinstance(cameras, int):
                     box = extent_of(model, renderer)
                     cameras = cameras_round(box, model.up, cameras, settings.elevation, width / height)
-                views = job.views if fingerprint == job.expected else range(len(cameras))
                 frames = renderer.render_many(model, [cameras[view] for view in views], settings.outputs)
                 for view, frame in zip(views, frames, strict=True):
                     try:
@@ -82,14 +87,37 @@ class Drawer:
                     except OSError as error:
                         raise Error(f"cannot write to {setup.output}: {error.strerror}") from None
                     if frame.stats.limited_by_memory:
-                        message = plain(f"{job.model}: view {view} lacks detail, because memory ran short.")
-                        warnings.warn(message, LoadWarning, stacklevel=1)
+                        _warn(
+                            f"{job.model}: view {view} lacks detail, because memory ran short.",
+                            transient=True,
+                        )
+                    if shows_nothing(frame, settings.background):
+                        blank.append(view)
                     lacks_tiles |= frame.stats.failed_tiles > 0
-        messages = list(dict.fromkeys(str(warning.message) for warning in caught))
-        record = new_record(job.model, fingerprint, settings, messages, folder)
-        if lacks_tiles:  # a reader may have silenced the pager's log
-            record.setdefault("degraded", "some tiles could not be loaded")
+            if blank:
+                _warn(f"{job.model}: {_about_blank_views(blank, settings)}")
+        issued = [each.message for each in caught]
+        messages = list(dict.fromkeys(map(str, issued)))
+        record = new_record(job.model, witness.fingerprint, settings, messages, folder)
+        causes = [
+            str(warning) for warning in issued if isinstance(warning, LoadWarning) and warning.transient
+        ]
+        if causes or lacks_tiles:  # a reader may have silenced the pager's log
+            record["degraded"] = causes[0] if causes else "some tiles could not be loaded"
         return Drawn(folder, record, messages)
+
+
+def _warn(message: str, transient: bool = False) -> None:
+    warnings.warn(LoadWarning(plain(message), transient=transient), stacklevel=1)
+
+
+def _about_blank_views(views: list[int], settings: Settings) -> str:
+    subject = (
+        f"view {views[0]} shows" if len(views) == 1 else f"{len(views)} views, such as view {views[0]}, show"
+    )
+    if isinstance(settings.views, int):
+        return f"{subject} nothing. Check the model, the elevation and the background."
+    return f"{subject} nothing. Check that the cameras are in the model's own coordinates."
 
 
 def _cause_of(error: Exception) -> str:

@@ -76,7 +76,7 @@ class Inputs:
         models = []
         for name, subfolders, files in os.walk(top, onerror=self._unreadable):
             folder = Path(name)
-            if "tileset.json" in files or ("metadata.xml" in files and any(folder.rglob("*.osgb"))):
+            if "tileset.json" in files or ("metadata.xml" in files and _holds_osgb(folder)):
                 models.append(folder)  # its tiles are one model
                 subfolders.clear()
                 continue
@@ -98,6 +98,11 @@ class Inputs:
 
 def _is_folder(path: Path) -> bool:
     return os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises where access is denied
+
+
+def _holds_osgb(survey: Path) -> bool:
+    """Its Data folder, or its roots, may be links, which `rglob` does not follow."""
+    return any(survey.glob("*/*/*.osgb")) or any(survey.rglob("*.osgb"))
 
 
 def _absolute(file: Path) -> Path:

@@ -19,12 +19,12 @@ Record = dict[str, Any]
 
 RECORD_VERSION = 2
 
-# Warnings whose cause can pass with no change that the fingerprint would show.
-_PASSING = re.compile(r"could not be loaded|cannot be read \(|memory ran short|no readable root tile")
-# The fingerprint of a paged model does not hold the searches for its textures.
-_PASSING_IF_PAGED = re.compile(r"is missing|is outside the folders|cannot be used \(")
-# Version 1 took a lack of memory for a bad texture, and libjpeg calls it broken data.
-_PASSING_IN_VERSION_1 = re.compile(r"cannot be decoded")
+# Version 1 has no field for degraded outputs, so its warnings must tell. It took a lack of memory for a texture
+# that "cannot be decoded", and recorded no searches for a paged model.
+_DEGRADED_IN_VERSION_1 = (
+    r"could not be loaded|cannot be (read \(|decoded)|memory ran short|no readable root tile"
+)
+_PAGED_AND_DEGRADED_IN_VERSION_1 = rf"{_DEGRADED_IN_VERSION_1}|is missing|is outside the folders"
 
 
 def new_record(
@@ -34,7 +34,7 @@ def new_record(
     files = {
         path.name: {"bytes": path.stat().st_size, "sha256": sha256_of(path)} for path in folder.iterdir()
     }
-    record = {
+    return {
         "version": RECORD_VERSION,
         "input": str(model),
         "fingerprint": fingerprint,
@@ -42,7 +42,6 @@ def new_record(
         "warnings": warnings,
         "files": dict(sorted(files.items())),
     }
-    return _marked_if_degraded(record)
 
 
 def read_record(path: Path) -> Record | None:
@@ -56,7 +55,7 @@ def read_record(path: Path) -> Record | None:
             cause = f"its version is {record['version']}, and this vsgpy knows {RECORD_VERSION}"
             raise Error(plain(f"{path}: {cause}. Upgrade vsgpy, or choose another output folder."))
         if record["version"] == 1:
-            record = _marked_if_degraded(record | {"version": RECORD_VERSION}, _PASSING_IN_VERSION_1)
+            record = _from_version_1(record)
         well_formed = (
             isinstance(record["input"], str)
             and isinstance(record["settings"], dict)
@@ -76,7 +75,7 @@ def own_files(record: Record) -> dict[str, list[str]]:
     return hashes
 
 
-def _marked_if_degraded(record: Record, *more: re.Pattern[str]) -> Record:
-    patterns = [_PASSING, *more, *([_PASSING_IF_PAGED] if is_paged(Path(record["input"])) else [])]
-    causes = [warning for warning in record["warnings"] if any(each.search(warning) for each in patterns)]
-    return record | {"degraded": causes[0]} if causes else record
+def _from_version_1(record: Record) -> Record:
+    pattern = _PAGED_AND_DEGRADED_IN_VERSION_1 if is_paged(Path(record["input"])) else _DEGRADED_IN_VERSION_1
+    causes = [warning for warning in record["warnings"] if re.search(pattern, warning)]
+    return record | {"version": RECORD_VERSION} | ({"degraded": causes[0]} if causes else {})

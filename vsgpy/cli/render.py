@@ -1,9 +1,9 @@
 """vsgpy render"""
 
 import click
-import numpy as np
 
-from vsgpy import Frame, Model, OutOfMemoryError, Renderer, summarize
+from vsgpy import Model, OutOfMemoryError, Renderer, summarize
+from vsgpy.batch.blank import shows_nothing
 from vsgpy.cli.loading import Loader, loader_options
 from vsgpy.cli.options import (
     SOURCE,
@@ -60,7 +60,7 @@ def render(
                 for frame in renderer.render_many(model, shots, outputs.names):
                     writer.add(frame)
                     limited |= frame.stats.limited_by_memory
-                    blank += _shows_nothing(frame, background)
+                    blank += shows_nothing(frame, background)
         except (ValueError, OutOfMemoryError) as error:
             raise click.ClickException(f"{name}: {error}") from None
         writer.finish()
@@ -72,16 +72,6 @@ def render(
         count = len(shots.cameras)
         pictures = f"{blank} of {count} pictures show" if count > 1 else "the picture shows"
         click.echo(f"Warning: {name}: {pictures} nothing. {_whereabouts(model, shot)}", err=True)
-
-
-def _shows_nothing(frame: Frame, background: tuple[float, ...]) -> bool:
-    if any(output is not None and output.any() for output in (frame.depth, frame.normal, frame.id)):
-        return False
-    if frame.color is None:
-        return True
-    first, behind = frame.color[0, 0], 255 * np.array([*background, 1.0][:4])
-    is_background = first[3] == 0 or np.abs(first - behind).max() <= 1
-    return bool(is_background and (frame.color == first).all())
 
 
 def _whereabouts(model: Model, shot: ShotOptions) -> str:

@@ -11,9 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from vsgpy.errors import LoadWarning
 from vsgpy.io.printable import quoted
-from vsgpy.io.references import SearchListener, is_url
+from vsgpy.io.references import LocalListener, SearchListener, is_url
 from vsgpy.io.source import Source
 from vsgpy.scene import Model, Node
 
@@ -54,7 +53,8 @@ def load(
     headers: sent with every request to the origin of a URL in `path`, and to no other
     allow_origins: other servers that the model may refer to, such as "https://tiles.example.com"
     earth_centred: place an OSGB survey in Earth-centred coordinates, as 3D Tiles are
-    on_search: called with a Search after each look on disk for a file that the model names, before it is read
+    on_search: called with a Search after each look on disk for a file that the model names, before it is read;
+        for tiles that are paged in later, on the pager's threads
     """
     if isinstance(allow_origins, str):
         raise TypeError("allow_origins must be a list of origins: write [origin]")
@@ -64,7 +64,7 @@ def load(
         headers=headers,
         origins=list(allow_origins),
         earth_centred=earth_centred,
-        on_search=on_search,
+        on_search=on_search and LocalListener(on_search),
     )
     if isinstance(path, str | os.PathLike):
         return read(path, progress)
@@ -111,8 +111,8 @@ def _read(
         raise TypeError(f"a reader must return a Node, not {type(node).__name__}")
     model = node if isinstance(node, Model) else Model([node], name=node.name)
     model.name = model.name or source.name
-    for message in source.warnings:
-        warnings.warn(message, LoadWarning, stacklevel=3)
+    for warning in source.warnings.values():
+        warnings.warn(warning, stacklevel=3)
     source.progress(1.0)
     return model
 

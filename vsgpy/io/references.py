@@ -55,6 +55,7 @@ class Search(NamedTuple):
     folder: that of the file being loaded
     beside: a folder that was tried first
     found: None if there is no such file that the model may read
+    tree: the folder of the tileset or survey that the file being loaded is part of
     """
 
     kind: Literal["part", "asset"]
@@ -62,9 +63,23 @@ class Search(NamedTuple):
     folder: Path
     beside: Path | None
     found: Path | None = None
+    tree: Path | None = None
 
 
 SearchListener = Callable[[Search], object]
+
+
+class LocalListener:
+    """Stays in this process, so that a paged model which holds it can be pickled: it unpickles as None."""
+
+    def __init__(self, listener: SearchListener) -> None:
+        self._listener = listener
+
+    def __call__(self, search: Search) -> None:
+        self._listener(search)
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return type(None), ()
 
 
 def is_url(name: str) -> bool:
@@ -99,7 +114,7 @@ class References:
             return found
         finally:
             if self._on_search is not None:
-                self._on_search(search._replace(found=found))
+                self._on_search(search._replace(found=found, tree=self._tree))
 
     def _find(self, search: Search) -> Path:
         names = _local_names(search.names)

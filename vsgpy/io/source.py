@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from vsgpy.errors import LoadError
+from vsgpy.errors import LoadError, LoadWarning
 from vsgpy.io.concurrency import concurrently
 from vsgpy.io.data_uri import data_uri_bytes, is_data_uri
 from vsgpy.io.downloads import Downloads, stand_in
@@ -65,9 +65,9 @@ class Source:
         self.label = plain(str(path) if self.url is None else without_secrets(self.url))
         self.root = root
         self.earth_centred = False
-        self.warnings: list[str] = []
+        self.warnings: dict[str, LoadWarning] = {}  # by message
         self._references = References(self.path.parent, root, tree, on_search)
-        self._network, self._tree, self._on_search = network, tree, on_search
+        self._network, self._tree, self.on_search = network, tree, on_search
         self._downloads = None if network is None else Downloads(network)
         self._progress = progress
         self._fraction = 0.0
@@ -90,13 +90,14 @@ class Source:
         """One to keep after the load, for `linked` and `error`: it can be pickled, and holds nothing read."""
         location = self.url or self.path.absolute()
         tree = self._tree or (None if self.url else self.path.parent.resolve())
-        return Source(location, self.root and self.root.absolute(), network=self._network, tree=tree)
+        root = self.root and self.root.absolute()
+        return Source(location, root, network=self._network, tree=tree, on_search=self.on_search)
 
     def linked(self, uri: str) -> "Source":
         """A new load, of a file that this one names by a URI. That may refer to all that this may."""
         tree = self._tree or (None if self.url else self.path.parent.resolve())
         source = Source(
-            self._located(uri), self.root, network=self._network, tree=tree, on_search=self._on_search
+            self._located(uri), self.root, network=self._network, tree=tree, on_search=self.on_search
         )
         source._is_linked = True
         if is_data_uri(uri):
@@ -172,7 +173,8 @@ class Source:
             if isinstance(error, DiskError) or (isinstance(error, NetworkError) and self._is_linked):
                 raise self.error("", f"{_shown(spellings[0])} {error.cause}", error.remedy) from None
             if kind:
-                self.warn(f"loaded without the {kind} {_shown(spellings[0])}: it {error.cause}", error.remedy)
+                cause = f"loaded without the {kind} {_shown(spellings[0])}: it {error.cause}"
+                self.warn(cause, error.remedy, transient=isinstance(error, NetworkError))
             return None
 
     def read_asset(self, path: Path, kind: str) -> bytes | None:
@@ -182,7 +184,8 @@ class Source:
         except OSError as error:
             if isinstance(refusal := unreadable(error), DiskError):
                 raise self._unreadable(quoted(path.name), error) from None
-            self.warn(f"loaded without the {kind} {quoted(path.name)}: it {refusal.cause}", refusal.remedy)
+            cause = f"loaded without the {kind} {quoted(path.name)}: it {refusal.cause}"
+            self.warn(cause, refusal.remedy, transient=True)
             return None
 
     def claim(self, size: int, place: str) -> None:
@@ -201,10 +204,10 @@ class Source:
     def error(self, place: str, cause: str, remedy: str = EXPORT_AGAIN) -> LoadError:
         return LoadError(self._message(f"{place}: {cause}" if place else cause, remedy))
 
-    def warn(self, cause: str, remedy: str) -> None:
+    def warn(self, cause: str, remedy: str, *, transient: bool = False) -> None:
         """Have a LoadWarning issued, once, if the load succeeds."""
-        if (message := self._message(cause, remedy)) not in self.warnings:
-            self.warnings.append(message)
+        message = self._message(cause, remedy)
+        self.warnings.setdefault(message, LoadWarning(message, transient=transient))
 
     @contextmanager
     def blaming(self, place: str) -> Iterator[None]:

@@ -10,7 +10,7 @@ from vsgpy.errors import LoadWarning
 
 class _Warner(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        warnings.warn(record.getMessage(), LoadWarning, stacklevel=1)
+        warnings.warn(LoadWarning(record.getMessage(), transient=True), stacklevel=1)
 
 
 @contextmanager

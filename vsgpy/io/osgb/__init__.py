@@ -37,7 +37,7 @@ def read(source: Source) -> Model:
     is_metadata = not is_folder and source.path.name.lower() == "metadata.xml"
     metadata_path = folder / source.path.name if is_metadata else layout.find_metadata(folder)
     frame = read_metadata(source, metadata_path)
-    fence = Fence(_survey_folder(folder, metadata_path), source.root and source.root.absolute())
+    fence = _fence(source, _survey_folder(folder, metadata_path))
     model = _survey(source, folder, fence) if is_folder or is_metadata else Model([_tile(source, fence)])
     if source.earth_centred:
         own, model = model, Model(_placed(source, model, frame, EARTH), name=model.name)
@@ -60,7 +60,7 @@ def _blocks(source: Source, folder: Path, metadata_paths: list[Path]) -> Model:
     model, roots = Model(name=plain(folder.name)), 0
     failures: dict[str, LoadError] = {}
     for path, frame in zip(metadata_paths, frames, strict=True):
-        fence = Fence(path.parent.resolve(), source.root and source.root.absolute())
+        fence = _fence(source, path.parent.resolve())
         try:
             block = _survey(source, fence.folder, fence)
         except LoadError as error:
@@ -71,9 +71,14 @@ def _blocks(source: Source, folder: Path, metadata_paths: list[Path]) -> Model:
     if not roots:
         raise next(iter(failures.values()))
     for name in failures:
-        source.warn(f"shown without {name}, which has no readable root tile", "Open it alone to see why")
+        cause = f"shown without {name}, which has no readable root tile"
+        source.warn(cause, "Open it alone to see why", transient=True)
     model.facts |= {"blocks": len(model.children), "root_tiles": roots}
     return _georeferenced(source, model, frames[0])
+
+
+def _fence(source: Source, folder: Path) -> Fence:
+    return Fence(folder, source.root and source.root.absolute(), source.on_search)
 
 
 def _survey_folder(folder: Path, metadata_path: Path | None) -> Path:
@@ -83,9 +88,10 @@ def _survey_folder(folder: Path, metadata_path: Path | None) -> Path:
 
 
 def _tile(source: Source, fence: Fence) -> Node:
-    tile = Source(source.path, source.root, tree=fence.folder)  # its images may lie anywhere in the survey
+    # Its images may lie anywhere in the survey.
+    tile = Source(source.path, source.root, tree=fence.folder, on_search=source.on_search)
     node = build_tile(tile, parse(tile), Looks(tile, None), fence)
-    source.warnings += tile.warnings
+    source.warnings |= tile.warnings
     return node
 
 

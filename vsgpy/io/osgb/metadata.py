@@ -24,7 +24,11 @@ def read_metadata(source: Source, path: Path | None) -> MapFrame:
         return _from_xml(path)
     except (OSError, ValueError, ElementTree.ParseError) as error:
         why = f"{path.name} cannot be used ({error.strerror if isinstance(error, OSError) else error})"
-        source.warn(f"shown in local coordinates: {why}", "Repair it, or export it again")
+        source.warn(
+            f"shown in local coordinates: {why}",
+            "Repair it, or export it again",
+            transient=isinstance(error, OSError),
+        )
         return MapFrame("", why_local=why)
 
 

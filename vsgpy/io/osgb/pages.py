@@ -8,14 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from vsgpy.errors import LoadWarning
 from vsgpy.io.osgb.building import Builder, grouped
 from vsgpy.io.osgb.looks import Looks
 from vsgpy.io.osgb.node_fields import parse
 from vsgpy.io.osgb.records import NodeRecord
 from vsgpy.io.osgb.sketch import sketch_of
 from vsgpy.io.printable import plain, quoted
-from vsgpy.io.references import References, UnavailableError
+from vsgpy.io.references import References, SearchListener, UnavailableError
 from vsgpy.io.source import Source
 from vsgpy.scene import Node
 
@@ -26,16 +25,18 @@ class Fence:
 
     folder: Path
     root: Path | None
+    on_search: SearchListener | None = None
 
     def open(self, folder: str, name: str, database_path: str = "") -> Source:
         """The file that a tile in `folder` names. That is relative to this fence's own."""
-        references = References(self.folder, self.root)
+        references = References(self.folder, self.root, on_search=self.on_search)
         # A database path is often the author's, so the tile's own folder has the last word.
         spellings = [f"{database_path}/{name}"] if database_path else []
         spellings = [os.path.join(folder, each.replace("\\", "/")) for each in (*spellings, name)]  # noqa: PTH118
         for spelling in spellings:
             try:
-                return Source(references.find_part([spelling]), self.root, tree=self.folder)
+                path = references.find_part([spelling])
+                return Source(path, self.root, tree=self.folder, on_search=self.on_search)
             except UnavailableError as error:
                 refusal = error
         raise Source(self.folder / spellings[-1]).error("", f"it {refusal.cause}", refusal.remedy)
@@ -80,8 +81,8 @@ class Page:
             node = Builder(source, looks, None).build(record)
         if looks.damaged:  # its parent, which stays, looks better than it would
             raise source.error("", f"its texture {quoted(looks.damaged[0])} cannot be decoded")
-        for message in source.warnings:
-            warnings.warn(message, LoadWarning, stacklevel=1)
+        for warning in source.warnings.values():
+            warnings.warn(warning, stacklevel=1)
         return sketch_of(node) if self.sketched else node
 
 

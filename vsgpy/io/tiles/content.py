@@ -78,7 +78,7 @@ def _read_part(
         owner = models[_as_uri(payload)]
         payload = memoryview(owner.read(unpack=True))
     model = placed_gltf(*open_document(owner, payload), np.eye(4), up_axis)
-    source.warnings += [message for message in owner.warnings if message not in source.warnings]
+    source.warnings |= owner.warnings
     return MatrixTransform(_moved(world, center), instanced(source, model, placements))
 
 

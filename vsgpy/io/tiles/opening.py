@@ -3,7 +3,6 @@
 import warnings
 from typing import NamedTuple
 
-from vsgpy.errors import LoadWarning
 from vsgpy.io.gltf.entry import parse_json
 from vsgpy.io.source import Source
 from vsgpy.io.tiles.content import is_json, placed_gltf, read_content
@@ -44,8 +43,9 @@ def open_tile(tile: Tile) -> tuple[list[Node], Descendants]:
 
 
 def _issue_warnings(source: Source, document: Document) -> None:
-    for message in source.warnings:
-        cause = message.removeprefix(source.label)
-        if cause not in document.warned and len(document.warned) < MOST_WARNINGS:
-            document.warned.add(cause)
-            warnings.warn(message, LoadWarning, stacklevel=1)
+    """Transient ones are counted apart, so that harmless ones never hide them."""
+    for message, warning in source.warnings.items():
+        cause, warned = message.removeprefix(source.label), document.warned[warning.transient]
+        if cause not in warned and len(warned) < MOST_WARNINGS:
+            warned.add(cause)
+            warnings.warn(warning, stacklevel=1)

@@ -14,13 +14,13 @@ class Document(NamedTuple):
 
     up_axis: "X", "Y" or "Z", of its glTF contents
     lineage: where it and the tilesets above it are, to detect a cycle
-    warned: the warnings issued so far; all the files of one model share it
+    warned: the warnings issued so far, by whether they are transient; all the files of one model share it
     """
 
     source: Source
     up_axis: str
     lineage: tuple[str, ...]
-    warned: set[str]
+    warned: dict[bool, set[str]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -65,7 +65,7 @@ def root_tile(tileset: Entry, parent: Tile | None = None) -> Tile:
     if (version := version_of(tileset)).split(".")[0] not in ("0", "1"):
         raise asset.error(f"3D Tiles version {quoted(version)} is not supported", "Convert it to 1.1")
     require_extensions(tileset, _EXTENSIONS)
-    above = parent.document if parent else Document(source, "Y", (), set())
+    above = parent.document if parent else Document(source, "Y", (), {False: set(), True: set()})
     if (up_axis := asset.text("gltfUpAxis", above.up_axis).upper()) not in ("X", "Y", "Z"):
         raise asset.error("its gltfUpAxis must be X, Y or Z")
     location = source.url or str(source.path.resolve())
