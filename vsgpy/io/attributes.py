@@ -4,7 +4,6 @@ import numpy as np
 
 from vsgpy.scene.arrays import Array, all_finite
 
-Y_UP, Z_UP = (0, 1, 0), (0, 0, 1)
 GREY, WHITE = (0.8, 0.8, 0.8), (1.0, 1.0, 1.0)
 
 

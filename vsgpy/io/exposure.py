@@ -12,7 +12,7 @@ from vsgpy.scene import (
     SpotLight,
     VertexIndexDraw,
 )
-from vsgpy.scene.arrays import Array
+from vsgpy.scene.arrays import Array, unit
 from vsgpy.scene.color import srgb_to_linear
 from vsgpy.scene.world_visitor import WorldVisitor
 
@@ -83,17 +83,12 @@ def _arriving(light: DirectionalLight | PointLight, matrix: Array, points: Array
     """(n,) lux in the light's strongest channel, and the (n, 3) directions in which it travels."""
     lux = np.full(len(points), light.intensity * srgb_to_linear(max(light.color[:3])))
     if isinstance(light, DirectionalLight):
-        return lux, _unit(matrix[:3, :3] @ light.direction)
+        return lux, unit(matrix[:3, :3] @ light.direction)
     offsets = points - (matrix[:3, :3] @ light.position + matrix[:3, 3])
-    distances, directions = np.linalg.norm(offsets, axis=1), _unit(offsets)
+    distances, directions = np.linalg.norm(offsets, axis=1), unit(offsets)
     lux *= np.clip(1 - (distances / (light.range or math.inf)) ** 4, 0, 1) / distances**2
     if isinstance(light, SpotLight):
         inner, outer = np.cos(np.radians([light.inner_angle, light.outer_angle]))
-        cosines = directions @ _unit(matrix[:3, :3] @ light.direction)
+        cosines = directions @ unit(matrix[:3, :3] @ light.direction)
         lux *= np.clip((cosines - outer) / max(inner - outer, 1e-3), 0, 1) ** 2
     return lux, directions
-
-
-def _unit(vectors: Array) -> Array:
-    unit: Array = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return unit

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from vsgpy.io.attributes import GREY, WHITE, Z_UP, color_bytes
+from vsgpy.io.attributes import GREY, WHITE, color_bytes
 from vsgpy.io.lines import Lines
 from vsgpy.io.polygons import triangulate
 from vsgpy.io.printable import plain
@@ -15,6 +15,7 @@ from vsgpy.io.source import CUT_SHORT, Source
 from vsgpy.io.welding import groups
 from vsgpy.scene import Material, Model, Node, VertexIndexDraw
 from vsgpy.scene.arrays import Array
+from vsgpy.scene.node import Z_UP
 
 _TITLE_SIZE, _HEADER_SIZE = 80, 84
 _FACET = np.dtype([("normal", "V12"), ("corners", "V36"), ("color", "<u2")])

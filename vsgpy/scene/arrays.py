@@ -105,7 +105,8 @@ def box_of(points: Array) -> Array:
     return np.array([(column.min(), column.max()) for column in points.T], np.float64).T
 
 
-def unit(vector: ArrayLike) -> Array:
-    array = np.asarray(vector, np.float64)
-    direction: Array = array / np.linalg.norm(array)
-    return direction
+def unit(vectors: ArrayLike) -> Array:
+    """(..., 3) vectors, each scaled to a length of 1."""
+    array = np.asarray(vectors, np.float64)
+    directions: Array = array / np.linalg.norm(array, axis=-1, keepdims=True)
+    return directions

@@ -3,10 +3,9 @@
 import math
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import vector3
+from vsgpy.scene.arrays import unit, vector3
 from vsgpy.scene.color import as_color
 from vsgpy.scene.node import Node
 from vsgpy.scene.setting import Setting, number_in
@@ -20,7 +19,7 @@ def _as_direction(value: ArrayLike, name: str) -> tuple[float, ...]:
     vector = vector3(value, name)
     if not vector.any():
         raise ValueError(f"{name} must not be zero")
-    return tuple((vector / np.linalg.norm(vector)).tolist())
+    return tuple(unit(vector).tolist())
 
 
 def _as_range(value: Any, name: str) -> float | None:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, real_array, vector3
+from vsgpy.scene.arrays import Array, real_array, unit, vector3
 
 
 def translate(offset: ArrayLike) -> Array:
@@ -27,7 +27,7 @@ def rotate(degrees: ArrayLike, axis: ArrayLike) -> Array:
     direction = vector3(axis, "axis")
     if not direction.any():
         raise ValueError("axis must not be zero")
-    x, y, z = direction / np.linalg.norm(direction)
+    x, y, z = unit(direction)
     cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
     angles = np.radians(real_array(degrees, "degrees").astype(np.float64))[..., None, None]
     matrices = _identities(angles.shape[:-2])

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from vsgpy.io.attributes import Y_UP
 from vsgpy.io.exposure import expose
 from vsgpy.io.gltf.accessors import Accessors
 from vsgpy.io.gltf.animations import Animations
@@ -19,6 +18,7 @@ from vsgpy.io.gltf.textures import Textures
 from vsgpy.io.gltf.transforms import instance_matrices, inverse_bind_matrices, is_misplaced
 from vsgpy.io.source import Source
 from vsgpy.scene import Group, MatrixTransform, Model, MorphWeights, Node, Skin, translate
+from vsgpy.scene.node import Y_UP
 
 _NODES_BETWEEN_REPORTS = 1024
 # Tiles require these, but look right without them: shaders that only show a texture.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsgpy.io.attributes import Y_UP, top_left_uvs, usable_normals
+from vsgpy.io.attributes import top_left_uvs, usable_normals
 from vsgpy.io.lines import Lines
 from vsgpy.io.obj.materials import Materials, Use
 from vsgpy.io.obj.smoothing import smooth_normals, smoothing_groups
@@ -20,6 +20,7 @@ from vsgpy.io.welding import groups, weld
 from vsgpy.scene import Group, Model, Node, VertexIndexDraw
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.draw import CORNERS, Topology
+from vsgpy.scene.node import Y_UP
 
 _TOPOLOGIES: dict[bytes, Topology] = {b"f": "triangles", b"l": "lines", b"p": "points"}
 _CONTINUATION = re.compile(rb"\\[ \t]*\n")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsgpy.io.attributes import GREY, WHITE, Y_UP, Z_UP, top_left_uvs
+from vsgpy.io.attributes import GREY, WHITE, top_left_uvs
 from vsgpy.io.images import read_image
 from vsgpy.io.ply.binary_body import read_binary_body
 from vsgpy.io.ply.colors import colors_of
@@ -25,6 +25,7 @@ from vsgpy.io.welding import groups, weld
 from vsgpy.scene import Material, Model, Node, Texture, VertexIndexDraw
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.draw import CORNERS, Topology
+from vsgpy.scene.node import Y_UP, Z_UP
 
 _ELEMENTS = {"vertex", "face", "tristrips", "edge", "material", "chunk"}
 _NORMALS = ("nx ny nz", "normal_x normal_y normal_z", "scalar_nx scalar_ny scalar_nz")
