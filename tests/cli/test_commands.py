@@ -31,6 +31,13 @@ def test_importing_the_package_loads_no_library_but_numpy():
     assert "numpy" in modules and not {"click", "PIL", "httpx", "dask", "glfw", "vulkan"} & set(modules)
 
 
+def test_rendering_a_plain_model_loads_nothing_that_it_does_not_use(model, tmp_path):
+    program = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import vsgpy.__main__"
+    modules = set(succeeded(python("-c", program, "render", model, "-o", tmp_path / "out.png")).split())
+    assert "vsgpy.cli.render" in modules
+    assert not {"httpx", "numpy.ma", "pyproj", "vsgpy.io.geo", "vsgpy.io.tiles"} & modules
+
+
 def test_render_writes_the_picture(model, tmp_path):
     succeeded(vsgpy("render", model, "-o", tmp_path / "out.png", "--size", "60x40"))
     with Image.open(tmp_path / "out.png") as picture:

@@ -1,6 +1,7 @@
 """Cameras and lights."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from tests.io.writers import TRIANGLE, Gltf
 from vsgpy.errors import LoadWarning
 from vsgpy.io import load
 from vsgpy.scene import AmbientLight, DirectionalLight, Light, PointLight, SpotLight, summarize
+from vsgpy.ui.orbit import Orbit
 
 TEN_ABOVE = {"translation": [1 / 3, 1 / 3, 10]}
 
@@ -132,4 +134,9 @@ def test_a_required_extension_that_changes_no_picture_is_no_obstacle(tmp_path, g
 def test_a_cameras_view_is_neither_cropped_nor_stretched(tmp_path, gltf, kind, lens, size, corner):
     gltf.add("nodes", camera=gltf.add("cameras", type=kind, **{kind: lens}))
     (camera,) = load(gltf.save(tmp_path)).cameras.values()
-    np.testing.assert_allclose(camera.project([4, 1, -1], size) + 0.5, corner, atol=1e-9)
+    for each in camera, pickle.loads(pickle.dumps(camera)), Orbit(camera, 1).shifted(np.zeros(3)).camera:
+        np.testing.assert_allclose(each.project([4, 1, -1], size) + 0.5, corner, atol=1e-9)
+    tile = camera.cropped(size, 8, 4)
+    np.testing.assert_allclose(tile.project([4, 1, -1], (5, 9)) + np.array([8.5, 4.5]), corner, atol=1e-9)
+    flat = Orbit(camera, 1).as_orthographic(size).camera
+    np.testing.assert_allclose(flat.project([4, 1, -1], size) + 0.5, corner, atol=1e-9)

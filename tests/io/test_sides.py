@@ -8,7 +8,7 @@ import vsgpy as vsg
 from tests.io.inspection import draws_of
 from tests.io.writers import BLUE, RED, binary_stl, obj_text, picture, ply, write
 from vsgpy.io import from_trimesh
-from vsgpy.io.sides import HAND_MADE, back_to_back
+from vsgpy.io.sides import HAND_MADE, back_to_back, may_be_backed
 
 SQUARE = np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]])
 POINTS = obj_text([*SQUARE, *SQUARE], [])
@@ -51,6 +51,12 @@ def test_obj_materials(tmp_path, front, back):
     assert seen_from_both_sides(vsg.load(two_materials(tmp_path, front, back))) == ["red", "blue"]
 
 
+def test_a_side_with_no_material_is_a_look_of_its_own(tmp_path):
+    write(tmp_path / "a.mtl", "newmtl b\nKd 0 0 1\n")
+    model = vsg.load(write(tmp_path / "a.obj", f"{POINTS}f 1 2 3 4\nusemtl b\nf 4 3 2 1\n"))
+    assert [draw.material.double_sided for draw in draws_of(model)] == [False, False]
+
+
 def test_two_parts_of_one_texture(tmp_path):
     write(tmp_path / "a.png", picture([[RED, BLUE]]))
     write(tmp_path / "a.mtl", "newmtl a\nmap_Kd a.png")
@@ -85,6 +91,52 @@ def test_other_readers(tmp_path, kind):
     else:
         model = from_trimesh(trimesh.load_scene(two_materials(tmp_path, "f 1 2 3 4", "f 4 3 2 1")))
     assert seen_from_both_sides(model) == ["red", "blue"]
+
+
+def test_a_small_doubled_part_of_a_textured_group(tmp_path):
+    write(tmp_path / "a.png", picture([[RED, BLUE]]))
+    write(tmp_path / "a.mtl", "newmtl a\nmap_Kd a.png")
+    aside = "".join(f"v {x} 0 0\nv {x} 1 0\nv {x} 0 1\nf -1/1 -2/1 -3/1\n" for x in range(9, 19))
+    text = POINTS + "vt 0.25 0\nvt 0.75 0\nusemtl a\nf 1/1 2/1 3/1 4/1\nf 4/2 3/2 2/2 1/2\n" + aside
+    assert seen_from_both_sides(vsg.load(write(tmp_path / "a.obj", text))) == ["red", "blue"]
+
+
+def fine_sheet(cells=130):
+    """Its positions, the triangles of its front, and those of its back, which are cut the other way."""
+    x, y = np.meshgrid(*[np.linspace(-1, 1, cells + 1)] * 2)
+    quads = (np.arange(cells)[:, None] * (cells + 1) + np.arange(cells)).reshape(-1, 1) + np.array(
+        [0, 1, cells + 2, cells + 1]
+    )
+    positions = np.stack([x, y, 0 * x], axis=-1).reshape(-1, 3)
+    return positions, quads[:, FRONT].reshape(-1, 3), quads[:, BACK].reshape(-1, 3)
+
+
+@pytest.mark.parametrize("kind", ["obj materials", "obj texture", "obj colours", "ply", "trimesh"])
+def test_a_large_mesh_whose_sides_are_cut_differently(tmp_path, kind):
+    positions, front, back = fine_sheet()
+    assert len(front) + len(back) > HAND_MADE
+    faces, colors = np.vstack([front, back + len(positions)]), np.repeat([RED, BLUE], len(positions), axis=0)
+    mesh = trimesh.Trimesh(np.vstack([positions] * 2), faces, vertex_colors=colors, process=False)
+    if kind in ("obj materials", "obj texture"):
+        write(tmp_path / "a.png", picture([[RED, BLUE]]))
+        write(tmp_path / "a.mtl", "newmtl 1\nKd 1 0 0\nnewmtl 2\nKd 0 0 1\nnewmtl both\nmap_Kd a.png")
+        text = obj_text(positions, []) + "vt 0.25 0\nvt 0.75 0\n"
+        for n, side in (1, front), (2, back):
+            text += f"usemtl {n if kind == 'obj materials' else 'both'}\n"
+            text += "".join(f"f {a}/{n} {b}/{n} {c}/{n}\n" for a, b, c in (side + 1).tolist())
+        model = vsg.load(write(tmp_path / "a.obj", text))
+    elif kind == "trimesh":
+        model = from_trimesh(mesh)
+    else:
+        mesh.export(path := tmp_path / f"a.{kind[:3]}")
+        model = vsg.load(path)
+    assert seen_from_both_sides(model) == ["red", "blue"]
+
+
+def test_a_scan_is_spared_the_search():
+    ball = trimesh.creation.icosphere(6)
+    assert not may_be_backed(ball.vertices, ball.faces)
+    assert not may_be_backed(ball.triangles.reshape(-1, 3), np.arange(ball.faces.size).reshape(-1, 3), True)
 
 
 @pytest.mark.parametrize("divisions", [1, 6])

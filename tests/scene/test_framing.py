@@ -49,6 +49,28 @@ def test_strays_are_not_framed_but_are_in_the_bounds(renderer, strays):
     np.testing.assert_allclose(vsg.summarize(scene).bounds, box(ball(), strays), rtol=1e-6)
 
 
+@pytest.mark.parametrize("count", [1, 20, 5000])
+def test_zeros_in_a_cloud_on_a_map_cost_it_neither_the_frame_nor_its_millimetres(renderer, count):
+    points, zeros = 20 * ball() + [500_000, 5_300_000, 400], np.zeros((count, 3))
+    for parts in (zeros, points), (points, zeros), (points[:700], zeros, points[700:]):
+        scene = cloud(*parts)
+        np.testing.assert_allclose(scene.positions, np.vstack(parts), rtol=0, atol=1e-4)
+        np.testing.assert_allclose(renderer.extent(scene), box(points), rtol=0, atol=1e-3)
+        np.testing.assert_allclose(vsg.summarize(scene).extent, box(points), rtol=0, atol=1e-3)
+
+
+@pytest.mark.parametrize("stray", [(0, 0, 0), (0.25, 3, 1), (500_000, 5_000_000, 0), (1e30, 0, 0)])
+def test_a_stray_costs_a_mesh_on_a_map_no_precision(stray):
+    corners = TRIANGLE * 1.001 + [500_000.123, 5_300_000.456, 400]
+    draw = vsg.VertexIndexDraw([stray, *corners], [[1, 2, 3]])
+    np.testing.assert_allclose(draw.positions[1:], corners, rtol=0, atol=1e-4)
+
+
+def test_far_vertices_cost_a_bulk_near_zero_no_precision():
+    points = ball()
+    np.testing.assert_allclose(cloud([[5e6, 5e6, 0]] * 50, points).positions[50:], points, rtol=0, atol=1e-6)
+
+
 @pytest.mark.parametrize("keep", [True, False])
 def test_the_default_picture_is_that_of_the_bulk(renderer, keep):
     for spoilt, clean in [

@@ -1,17 +1,12 @@
 """The points that --eye and --target take: in the model's own coordinates, or in map coordinates."""
 
 import re
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
-from vsgpy import Model, summarize
+from vsgpy import Model
 from vsgpy.cli.parameters import Parsed, Vector, parse_point
-from vsgpy.io.geo.georeference import MapReference
-from vsgpy.io.geo.map_frame import EARTH, MapFrame
-from vsgpy.io.geo.site import NEARBY
-from vsgpy.io.geo.warping import sphere_round
 from vsgpy.scene.arrays import Array
 
 # As a click prints them. The commas, the unit and the system may be left out.
@@ -30,32 +25,11 @@ class GivenPoint(NamedTuple):
 
     def in_space_of(self, model: Model) -> Array:
         """Raises ValueError if the point cannot be related to the model."""
-        reference = model.georeference if isinstance(model.georeference, MapReference) else None
-        if self.is_geographic:
-            if reference is None or reference.space.why_local:
-                raise ValueError(
-                    "it does not say where on the Earth it is, so give x, y and z, not a latitude"
-                )
-            return MapReference(reference.space, None).from_map(self.numbers)
-        if reference is None:
+        if model.georeference is None and not self.is_geographic:
             return np.array(self.numbers)
-        if self.system is None:
-            return _likelier(np.array(self.numbers), reference, model)
-        named = MapFrame.named(self.system)
-        native = (reference.native or EARTH) if named.why_local else named
-        return MapReference(reference.space, native).from_map(self.numbers)
+        from vsgpy.io.geo.locating import locate  # here, since most models are on no map
 
-
-def _likelier(numbers: Array, reference: MapReference, model: Model) -> Array:
-    """Bare numbers are the model's own, unless they are far from it, and near it as map coordinates."""
-    if (extent := summarize(model).extent) is None:
-        return numbers
-    centre, radius = sphere_round(extent)
-    if np.linalg.norm(numbers - centre) > radius + NEARBY:
-        with suppress(ValueError):
-            if np.linalg.norm((point := reference.from_map(numbers)) - centre) < radius + NEARBY:
-                return point
-    return numbers
+        return locate(model, np.array(self.numbers), self.system, self.is_geographic)
 
 
 def _given_point(text: str) -> GivenPoint:

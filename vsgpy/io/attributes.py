@@ -14,8 +14,8 @@ def finite(values: Array) -> Array:
 
 
 def usable_normals(normals: Array) -> Array | None:
-    """None if all are zero, which is how some exporters say that there are none."""
-    normals = finite(normals)
+    """As float32. None if all are zero, which is how some exporters say that there are none."""
+    normals = normals.astype(np.float32, copy=False)
     return normals if normals[:1].any() or normals.any() else None
 
 

@@ -89,14 +89,21 @@ class Lines:
             starts, ends, initials = starts[filled], ends[filled], initials[filled]
         self._starts, self._ends = starts, ends
         self.initials: Array = initials | _LOWER_CASE  # leaves digits, signs and "#" as they are
+        self._by_initial: dict[int, tuple[Array, Array]] = {}  # rows, and their second bytes
 
     def __len__(self) -> int:
         return len(self._starts)
 
     def beginning_with(self, keyword: bytes) -> Array:
         """The rows whose first word is the lower-case `keyword`, in any case."""
-        rows = np.flatnonzero(self.initials == keyword[0])
-        for offset, letter in enumerate(keyword[1:], start=1):
+        if keyword[0] not in self._by_initial:
+            rows = np.flatnonzero(self.initials == keyword[0])
+            self._by_initial[keyword[0]] = rows, self._bytes[1:][self._starts[rows]]
+        rows, seconds = self._by_initial[keyword[0]]
+        if len(keyword) == 1:
+            return rows[seconds <= BLANK]
+        rows = rows[seconds | _LOWER_CASE == keyword[1]]
+        for offset, letter in enumerate(keyword[2:], start=2):
             rows = rows[self._bytes[offset:][self._starts[rows]] | _LOWER_CASE == letter]
         matching: Array = rows[self._bytes[len(keyword) :][self._starts[rows]] <= BLANK]
         return matching

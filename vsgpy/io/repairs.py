@@ -37,7 +37,7 @@ class Repairs:
     def __init__(self) -> None:
         self._counts = Counter[str]()
         self._places: set[str] = set()
-        self._has_positions = False
+        self.has_positions = False
 
     def __bool__(self) -> bool:
         return any(self._counts.values())
@@ -58,7 +58,7 @@ class Repairs:
     def positions(self, positions: Array) -> tuple[Array, Array | None]:
         """And the flags of `finite_rows`. The others move onto a usable one, so they widen no bounds."""
         flags = self.usable("position", positions)
-        self._has_positions |= bool(len(positions) if flags is None else flags.any())
+        self.has_positions |= bool(len(positions) if flags is None else flags.any())
         if flags is None:
             return positions, None
         return np.where(flags[:, None], positions, positions[flags.argmax()] if flags.any() else 0), flags
@@ -81,7 +81,7 @@ class Repairs:
 
     def report(self, source: Source) -> None:
         """Call it last. A file with nothing left to draw is refused."""
-        if self._counts["position"] and not self._has_positions:
+        if self._counts["position"] and not self.has_positions:
             raise source.error("", "each of its positions holds a value that is not a finite number")
         if self:
             source.warn(str(self), "Export it again if that matters")

@@ -12,11 +12,10 @@ import numpy as np
 from vsgpy.scene import Material
 from vsgpy.scene.arrays import Array
 
-# Triangles. A larger mesh is probably a scan: readers search it only if its faces have materials or colours
-# of their own, and then only for faces that were cut alike.
-HAND_MADE = 2**16
+HAND_MADE = 2**16  # triangles; a larger mesh is probably a scan, so a sample decides what is worth a search
 
 _MIX = np.int64(-0x61C8864680B583EB)
+_CANCELLED = 1e-3  # of the angles round a vertex
 _PLANE_STEPS = 997  # across a normal's range and the mesh's size; prime, so round numbers lie within a step
 
 
@@ -27,7 +26,7 @@ def back_to_back(positions: Array, triangles: Array, faces: Array | None = None)
     """
     if len(triangles) < 2:
         return None
-    first = _hashes((positions.astype(np.float64) + 0.0).view(np.int64))  # adding zero makes -0 into 0
+    first = _position_hashes(positions)
     second = _mixed(first)
     (p, q, r), (u, v, w) = first.take(triangles.T), second.take(triangles.T)
     outlines = p * (v - w) + q * (w - u) + r * (u - v)
@@ -37,9 +36,36 @@ def back_to_back(positions: Array, triangles: Array, faces: Array | None = None)
         )
     else:
         backed = _has_opposite(outlines)
-    if len(triangles) <= HAND_MADE and len(rest := np.flatnonzero(~backed & (outlines != 0))) > 2:
+    rest = np.flatnonzero(~backed & (outlines != 0))
+    if len(rest) > 2 and may_be_backed(positions, triangles[rest] if backed.any() else triangles):
         backed[rest] = _plane_cancels(positions[triangles[rest]].astype(np.float64), outlines[rest])
     return backed if backed.any() else None
+
+
+def may_be_backed(positions: Array, triangles: Array, own_vertices: bool = False) -> bool:
+    """Whether to call `back_to_back`. A large mesh is tested at one place in 256, chosen by its position.
+
+    own_vertices: the look is in the vertices, so sides that differ have a vertex each at the same place
+    """
+    if len(triangles) <= HAND_MADE:
+        return True
+    x, y, z = positions.T
+    keys = x * np.e + y * np.pi + z * np.euler_gamma
+    is_chosen = keys.view(np.uint8)[:: keys.itemsize] == 0
+    chosen = np.flatnonzero(is_chosen)
+    places, place_of = np.unique(_position_hashes(positions[chosen]), return_inverse=True)
+    if own_vertices and len(places) == len(chosen):
+        return False
+    rows, corners = np.divmod(np.flatnonzero(is_chosen.take(triangles)), 3)
+    vertices = triangles[rows[:, None], (corners[:, None] + np.arange(3)) % 3]
+    tip, left, right = positions[vertices.T].astype(np.float64)
+    normals = np.cross(left - tip, right - tip)
+    areas = np.linalg.norm(normals, axis=1)
+    angles = np.arctan2(areas, ((left - tip) * (right - tip)).sum(axis=1)) * (areas > 0)
+    # Weighted by their angles, the normals of the two sides cancel at a place, however the faces were cut.
+    owners = place_of[np.searchsorted(chosen, vertices[:, 0])]
+    sums = [np.bincount(owners, axis) for axis in normals.T * angles / np.where(areas, areas, 1)]
+    return bool((np.linalg.norm(sums, axis=0) < _CANCELLED * np.bincount(owners, angles)).any())
 
 
 class FrontSides:
@@ -78,6 +104,10 @@ def _plane_cancels(corners: Array, outlines: Array) -> Array:
     np.add.at(sums, plane_of, outlines)
     cancels: Array = sums[plane_of] == 0
     return cancels
+
+
+def _position_hashes(positions: Array) -> Array:
+    return _hashes((positions.astype(np.float64) + 0.0).view(np.int64))  # adding zero makes -0 into 0
 
 
 def _hashes(rows: Array) -> Array:

@@ -1,6 +1,5 @@
 """From trimesh's objects to a scene graph. They are known by their attributes, so trimesh is never imported."""
 
-import hashlib
 import warnings
 from typing import Any
 
@@ -11,7 +10,7 @@ from vsgpy.io.attributes import GREY, WHITE, top_left_uvs
 from vsgpy.io.images import rgba_of
 from vsgpy.io.polygons import segments, starts_of
 from vsgpy.io.repairs import Repairs, finite_rows, intact
-from vsgpy.io.sides import HAND_MADE, FrontSides, back_to_back
+from vsgpy.io.sides import FrontSides, back_to_back, may_be_backed
 from vsgpy.io.surfaces import alpha_mode_for, roughness_for
 from vsgpy.io.welding import groups
 from vsgpy.scene import Group, Material, MatrixTransform, Model, Node, Texture, VertexIndexDraw, Vertices
@@ -160,6 +159,8 @@ class _Converter:
         if image is None:
             return None
         if id(image) not in self._textures:
+            import hashlib  # loading OpenSSL would slow the start of every program
+
             pixels = rgba_of(image)
             key = pixels.shape, hashlib.sha256(pixels.data).digest()
             if key not in self._by_content:
@@ -173,14 +174,15 @@ def _backed_faces(meshes: list[Any]) -> list[Array]:
     counts, backed = [len(mesh.faces) for mesh in meshes], None
     filled = [mesh for mesh in meshes if len(mesh.faces)]
     kinds = [mesh.visual.kind for mesh in filled if mesh.visual.kind]
-    if len(kinds) > 1 or "face" in kinds or (kinds and sum(counts) <= HAND_MADE):
+    if kinds:
         starts = starts_of(np.array([len(mesh.vertices) for mesh in filled]))
         faces = np.concatenate([mesh.faces + start for mesh, start in zip(filled, starts, strict=True)])
+        positions = np.concatenate([mesh.vertices for mesh in filled])
         with np.errstate(all="ignore"):
-            backed = back_to_back(np.concatenate([mesh.vertices for mesh in filled]), faces)
-    return np.split(np.zeros(sum(counts), bool) if backed is None else backed, np.cumsum(counts, dtype=int))[
-        :-1
-    ]
+            if len(kinds) > 1 or "face" in kinds or may_be_backed(positions, faces, own_vertices=True):
+                backed = back_to_back(positions, faces)
+    flags = np.zeros(sum(counts), bool) if backed is None else backed
+    return np.split(flags, np.cumsum(counts, dtype=int))[:-1]
 
 
 def _path(path: Any, name: str, repairs: Repairs) -> Node:

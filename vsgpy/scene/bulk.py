@@ -1,5 +1,6 @@
 """The box that a default camera frames, found from the world-space boxes that a renderer already has."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -17,17 +18,39 @@ def bulk_of(boxes: Array, placed: Placed) -> Array:
 
     placed: from the numbers of some boxes to their draws and their (k, 4, 4) world matrices
 
-    Only the outermost draws are measured, so an ordinary scene costs six of them whatever its size.
+    Only the outermost draws are measured, so an ordinary scene costs six of them and one pass over its boxes.
     """
+    if not boxes.size:
+        return np.full((6, 1), np.nan)
+    outermost = [*map(_lowest, boxes[:3]), *map(_highest, boxes[3:])]
+    whole = boxes[range(6), outermost][:, None]
+    if np.isnan(whole[0, 0]) or all(draw.bulk_box() is None for draw in placed(_distinct(outermost))[0]):
+        return whole
+    return _shrunk(boxes, placed)
+
+
+def _lowest(values: Array) -> int:
+    index = values.argmin()  # the first NaN, if there is one
+    return int((values == np.fmin.reduce(values)).argmax() if math.isnan(values[index]) else index)
+
+
+def _highest(values: Array) -> int:
+    index = values.argmax()
+    return int((values == np.fmax.reduce(values)).argmax() if math.isnan(values[index]) else index)
+
+
+def _distinct(numbers: list[int]) -> Array:
+    return np.array(sorted(set(numbers)))  # np.unique would import numpy.ma, which takes 10 ms
+
+
+def _shrunk(boxes: Array, placed: Placed) -> Array:
     reach = np.fmax(boxes * _OUTWARD, -np.inf)
     settled, depth = reach[0] == -np.inf, 0
-    if settled.all():
-        return np.full((6, 1), np.nan)
     while not settled[outermost := reach.argmax(axis=1)].all():
         if depth:  # those behind may shrink too, so each round looks deeper
             behind = np.argpartition(-reach, min(depth, len(settled) - 1), axis=1)[:, :depth]
             outermost = np.append(outermost, behind)
-        numbers = np.unique(outermost[~settled[outermost]])
+        numbers = _distinct(outermost[~settled[outermost]].tolist())
         draws, matrices = placed(numbers)
         bulks = [draw.bulk_box() for draw in draws]
         if shrunk := [index for index, bulk in enumerate(bulks) if bulk is not None]:

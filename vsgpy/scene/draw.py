@@ -42,12 +42,14 @@ class VertexIndexDraw(Node):
         "_instances",
         "_keep_host_copy",
         "_material",
+        "_used_count",
         "_vertices",
     )
 
     _bulk: tuple[int, Array | None] | None  # the version of the vertices that was measured, and the result
     _index_count: int | None
     _indices: Array | None
+    _used_count: int | None  # of distinct vertices; kept, so that moving vertices costs no pass over indices
 
     def __init__(
         self,
@@ -255,13 +257,14 @@ class VertexIndexDraw(Node):
 
     def _used(self, positions: Array) -> Array:
         """The rows that an index uses, perhaps with repeats: the very same array if that is all of them."""
-        if self._index_count is None:
+        if self._index_count is None or self._used_count == len(positions):
             return positions
         if self._index_count < len(positions):
             return positions[self.packed_indices]
         used = np.zeros(len(positions), bool)
         used[self.packed_indices] = True
-        return positions if used.all() else positions[used]
+        self._used_count = int(np.count_nonzero(used))
+        return positions if self._used_count == len(positions) else positions[used]
 
     def _bulk_at_rest(self) -> Array | None:
         vertices = self._vertices
@@ -279,6 +282,7 @@ class VertexIndexDraw(Node):
         self._bulk = None
         self._indices = _NO_INDICES if indices is None else indices
         self._index_count = None if indices is None else len(indices)
+        self._used_count = None
         if reach > self._vertices.required_count:
             self._vertices.required_count = reach
 
@@ -290,6 +294,7 @@ class VertexIndexDraw(Node):
         self._vertices.shared = True  # a shallow copy does share them
         self._vertices.keepers += bool(self._keep_host_copy)
         self.instances = self._instances  # unpickled arrays are writable
+        self._used_count = None
 
 
 def gather(draws: Sequence[Any], name: str) -> list[Any]:

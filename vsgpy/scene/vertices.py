@@ -286,11 +286,20 @@ def _local_positions(packed: Array) -> Array:
 def _local_origin(positions: Array) -> Array:
     if not len(positions) or (positions.dtype.kind == "f" and positions.dtype.itemsize <= 4):
         return NO_ORIGIN
-    first, last = positions[0].tolist(), positions[-1].tolist()
-    if max(map(abs, first)) <= _FAR * max(abs(a - b) for a, b in zip(first, last, strict=True)):
+    sample = positions[:: len(positions) // 512 | 1].astype(np.float64, copy=False)
+    is_coarse = np.vdot(sample, sample) > _COARSE**2 * len(sample)
+    (x, y, z), (a, b, c) = positions[0].tolist(), positions[-1].tolist()
+    if not is_coarse and max(abs(x), abs(y), abs(z)) <= _FAR * max(abs(x - a), abs(y - b), abs(z - c)):
         return NO_ORIGIN  # two vertices show that it is near, which spares measuring it
     require_finite(positions, "positions")
     low, high = box_of(positions)
+    if is_coarse and (high / 2 - low / 2).max() > _COARSE / 2:
+        # Strays may have stretched the box. Scanners write many at zero, which a rounded origin keeps exact.
+        placed = sample[sample.any(axis=1)].clip(-_FLOAT32_MAX, _FLOAT32_MAX)
+        middle = np.sort(placed, axis=0)[len(placed) // 2]
+        spread = np.sort(np.abs(placed - middle).max(axis=1))[len(placed) // 2]
+        if len(placed) > 2 and np.abs(middle).max() > max(_COARSE, 2 * _FAR * spread):
+            return read_only(middle.astype(np.float32).astype(np.float64))
     centre = low / 2 + high / 2
     return read_only(centre) if np.abs(centre).max() / _FAR > (high / 2 - low / 2).max() * 2 else NO_ORIGIN
 

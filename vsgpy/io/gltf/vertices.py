@@ -1,7 +1,9 @@
 """The vertices of primitives."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
+from vsgpy.io.attributes import usable_normals
 from vsgpy.io.gltf.geometry import Geometry
 from vsgpy.io.gltf.materials import Surface
 from vsgpy.scene import Vertices
@@ -36,13 +38,20 @@ class VertexSets:
 
 def _vertices(geometry: Geometry, names: list[str], uv_names: list[str]) -> VertexSet:
     repairs = geometry.attributes.repairs
-    positions, usable = repairs.positions(geometry.floats("POSITION", "VEC3"))
-    normals = repairs.normals(geometry.floats("NORMAL", "VEC3"), usable) if "NORMAL" in names else None
+    positions = geometry.floats("POSITION", "VEC3")
+    normals = geometry.floats("NORMAL", "VEC3") if "NORMAL" in names else None
+    uv_sets = [geometry.floats(name, "VEC2") for name in uv_names]
+    if "COLOR_0" not in names and "TANGENT" not in names and len(uv_sets) < 2:
+        with suppress(ValueError):  # `Vertices` checks them, which spares a clean file a second pass
+            vertices = Vertices(positions, None if normals is None else usable_normals(normals), *uv_sets)
+            repairs.has_positions |= bool(vertices.count)
+            return VertexSet(vertices, None)
+    positions, usable = repairs.positions(positions)
+    normals = None if normals is None else repairs.normals(normals, usable)
     colors = tangents = None
     if "COLOR_0" in names:
         colors = _srgb(repairs.filled("colour", geometry.floats("COLOR_0", "VEC3", "VEC4"), 1, usable))
-    uv_sets = (repairs.filled("uv", geometry.floats(name, "VEC2"), 0, usable) for name in uv_names)
-    uvs, uvs2, *_ = *uv_sets, None, None
+    uvs, uvs2, *_ = *(repairs.filled("uv", each, 0, usable) for each in uv_sets), None, None
     if "TANGENT" in names and normals is not None:
         given = repairs.filled("tangent", geometry.floats("TANGENT", "VEC4"), 0, usable)
         tangents = given if given[:, :3].any() else None

@@ -34,6 +34,10 @@ class Libraries:
             (self._definitions[b""],) = self._definitions.values()
         self._in_lower_case = {name.lower(): value for name, value in self._definitions.items()}
 
+    @property
+    def has_maps(self) -> bool:
+        return any(definition.maps for definition in self._definitions.values())
+
     def definition(self, name: bytes) -> Definition:
         for spelling in (name, name.split(b" #")[0], name.strip(b'"'), b'"%b"' % name):
             if found := self._definitions.get(spelling) or self._in_lower_case.get(spelling.lower()):

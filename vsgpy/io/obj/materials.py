@@ -36,11 +36,8 @@ class Surface(NamedTuple):
 
 
 class Materials:
-    """names_any: whether the model has a `usemtl`"""
-
-    def __init__(self, source: Source, library_statements: list[bytes], names_any: bool) -> None:
-        self._source, self._maps = source, Maps(source)
-        self._libraries = Libraries(source, library_statements, names_any)
+    def __init__(self, source: Source, libraries: Libraries) -> None:
+        self._source, self._maps, self._libraries = source, Maps(source), libraries
         self._surfaces: dict[Use, Surface] = {}
         self._named: dict[tuple[str, ...], None] = {}  # the files of the maps of the materials in use
 

@@ -8,13 +8,14 @@ import numpy as np
 
 from vsgpy.io.attributes import top_left_uvs, usable_normals
 from vsgpy.io.lines import Lines
+from vsgpy.io.obj.libraries import Libraries
 from vsgpy.io.obj.materials import Materials, Use
 from vsgpy.io.obj.smoothing import smooth_normals, smoothing_groups
 from vsgpy.io.obj.statements import ABSENT, Elements, Pools, read_elements, read_pools
 from vsgpy.io.polygons import segments, triangulate
 from vsgpy.io.printable import plain, quoted
 from vsgpy.io.repairs import Repairs
-from vsgpy.io.sides import HAND_MADE, back_to_back
+from vsgpy.io.sides import back_to_back, may_be_backed
 from vsgpy.io.source import Source
 from vsgpy.io.welding import groups, weld
 from vsgpy.scene import Group, Model, Node, VertexIndexDraw
@@ -56,7 +57,9 @@ def read(source: Source) -> Model:
     repairs = Repairs()
     pools = read_pools(lines, repairs)
     elements = {topology: read_elements(lines, keyword, pools) for keyword, topology in _TOPOLOGIES.items()}
-    cutter = _Cutter(lines, pools)
+    statements = [lines.after_keyword(row) for row in lines.beginning_with(b"mtllib")]
+    libraries = Libraries(source, statements, any(map(lines.after_keyword, lines.beginning_with(b"usemtl"))))
+    cutter = _Cutter(lines, pools, libraries.has_maps)
     pieces = [piece for kind, each in elements.items() if each for piece in cutter.pieces(each, kind)]
     pools = cutter.pools
     free_form = np.concatenate([lines.beginning_with(b"surf"), lines.beginning_with(b"curv")])
@@ -70,8 +73,7 @@ def read(source: Source) -> Model:
     _warn_of_unknown(source, lines, [*pools.rows, *(each.rows for each in elements.values() if each)])
     if not pieces and (pools.usable_positions is None or not any(elements.values())):
         pieces = [_point_cloud(pools)]
-    libraries = [lines.after_keyword(row) for row in lines.beginning_with(b"mtllib")]
-    materials = Materials(source, libraries, any(piece.state.material for piece in pieces))
+    materials = Materials(source, libraries)
     materials.expect(piece.state.material for piece in pieces if piece.uvs is not None)
     objects: dict[bytes, list[Node]] = {}
     for piece in pieces:
@@ -120,8 +122,8 @@ def _states(lines: Lines) -> tuple[Array, Array, list[_State]]:
 class _Cutter:
     """Cuts elements into pieces. `pools` gains the normals of smoothing groups."""
 
-    def __init__(self, lines: Lines, pools: Pools) -> None:
-        self._lines, self.pools = lines, pools
+    def __init__(self, lines: Lines, pools: Pools, has_maps: bool) -> None:
+        self._lines, self.pools, self._has_maps = lines, pools, has_maps
         self._change_rows, self._sequence, self._states = _states(lines)
 
     def pieces(self, elements: Elements, topology: Topology) -> Iterator[_Piece]:
@@ -141,7 +143,8 @@ class _Cutter:
         spans = np.diff(np.searchsorted(rows, self._change_rows), prepend=0, append=len(rows))
         keys = np.repeat(self._sequence * _FORMS, spans)
         if topology == "triangles":
-            if (backed := self._backed(positions, rows, keys // _FORMS, uvs is not None)) is not None:
+            is_mapped = self._has_maps and uvs is not None
+            if (backed := self._backed(positions, rows, self._sequence[spans > 0], is_mapped)) is not None:
                 keys += _BACKED * backed
             normals = self._smoothed(positions, normals, rows, keys)
         for flag, column in ((_HAS_UVS, uvs), (_HAS_NORMALS, normals)):
@@ -157,16 +160,13 @@ class _Cutter:
                 bool(key & _BACKED),
             )
 
-    def _backed(self, triangles: Array, rows: Array, states: Array, has_uvs: bool) -> Array | None:
+    def _backed(self, triangles: Array, rows: Array, states: Array, is_mapped: bool) -> Array | None:
         """Flags for the triangles that have a face behind them, if that may look different."""
-        if len({state.material for state in self._states} - {b""}) > 1:
-            return back_to_back(self.pools.positions, triangles, rows)
-        if len(triangles) > HAND_MADE or not (has_uvs or self.pools.colors is not None):
-            return None
-        if (backed := back_to_back(self.pools.positions, triangles, rows)) is not None:
-            # With one material, a few such faces in a group are debris, and not worth a draw.
-            backed &= (2 * np.bincount(states, backed) >= np.bincount(states))[states]
-        return backed
+        positions, has_colors = self.pools.positions, self.pools.colors is not None
+        sides_may_differ = len({self._states[number].material for number in states.tolist()}) > 1 or (
+            (is_mapped or has_colors) and may_be_backed(positions, triangles, own_vertices=not is_mapped)
+        )
+        return back_to_back(positions, triangles, rows) if sides_may_differ else None
 
     def _smoothed(self, triangles: Array, normals: Array | None, rows: Array, keys: Array) -> Array | None:
         """`normals`, with new ones for the triangles that lack them and are in a smoothing group."""

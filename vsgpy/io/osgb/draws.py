@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vsgpy.io.attributes import color_bytes, top_left_uvs, usable_normals
+from vsgpy.io.attributes import color_bytes, finite, top_left_uvs, usable_normals
 from vsgpy.io.osgb.looks import Look
 from vsgpy.io.osgb.primitives import assemble
 from vsgpy.io.osgb.records import OVERALL, PER_SET, PER_VERTEX, Mesh, VertexArray
@@ -21,7 +21,7 @@ def draws_of(source: Source, mesh: Mesh, look: Look, name: str) -> list[VertexIn
         raise source.error("", f"a geometry has {count} vertices but {len(look.uvs)} texture coordinates")
     uvs = None if look.uvs is None else top_left_uvs(look.uvs[:count])
     normals = None if look.material.unlit else _per_vertex(mesh.normals, count)
-    normals = None if normals is None else usable_normals(normals[:, :3])
+    normals = None if normals is None else usable_normals(finite(normals[:, :3]))
     colors = mesh.colors if look.uses_colors else None
     parts = [(mesh.sets, colors)]
     if colors is not None and colors.binding == PER_SET and len(colors.values) >= len(mesh.sets):

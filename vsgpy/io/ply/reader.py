@@ -18,7 +18,7 @@ from vsgpy.io.ply.text_body import read_text_body
 from vsgpy.io.polygons import segments, spans, starts_of, strip_triangles, triangulate
 from vsgpy.io.printable import plain, quoted
 from vsgpy.io.repairs import Repairs, intact
-from vsgpy.io.sides import HAND_MADE, back_to_back
+from vsgpy.io.sides import back_to_back, may_be_backed
 from vsgpy.io.source import Source
 from vsgpy.io.surfaces import alpha_mode_for, never_invisible
 from vsgpy.io.welding import groups, weld
@@ -125,7 +125,10 @@ class _Builder:
             colors = None  # vertex colours that vary say more
         has_own_looks = not (uvs is None and colors is None and numbers is None)
         has_looks = has_own_looks or points.colors is not None or points.uvs is not None
-        sides_may_differ = colors is not None or (has_looks and len(indices) <= 3 * HAND_MADE)
+        sides_may_differ = colors is not None or (
+            has_looks
+            and may_be_backed(points.positions, indices.reshape(-1, 3), own_vertices=not has_own_looks)
+        )
         if not has_own_looks and not sides_may_differ:
             yield from self._indexed(indices, "triangles")
             return
