@@ -53,6 +53,23 @@ class _Piece(NamedTuple):
 
 
 def read(source: Source) -> Model:
+    pools, pieces, libraries = _parse(source)
+    materials = Materials(source, libraries)
+    materials.expect(piece.state.material for piece in pieces if piece.uvs is not None)
+    objects: dict[bytes, list[Node]] = {}
+    for piece in pieces:
+        objects.setdefault(piece.state.object, []).append(_draw(source, piece, pools, materials))
+        source.progress(0.9)
+    materials.finish()
+    root = Model(
+        [*objects.pop(b"", []), *(Group(draws, name=plain(name)) for name, draws in objects.items())]
+    )
+    root.up = Y_UP
+    return root
+
+
+def _parse(source: Source) -> tuple[Pools, list[_Piece], Libraries]:
+    """The text and its lines are freed on return, so the draws can take their memory."""
     lines = Lines(source, source.read(), reflow=_join_continued)
     repairs = Repairs()
     pools = read_pools(lines, repairs)
@@ -73,18 +90,7 @@ def read(source: Source) -> Model:
     _warn_of_unknown(source, lines, [*pools.rows, *(each.rows for each in elements.values() if each)])
     if not pieces and (pools.usable_positions is None or not any(elements.values())):
         pieces = [_point_cloud(pools)]
-    materials = Materials(source, libraries)
-    materials.expect(piece.state.material for piece in pieces if piece.uvs is not None)
-    objects: dict[bytes, list[Node]] = {}
-    for piece in pieces:
-        objects.setdefault(piece.state.object, []).append(_draw(source, piece, pools, materials))
-        source.progress(0.9)
-    materials.finish()
-    root = Model(
-        [*objects.pop(b"", []), *(Group(draws, name=plain(name)) for name, draws in objects.items())]
-    )
-    root.up = Y_UP
-    return root
+    return pools, pieces, libraries
 
 
 def _join_continued(text: bytes) -> bytes:
