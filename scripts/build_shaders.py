@@ -8,42 +8,22 @@ import hashlib
 import json
 import subprocess
 import sys
-from itertools import product
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 MANIFEST = "shaders/manifest.json"
 FLAGS = ["-O", "-Werror", "--target-env=vulkan1.1", "-Ishaders"]
-
-# A variant's file name has the values of its defines, in this order.
-VARIANTS = {
-    "surface.vert": ("NORMALS", "COLORS", "MAPS", "GLOWS", "DEFORMS"),
-    "surface.frag": ("NORMALS", "COLORS", "MAPS", "GLOWS"),
-    "measure.vert": ("NORMALS", "MAPS", "DEFORMS"),
-    "measure.frag": ("DEPTHS", "NORMALS", "IDS", "MAPS"),
-}
-
-
-def is_needed(defines):
-    if defines["MAPS"] == "2":  # the normal map's scale rides with the emissive colour
-        return defines["GLOWS"] == "1"
-    return "IDS" not in defines or "1" in (defines["DEPTHS"], defines["NORMALS"], defines["IDS"])
+SHIPPED = "vsgpy/shaders"
+INTERFACE = "vsgpy.glsl"
 
 
 def builds(root):
-    """{output: glslc arguments}, with paths relative to the root."""
-    jobs = {}
-    for source, names in VARIANTS.items():
-        for values in product(*("012" if name == "MAPS" and "GLOWS" in names else "01" for name in names)):
-            defines = dict(zip(names, values, strict=True))
-            if is_needed(defines):
-                stem, stage = source.split(".")
-                output = f"vsgpy/compile/spirv/{stem}{''.join(values)}.{stage}.spv"
-                jobs[output] = [
-                    *FLAGS,
-                    *(f"-D{name}={value}" for name, value in defines.items()),
-                    f"shaders/{source}",
-                ]
+    """{output: glslc arguments}, with paths relative to the root. Each shader makes one file."""
+    jobs = {
+        f"{SHIPPED}/{source.name}.spv": [*FLAGS, f"shaders/{source.name}"]
+        for source in sorted(root.glob("shaders/*"))
+        if source.suffix in (".vert", ".frag", ".comp")
+    }
     for source in sorted(root.glob("examples/shaders/*.vert")) + sorted(root.glob("examples/shaders/*.frag")):
         name = source.relative_to(root).as_posix()
         jobs[f"{name}.spv"] = [*FLAGS, name]
@@ -61,6 +41,7 @@ def fingerprints(root):
         if (root / output).exists():
             digest.update((root / output).read_bytes())
         prints[output] = digest.hexdigest()
+    prints[INTERFACE] = hashlib.sha256((root / SHIPPED / INTERFACE).read_text().encode()).hexdigest()
     return prints
 
 
@@ -72,11 +53,18 @@ def stale(root):
 
 
 def build(root):
-    for old in root.glob("vsgpy/compile/spirv/*.spv"):
+    """Nothing is replaced until everything has compiled."""
+    made = {
+        root / output: subprocess.run(
+            ["glslc", *arguments, "-o", "-"], cwd=root, check=True, stdout=subprocess.PIPE
+        ).stdout
+        for output, arguments in builds(root).items()
+    }
+    made[root / SHIPPED / INTERFACE] = (root / "shaders" / INTERFACE).read_bytes()
+    for old in (root / SHIPPED).glob("*.spv"):
         old.unlink()
-    for output, arguments in builds(root).items():
-        (root / output).parent.mkdir(exist_ok=True)
-        subprocess.run(["glslc", *arguments, "-o", output], cwd=root, check=True)
+    for path, data in made.items():
+        path.write_bytes(data)
     (root / MANIFEST).write_text(json.dumps(fingerprints(root), indent=1) + "\n")
 
 

@@ -7,10 +7,10 @@ vec4 item(sampler2D list, int index) {
     return texelFetch(list, ivec2(index & 4095, index >> 12), 0);
 }
 
-void deform(inout vec3 position, inout vec3 normal, inout vec3 tangent) {
+void deform(inout vec3 position, inout vec3 normal, inout vec4 tangent) {
     ivec4 header = ivec4(item(deform_pose, 0));
     int sets = header.x, targets = header.y, kinds = header.z, first_weight = header.w;
-    int row = (gl_VertexIndex - batch.first_vertex) * (2 * sets + targets * kinds);
+    int row = (gl_VertexIndex - draw.first_vertex) * (2 * sets + targets * kinds);
 
     for (int target = 0; target < targets; ++target) {
         float weight = item(deform_pose, first_weight + target).x;
@@ -18,7 +18,7 @@ void deform(inout vec3 position, inout vec3 normal, inout vec3 tangent) {
         int offsets = row + 2 * sets + target * kinds;
         position += weight * item(deform_table, offsets).xyz;
         if (kinds > 1) normal += weight * item(deform_table, offsets + 1).xyz;
-        if (kinds > 2) tangent += weight * item(deform_table, offsets + 2).xyz;
+        if (kinds > 2) tangent.xyz += weight * item(deform_table, offsets + 2).xyz;
     }
     if (sets == 0) return;
 
@@ -33,8 +33,9 @@ void deform(inout vec3 position, inout vec3 normal, inout vec3 tangent) {
         }
     }
     position = world_direction(position, x, y, z) + vec3(x.w, y.w, z.w);
-    tangent = world_direction(tangent, x, y, z);
     vec3 across = cross(y.xyz, z.xyz);
+    float handedness = dot(across, x.xyz) < 0.0 ? -1.0 : 1.0;
+    tangent = vec4(world_direction(tangent.xyz, x, y, z), tangent.w * handedness);
     normal = vec3(dot(across, normal), dot(cross(z.xyz, x.xyz), normal), dot(cross(x.xyz, y.xyz), normal));
-    normal = tamed(dot(across, x.xyz) < 0.0 ? -normal : normal);
+    normal = tamed(normal * handedness);
 }

@@ -8,10 +8,18 @@ from vsgpy.compile import CompileManager, CompileTraversal, Context, MemoryOptio
 from vsgpy.errors import DeviceError, Error, HostCopyError, LoadError, LoadWarning, OutOfMemoryError
 from vsgpy.gpu.opening import open_device
 from vsgpy.gpu.protocol import Device
-from vsgpy.io import from_trimesh, load, register_reader
+from vsgpy.io import load, register_reader
 from vsgpy.memory import BufferInfo, MemoryBufferPools
 from vsgpy.paging import DatabasePager
-from vsgpy.record import CommandGraph, Framebuffer, RecordAndSubmitTask, Recording
+from vsgpy.record import (
+    CommandGraph,
+    Framebuffer,
+    Pass,
+    PassRecording,
+    RecordAndSubmitTask,
+    Recording,
+    TransientImage,
+)
 from vsgpy.scene import (
     LOD,
     AmbientLight,
@@ -52,11 +60,13 @@ from vsgpy.scene import (
     summarize,
     translate,
 )
+from vsgpy.shaders import shader_include_dir
 from vsgpy.transfer import TransferTask
-from vsgpy.ui import OrbitControls, TerrainControls, Window, show
 
 if TYPE_CHECKING:
     from vsgpy.gpu.mock import MockDevice
+    from vsgpy.io import from_trimesh
+    from vsgpy.ui import OrbitControls, TerrainControls, Window, show
 
 __all__ = [
     "LOD",
@@ -97,6 +107,8 @@ __all__ = [
     "OrbitControls",
     "OutOfMemoryError",
     "PagedLOD",
+    "Pass",
+    "PassRecording",
     "PointLight",
     "RecordAndSubmitTask",
     "Recording",
@@ -113,6 +125,7 @@ __all__ = [
     "Texture",
     "TransferTask",
     "TransformSet",
+    "TransientImage",
     "UvMapping",
     "VertexIndexDraw",
     "Vertices",
@@ -127,14 +140,22 @@ __all__ = [
     "register_reader",
     "rotate",
     "scale",
+    "shader_include_dir",
     "show",
     "summarize",
     "translate",
 ]
 
 
+# Imported on first use, so that a program that only renders does not wait for them.
+_LATE = {
+    "MockDevice": "vsgpy.gpu.mock",
+    "from_trimesh": "vsgpy.io",
+    **dict.fromkeys(("OrbitControls", "TerrainControls", "Window", "show"), "vsgpy.ui"),
+}
+
+
 def __getattr__(name: str) -> Any:
-    # Only tests need the mock, so other programs do not wait for it to import.
-    if name == "MockDevice":
-        return import_module("vsgpy.gpu.mock").MockDevice
+    if name in _LATE:
+        return getattr(import_module(_LATE[name]), name)
     raise AttributeError(f"module 'vsgpy' has no attribute {name!r}")

@@ -35,7 +35,19 @@ def test_rendering_a_plain_model_loads_nothing_that_it_does_not_use(model, tmp_p
     program = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import vsgpy.__main__"
     modules = set(succeeded(python("-c", program, "render", model, "-o", tmp_path / "out.png")).split())
     assert "vsgpy.cli.render" in modules
-    assert not {"httpx", "numpy.ma", "pyproj", "vsgpy.io.geo", "vsgpy.io.tiles"} & modules
+    assert (
+        not {
+            "hashlib",
+            "httpx",
+            "numpy.ma",
+            "pyproj",
+            "vsgpy.batch",
+            "vsgpy.ui",
+            "vsgpy.io.geo",
+            "vsgpy.io.tiles",
+        }
+        & modules
+    )
 
 
 def test_render_writes_the_picture(model, tmp_path):

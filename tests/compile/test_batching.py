@@ -129,8 +129,8 @@ def test_a_few_edits_to_a_large_scene_neither_sort_nor_list_it_again(mock):
     view = vsg.View(scene, looking_from(0))
     with vsg.Framebuffer(8, 8, 1, mock) as target, vsg.Viewer(vsg.CommandGraph(target, view)) as viewer:
         viewer.frame()
-        (recorder,) = next(iter(viewer.tasks[0].recorders.values()))
-        settled, listed = recorder.context.layers.settled, recorder._settled
+        (recorder,) = viewer.tasks[0].recorders[0].views
+        settled, listed = recorder.scene.draw_order.settled, recorder.visible.lists[0]
         for step in range(12):
             scene.remove(nodes.pop(-1 if step < 3 else rng.integers(len(nodes))))
             if step % 3 == 2:
@@ -142,7 +142,9 @@ def test_a_few_edits_to_a_large_scene_neither_sort_nor_list_it_again(mock):
                 drawn = sorted(draw.matrix[:3, 3].tolist() for draw in mock.drawn())
                 assert drawn == sorted(node.matrix[:3, 3].tolist() for node in nodes)
                 assert viewer.stats.triangles == 2 * len(nodes)
-        assert recorder.context.layers.settled is settled and recorder._settled is listed
+        assert (
+            recorder.scene.draw_order.settled is settled is not None and recorder.visible.lists[0] is listed
+        )
 
 
 def test_a_frame_in_which_only_the_camera_moved_is_not_recorded_again(vulkan):

@@ -65,7 +65,7 @@ def test_rule_2_two_views_on_one_device_upload_once(viewer_of):
     viewer = viewer_of(vsg.View(scene, FRONT), vsg.View(scene, FRONT))
     viewer.frame()
     assert viewer.stats.used_bytes == QUAD_BYTES and viewer.stats.triangles == 4
-    assert viewer.stats.uploaded_bytes == QUAD_BYTES + 2 * ROW_BYTES
+    assert viewer.stats.uploaded_bytes == QUAD_BYTES + ROW_BYTES
 
 
 def test_rule_2_two_devices_upload_once_each(viewer_of, mock):

@@ -9,7 +9,7 @@ import vsgpy as vsg
 from tests.memory.scenes import MIB
 from vsgpy.gpu.mock import PROFILES
 from vsgpy.gpu.types import BufferUsage, Format, ImageSpec, ImageUsage, Requirements
-from vsgpy.memory.allocation import HostBuffer, Need, OwnedBuffer, OwnedImage, allocate
+from vsgpy.memory.allocation import HostBuffer, Need, OwnedBuffer, OwnedImages, allocate
 
 IMAGE = ImageSpec(4, 4, Format.RGBA8_SRGB, ImageUsage.SAMPLED)
 
@@ -21,9 +21,10 @@ IMAGE = ImageSpec(4, 4, Format.RGBA8_SRGB, ImageUsage.SAMPLED)
 def test_each_need_gets_the_best_type_that_its_resource_allows(profile, geometry, upload, readback, image):
     with vsg.MockDevice(profile) as device:
         made = [OwnedBuffer(device, 100, BufferUsage.VERTEX, need) for need in Need]
-        made.append(OwnedImage(device, IMAGE))
-        assert [owned.memory.type_index for owned in made] == [geometry, upload, readback, image]
-        for owned in made:
+        images = OwnedImages(device, [IMAGE, IMAGE])
+        memories = [owned.memory for owned in made] + images.memories
+        assert [memory.type_index for memory in memories] == [geometry, upload, readback, image]
+        for owned in *made, images:
             owned.destroy()
 
 

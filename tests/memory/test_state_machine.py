@@ -11,7 +11,7 @@ import vsgpy as vsg
 from tests.memory.edits import EDITS, Editor
 from tests.memory.scenes import PROFILES, UPLOADS
 from tests.memory.walk import EVERYTHING, assert_draws, decoded, walked
-from vsgpy.compile.layers import SETTLING_COUNT
+from vsgpy.compile.draw_order import SETTLING_COUNT
 
 SETTINGS = settings(
     max_examples=6,
@@ -127,7 +127,7 @@ class Pipeline(RuleBasedStateMachine):
     "settling_count", [SETTLING_COUNT, 3]
 )  # with 3, small scenes are layered as large ones are
 def test_every_frame_draws_what_a_walk_of_the_graph_finds(profile, upload, settling_count, monkeypatch):
-    monkeypatch.setattr("vsgpy.compile.layers.SETTLING_COUNT", settling_count)
+    monkeypatch.setattr("vsgpy.compile.draw_order.SETTLING_COUNT", settling_count)
 
     def machine():
         return Pipeline(profile, upload)

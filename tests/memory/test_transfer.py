@@ -98,7 +98,10 @@ def test_a_submission_that_staged_nothing_frees_no_later_bytes(mock):
 def test_a_thousand_meshes_are_one_region_of_one_copy_on_the_transfer_queue(mock, copies):
     with viewing(mock, vsg.Group([mesh(120) for _ in range(1000)])) as viewer:
         viewer.frame()
-        assert copies == [(mock.transfer_queue.family, 1), (mock.queue.family, 1)]  # then the draw table
+        assert copies == [
+            (mock.transfer_queue.family, 1),
+            (mock.queue.family, 2),
+        ]  # then the draw table's two arrays
         assert mock.submit_count == 3
 
 

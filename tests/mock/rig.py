@@ -5,19 +5,27 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
+from vsgpy.gpu.descriptors import (
+    Attachment,
+    Attribute,
+    BindGroupLayout,
+    Binding,
+    BufferRange,
+    FramebufferSpec,
+    PassSpec,
+    PipelineSpec,
+    SampledImage,
+)
 from vsgpy.gpu.mock import MisuseError, MockDevice
 from vsgpy.gpu.types import (
     REGION,
     UNIFORM_BYTES,
-    Attribute,
     BufferUsage,
     Format,
     ImageSpec,
     ImageUsage,
     Layout,
     MemoryFlags,
-    PassSpec,
-    PipelineSpec,
     Rect,
     SamplerSpec,
 )
@@ -25,7 +33,8 @@ from vsgpy.gpu.types import (
 COPY = BufferUsage.TRANSFER_SRC | BufferUsage.TRANSFER_DST
 ANY_USE = COPY | BufferUsage.VERTEX | BufferUsage.INDEX | BufferUsage.INDIRECT | BufferUsage.UNIFORM
 TEXTURE = ImageUsage.TRANSFER_SRC | ImageUsage.TRANSFER_DST | ImageUsage.SAMPLED
-PASS = PassSpec(Format.RGBA8_SRGB, 1, False)
+PASS = PassSpec((Format.RGBA8_SRGB,), Format.DEPTH32_FLOAT)
+UNIFORMS, TEXTURES = BindGroupLayout((Binding.UNIFORMS,)), BindGroupLayout((Binding.TEXTURE,))
 SAMPLER = SamplerSpec("repeat", "repeat", "linear")
 AREA = Rect(0, 0, 8, 4)
 TRIANGLE = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0]], np.float32)
@@ -33,19 +42,10 @@ PIPELINE = PipelineSpec(
     render_pass=PASS,
     vertex_shader=b"",
     fragment_shader=b"",
-    constants=(),
-    attributes=(
-        Attribute("position", 0, 0, Format.RGB32_FLOAT, 0),
-        Attribute("base_color", 1, 1, Format.RGBA32_FLOAT, 0),
-    ),
+    layout=(UNIFORMS, TEXTURES),
+    unused_groups=(1,),
+    attributes=(Attribute(0, 0, Format.RGB32_FLOAT, 0), Attribute(8, 1, Format.RGBA32_FLOAT, 0)),
     strides=(12, 16),
-    topology="triangles",
-    cull="back",
-    clockwise=False,
-    wireframe=False,
-    depth_test=True,
-    blend=False,
-    textured=False,
 )
 
 
@@ -119,14 +119,20 @@ class Rig:
         self.back(image, MemoryFlags.DEVICE_LOCAL)
         return image
 
-    def target(self, spec=PASS):
-        """A framebuffer and its colour image."""
-        color = self.image(TEXTURE | ImageUsage.COLOR_ATTACHMENT, spec.color_format)
-        depth = self.image(ImageUsage.DEPTH_ATTACHMENT, Format.DEPTH32_FLOAT, samples=spec.samples)
-        multisampled = None
+    def target(self, commands, spec=PASS, color=None):
+        """A framebuffer, with its images made ready, and its colour image."""
+        (format,) = spec.colors
+        drawn = color = color or self.image(TEXTURE | ImageUsage.COLOR_ATTACHMENT, format)
+        depth = self.image(ImageUsage.DEPTH_ATTACHMENT, spec.depth, samples=spec.samples)
         if spec.samples > 1:
-            multisampled = self.image(ImageUsage.COLOR_ATTACHMENT, spec.color_format, samples=spec.samples)
-        return self.keep(self.device.create_framebuffer(spec, color, depth, multisampled)), color
+            drawn = self.image(ImageUsage.COLOR_ATTACHMENT, format, samples=spec.samples)
+        for image in {color, drawn}:
+            commands.transition(image, Layout.UNDEFINED, Layout.COLOR_ATTACHMENT)
+        commands.transition(depth, Layout.UNDEFINED, Layout.DEPTH_ATTACHMENT)
+        attachments = FramebufferSpec(
+            (Attachment(drawn),), Attachment(depth), None if drawn is color else color
+        )
+        return self.keep(self.device.create_framebuffer(attachments)), color
 
     def pipeline(self, **changes):
         return self.keep(self.device.create_pipeline(PIPELINE._replace(**changes)))
@@ -135,7 +141,11 @@ class Rig:
         return self.keep(self.device.create_semaphore())
 
     def uniforms(self):
-        return self.keep(self.device.create_uniform_binding(self.filled(np.zeros(UNIFORM_BYTES, np.uint8))))
+        block = BufferRange(self.filled(np.zeros(UNIFORM_BYTES, np.uint8)), 0, UNIFORM_BYTES)
+        return self.keep(self.device.create_bind_group(UNIFORMS, [block]))
+
+    def texture(self, image, sampler=SAMPLER):
+        return self.keep(self.device.create_bind_group(TEXTURES, [SampledImage(image, sampler)]))
 
     def begin(self, queue=None, timed=False):
         commands = self.keep(self.device.create_command_pool(queue or self.device.queue)).allocate()
@@ -152,18 +162,20 @@ class Rig:
     @contextmanager
     def drawing(self, commands, **changes):
         pipeline = self.pipeline(**changes)
-        commands.begin_pass(self.target(changes.get("render_pass", PASS))[0], (0, 0, 0, 1))
+        commands.begin_pass(self.target(commands, changes.get("render_pass", PASS))[0], (0, 0, 0, 1))
         commands.bind_pipeline(pipeline)
         commands.set_viewport(AREA)
         commands.push_constants(bytes(128))
-        commands.bind_uniforms(self.uniforms())
+        commands.bind_group(0, self.uniforms())
         yield
         commands.end_pass()
 
     def draw(self, commands, vertices, rows=((3, 1, 0, 0, 0),), indices=None, instances=None, **changes):
         """A pass with one multi-draw. `rows` are Vulkan's indirect commands."""
         with self.drawing(commands, **changes):
-            commands.bind_vertex_buffers(vertices, instances or self.filled(np.ones((4, 4), np.float32)))
+            commands.bind_vertex_buffers(
+                [vertices, instances or self.filled(np.ones((4, 4), np.float32))], [0, 0]
+            )
             if indices is not None:
                 commands.bind_index_buffer(indices)
             commands.draw_indirect(self.filled(np.array(rows, np.int32)), 0, len(rows), indices is not None)

@@ -42,7 +42,7 @@ def test_usage_flags(rig):
     with misuse("needs TRANSFER_DST"):
         commands.copy_buffer(other, source, WHOLE)
     with misuse("needs VERTEX"):
-        commands.bind_vertex_buffers(other, source)
+        commands.bind_vertex_buffers([other, source], [0, 0])
     with misuse("needs INDEX"):
         commands.bind_index_buffer(source)
 

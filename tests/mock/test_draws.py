@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.mock.rig import AREA, PASS, TRIANGLE, as_bytes, misuse, regions
-from vsgpy.gpu.types import REGION, Attribute, Format
+from tests.mock.rig import AREA, PASS, PIPELINE, TRIANGLE, as_bytes, misuse, regions
+from vsgpy.gpu.descriptors import Attribute
+from vsgpy.gpu.types import REGION, Format
 
-INSTANCE_NAMES = ("model_x", "model_y", "model_z", "model_low", "base_color", "factors")
 VERTEX = np.dtype([("position", "f4", 3), ("normal", "f4", 3), ("uv", "f4", 2), ("color", "u1", 4)])
 ATTRIBUTES = (
-    Attribute("position", 0, 0, Format.RGB32_FLOAT, 0),
-    Attribute("normal", 1, 0, Format.RGB32_FLOAT, 12),
-    Attribute("uv", 2, 0, Format.RG32_FLOAT, 24),
-    Attribute("color", 3, 0, Format.RGBA8_UNORM, 32),
-    *(Attribute(name, 4 + n, 1, Format.RGBA32_FLOAT, 16 * n) for n, name in enumerate(INSTANCE_NAMES)),
+    Attribute(0, 0, Format.RGB32_FLOAT, 0),
+    Attribute(1, 0, Format.RGB32_FLOAT, 12),
+    Attribute(2, 0, Format.RG32_FLOAT, 24),
+    Attribute(3, 0, Format.RGBA8_UNORM, 32),
+    *(Attribute(4 + n, 1, Format.RGBA32_FLOAT, 16 * n) for n in range(6)),
 )
 
 
@@ -49,7 +49,7 @@ def test_every_attribute_is_decoded(rig):
 
 @pytest.mark.parametrize("count", [1, 2])
 def test_no_indices_and_missing_attributes(rig, count):
-    attributes = (ATTRIBUTES[0], Attribute("unused", 1, 0, Format.RGBA32_FLOAT, 0))
+    attributes = ATTRIBUTES[:1]
     with rig.submitting() as commands:
         rig.draw(commands, rig.filled(TRIANGLE), [(2, 1, 1, 0, 777)] * count, attributes=attributes)
     draw = rig.device.drawn()[count - 1]
@@ -88,17 +88,18 @@ def test_what_lies_between_index_ranges_is_not_read(rig, gap):
 
 
 @pytest.mark.parametrize(
-    "missing", ["pipeline", "viewport", "push", "uniforms", "vertex", "index", "texture"]
+    "missing", ["pipeline", "viewport", "group is bound at 0", "group is bound at 1", "vertex", "index"]
 )
 def test_incomplete_draws(rig, missing):
     commands, buffer = rig.begin(), rig.buffer()
-    commands.begin_pass(rig.target()[0], (0, 0, 0, 0))
+    commands.begin_pass(rig.target(commands)[0])
+    commands.set_layout(PIPELINE.layout)
     steps = {
-        "pipeline": lambda: commands.bind_pipeline(rig.pipeline(textured=missing == "texture")),
+        "pipeline": lambda: commands.bind_pipeline(rig.pipeline(unused_groups=())),
         "viewport": lambda: commands.set_viewport(AREA),
-        "push": lambda: commands.push_constants(bytes(64)),
-        "uniforms": lambda: commands.bind_uniforms(rig.uniforms()),
-        "vertex": lambda: commands.bind_vertex_buffers(buffer, buffer),
+        "group is bound at 0": lambda: commands.bind_group(0, rig.uniforms()),
+        "group is bound at 1": lambda: commands.bind_group(1, rig.texture(rig.image())),
+        "vertex": lambda: commands.bind_vertex_buffers([buffer, buffer], [0, 0]),
         "index": lambda: commands.bind_index_buffer(buffer),
     }
     for name, step in steps.items():
@@ -112,7 +113,7 @@ def test_mistakes_in_recording(make_rig):
     rig = make_rig(max_draw_indirect_count=2)
     commands, buffer = rig.begin(), rig.buffer(40)
     with rig.drawing(commands):
-        commands.bind_vertex_buffers(buffer, buffer)
+        commands.bind_vertex_buffers([buffer, buffer], [0, 0])
         commands.draw_indirect(buffer, 4, 2, False)
         for offset, count, rule in [(0, 3, "draw count"), (2, 1, "misaligned"), (8, 2, "out of range")]:
             with misuse(rule):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from tests.mock.rig import AREA, PASS, SAMPLER, TRIANGLE, misuse
+from tests.mock.rig import AREA, PASS, PIPELINE, SAMPLER, TRIANGLE, misuse
+from vsgpy.gpu.descriptors import Attachment, FramebufferSpec
 from vsgpy.gpu.types import Format, ImageUsage, Layout, Rect
 
 PIXELS = np.arange(128, dtype=np.uint8).reshape(4, 8, 4)
@@ -13,8 +14,9 @@ def upload(rig, commands, image, pixels=PIXELS, area=AREA, old=Layout.UNDEFINED)
 
 
 def sample(rig, commands, image):
-    commands.bind_texture(rig.keep(rig.device.create_texture_binding([(image, SAMPLER)])))
-    rig.draw(commands, rig.filled(TRIANGLE), textured=True)
+    commands.set_layout(PIPELINE.layout)
+    commands.bind_group(1, rig.texture(image))
+    rig.draw(commands, rig.filled(TRIANGLE), unused_groups=())
 
 
 @pytest.mark.parametrize("samples", [1, 4])
@@ -27,8 +29,8 @@ def sample(rig, commands, image):
     ],
 )
 def test_a_pass_clears_in_the_image_format(rig, samples, format, texel):
-    framebuffer, color = rig.target(PASS._replace(color_format=format, samples=samples))
     with rig.submitting() as commands:
+        framebuffer, color = rig.target(commands, PASS._replace(colors=(format,), samples=samples))
         commands.begin_pass(framebuffer, (1, 0.25, 0, 0.5))
         commands.clear(Rect(2, 1, 3, 2), (1, 1, 1, 1))
         commands.clear(AREA)
@@ -37,7 +39,7 @@ def test_a_pass_clears_in_the_image_format(rig, samples, format, texel):
         commands.end_pass()
     expected = np.full((4, 8, 4), texel)
     expected[1:3, 2:5] = 255
-    np.testing.assert_array_equal(rig.read_image(color), expected)
+    np.testing.assert_array_equal(rig.read_image(color, Layout.COLOR_ATTACHMENT), expected)
     assert (rig.device.passes[-1].size, rig.device.passes[-1].samples) == ((8, 4), samples)
 
 
@@ -133,18 +135,23 @@ def test_mistakes_in_recording(rig):
         rig.begin(rig.device.transfer_queue).copy_buffer_to_image(buffer, 0, image, AREA)
 
 
-@pytest.mark.parametrize("changes", [{"samples": 4}, {"presents": True}, {"color_format": Format.BGRA8_SRGB}])
-def test_attachments_must_suit_the_pass(rig, changes):
-    color = rig.image(ImageUsage.COLOR_ATTACHMENT)
-    depth = rig.image(ImageUsage.DEPTH_ATTACHMENT, Format.DEPTH32_FLOAT)
+@pytest.mark.parametrize(
+    ("samples", "depth_samples", "resolve"),
+    [(1, 4, None), (1, 1, Format.RGBA8_SRGB), (4, 4, Format.BGRA8_SRGB)],
+)
+def test_attachments_must_suit_one_another(rig, samples, depth_samples, resolve):
+    color = Attachment(rig.image(ImageUsage.COLOR_ATTACHMENT, samples=samples))
+    depth = Attachment(rig.image(ImageUsage.DEPTH_ATTACHMENT, Format.DEPTH32_FLOAT, samples=depth_samples))
     with misuse("wrong attachment"):
-        rig.device.create_framebuffer(PASS._replace(**changes), color, depth, None)
+        rig.device.create_framebuffer(
+            FramebufferSpec((color,), depth, resolve and rig.image(ImageUsage.COLOR_ATTACHMENT, resolve))
+        )
 
 
 def test_float_images_cannot_be_filtered_even_between_levels(rig):
     image = rig.image(format=Format.RGBA32_FLOAT)
     nearest = SAMPLER._replace(filter="nearest", min_filter="nearest", mipmaps=False)
-    rig.keep(rig.device.create_texture_binding([(image, nearest)]))
+    rig.texture(image, nearest)
     for change in {"filter": "linear"}, {"min_filter": "linear"}, {"mipmaps": True}:
         with misuse("limit"):
-            rig.device.create_texture_binding([(image, nearest._replace(**change))])
+            rig.texture(image, nearest._replace(**change))

@@ -33,12 +33,13 @@ def test_polling_runs_work_up_to_the_fence_and_no_further(rig):
 
 def test_nothing_is_destroyed_or_restarted_while_in_use(rig):
     source, memory, _ = rig.mapped()
-    framebuffer, color = rig.target()
+
     pool = rig.keep(rig.device.create_command_pool(rig.device.queue))
     commands, semaphore = pool.allocate(), rig.semaphore()
     commands.begin(timed=True)
     commands.copy_buffer(source, rig.buffer(), ONE_BYTE)
-    commands.begin_pass(framebuffer, (0, 0, 0, 0))
+    framebuffer, color = rig.target(commands)
+    commands.begin_pass(framebuffer)
     commands.end_pass()
     commands.end()
     fence = rig.device.queue.submit(commands, signal=[semaphore])

@@ -3,9 +3,10 @@ import pytest
 
 from tests.mock.rig import SAMPLER, TEXTURE, TRIANGLE, as_bytes, misuse, regions
 from vsgpy.errors import OutOfMemoryError
+from vsgpy.gpu.descriptors import PassSpec
 from vsgpy.gpu.mock import PROFILES, MockDevice
 from vsgpy.gpu.protocol import Device
-from vsgpy.gpu.types import BufferUsage, Format, ImageSpec, MemoryFlags, PassSpec
+from vsgpy.gpu.types import BufferUsage, Format, ImageSpec, MemoryFlags
 
 LOCAL, WINDOW = 2, 5  # memory types of the discrete profile
 SMALL_IMAGE = ImageSpec(8, 4, Format.RGBA8_SRGB, TEXTURE)
@@ -53,9 +54,9 @@ def test_equal_samplers_count_once(make_rig):
     rig = make_rig(max_sampler_count=1)
     image = rig.image()
     for _ in range(2):
-        rig.keep(rig.device.create_texture_binding([(image, SAMPLER)]))
+        rig.texture(image)
     with misuse("sampler count"):
-        rig.device.create_texture_binding([(image, SAMPLER._replace(filter="nearest"))])
+        rig.texture(image, SAMPLER._replace(filter="nearest"))
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ def test_impossible_images(make_rig, changes, rule):
 
 
 def test_render_passes_are_shared_and_checked(rig):
-    spec = PassSpec(Format.RGBA8_SRGB, 4, False)
+    spec = PassSpec((Format.RGBA8_SRGB,), Format.DEPTH32_FLOAT, 4)
     assert rig.device.render_pass(spec) is rig.device.render_pass(spec)
     with misuse("not yours"):
         rig.device.render_pass(spec).destroy()

@@ -1,7 +1,8 @@
 import pytest
 
 from tests.mock.rig import misuse
-from vsgpy.gpu.types import Format, ImageUsage, PassSpec
+from vsgpy.gpu.descriptors import Attachment, FramebufferSpec
+from vsgpy.gpu.types import Layout
 
 
 class Window:
@@ -13,12 +14,11 @@ class Window:
         self.swapchain = rig.keep(rig.device.create_swapchain(self))
         assert not self.swapchain.images
         assert self.swapchain.rebuild()
-        spec = PassSpec(Format.BGRA8_SRGB, 1, True)
-        depth = rig.image(ImageUsage.DEPTH_ATTACHMENT, Format.DEPTH32_FLOAT)
         self.framebuffers = [
-            rig.keep(rig.device.create_framebuffer(spec, image, depth, None))
+            rig.keep(rig.device.create_framebuffer(FramebufferSpec((Attachment(image),))))
             for image in self.swapchain.images
         ]
+        self.images = self.swapchain.images
         self.finished = [rig.semaphore() for _ in self.swapchain.images]
 
     def pixel_size(self):
@@ -30,6 +30,7 @@ class Window:
 
     def draw(self, index, signal, wait=True):
         with self.rig.submitting(wait=[self.ready] if wait else [], signal=[signal]) as commands:
+            commands.transition(self.images[index], Layout.UNDEFINED, Layout.COLOR_ATTACHMENT)
             commands.begin_pass(self.framebuffers[index], (0, 0, 0, 1))
             commands.end_pass()
 

@@ -20,7 +20,7 @@ with vsg.Renderer(8, 8) as renderer:
 
 def test_the_shader_check_notices_an_edit(tmp_path):
     stale = runpy.run_path(str(ROOT / "scripts/build_shaders.py"))["stale"]
-    for folder in "shaders", "examples/shaders", "vsgpy/compile/spirv":
+    for folder in "shaders", "examples/shaders", "vsgpy/shaders":
         shutil.copytree(ROOT / folder, tmp_path / folder)
     assert stale(tmp_path) == []
     with (tmp_path / "examples/shaders/contours.frag").open("a") as source:

@@ -35,7 +35,10 @@ def ball(material=None, radius=1.0, smooth=True, colors=None, **options):
         if options.pop("tangents", False)
         else None,
     )
-    indices = (first + np.array([0, 25, 26, 0, 26, 1])).reshape(-1, 3)
+    indices = (first + np.array([0, 25, 26, 0, 26, 1])).reshape(12, 24, 2, 3)
+    has_area = np.ones((12, 24, 2), bool)
+    has_area[0, :, 1] = has_area[-1, :, 0] = False  # at the poles; drivers differ on which way these face
+    indices = indices[has_area]
     return vsg.VertexIndexDraw(vertices, indices, material=material, **options)
 
 

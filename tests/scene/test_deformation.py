@@ -89,13 +89,13 @@ def test_the_box_holds_every_random_pose(skinned, morphed, offset):
         assert (high - low).max() < 20 * np.ptp(positions, axis=0).max()
 
 
-def test_the_version_and_the_box_follow_a_joint_even_in_a_pickled_copy():
+def test_the_pose_and_the_box_follow_a_joint_even_in_a_pickled_copy():
     original = bent_arm()
     shoulder, draw = pickle.loads(pickle.dumps(original)).children
-    before, version = draw.deformation.refresh(), draw.deformation.version
+    before, pose = draw.deformation.refresh(), draw.deformation.pose.pixels.copy()
     shoulder.matrix = translate([0, 0, 5])
-    assert draw.deformation.version != version
     np.testing.assert_allclose(draw.deformation.refresh() - before, [[0, 0, 5]] * 2)
+    assert (draw.deformation.pose.pixels != pose).any()
     np.testing.assert_allclose(original.children[1].deformation.refresh(), before)
 
 

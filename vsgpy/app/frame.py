@@ -12,14 +12,16 @@ import numpy as np
 
 from vsgpy.app.stats import FrameStats
 from vsgpy.atomic import replacing
-from vsgpy.compile.identities import Owners
 from vsgpy.compile.placements import Placement
+from vsgpy.compile.tables.identities import Owners
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import distinct
+from vsgpy.record.outputs import OUTPUTS
 from vsgpy.scene import Camera, Node
 
 NPZ_VERSION = 1
 
+_TABLED_IDS = 2**22
 _TOP_LEVEL = 65535  # of a 16-bit PNG
 
 
@@ -40,7 +42,7 @@ class Frame:
     depth: Any = field(default=None, repr=False)
     normal: Any = field(default=None, repr=False)
     id: Any = field(default=None, repr=False)
-    _rows: tuple[Array, Owners] | None = field(default=None, repr=False)  # each pixel's row, plus 1
+    _owners: Owners | None = field(default=None, repr=False)
 
     @property
     def intrinsics(self) -> Array:
@@ -53,24 +55,30 @@ class Frame:
 
     def labels(self, classes: Mapping[Node, int], background: int = 0) -> Array:
         """(h, w) int32: for each pixel, the number of the nearest node in `classes` at or above its draw."""
-        rows, owners = self._identities()
+        ids, owners = self._identities()
         for node in classes:
             if not isinstance(node, Node):
                 raise TypeError(f"expected a Node, not {type(node).__name__}")
         known: dict[Placement, int] = {}
-        seen = distinct(rows.reshape(-1))
-        seen = seen[seen > 0]
-        table = np.full(len(owners.ids) + 1, background, np.int32)
-        table[seen] = [
-            _label(placement, classes, background, known) for placement in owners.placements[seen - 1]
+        if (
+            ids.max() < _TABLED_IDS
+        ):  # ids only grow, but until they are large a table is far quicker than a sort
+            seen, places = distinct(ids.reshape(-1)), ids
+        else:
+            seen, places = np.unique(ids, return_inverse=True)
+        labels = [
+            background if placement is None else _label(placement, classes, background, known)
+            for placement in owners.of(seen)
         ]
-        return table.take(rows)
+        table = np.empty(int(places.max()) + 1, np.int32)
+        table[seen if places is ids else slice(None)] = labels
+        return table.take(places)
 
     def path_at(self, x: int, y: int) -> tuple[Node, ...]:
         """The nodes from the root down to the draw at a pixel; empty if there is none."""
-        rows, owners = self._identities()
-        row = int(rows[self._pixel(x, y)])
-        return tuple(owners.placements[row - 1].ancestry())[::-1] if row else ()
+        ids, owners = self._identities()
+        (placement,) = owners.of(ids[self._pixel(x, y)][None])
+        return () if placement is None else tuple(placement.ancestry())[::-1]
 
     def node_at(self, x: int, y: int) -> Node | None:
         """The draw at a pixel."""
@@ -93,7 +101,7 @@ class Frame:
         if suffix == ".png":
             _write_png(self._output("color"), path)
         elif suffix == ".npz":
-            arrays = {name: getattr(self, name) for name in ("color", "depth", "normal", "id")}
+            arrays = {name: getattr(self, name) for name in OUTPUTS}
             with replacing(path) as file:
                 np.savez_compressed(
                     file,
@@ -160,7 +168,7 @@ class Frame:
 
     def __getstate__(self) -> dict[str, Any]:
         """The arrays travel, but not the scene that `mask` needs."""
-        return self.__dict__ | {"_rows": None}
+        return self.__dict__ | {"_owners": None}
 
     def _output(self, name: str) -> Array:
         array: Array | None = getattr(self, name)
@@ -174,12 +182,12 @@ class Frame:
         return levels.astype(np.uint8)
 
     def _identities(self) -> tuple[Array, Owners]:
-        self._output("id")
-        if self._rows is None:
+        ids = self._output("id")
+        if self._owners is None:
             raise ValueError(
                 "a frame that was pickled no longer knows its nodes; take masks and labels first"
             )
-        return self._rows
+        return ids, self._owners
 
     def _pixel(self, x: int, y: int) -> tuple[int, int]:
         if not (0 <= x < self.size[0] and 0 <= y < self.size[1]):

@@ -15,15 +15,15 @@ from vsgpy.app.stats import FrameStats
 from vsgpy.app.tiling import MARGIN, tiles_of
 from vsgpy.app.viewer import Viewer
 from vsgpy.compile import MemoryOptions
-from vsgpy.compile.identities import Owners
+from vsgpy.compile.tables.identities import Owners
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.opening import DeviceChoice, device_for
 from vsgpy.gpu.types import Array
-from vsgpy.record import CommandGraph, Framebuffer, RecordAndSubmitTask
-from vsgpy.record.attachments import checked_size
+from vsgpy.record import CommandGraph, Framebuffer, Pass, RecordAndSubmitTask
 from vsgpy.record.capture import Capture
 from vsgpy.record.command_graph import DEFAULT_BACKGROUND
-from vsgpy.record.framebuffer import checked_outputs
+from vsgpy.record.outputs import checked_outputs
+from vsgpy.record.target import checked_size
 from vsgpy.record.task import Upload
 from vsgpy.scene import Camera, Group, Node, View
 
@@ -36,7 +36,6 @@ class _Submitted(NamedTuple):
     capture: Capture
     camera: Camera
     stats: FrameStats
-    opaque: bool
     owners: Owners | None
 
 
@@ -45,6 +44,7 @@ class Renderer:
 
     device: a Device to share, or an index, a kind or part of a name; None opens the best
     memory_budget: the most bytes to reserve for geometry and textures
+    passes: your own, which run after the scene is drawn
     tile_size: draw in tiles no larger than this; a picture over the device's limit always is
     """
 
@@ -60,6 +60,7 @@ class Renderer:
         upload: Upload = "deferred",
         memory: MemoryOptions | None = None,
         tile_size: int | None = None,
+        passes: Iterable[Pass] = (),
     ) -> None:
         self._size = checked_size(width, height)
         if tile_size is not None and tile_size < 3 * MARGIN:
@@ -68,7 +69,6 @@ class Renderer:
         if memory_budget is not None:
             memory = replace(memory, budget=memory_budget)
         self._view = View(Group())
-        self._owners: tuple[object, Owners] | None = None  # with the batches that they were taken for
         with ExitStack() as owner:
             self.device, opened = device_for(device)
             if opened:
@@ -77,12 +77,12 @@ class Renderer:
             limit = min(limit, tile_size or (limit if max(self.size) <= limit else _TILE_SIZE))
             target = Framebuffer(min(width, limit), min(height, limit), samples, self.device)
             self.framebuffer = owner.enter_context(target)
-            self._graph = CommandGraph(self.framebuffer, self._view, background)
+            self._graph = CommandGraph(self.framebuffer, self._view, background, passes=passes)
             self._task = RecordAndSubmitTask(self._graph, upload=upload, frames_in_flight=_FRAMES_IN_FLIGHT)
             self.viewer = owner.enter_context(Viewer(self._task, memory=memory))
             self._resources, self._recorder = (
                 self.viewer.resources[self.device],
-                self._task.recorders[self._graph][0],
+                self._task.recorders[0].views[0],
             )
             self._owner = owner.pop_all()
         self._finalizer = weakref.finalize(self, self._resources.guard.when_free, self._owner.close)
@@ -105,6 +105,14 @@ class Renderer:
     @background.setter
     def background(self, color: ArrayLike) -> None:
         self._graph.background = color
+
+    @property
+    def passes(self) -> tuple[Pass, ...]:
+        return self._graph.passes
+
+    @passes.setter
+    def passes(self, passes: Iterable[Pass]) -> None:
+        self._graph.passes = passes
 
     def render(self, scene: Node, camera: Camera | None = None, outputs: Iterable[str] = ("color",)) -> Frame:
         """Draw a frame and wait for it. With no camera, the scene is framed.
@@ -137,9 +145,9 @@ class Renderer:
         with self._resources.guard:
             self._view.scene = scene
             self.viewer.compile()
-            if self._recorder.context.table.levels:
+            if self._recorder.context.scene and self._recorder.context.scene.levels:
                 self._read(self._submit(scene, _LOOKING_AWAY, self.framebuffer.outputs))
-            box = self._recorder.context.table.extent()
+            box = self._recorder.context.extent()
         return None if box is None else box.copy()
 
     def close(self) -> None:
@@ -164,15 +172,8 @@ class Renderer:
     def _submit(self, scene: Node, camera: Camera | None, outputs: tuple[str, ...]) -> _Submitted:
         self._view.scene, self._view.camera, self.framebuffer.outputs = scene, camera, outputs
         self.viewer.frame(wait_for_tiles=True)
-        context = self._recorder.context
-        if self._owners is not None and self._owners[0] is not context.layers.loose:
-            self._owners = None
-        if self._owners is None and "id" in outputs:
-            self._owners = context.layers.loose, context.table.owners()
-        opaque, owners = self._graph.background[3] == 1, self._owners and self._owners[1]
-        return _Submitted(
-            self.framebuffer.take_capture(), self._recorder.camera, self.viewer.stats, opaque, owners
-        )
+        owners = self._recorder.scene.rows.owners() if "id" in outputs else None
+        return _Submitted(self.framebuffer.take_capture(), self._recorder.camera, self.viewer.stats, owners)
 
     def _in_flight(
         self, scene: Node, cameras: Iterable[Camera | None], outputs: tuple[str, ...]
@@ -200,7 +201,7 @@ class Renderer:
         self._require_open()
         with self._resources.guard:
             try:
-                arrays = {name: capture.read(name, submitted.opaque) for name in capture.outputs}
+                arrays = {name: capture.read(name) for name in capture.outputs}
             finally:
                 self.framebuffer.return_capture(capture)
             if not self._resources.retirement:
@@ -217,11 +218,7 @@ class Renderer:
     def _frame(
         self, camera: Camera, arrays: dict[str, Array], stats: FrameStats, owners: Owners | None
     ) -> Frame:
-        if "id" not in arrays or owners is None:
-            return Frame(self.size, camera, stats, **arrays)  # type: ignore[arg-type]
-        rows = arrays.pop("id")
-        ids = np.concatenate([np.zeros(1, np.uint32), owners.ids]).take(rows)
-        return Frame(self.size, camera, stats, **arrays, id=ids, _rows=(rows, owners))
+        return Frame(self.size, camera, stats, **arrays, _owners=owners)
 
     def _render_tiles(self, scene: Node, camera: Camera | None, outputs: tuple[str, ...]) -> Frame:
         self._view.scene, self._view.camera = scene, camera

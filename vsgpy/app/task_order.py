@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from vsgpy.compile import Context
 from vsgpy.record import RecordAndSubmitTask
 
 
@@ -12,7 +13,7 @@ def targets_of(task: RecordAndSubmitTask) -> list[Any]:
 
 def sampled_by(task: RecordAndSubmitTask) -> list[Any]:
     """The framebuffers that its scenes use as textures, as of the last compile."""
-    return [target for context in task.contexts for target in context.sampled_targets]
+    return _sampled(task.contexts)
 
 
 def producers_first(tasks: Sequence[RecordAndSubmitTask]) -> list[RecordAndSubmitTask]:
@@ -38,11 +39,15 @@ def producers_first(tasks: Sequence[RecordAndSubmitTask]) -> list[RecordAndSubmi
 
 
 def _check_own_order(task: RecordAndSubmitTask) -> None:
-    for index, graph in enumerate(task.command_graphs):
+    for index, recorder in enumerate(task.recorders):
         not_yet_drawn = targets_of(task)[index:]
-        for recorder in task.recorders[graph]:
-            if any(target in not_yet_drawn for target in recorder.context.sampled_targets):
-                raise ValueError(
-                    f"task {task.name!r} samples a Framebuffer before or while drawing to it, which is a cycle; "
-                    "draw it in an earlier CommandGraph or another task"
-                )
+        if any(target in not_yet_drawn for target in _sampled([view.context for view in recorder.views])):
+            raise ValueError(
+                f"task {task.name!r} samples a Framebuffer before or while drawing to it, which is a cycle; "
+                "draw it in an earlier CommandGraph or another task"
+            )
+
+
+def _sampled(contexts: Sequence[Context]) -> list[Any]:
+    scenes = dict.fromkeys(context.scene for context in contexts)
+    return [target for scene in filter(None, scenes) for target in scene.sampled_targets]

@@ -19,13 +19,11 @@ from vsgpy.compile import (
     MemoryOptions,
     ResourceRequirements,
 )
-from vsgpy.compile.pages import Pages
 from vsgpy.errors import OutOfMemoryError
 from vsgpy.gpu.protocol import Device
 from vsgpy.gpu.types import Array
 from vsgpy.paging import DatabasePager
 from vsgpy.record import CommandGraph, RecordAndSubmitTask
-from vsgpy.record.picker import pick
 from vsgpy.scene import Group, Node, View
 from vsgpy.schedule import Schedule, System, Tick
 
@@ -59,20 +57,20 @@ class Viewer:
         self._frame_wanted = True
         self._last_uploaded = 0
         self._arrivals: list[tuple[Group, Node]] = []
-        self._pages, self._waiting_for_tiles = Pages(), False
+        self._waiting_for_tiles = False
         self._compacting: set[DeviceResources] = set()
         self._memory = memory or MemoryOptions()
         self.resources: dict[Device, DeviceResources] = {}
         self._devices = HeldDevices()
         self._opened: list[RecordAndSubmitTask] = []
         self.compile_manager = CompileManager(CompileTraversal())
-        self.pager = DatabasePager(self._pages, self.compile_manager, self.schedule.jobs)
+        self.pager = DatabasePager(self.compile_manager.pages, self.compile_manager, self.schedule.jobs)
         try:
             for task in self.tasks:
                 if task.device not in self.resources:
                     self.resources[task.device] = DeviceResources.acquire(task.device, self._memory)
                 with self.resources[task.device].guard:
-                    task.open(self.resources[task.device], self._pages)
+                    task.open(self.resources[task.device])
                 self._opened.append(task)
         except BaseException:
             self.close()
@@ -80,7 +78,8 @@ class Viewer:
         self._devices.hold(self.resources.values())
         contexts = self.compile_manager.traversal.contexts
         contexts += (context for task in self.tasks for context in task.contexts)
-        self._declared_for: object = [()] * len(contexts), [False] * len(contexts)
+        self._contexts = {context.view: context for context in reversed(contexts)}
+        self._declared_for: object = []
         self._declare()
 
     def _declare(self) -> None:
@@ -92,7 +91,8 @@ class Viewer:
                 reads=["draw lists", "device data", *sampled_by(task)],
                 writes=targets_of(task),
                 run=partial(self._record, task),
-                threadsafe=not any(context.commands.placed for context in task.contexts),
+                threadsafe=not any(context.commands.placed for context in task.contexts)
+                and not any(graph.passes for graph in task.command_graphs),
             )
             for task in producers_first(self.tasks)
         ]
@@ -129,10 +129,9 @@ class Viewer:
         self.schedule.declare(interleave([system for system in kept if system.owner == OWNER], kept))
 
     def context(self, view: View) -> Context:
-        for context in self.compile_manager.traversal.contexts:
-            if context.view is view:
-                return context
-        raise ValueError("that view is not one of this viewer's")
+        if view not in self._contexts:
+            raise ValueError("that view is not one of this viewer's")
+        return self._contexts[view]
 
     def compile(self) -> dict[Device, ResourceRequirements]:
         """Compile now what the next frame would. Return what each device had to be asked for."""
@@ -152,7 +151,8 @@ class Viewer:
         """The world point that a view shows at a position on its target, in pixels from the top left."""
         with self._devices:
             self._compile()
-            return pick(self.context(view), x, y)
+            context = self.context(view)
+            return next(task for task in self.tasks if context in task.contexts).pick(context, x, y)
 
     def frame(self, wait_for_tiles: bool = False) -> None:
         """Run one frame. It returns once the work is submitted, not finished.
@@ -218,7 +218,7 @@ class Viewer:
                 steps.callback(resources.release, self._memory)
             for task in self._opened:
                 steps.callback(task.close)
-            steps.callback(self.compile_manager.release_preloads)
+            steps.callback(self.compile_manager.close)
             steps.callback(self.pager.close)
             steps.callback(self.schedule.close)
         self._arrivals, self.animations = [], []
@@ -265,12 +265,15 @@ class Viewer:
             except OutOfMemoryError:
                 if not self.pager.shed():  # pages give way to the rest of the scene
                     raise
-        contexts = self.compile_manager.traversal.contexts
-        sampled = [context.sampled_targets for context in contexts]
-        for targets in sampled:
-            for target in targets:
+        signature = []  # of the scenes that bear on the order of tasks, or on their threads
+        for scene in self.compile_manager.scenes:
+            for target in scene.sampled_targets:
                 target.require_open()
-        signature = sampled, [bool(context.commands.placed) for context in contexts]
+            if scene.sampled_targets or scene.commands:
+                viewing = [
+                    context for context in self.compile_manager.traversal.contexts if context.scene is scene
+                ]
+                signature.append((viewing, scene.sampled_targets, bool(scene.commands)))
         if signature != self._declared_for:
             self._declare()
             self._declared_for = signature
@@ -294,7 +297,7 @@ class Viewer:
         resources.compact()
 
     def _cull(self, tick: Tick) -> None:
-        self._pages.frame += 1
+        self.compile_manager.pages.frame += 1
         for task in self.tasks:
             task.cull()
 

@@ -12,8 +12,8 @@ from queue import SimpleQueue
 from typing import Any
 
 from vsgpy.app import Renderer
+from vsgpy.app.blank import shows_nothing
 from vsgpy.app.model_extent import extent_of
-from vsgpy.batch.blank import shows_nothing
 from vsgpy.batch.cameras import cameras_round
 from vsgpy.batch.fingerprint import Witness, is_paged
 from vsgpy.batch.jobs import Drawn, Failed, Job, Outcome, Setup

@@ -11,9 +11,9 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from vsgpy.record.attachments import checked_size
 from vsgpy.record.command_graph import DEFAULT_BACKGROUND
-from vsgpy.record.framebuffer import checked_outputs
+from vsgpy.record.outputs import checked_outputs
+from vsgpy.record.target import checked_size
 from vsgpy.scene import Camera
 from vsgpy.scene.color import as_color
 

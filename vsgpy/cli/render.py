@@ -3,7 +3,7 @@
 import click
 
 from vsgpy import Model, OutOfMemoryError, Renderer, summarize
-from vsgpy.batch.blank import shows_nothing
+from vsgpy.app.blank import shows_nothing
 from vsgpy.cli.loading import Loader, loader_options
 from vsgpy.cli.options import (
     SOURCE,

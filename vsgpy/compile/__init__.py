@@ -1,5 +1,6 @@
-"""From a scene graph to ranges of device memory, pipelines and a draw table."""
+"""From a scene graph to ranges of device memory, and tables of what to draw."""
 
+from vsgpy.compile.compiled_scene import CompiledScene
 from vsgpy.compile.context import Context
 from vsgpy.compile.manager import CompileManager
 from vsgpy.compile.requirements import ResourceRequirements
@@ -9,6 +10,7 @@ from vsgpy.compile.traversal import CompileTraversal
 __all__ = [
     "CompileManager",
     "CompileTraversal",
+    "CompiledScene",
     "Context",
     "DeviceResources",
     "MemoryOptions",

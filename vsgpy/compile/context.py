@@ -1,55 +1,48 @@
-"""One view, compiled for one target."""
+"""One view on one target."""
 
-from typing import Any
+from typing import Protocol
 
-from vsgpy.compile.draw_table import DrawTable
-from vsgpy.compile.layers import Layers
-from vsgpy.compile.lights import Lights
-from vsgpy.compile.pages import Pages
-from vsgpy.compile.pipelines import Stage
-from vsgpy.compile.placements import Placements, Removal
-from vsgpy.compile.programs import Map
+from vsgpy.compile.compiled_scene import CompiledScene
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.compile.user_commands import UserCommands
-from vsgpy.gpu.protocol import CommandPool, RenderTarget, Resource
-from vsgpy.gpu.types import Array, PassSpec, Rect
+from vsgpy.gpu.descriptors import PassSpec
+from vsgpy.gpu.protocol import CommandPool, Resource
+from vsgpy.gpu.types import Array, Rect
 from vsgpy.memory import MemoryBufferPools
-from vsgpy.memory.columns import distinct
-from vsgpy.scene import Camera, Node, View
-from vsgpy.scene.changes import ChangeLog
-from vsgpy.scene.texture import RenderedTexture
+from vsgpy.scene import Camera, View
 from vsgpy.transfer import TransferTask
 
 
+class Target(Protocol):
+    """A Window or a Framebuffer, as far as compiling needs to know it."""
+
+    @property
+    def pass_spec(self) -> PassSpec:
+        """Of the passes in which users' shaders and commands draw: one colour attachment, and depth."""
+
+    @property
+    def size(self) -> tuple[int, int]: ...
+
+
 class Context:
-    """What compiling needs to know about a view's target, and the draw table that results.
+    """What compiling needs to know about a view's target. Its `scene` is shared with other views of that root.
 
     With a `transfer_task`, uploads wait in it until the frame; with None they are done when compile returns.
     """
 
     def __init__(
         self,
-        target: RenderTarget,
+        target: Target,
         view: View,
         resources: DeviceResources,
         command_pool: CommandPool,
         transfer_task: TransferTask | None,
-        pages: Pages,
     ) -> None:
         self.target, self.view, self.resources = target, view, resources
-        self.device, self.queue = target.device, target.device.queue
+        self.device, self.queue = resources.device, resources.device.queue
         self.command_pool, self.transfer_task = command_pool, transfer_task
-        self.commands, self.pages = UserCommands(), pages
-        self.sampled_targets: tuple[Any, ...] = ()  # the framebuffers whose pictures it uses as textures
-        self._start_empty()
-
-    def _start_empty(self) -> None:
-        self.placements, self.lights = Placements(), Lights()
-        self.log = ChangeLog(self.placements.of)
-        self.root: Node | None = None  # the scene that the table holds
-        table = DrawTable(self.resources, self.pages)
-        self.layers = Layers(table, self.resources)
-        self.table = table  # last, since it is what tells `recover` that all is done
+        self.scene: CompiledScene | None = None  # until it is first compiled
+        self.commands = UserCommands()
 
     @property
     def render_pass(self) -> Resource:
@@ -77,90 +70,20 @@ class Context:
         return max(width, 1) / max(height, 1)
 
     @property
-    def has_edits(self) -> bool:
-        return (
-            self.resources.damaged
-            or self.table.orphaned
-            or self.root is not self.view.scene
-            or bool(self.log.edits)
-            or self.commands.changed
-            or self.table.has_edits
-            or self.resources.has_edits
-            or self.layers.outdated
-        )
+    def is_compiled(self) -> bool:
+        """Whether it has the compiled scene of its view's root, and has compiled that scene's commands."""
+        scene = self.scene
+        return scene is not None and scene.root is self.view.scene and self.commands.placed is scene.commands
+
+    def extent(self) -> Array | None:
+        """The (2, 3) box to frame, as of the last compile."""
+        return None if self.scene is None else self.scene.extent()
 
     def camera(self, aspect: float | None = None) -> Camera:
         """The view's camera, or else one that frames the scene as last compiled."""
         view = self.view
-        return view.camera or Camera.framing(
-            self.table.extent(), up=view.scene.up, aspect=aspect or self.aspect
-        )
-
-    def needs(self) -> tuple[Array, list[Map]]:
-        """The distinct meshes and maps that may not be on the device yet."""
-        rows, styles, loose = self.table.rows, self.table.styles, self.layers.loose_rows()
-        maps = styles.programs.maps[distinct(styles.program[rows.style[loose]])]
-        return distinct(rows.mesh[loose]), self.resources.textures.registry.keys_of(distinct(maps[maps >= 0]))
-
-    def recover(self) -> None:
-        """Start again if the device's resources have."""
-        if self.table.orphaned:
-            self.table.retire_buffer()
-            self.table.levels.clear()
-            self.commands.discard(list(self.commands.placed))
-            self._start_empty()
-
-    def remove(self, removal: Removal) -> None:
-        self.table.remove(removal)
-        self.commands.discard(removal.placements)
-        self.lights.discard(removal.placements)
-
-    def clear(self) -> None:
-        """Forget the scene. Its memory is kept until the next sweep, in case a new scene shares it."""
-        removal = Removal()
-        for root in list(self.placements.top.children or ()):
-            self.placements.remove(root, removal)
-        self.remove(removal)
-        self.log.take()
-        self.root = None
-
-    def upload(self, needs: tuple[Array, list[Map]] | None) -> None:
-        """Put on the device what it `needs`, and its rows. After a failure, call it again."""
-        resources = self.resources
-        if needs is not None:
-            meshes, textures = needs
-            resources.with_room(lambda: resources.geometry.place(meshes))
-            resources.with_room(lambda: resources.textures.place(textures))
-            self.sampled_targets = tuple(t.source for t, _ in textures if isinstance(t, RenderedTexture))
-        resources.with_room(self.table.fit_capacity)
-        with resources.changing():
-            self.table.update()
-        self.commands.compile(self, resources.retirement)
-
-    def regroup(self) -> None:
-        """Remake the batches if need be. It comes last, since another context's upload can move ranges."""
-        if self.layers.outdated:
-            settled = self.layers.settled
-            self.layers.regroup()
-            for batches in (
-                () if self.table.levels else filter(None, (self.layers.settled, self.layers.loose))
-            ):
-                if batches is not settled:  # made now, so that no later frame waits for a pipeline
-                    for render_pass in self.target.passes:
-                        batches.bound(self.stage(render_pass), list(range(batches.count)))
-            self.layers.mark_current()
-
-    def stage(self, render_pass: PassSpec) -> Stage:
-        assert self.layers.loose is not None
-        return Stage(render_pass, bool(self.lights.placed), self.layers.loose.glow)
+        return view.camera or Camera.framing(self.extent(), up=view.scene.up, aspect=aspect or self.aspect)
 
     def close(self) -> None:
-        if self.resources.damaged:
-            self.resources.settle()
-        self.recover()
-        with self.resources.changing():
-            self.clear()
-            self.table.styles.sweep()
-        self.table.retire_buffer()
-        self.commands.compile(self, self.resources.retirement)
-        self.layers.settled = self.layers.loose = None
+        self.scene = None
+        self.commands.compile([], self, self.resources.retirement)

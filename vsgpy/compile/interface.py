@@ -1,45 +1,57 @@
 """The bytes that shaders read. `shaders/vsgpy.glsl` is the other side, and docs/extending.md describes both."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
-from vsgpy.gpu.types import Array, Attribute, Format, Rect
+from vsgpy.gpu.descriptors import Attribute, BindGroupLayout, Binding
+from vsgpy.gpu.types import Array, Format, Rect
 from vsgpy.scene import Camera, UvMapping
+from vsgpy.scene.material import SLOTS
 from vsgpy.scene.vertices import layout_of
 
+# A row has two parts on the device. The second changes only with the row's material, and not when it moves.
 FACTORS = 12  # linear RGBA; metallic, roughness, alpha cutoff, point size; linear emissive, normal scale
 ROW_WORDS = 16 + FACTORS
-ROW_BYTES = 4 * ROW_WORDS
-MOST_LIGHTS = 256
+ROW_STRIDES = 4 * ROW_WORDS, 12  # then its id, its record in the material table, and its rank in the graph
+ROW_BYTES = sum(ROW_STRIDES)
 
-MEASUREMENTS = {"depth": Format.R32_FLOAT, "normal": Format.RGBA32_FLOAT, "id": Format.R32_UINT}
+MATERIAL_WORDS = 8 * len(SLOTS) + 4  # as shaders/mesh.vert has it
+TEXTURE_BINDINGS = len(SLOTS) + 2  # the last two hold a deformation
 
-_ROW_ATTRIBUTES = tuple(
-    Attribute(name, 4 + index, 1, Format.RGBA32_FLOAT, 16 * index)
-    for index, name in enumerate(
-        ("model_x", "model_y", "model_z", "model_low", "base_color", "factors", "emissive")
-    )
+CAMERA_BYTES, LIGHT_BYTES, VIEW_LIGHTS = 160, 48, 256
+VIEW_BYTES = CAMERA_BYTES + VIEW_LIGHTS * LIGHT_BYTES
+
+# Sets 0 and 1 are promised to users' shaders. Set 3 is each pass's own.
+VIEW_GROUP = BindGroupLayout((Binding.UNIFORMS,))
+MATERIAL_GROUP = BindGroupLayout((Binding.TEXTURE,) * TEXTURE_BINDINGS)
+FRAME_GROUP = BindGroupLayout((Binding.READ_ONLY_STORAGE,) * 2)  # the material table, and the lights
+SCENE_LAYOUT = VIEW_GROUP, MATERIAL_GROUP, FRAME_GROUP
+
+_ROW_ATTRIBUTES = (
+    *(Attribute(4 + index, 1, Format.RGBA32_FLOAT, 16 * index) for index in range(ROW_WORDS // 4)),
+    Attribute(13, 2, Format.RGB32_UINT, 0),
 )
 VERTEX_ATTRIBUTES = {
-    "positions": ("position", 0, Format.RGB32_FLOAT),
-    "normals": ("normal", 1, Format.RGB32_FLOAT),
-    "uvs": ("uv", 2, Format.RG32_FLOAT),
-    "colors": ("color", 3, Format.RGBA8_UNORM),
-    "uvs2": ("uv2", 11, Format.RG32_FLOAT),
-    "tangents": ("tangent", 12, Format.RGBA32_FLOAT),
+    "positions": (0, Format.RGB32_FLOAT),
+    "normals": (1, Format.RGB32_FLOAT),
+    "uvs": (2, Format.RG32_FLOAT),
+    "colors": (3, Format.RGBA8_UNORM),
+    "uvs2": (11, Format.RG32_FLOAT),
+    "tangents": (12, Format.RGBA32_FLOAT),
 }
 
 
-def attributes_of(flags: int) -> tuple[Attribute, ...]:
-    """Every location. An array that this vertex layout lacks gets a placeholder, for a shader to ignore."""
-    columns = layout_of(flags).columns
-    own = [
-        Attribute(name, location, 0, format, 4 * columns[array].start)
+@cache
+def attributes_of(arrays: int) -> tuple[Attribute, ...]:
+    """All that a shader may read of a draw with this vertex layout."""
+    columns = layout_of(arrays).columns
+    own = (
+        Attribute(location, 0, format, 4 * columns[array].start)
+        for array, (location, format) in VERTEX_ATTRIBUTES.items()
         if array in columns
-        else Attribute("unused", location, 0, Format.RG32_FLOAT, 0)
-        for array, (name, location, format) in VERTEX_ATTRIBUTES.items()
-    ]
+    )
     return (*own, *_ROW_ATTRIBUTES)
 
 
@@ -69,7 +81,9 @@ def pack_view(
     return block.reshape(-1).view(np.uint8)
 
 
-def pack_batch(mappings: Sequence[UvMapping], occlusion_strength: float, first_vertex: int) -> bytes:
-    """The push constants of shaders/batch.glsl."""
-    matrices = np.array([mapping.matrix for mapping in mappings], np.float32).transpose(0, 2, 1)
-    return matrices.tobytes() + np.float32(occlusion_strength).tobytes() + np.int32(first_vertex).tobytes()
+def pack_materials(mappings: Sequence[Sequence[UvMapping]], occlusion_strengths: Sequence[float]) -> Array:
+    """(n, MATERIAL_WORDS) uint32: records of the material table."""
+    records = np.zeros((len(mappings), MATERIAL_WORDS // 4, 4), np.float32)
+    matrices = np.array([[mapping.matrix for mapping in each] for each in mappings])
+    records[:, :-1, :3], records[:, -1, 0] = matrices.reshape(len(records), -1, 3), occlusion_strengths
+    return records.reshape(len(records), -1).view(np.uint32)

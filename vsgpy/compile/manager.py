@@ -1,29 +1,41 @@
-"""Compiling: the order of its steps, over every context of a viewer."""
+"""Compiling: the order of its steps, over every scene of a viewer."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 
-from vsgpy.compile.context import Context
+from vsgpy.compile.compiled_scene import CompiledScene, Needs
 from vsgpy.compile.preload import Preload
-from vsgpy.compile.programs import Map
 from vsgpy.compile.requirements import ResourceRequirements
 from vsgpy.compile.resources import DeviceResources
+from vsgpy.compile.tables.pages import Pages
 from vsgpy.compile.traversal import CompileTraversal
-from vsgpy.gpu.types import Array
 from vsgpy.scene import Node
+
+_has_edits, _is_compiled = attrgetter("has_edits"), attrgetter("is_compiled")
 
 
 class CompileManager:
-    """Compiles a CompileTraversal's contexts. The caller holds the guard of each of their devices."""
+    """Compiles a CompileTraversal's contexts. The caller holds the guard of each of their devices.
+
+    It keeps one CompiledScene for each root and device, however many contexts have them.
+    """
 
     def __init__(self, traversal: CompileTraversal) -> None:
         self.traversal = traversal
+        self.scenes: list[CompiledScene] = []
+        self.pages = Pages()
         self._preloads: list[Preload] = []
 
     @property
     def devices(self) -> list[DeviceResources]:
         return list(dict.fromkeys(context.resources for context in self.traversal.contexts))
+
+    @property
+    def has_edits(self) -> bool:
+        """Whether `compile` has anything to do."""
+        return any(map(_has_edits, self.scenes)) or not all(map(_is_compiled, self.traversal.contexts))
 
     def compile(self) -> dict[DeviceResources, ResourceRequirements]:
         """Bring every context up to date, and return what each device had to be asked for.
@@ -52,29 +64,62 @@ class CompileManager:
         for resources in self.devices:
             resources.sweep()
 
+    def close(self) -> None:
+        self.release_preloads()
+        for context in self.traversal.contexts:
+            context.close()
+        while self.scenes:
+            if (scene := self.scenes.pop()).resources.damaged:
+                scene.resources.settle()
+            scene.close()
+
     def _compile(self) -> dict[DeviceResources, ResourceRequirements]:
-        contexts = self.traversal.contexts
-        if not any(context.has_edits for context in contexts):
+        for scene in self.scenes:
+            scene.take_moves()
+        if not self.has_edits:
             return {}
         with _collector_paused():
-            for resources in self.devices:
+            devices = self.devices
+            for resources in devices:
                 resources.recover()
-            for context in contexts:
-                context.recover()
-                with context.resources.changing():
-                    self.traversal.flatten(context)
-            for resources in self.devices:
+            self._flatten()
+            for resources in devices:
                 resources.sweep()
                 self._apply_edits(resources)
                 resources.collect()
-            needs = {context: context.needs() for context in contexts if context.layers.outdated}
-            requirements = {resources: _size_pools(resources, needs) for resources in self.devices}
-            for context in contexts:
-                context.upload(needs.get(context))
-            for context in contexts:
-                context.regroup()
+            needs = {scene: scene.needs() for scene in self.scenes}
+            requirements = {resources: _size_pools(resources, needs) for resources in devices}
+            for scene in self.scenes:
+                scene.upload(needs[scene])
+            for scene in self.scenes:
+                scene.finish()
+            for context in self.traversal.contexts:
+                assert context.scene is not None
+                context.commands.compile(context.scene.commands, context, context.resources.retirement)
         self._finish()
         return requirements
+
+    def _flatten(self) -> None:
+        """A scene whose root no view has any more serves a new root, so that its nodes keep their ids."""
+        contexts = self.traversal.contexts
+        usable = [scene for scene in self.scenes if not scene.orphaned]
+        kept = {(scene.resources, scene.root): scene for scene in usable}
+        chosen = {(each.resources, each.view.scene): None for each in contexts}
+        spare = [scene for scene in usable if (scene.resources, scene.root) not in chosen]
+        for context in contexts:
+            if (key := (context.resources, context.view.scene)) not in kept:
+                if context.scene is not None and context.scene in spare:
+                    kept[key] = spare.pop(spare.index(context.scene))
+                else:
+                    kept[key] = CompiledScene(context.resources, self.pages)
+                    self.scenes.append(kept[key])
+            context.scene = kept[key]
+        for resources, root in chosen:
+            with resources.changing():
+                self.traversal.flatten(kept[resources, root], root)
+        for scene in [scene for scene in self.scenes if scene.orphaned or scene in spare]:
+            scene.close()
+            self.scenes.remove(scene)
 
     def _apply_edits(self, resources: DeviceResources) -> None:
         resources.transfer.flush()  # an earlier compile's copies may be to the same ranges
@@ -91,10 +136,8 @@ class CompileManager:
             resources.textures.drop_host_copies()
 
 
-def _size_pools(
-    resources: DeviceResources, needs: dict[Context, tuple[Array, list[Map]]]
-) -> ResourceRequirements:
-    own = [need for context, need in needs.items() if context.resources is resources]
+def _size_pools(resources: DeviceResources, needs: dict[CompiledScene, Needs | None]) -> ResourceRequirements:
+    own = [need for scene, need in needs.items() if need is not None and scene.resources is resources]
     requirements = ResourceRequirements.of(resources, own)
     resources.geometry.pools.expect(requirements.buffer_bytes)
     resources.textures.pools.expect(requirements.image_bytes)

@@ -6,40 +6,42 @@ It remembers what was compiled, which the graph itself no longer says once it ha
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from vsgpy.compile.frames import WORLD
+from vsgpy.compile.tables.transforms import WORLD
 from vsgpy.gpu.types import Array
 from vsgpy.scene import Node
 from vsgpy.scene.state_group import State
 
 
 class Placement:
-    """`frame`, `level` and `state` are what its children inherit."""
+    """`transform`, `level` and `state` are what its children inherit."""
 
     __slots__ = (
         "children",
-        "frame",
         "gate",
         "instances",
         "level",
         "node",
+        "order",
         "parent",
         "rank",
         "row",
         "state",
+        "transform",
         "twin_rank",
     )
 
     node: Node
     parent: "Placement"
-    frame: int
+    order: int  # its row of the GraphOrder
+    transform: int
     level: int
     state: State
     children: list["Placement"] | None
     rank: int  # its index in its parent's children; -1 once removed
     twin_rank: int  # its index among the placements of its node
-    gate: int  # the frame that hides it, if its parent is a Switch; else 0
+    gate: int  # the transform that hides it, if its parent is a Switch; else 0
     row: int  # of a draw with no instances; else -1
-    instances: tuple[Array, Array] | None  # the rows and frames of an instanced draw
+    instances: tuple[Array, Array] | None  # the rows and transforms of an instanced draw
 
     def ancestry(self) -> Iterator[Node]:
         """Its node, and each above it up to the scene's root. It still answers after its removal."""
@@ -54,7 +56,7 @@ class Removal:
     """What placements held."""
 
     rows: list[int] = field(default_factory=list)
-    frames: list[int] = field(default_factory=list)
+    transforms: list[int] = field(default_factory=list)
     instances: list[tuple[Array, Array]] = field(default_factory=list)
     placements: list[Placement] = field(default_factory=list)
 
@@ -63,13 +65,13 @@ class Placements:
     def __init__(self) -> None:
         self.of: dict[Node, list[Placement]] = {}
         self.top = Placement()  # above the scene's root
-        self.top.node, self.top.frame, self.top.state, self.top.children = Node(), WORLD, State(), []
-        self.top.parent, self.top.rank, self.top.level = self.top, 0, 0
+        self.top.node, self.top.transform, self.top.state, self.top.children = Node(), WORLD, State(), []
+        self.top.parent, self.top.rank, self.top.level, self.top.order = self.top, 0, 0, 0
 
-    def add(self, node: Node, parent: Placement) -> Placement:
+    def add(self, node: Node, parent: Placement, order: int) -> Placement:
         placement = Placement()
-        placement.node, placement.parent = node, parent
-        placement.frame, placement.level, placement.state = parent.frame, parent.level, parent.state
+        placement.node, placement.parent, placement.order = node, parent, order
+        placement.transform, placement.level, placement.state = parent.transform, parent.level, parent.state
         placement.children = placement.instances = None
         placement.gate, placement.row = 0, -1
         if parent.children is None:
@@ -108,9 +110,9 @@ class Placements:
             elif placement.instances is not None:
                 removal.instances.append(placement.instances)
             if placement.gate:
-                removal.frames.append(placement.gate)
-            if placement.frame != (placement.gate or placement.parent.frame):
-                removal.frames.append(placement.frame)
+                removal.transforms.append(placement.gate)
+            if placement.transform != (placement.gate or placement.parent.transform):
+                removal.transforms.append(placement.transform)
             twins = self.of[placement.node]
             last = twins.pop()
             if last is not placement:

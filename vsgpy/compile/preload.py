@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from vsgpy.compile.programs import Map, maps_of
 from vsgpy.compile.registry import Registry
+from vsgpy.compile.render_state import Map, maps_of
 from vsgpy.compile.resources import DeviceResources
-from vsgpy.compile.styles import DEFAULT_MATERIAL
+from vsgpy.compile.tables.materials import DEFAULT_MATERIAL
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import distinct
 from vsgpy.scene import Node, StateGroup, VertexIndexDraw, Visitor
+from vsgpy.scene.state_group import State
 
 
 class Preload:
@@ -55,6 +56,6 @@ class Contents(Visitor):
         if isinstance(node, VertexIndexDraw):
             self.draws.append(node)
         if isinstance(node, VertexIndexDraw | StateGroup):
-            maps = maps_of(node.material or DEFAULT_MATERIAL, getattr(node, "deformation", None))
+            maps = maps_of(node.material or DEFAULT_MATERIAL, State(), getattr(node, "deformation", None))
             self.maps |= dict.fromkeys(filter(None, maps))
         return True

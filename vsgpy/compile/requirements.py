@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vsgpy.compile.programs import Map
+from vsgpy.compile.render_state import Map
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import distinct
@@ -23,7 +23,7 @@ class ResourceRequirements:
     def of(
         cls, resources: DeviceResources, needs: Sequence[tuple[Array, list[Map]]]
     ) -> "ResourceRequirements":
-        """From the `needs` of flattened contexts on one device. What they share counts once."""
+        """From the `needs` of flattened scenes on one device. What they share counts once."""
         if not needs:
             return cls()
         meshes = needs[0][0] if len(needs) == 1 else distinct(np.concatenate([ids for ids, _ in needs]))

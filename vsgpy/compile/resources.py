@@ -11,14 +11,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from vsgpy.compile.geometry import GeometryStore
 from vsgpy.compile.guard import Guard
-from vsgpy.compile.pipelines import PipelineCache
-from vsgpy.compile.textures import TextureStore
+from vsgpy.compile.stores.geometry import MOVED, GeometryStore
+from vsgpy.compile.stores.pipelines import PipelineStore
+from vsgpy.compile.stores.textures import TextureStore
 from vsgpy.errors import DeviceError, Error, OutOfMemoryError
 from vsgpy.gpu.protocol import Device
 from vsgpy.memory import Budget, ImagePools, MemoryBufferPools, Retirement
 from vsgpy.memory.compaction import plan_moves, wants_compaction
+from vsgpy.scene.changes import announce
 from vsgpy.transfer import TransferTask
 from vsgpy.transfer.moves import move_ranges
 from vsgpy.transfer.transfer_task import STAGING_BYTES
@@ -57,7 +58,7 @@ class DeviceResources:
         self.transfer = TransferTask(device, options.staging_bytes)
         self.guard = Guard()
         self.budget, self.retirement = Budget(), Retirement()
-        self.pipelines = PipelineCache(device)
+        self.pipelines = PipelineStore(device)
         self._options = options
         self._users: list[MemoryOptions] = []
         self._unfinished_changes = 0
@@ -94,11 +95,6 @@ class DeviceResources:
         return self.geometry.has_edits or self.textures.has_edits
 
     @property
-    def layout_clock(self) -> int:
-        """Advances when batches that were made earlier may be out of date."""
-        return self.geometry.layout_clock + self.textures.layout_clock
-
-    @property
     def damaged(self) -> bool:
         return self._unfinished_changes > 0 or self.transfer.interrupted
 
@@ -114,7 +110,7 @@ class DeviceResources:
         self._unfinished_changes -= 1
 
     def recover(self) -> None:
-        """If damaged, start again with empty stores. Each context notices, and flattens its scene anew."""
+        """If damaged, start again with empty stores. Each viewer notices, and flattens its scenes anew."""
         if self.damaged:
             self.device.wait_idle()
             self._start_again()
@@ -126,6 +122,7 @@ class DeviceResources:
             with suppress(DeviceError):
                 self.recover()
                 self.transfer.finish()
+                self.device.wait_idle()  # Ctrl+C may have struck between a submission and its fence
         if self.damaged:
             self._start_again()
         with self.changing():
@@ -183,7 +180,7 @@ class DeviceResources:
                 self.transfer.flush()  # what is moved may not have arrived yet
                 if isinstance(pools, MemoryBufferPools):
                     move_ranges(self.transfer, pools, moves)
-                    self.geometry.layout_clock += 1
+                    announce(self.geometry, MOVED)
                 else:
                     self.textures.move(moves)
                 if urgent:  # a block at a time, so that its room is there for the next

@@ -1,13 +1,17 @@
-"""The visitor that flattens scene graphs into draw tables, and keeps them in step with edits."""
+"""The visitor that flattens scene graphs into compiled scenes, and keeps them in step with edits."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
+from vsgpy.compile.compiled_scene import CompiledScene
 from vsgpy.compile.context import Context
-from vsgpy.compile.frames import HIDDEN, SHOWN
-from vsgpy.compile.placements import Placement, Removal
+from vsgpy.compile.edits import Branch, apply_edits, set_gate
+from vsgpy.compile.placements import Placement
+from vsgpy.compile.tables.graph_order import AS_LAST_CHILD
+from vsgpy.gpu.types import Array
 from vsgpy.scene import (
     LOD,
     Commands,
@@ -23,8 +27,6 @@ from vsgpy.scene import (
 )
 from vsgpy.scene.draw import gather
 
-Branch = tuple[Placement, Node]  # a subgraph, and where it hangs
-
 
 class CompileTraversal(Visitor):
     """Holds one Context for each View. The walk only gathers lists; columns are filled once, at its end."""
@@ -32,22 +34,24 @@ class CompileTraversal(Visitor):
     def __init__(self, contexts: Iterable[Context] = ()) -> None:
         self.contexts = list(contexts)
 
-    def flatten(self, context: Context) -> None:
-        """Bring a context's table up to date with its scene, visiting only what changed."""
-        if context.root is not context.view.scene:
-            context.clear()
-            branches = [(context.placements.top, context.view.scene)]
+    def flatten(self, scene: CompiledScene, root: Node) -> None:
+        """Bring a compiled scene up to date with a root, visiting only what changed."""
+        if scene.root is root:
+            branches = apply_edits(scene)
         else:
-            branches = _apply_edits(context)
+            scene.clear()
+            branches = [Branch(scene.placements.top, root, scene.graph_order.position[0] + AS_LAST_CHILD)]
         if branches:
-            self._grow(context, branches)
-        context.root = context.view.scene
-        context.table.identities.forget()
-        context.table.styles.sweep()
-        context.table.apply_style_edits()
+            self._grow(scene, branches)
+        scene.root = root
+        scene.rows.identities.forget()
+        scene.apply_material_edits()
 
     def children_of(self, node: Node) -> tuple[Node, ...]:
-        return (*node.children, self._paged[node]) if node in self._paged else node.children
+        children = node.children
+        if len(children) > 2 and len(set(children)) < len(children):
+            children = tuple(Counter(children).elements())  # side by side, as any edit would leave them
+        return (*children, self._paged[node]) if node in self._paged else children
 
     def visit_node(self, node: Node) -> bool:
         return False
@@ -56,17 +60,18 @@ class CompileTraversal(Visitor):
         self._parent = self._place(node)
 
     def leave_group(self, node: Group) -> None:
+        self._finished.append(self._parent.order)
         self._parent = self._parent.parent
 
     def visit_matrix_transform(self, node: MatrixTransform) -> None:
         self._parent = placement = self._place(node)
-        frame = next(self._spare_frames)
-        self._frames += frame, placement.frame, node.slot
-        placement.frame = frame
+        transform = next(self._spare_transforms)
+        self._transforms += transform, placement.transform, node.slot
+        placement.transform = transform
 
     def visit_lod(self, node: LOD) -> None:
         self._parent = placement = self._place(node)
-        self._level_ids[placement] = iter(self._context.table.levels.add(placement, node))
+        self._level_ids[placement] = iter(self._scene.levels.add(placement, node))
 
     def visit_level(self, node: Level) -> None:
         self._parent = placement = self._place(node)
@@ -78,140 +83,101 @@ class CompileTraversal(Visitor):
         placement.state = node.apply_to(placement.state)
 
     def visit_vertex_index_draw(self, node: VertexIndexDraw) -> bool:
-        (self._draws if node.instances is None else self._instanced).append(self._place(node))
+        placement = self._place(node)
+        self._finished.append(placement.order)
+        (self._draws if node.instances is None else self._instanced).append(placement)
         return False
 
     def visit_commands(self, node: Commands) -> bool:
-        self._context.commands.add(self._place(node), node)
+        placement = self._place(node)
+        self._finished.append(placement.order)
+        self._scene.add_commands(placement, node)
         return False
 
     def visit_light(self, node: Light) -> bool:
-        self._context.lights.add(self._place(node), node)
+        placement = self._place(node)
+        self._finished.append(placement.order)
+        self._scene.add_light(placement, node)
         return False
 
     def _place(self, node: Node) -> Placement:
-        placement = self._add_placement(node, self._parent)
+        placement = self._add_placement(node, self._parent, next(self._spare_orders))
         if isinstance(self._parent.node, Switch):
-            placement.gate = next(self._spare_frames)
-            self._frames += placement.gate, placement.frame, 0
-            placement.frame = placement.gate
+            placement.gate = next(self._spare_transforms)
+            self._transforms += placement.gate, placement.transform, 0
+            placement.transform = placement.gate
             self._gated.append(placement)
         return placement
 
-    def _grow(self, context: Context, branches: list[Branch]) -> None:
-        table = context.table
-        self._context, self._add_placement = context, context.placements.add
-        self._paged = context.pages.content
+    def _grow(self, scene: CompiledScene, branches: list[Branch]) -> None:
+        self._scene, self._add_placement, self._paged = scene, scene.placements.add, scene.pages.content
         self._level_ids: dict[Placement, Iterator[int]] = {}
-        self._spare_frames = table.frames.spare_ids()
-        self._frames: list[int] = []  # id, parent and slot of each, end to end
+        self._spare_transforms, self._spare_orders = (
+            scene.transforms.spare_ids(),
+            scene.graph_order.spare_ids(),
+        )
+        self._transforms: list[int] = []  # id, parent and slot of each, end to end
+        self._finished: list[int] = []  # rows of the GraphOrder
         self._draws: list[Placement] = []
         self._instanced: list[Placement] = []
         self._gated: list[Placement] = []
-        for self._parent, node in branches:
+        counts = []
+        for self._parent, node, _ in branches:
+            before = len(self._finished)
             self.traverse(node)
+            counts.append(len(self._finished) - before)
 
-        ids, parents, slots = np.array(self._frames, np.int64).reshape(-1, 3).T
-        table.frames.claim(ids)
-        table.frames.attach(ids, parents, slots)
+        anchors = [branch.anchor for branch in branches]
+        scene.draw_order.shift(scene.graph_order.insert(np.array(self._finished, np.intp), anchors, counts))
+        ids, parents, slots = np.array(self._transforms, np.int64).reshape(-1, 3).T
+        scene.transforms.claim(ids)
+        scene.transforms.attach(ids, parents, slots)
         for placement in self._gated:
-            _set_gate(context, placement)
+            set_gate(scene, placement)
         if self._draws:
-            rows = table.rows.allocate(len(self._draws))
-            frames = np.array([placement.frame for placement in self._draws])
-            table.fill(rows, frames, *_acquire(context, self._draws), np.fromiter(self._draws, object))
-            if table.levels:
-                table.rows.level[rows] = [placement.level for placement in self._draws]
-            for placement, row in zip(self._draws, rows.tolist(), strict=True):
-                placement.row = row
+            _add_draws(scene, self._draws)
         for placement in self._instanced:
-            _add_instances(context, placement)
-        table.identities.restore(self._draws + self._instanced, table.rows.id)
-        del (
-            self._context,
-            self._add_placement,
-            self._parent,
-            self._draws,
-            self._instanced,
-            self._gated,
-            self._level_ids,
-        )
+            _add_instances(scene, placement)
+        scene.rows.identities.restore(self._draws + self._instanced, scene.rows.id)
+        del self._scene, self._add_placement, self._parent, self._draws, self._instanced, self._gated
+        del self._level_ids, self._transforms, self._finished
 
 
-def _acquire(context: Context, placements: list[Placement]) -> tuple[Any, Any]:
-    """The mesh and style ids of placed draws."""
+def _add_draws(scene: CompiledScene, placements: list[Placement]) -> None:
+    ids, (meshes, materials) = scene.rows.allocate(len(placements)), _acquire(scene, placements)
+    scene.rows.fill(
+        ids,
+        np.fromiter(placements, object),
+        mesh=meshes,
+        material=materials,
+        transform=[placement.transform for placement in placements],
+        order=[placement.order for placement in placements],
+        level=[placement.level for placement in placements] if scene.levels else 0,
+    )
+    for placement, row in zip(placements, ids.tolist(), strict=True):
+        placement.row = row
+    scene.draw_order.outdate()
+
+
+def _add_instances(scene: CompiledScene, placement: Placement) -> None:
+    draw: Any = placement.node
+    count = len(draw.instances)
+    ids, transforms = scene.rows.allocate(count), scene.transforms.allocate(count)
+    placement.instances = ids, transforms
+    if count:
+        scene.transforms.attach(transforms, placement.transform)
+        scene.transforms.set_local(transforms, draw.instances)
+        meshes, materials = (np.repeat(each, count) for each in _acquire(scene, [placement]))
+        scene.resources.geometry.meshes.retain(meshes[1:])
+        scene.materials.retain(materials[1:])
+        shared = {"order": placement.order, "level": placement.level}
+        scene.rows.fill(ids, placement, mesh=meshes, material=materials, transform=transforms, **shared)
+        scene.draw_order.outdate()
+
+
+def _acquire(scene: CompiledScene, placements: list[Placement]) -> tuple[Array, Array]:
+    """The ids of placed draws' meshes and material instances."""
     draws: list[Any] = [placement.node for placement in placements]
     states = [placement.state for placement in placements]
     keys = list(zip(gather(draws, "material"), states, gather(draws, "deformation"), strict=True))
-    return context.resources.geometry.acquire(draws), context.table.styles.add(keys)
-
-
-def _add_instances(context: Context, placement: Placement) -> None:
-    draw: Any = placement.node
-    table, count = context.table, len(draw.instances)
-    rows, frames = table.rows.allocate(count), table.frames.allocate(count)
-    placement.instances = rows, frames
-    if count:
-        table.frames.attach(frames, placement.frame)
-        table.frames.set_local(frames, draw.instances)
-        mesh, style = (np.repeat(ids, count) for ids in _acquire(context, [placement]))
-        context.resources.geometry.meshes.retain(mesh[1:])
-        table.styles.retain(style[1:])
-        table.fill(rows, frames, mesh, style, placement)
-        table.rows.level[rows] = placement.level
-
-
-def _set_gate(context: Context, placement: Placement) -> None:
-    switch: Any = placement.parent.node
-    context.table.frames.set_local(placement.gate, SHOWN if switch.is_enabled(placement.node) else HIDDEN)
-
-
-def _apply_edits(context: Context) -> list[Branch]:
-    """Take out of the table what edits removed or outdated, and return what must be walked."""
-    if not context.log.edits:
-        return []
-    placements, removal = context.placements, Removal()
-    recount: dict[Branch, None] = {}
-    for node, changes in context.log.take().items():
-        for placement in list(placements.of.get(node, ())):
-            if not placements.is_live(placement):
-                continue
-            if _needs_replacing(context, placement, changes):
-                recount[placement.parent, node] = None
-                placements.remove(placement, removal)
-                continue
-            for change in changes:
-                if isinstance(change, Node):
-                    recount[placement, change] = None
-                elif isinstance(change, tuple):  # ("enabled", child)
-                    for gated in placements.under(placement, change[1]):
-                        _set_gate(context, gated)
-
-    branches = []
-    for parent, child in recount:
-        if placements.is_live(parent):
-            present = placements.under(parent, child)
-            wanted = parent.node.count(child) if isinstance(parent.node, Group) else 1
-            wanted += context.pages.content.get(parent.node) is child
-            for surplus in present[wanted:]:
-                placements.remove(surplus, removal)
-            branches += [(parent, child)] * (wanted - len(present))
-    context.remove(removal)
-    return [(parent, child) for parent, child in branches if placements.is_live(parent)]
-
-
-def _needs_replacing(context: Context, placement: Placement, changes: dict[Any, int]) -> bool:
-    """Whether an edit changed what a placement's rows are. As many instances as before are moved in place."""
-    if "setting" in changes or "material" in changes:
-        return True
-    if "instances" not in changes:
-        return False
-    draw: Any = placement.node
-    if (
-        draw.instances is None
-        or placement.instances is None
-        or len(draw.instances) != len(placement.instances[1])
-    ):
-        return True
-    context.table.frames.set_local(placement.instances[1], draw.instances)
-    return False
+    return scene.resources.geometry.acquire(draws), scene.materials.add(keys)

@@ -8,19 +8,16 @@ OutOfMemoryError or DeviceError. Once a device is lost, submitting and waiting r
 from collections.abc import Sequence
 from typing import Any, Protocol, Self, runtime_checkable
 
-from vsgpy.gpu.types import (
-    Array,
-    BufferUsage,
-    DeviceInfo,
-    Format,
-    ImageSpec,
-    Layout,
+from vsgpy.gpu.descriptors import (
+    BindGroupLayout,
+    Bound,
+    ComputeSpec,
+    FramebufferSpec,
     PassSpec,
+    PipelineLayout,
     PipelineSpec,
-    Rect,
-    Requirements,
-    SamplerSpec,
 )
+from vsgpy.gpu.types import Array, BufferUsage, DeviceInfo, Format, ImageSpec, Layout, Rect, Requirements
 
 
 class Resource(Protocol):
@@ -82,6 +79,9 @@ class CommandBuffer(Protocol):
     def barrier_after_transfer(self) -> None:
         """Later draws and copies, and the host after the fence, see earlier copies. Graphics queue only."""
 
+    def memory_barrier(self) -> None:
+        """All later work, and the host after the fence, waits for all earlier work and sees what it wrote."""
+
     def transfer_ownership(
         self, buffer: Buffer, regions: Array, source: "Queue", destination: "Queue"
     ) -> None:
@@ -92,16 +92,22 @@ class CommandBuffer(Protocol):
         """
 
     def transition(self, image: Image, old: Layout, new: Layout) -> None:
-        """Change the layout of every level, with a barrier between the two uses. UNDEFINED discards."""
+        """Change the layout of all of an image, with a barrier between the two uses. UNDEFINED discards.
+
+        With one layout twice, it is only the barrier.
+        """
 
     def copy_buffer(self, source: Buffer, destination: Buffer, regions: Array) -> None:
         """`regions` is a contiguous array of REGION rows whose destinations do not overlap."""
 
+    def fill_buffer(self, buffer: Buffer, size: int, word: int = 0) -> None:
+        """Repeat a 32-bit word over the start of a buffer. It counts as a copy."""
+
     def copy_buffer_to_image(self, source: Buffer, offset: int, image: Image, area: Rect) -> None:
-        """Tightly packed rows, into level 0 of an image in TRANSFER_DST."""
+        """Tightly packed rows, into the first level and layer of an image in TRANSFER_DST."""
 
     def copy_image_to_buffer(self, image: Image, destination: Buffer) -> None:
-        """Level 0 of an image in TRANSFER_SRC, tightly packed at offset 0."""
+        """Level 0 of an image in TRANSFER_SRC, layer after layer, tightly packed at offset 0."""
 
     def copy_image(self, source: Image, destination: Image) -> None:
         """Every level, from TRANSFER_SRC to TRANSFER_DST, between images of one spec."""
@@ -109,33 +115,44 @@ class CommandBuffer(Protocol):
     def generate_mipmaps(self, image: Image) -> None:
         """Fill the smaller levels from level 0, taking the image from TRANSFER_DST to SHADER_READ."""
 
-    def begin_pass(self, framebuffer: Resource, clear_color: Sequence[float]) -> None:
-        """`clear_color` is linear and premultiplied."""
+    def begin_pass(
+        self, framebuffer: Resource, clear_color: Sequence[float] = (0, 0, 0, 0), name: str = ""
+    ) -> None:
+        """`clear_color` is linear and premultiplied, and is for location 0. All else is cleared to zero."""
 
     def end_pass(self) -> None: ...
 
-    def set_viewport(self, area: Rect) -> None:
-        """Sets the scissor as well."""
+    def set_viewport(self, area: Rect, scissor: Rect | None = None) -> None:
+        """The scissor is by default the same area. With one of its own, `area` may overhang the target."""
 
     def clear(self, area: Rect, color: Sequence[float] | None = None) -> None:
         """Inside a pass, clear the colour of an area; with no colour, its depth."""
 
-    def bind_pipeline(self, pipeline: Resource) -> None: ...
+    def bind_pipeline(self, pipeline: Resource) -> None:
+        """For drawing or for computing, as it was made. It also does `set_layout`."""
 
-    def bind_uniforms(self, binding: Resource) -> None: ...
+    def set_layout(self, layout: PipelineLayout) -> None:
+        """Say which layout the groups and push constants that follow are for."""
 
-    def bind_texture(self, binding: Resource) -> None: ...
+    def bind_group(self, index: int, group: Resource) -> None: ...
 
-    def bind_vertex_buffers(self, vertices: Buffer, instances: Buffer) -> None:
-        """Both at offset 0."""
+    def push_constants(self, data: bytes, offset: int = 0) -> None: ...
+
+    def bind_vertex_buffers(
+        self, buffers: Sequence[Buffer], offsets: Sequence[int], first: int = 0
+    ) -> None: ...
 
     def bind_index_buffer(self, buffer: Buffer) -> None:
         """uint32 indices at offset 0: some lavapipe versions draw nothing indirectly at any other."""
 
-    def push_constants(self, data: bytes) -> None: ...
+    def draw(self, vertices: int, instances: int = 1) -> None:
+        """For a pipeline with no attributes, whose shader makes its own vertices."""
 
     def draw_indirect(self, buffer: Buffer, offset: int, count: int, indexed: bool) -> None:
         """One multi-draw of `count` Vulkan indirect commands, INDIRECT_STRIDE apart."""
+
+    def dispatch(self, x: int, y: int = 1, z: int = 1, name: str = "") -> None:
+        """Run so many work groups of the compute pipeline, outside any pass."""
 
 
 class CommandPool(Resource, Protocol):
@@ -213,29 +230,18 @@ class Device(Protocol):
 
     def create_image(self, spec: ImageSpec) -> Image: ...
 
-    def create_uniform_binding(self, buffer: Buffer) -> Resource:
-        """A descriptor set for the first UNIFORM_BYTES of a buffer."""
+    def create_bind_group(self, layout: BindGroupLayout, entries: Sequence[Bound]) -> Resource:
+        """A descriptor set, with an entry for each binding. Equal samplers are shared.
 
-    def create_texture_binding(self, textures: Sequence[tuple[Image, SamplerSpec] | None]) -> Resource:
-        """A descriptor set of images that are in SHADER_READ when drawn. Equal samplers are shared.
-
-        There is at least one; it stands in for any of the TEXTURE_BINDINGS that is None or left off.
+        Another texture of the group stands in for any that is None, so there must be one.
         """
 
     def render_pass(self, spec: PassSpec) -> Resource:
-        """Shared between callers and destroyed with the device."""
+        """One that is compatible with every pass of that spec. It is destroyed with the device."""
 
-    def create_framebuffer(
-        self,
-        spec: PassSpec,
-        color: Image,
-        depth: Image,
-        multisampled: Image | None,
-        more: Sequence[Image] = (),
-    ) -> Resource:
-        """With several samples, drawing goes to `multisampled` and is resolved into `color`."""
+    def create_framebuffer(self, spec: FramebufferSpec) -> Resource: ...
 
-    def create_pipeline(self, spec: PipelineSpec) -> Resource: ...
+    def create_pipeline(self, spec: PipelineSpec | ComputeSpec) -> Resource: ...
 
     def create_command_pool(self, queue: Queue) -> CommandPool: ...
 
@@ -256,52 +262,3 @@ class Device(Protocol):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-class TargetImage(Protocol):
-    """Where one frame of a render target goes, and the semaphores of its submission."""
-
-    @property
-    def framebuffers(self) -> Sequence[Resource]:
-        """One for each of the target's `passes`."""
-
-    @property
-    def wait(self) -> Sequence[Resource]: ...
-    @property
-    def signal(self) -> Sequence[Resource]: ...
-
-
-class RenderTarget(Protocol):
-    """What a CommandGraph draws to: a Window or a Framebuffer."""
-
-    @property
-    def device(self) -> Device: ...
-    @property
-    def pass_spec(self) -> PassSpec: ...
-    @property
-    def passes(self) -> Sequence[PassSpec]:
-        """Those of the next frame: `pass_spec`, which draws the picture, one that measures it, or both."""
-
-    @property
-    def size(self) -> tuple[int, int]: ...
-
-    @property
-    def pixel_scale(self) -> float:
-        """Pixels to a screen unit: 2 on a typical HiDPI display."""
-
-    def prepare(self) -> bool:
-        """Settle `size` for this frame. False if there is nothing to draw to, as when minimised."""
-
-    def acquire(self) -> TargetImage | None:
-        """None skips the frame."""
-
-    def record_after_pass(self, commands: CommandBuffer) -> None: ...
-
-    def recipe(self) -> object:
-        """Equal in two frames if `record_after_pass` would record the same."""
-
-    def submitted(self, fence: Fence) -> None: ...
-
-    def present(self) -> None: ...
-
-    def close(self) -> None: ...

@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 DeviceKind = Literal["discrete", "integrated", "virtual", "software", "other"]
+Feature = Literal["wireframe", "anisotropy"]  # what a usable device may lack
 
 PUSH_CONSTANT_BYTES = 128
-UNIFORM_BYTES = 16384  # the most that every device binds
-TEXTURE_BINDINGS = 7
+BUFFER_ALIGNMENT = 256  # a bound range that starts at a multiple of this suits every device
+UNIFORM_BYTES = 16384  # the most that every device binds as uniforms
+STORAGE_BYTES = 2**27  # and as storage
 INDIRECT_STRIDE = 20  # bytes; commands without indices leave their last word unused
 
 # One row of CommandBuffer.copy_buffer: laid out as VkBufferCopy.
@@ -31,6 +33,7 @@ class BufferUsage(IntFlag):
     TRANSFER_SRC = 1
     TRANSFER_DST = 2
     UNIFORM = 16
+    STORAGE = 32
     INDEX = 64
     VERTEX = 128
     INDIRECT = 256
@@ -40,6 +43,7 @@ class ImageUsage(IntFlag):
     TRANSFER_SRC = 1
     TRANSFER_DST = 2
     SAMPLED = 4
+    STORAGE = 8
     COLOR_ATTACHMENT = 16
     DEPTH_ATTACHMENT = 32
 
@@ -48,19 +52,41 @@ class Format(IntEnum):
     RGBA8_UNORM = 37
     RGBA8_SRGB = 43
     BGRA8_SRGB = 50
+    RGBA16_FLOAT = 97
     R32_UINT = 98
     R32_FLOAT = 100
     RG32_FLOAT = 103
+    RGB32_UINT = 104
     RGB32_FLOAT = 106
     RGBA32_FLOAT = 109
+    DEPTH16_UNORM = 124
+    DEPTH24_UNORM = 125
     DEPTH32_FLOAT = 126
 
 
+DEPTH_FORMATS = (Format.DEPTH32_FLOAT, Format.DEPTH24_UNORM, Format.DEPTH16_UNORM)  # best first
+FORMAT_BYTES = dict.fromkeys(Format, 4) | {
+    Format.DEPTH16_UNORM: 2,
+    Format.RGBA16_FLOAT: 8,
+    Format.RG32_FLOAT: 8,
+    Format.RGB32_UINT: 12,
+    Format.RGB32_FLOAT: 12,
+    Format.RGBA32_FLOAT: 16,
+}
+
+
 class Layout(IntEnum):
+    """What an image is ready for."""
+
     UNDEFINED = 0
+    STORAGE = 1
+    COLOR_ATTACHMENT = 2
+    DEPTH_ATTACHMENT = 3
+    DEPTH_READ = 4  # a depth image that is sampled, or tested against and not written
     SHADER_READ = 5
     TRANSFER_SRC = 6
     TRANSFER_DST = 7
+    PRESENT = 1000001002
 
 
 class Rect(NamedTuple):
@@ -104,6 +130,8 @@ class DeviceInfo:
     limits: Limits
     memory_types: tuple[MemoryType, ...]
     heap_sizes: tuple[int, ...]
+    depth_format: Format = Format.DEPTH32_FLOAT  # the best that it can both draw to and sample
+    features: frozenset[Feature] = frozenset(get_args(Feature))
 
     @property
     def local_heaps(self) -> set[int]:
@@ -111,7 +139,7 @@ class DeviceInfo:
 
 
 class ImageSpec(NamedTuple):
-    """A 2D image with optimal tiling."""
+    """A 2D image with optimal tiling. Shaders see one with several layers as an array, or else as a cube."""
 
     width: int
     height: int
@@ -119,6 +147,8 @@ class ImageSpec(NamedTuple):
     usage: ImageUsage
     levels: int = 1
     samples: int = 1
+    layers: int = 1
+    cube: bool = False  # it has six square layers
 
 
 class SamplerSpec(NamedTuple):
@@ -128,48 +158,7 @@ class SamplerSpec(NamedTuple):
     min_filter: str = "linear"
     anisotropic: bool = False  # where the device can be
     mipmaps: bool = True  # blending between levels takes a format that can be filtered
+    compares: bool = False  # it gives 1 where the shader's depth is at least the texel's, as for shadows
 
 
-class PassSpec(NamedTuple):
-    """One subpass that clears colour and depth, resolving the colour if there are several samples.
-
-    The single-sampled colour image ends ready to present if `presents`, and otherwise in Layout.SHADER_READ.
-    A pass waits for earlier use of its attachments, and later sampling and copying wait for the pass.
-    """
-
-    color_format: Format
-    samples: int
-    presents: bool
-    more_formats: tuple[Format, ...] = ()  # further colour images of a single-sampled pass, cleared to zero
-
-
-class Attribute(NamedTuple):
-    """Binding 0 advances by vertex, binding 1 by instance."""
-
-    name: str
-    location: int
-    binding: int
-    format: Format
-    offset: int
-
-
-class PipelineSpec(NamedTuple):
-    """Viewport and scissor are dynamic. Depth is reversed: a greater or equal value passes.
-
-    Every pipeline has one layout, for both stages: PUSH_CONSTANT_BYTES, a uniform buffer at set 0, and
-    TEXTURE_BINDINGS textures at set 1.
-    """
-
-    render_pass: PassSpec
-    vertex_shader: bytes
-    fragment_shader: bytes
-    constants: tuple[int, ...]  # 32-bit specialisation constants, by id
-    attributes: tuple[Attribute, ...]
-    strides: tuple[int, int]
-    topology: str  # "points", "lines" or "triangles"
-    cull: str  # "none", "back" or "front"
-    clockwise: bool  # which winding, as the viewer sees it, is the front
-    wireframe: bool
-    depth_test: bool
-    blend: bool  # premultiplied alpha, with no depth write
-    textured: bool
+NEAREST = SamplerSpec("clamp", "clamp", "nearest", "nearest", mipmaps=False)

@@ -1,5 +1,7 @@
 """Buffers and images with memory of their own, of a type that suits their need."""
 
+from collections.abc import Sequence
+from contextlib import ExitStack
 from enum import Enum
 from functools import cache
 
@@ -105,11 +107,33 @@ class HostBuffer(OwnedBuffer):
             self.memory.invalidate(0, self.memory.size)
 
 
-class OwnedImage:
-    def __init__(self, device: Device, spec: ImageSpec) -> None:
-        self.image = device.create_image(spec)
-        self.memory = _back(device, self.image, Need.DEVICE)
+class OwnedImages:
+    """Images that come and go together, in one allocation if the device allows that."""
 
-    def destroy(self) -> None:
-        self.image.destroy()
-        self.memory.destroy()
+    def __init__(self, device: Device, specs: Sequence[ImageSpec]) -> None:
+        with ExitStack() as owner:
+            memories = owner.enter_context(ExitStack())  # freed after the images
+            self.images: list[Image] = []
+            self.memories: list[Memory] = []
+            for spec in specs:
+                self.images.append(device.create_image(spec))
+                owner.callback(self.images[-1].destroy)
+            together = _end_to_end(self.images)[0]
+            fits = together.size <= device.info.limits.max_allocation_size
+            fits &= bool(ranked_types(device.info.memory_types, together.type_bits, Need.DEVICE))
+            for images in [self.images] if fits else [[image] for image in self.images]:
+                needs, offsets = _end_to_end(images)
+                memory = allocate(device, needs, Need.DEVICE)
+                self.memories.append(memory)
+                memories.callback(memory.destroy)
+                for image, offset in zip(images, offsets, strict=True):
+                    image.bind(memory, offset)
+            self.destroy = owner.pop_all().close
+
+
+def _end_to_end(images: Sequence[Image]) -> tuple[Requirements, list[int]]:
+    size, type_bits, offsets = 0, -1, []
+    for needs in (image.requirements for image in images):
+        offsets.append(size + -size % needs.alignment)
+        size, type_bits = offsets[-1] + needs.size, type_bits & needs.type_bits
+    return Requirements(size, 1, type_bits), offsets

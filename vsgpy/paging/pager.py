@@ -7,7 +7,7 @@ import time
 import numpy as np
 
 from vsgpy.compile import CompileManager
-from vsgpy.compile.pages import ABSENT, FAILED, LOADED, Pages
+from vsgpy.compile.tables.pages import ABSENT, FAILED, LOADED, Pages
 from vsgpy.errors import DeviceError, Error, OutOfMemoryError
 from vsgpy.gpu.types import Array
 from vsgpy.paging.allowance import Allowance
@@ -146,7 +146,7 @@ class DatabasePager:
             if isinstance(error, DeviceError):
                 raise
             return self._fail(page, error)
-        self._tell_contexts(level, content)
+        self._tell_scenes(level, content)
         pages.content[level], pages.state[page] = content, LOADED
         self._retries.loaded(level)
         self.loads += 1
@@ -171,12 +171,12 @@ class DatabasePager:
         pages = self._pages
         for page, level in zip(ids, pages.keys_of(ids), strict=True):
             # In this order, an interrupt leaves no page that counts as loaded and has nothing to show.
-            self._tell_contexts(level, pages.content[level])
+            self._tell_scenes(level, pages.content[level])
             pages.state[page] = ABSENT
             del pages.content[level]
             self._evicted_since_compile = True
         self.evictions += len(ids)
 
-    def _tell_contexts(self, level: Level, content: Node) -> None:
-        for context in self._manager.traversal.contexts:
-            context.log.note(level, content)
+    def _tell_scenes(self, level: Level, content: Node) -> None:
+        for scene in self._manager.scenes:
+            scene.log.note(level, content)

@@ -8,7 +8,7 @@ of what is held, a still camera comes to rest.
 
 import numpy as np
 
-from vsgpy.compile.pages import ABSENT, LOADED, Pages
+from vsgpy.compile.tables.pages import ABSENT, LOADED, Pages
 from vsgpy.gpu.types import Array
 
 _CLEARLY = 1.25

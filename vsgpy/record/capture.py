@@ -2,35 +2,40 @@
 
 import numpy as np
 
-from vsgpy.gpu.protocol import Fence
-from vsgpy.gpu.types import Array
-from vsgpy.memory.allocation import HostBuffer
-from vsgpy.record.alpha import unpremultiply
+from vsgpy.gpu.protocol import Device, Fence
+from vsgpy.gpu.types import Array, BufferUsage
+from vsgpy.memory.allocation import HostBuffer, Need
+from vsgpy.record.outputs import OUTPUTS
 
-# What a pixel of each output is in its buffer.
-PIXELS = {
-    "color": np.dtype((np.uint8, 4)),
-    "depth": np.dtype(np.float32),
-    "normal": np.dtype((np.float32, 4)),
-    "id": np.dtype(np.uint32),
-}
+
+def padded_pixels(size: tuple[int, int]) -> int:
+    """Conversions take four pixels at a time."""
+    return -(-size[0] * size[1] // 4) * 4
 
 
 class Capture:
-    def __init__(self, size: tuple[int, int]) -> None:
+    def __init__(self, device: Device, size: tuple[int, int]) -> None:
         self.buffers: dict[str, HostBuffer] = {}
         self.outputs: tuple[str, ...] = ()  # those that the last frame filled
         self.fence: Fence | None = None
-        self._shape = size[1], size[0]
+        self._device, self._size = device, size
 
-    def read(self, output: str, opaque: bool = False) -> Array:
-        """Wait for the frame and return a copy. "id" holds each pixel's row of the draw table, plus 1."""
+    def reserve(self, output: str) -> HostBuffer:
+        if output not in self.buffers:
+            size = padded_pixels(self._size) * OUTPUTS[output].pixel.itemsize
+            usage = BufferUsage.TRANSFER_DST | BufferUsage.STORAGE
+            self.buffers[output] = HostBuffer(self._device, size, usage, Need.READBACK)
+        return self.buffers[output]
+
+    def read(self, output: str) -> Array:
+        """Wait for the frame and return a copy."""
         assert self.fence is not None
         self.fence.wait()
-        buffer, pixel = self.buffers[output], PIXELS[output]
+        buffer = self.buffers[output]
         buffer.invalidate()
-        mapped = buffer.bytes.view(pixel.base).reshape(*self._shape, *pixel.shape)
-        picture = np.array(mapped[..., :3] if output == "normal" else mapped)
-        if output == "color" and not opaque:
-            unpremultiply(picture)
+        picture: Array = np.ndarray(self._size[::-1], OUTPUTS[output].pixel, buffer.bytes).copy()
         return picture
+
+    def destroy(self) -> None:
+        while self.buffers:
+            self.buffers.popitem()[1].destroy()

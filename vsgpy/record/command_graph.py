@@ -5,25 +5,48 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from vsgpy.gpu.protocol import RenderTarget
+from vsgpy.record.graph import Pass
+from vsgpy.record.target import RenderTarget
 from vsgpy.scene import View
+from vsgpy.scene.changes import announce
 from vsgpy.scene.color import Color, as_color, srgb_to_linear
 
 DEFAULT_BACKGROUND = (0.20, 0.21, 0.24, 1.0)
 
 
 class CommandGraph:
-    """One render pass on a Window or a Framebuffer: the background, then each view over those before it."""
+    """The picture on a Window or a Framebuffer: the background, then each view over those before it.
+
+    passes: your own, which run after the views are drawn
+    """
 
     def __init__(
-        self, target: RenderTarget, views: View | Iterable[View], background: ArrayLike = DEFAULT_BACKGROUND
+        self,
+        target: RenderTarget,
+        views: View | Iterable[View],
+        background: ArrayLike = DEFAULT_BACKGROUND,
+        *,
+        passes: Iterable[Pass] = (),
     ) -> None:
         self.target = target
         self.views = (views,) if isinstance(views, View) else tuple(views)
         for view in self.views:
             if not isinstance(view, View):
                 raise TypeError(f"views must hold View objects, not {type(view).__name__}")
-        self.background = background
+        self.background, self.passes = background, passes
+
+    @property
+    def passes(self) -> tuple[Pass, ...]:
+        return self._passes
+
+    @passes.setter
+    def passes(self, passes: Iterable[Pass]) -> None:
+        given = (passes,) if isinstance(passes, Pass) else tuple(passes)
+        for each in given:
+            if not isinstance(each, Pass):
+                raise TypeError(f"passes must hold Pass objects, not {type(each).__name__}")
+        self._passes = given
+        announce(self, "setting")
 
     @property
     def background(self) -> Any:
@@ -35,3 +58,4 @@ class CommandGraph:
         self._background: Color = as_color(color, "background")
         alpha = self._background[3]
         self.clear_color = (*(srgb_to_linear(self._background[:3]) * alpha).tolist(), alpha)
+        announce(self, "setting")

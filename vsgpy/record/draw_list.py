@@ -1,4 +1,4 @@
-"""What one layer draws in one frame: indirect commands, and the runs of them that share their bindings."""
+"""What one layer of a scene draws for one view: indirect commands, and the runs of them that bind alike."""
 
 from bisect import bisect_right
 from typing import NamedTuple
@@ -6,64 +6,79 @@ from typing import NamedTuple
 import numpy as np
 
 from vsgpy.compile.batches import Batch, Batches
-from vsgpy.compile.pipelines import Stage
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import run_starts
 from vsgpy.scene import Camera
 
+SETTLED, LOOSE = 0, 1
 _MOST_STRUCK = 8  # in one frame; for more, a new list is quicker
 
 
 class Run(NamedTuple):
     batch: Batch
+    layer: int
     first: int
     length: int
 
 
 class DrawList:
-    """Opaque rows keep their order; the rest go back to front.
+    """Rows keep their order, except that those of the sorted phases go back to front.
 
     visible: a mask over the table's rows
     boxes: (6, rows)
+    sections: a number for each of the batches' rows. No command spans two sections, and in the loose layer no run
     """
 
-    def __init__(self, batches: Batches, visible: Array, boxes: Array, camera: Camera) -> None:
+    def __init__(
+        self,
+        batches: Batches,
+        layer: int,
+        visible: Array,
+        boxes: Array,
+        camera: Camera,
+        sections: Array | None,
+    ) -> None:
         self.batches, self.visible = batches, visible
         self.struck: list[int] = []  # the commands whose instance count has since been set to 0
         picks = np.flatnonzero(visible.take(batches.rows))
-        opaque = int(np.searchsorted(picks, batches.opaque_count))
-        self._depends_on_camera = opaque < len(picks)
-        if self._depends_on_camera:
-            late = picks[opaque:]
+        unsorted = int(np.searchsorted(picks, batches.unsorted_count))
+        self.depends_on_camera = unsorted < len(picks)
+        if self.depends_on_camera:
+            late = picks[unsorted:]
             doubled_centres = boxes[:3, batches.rows[late]] + boxes[3:, batches.rows[late]]
             nearness = np.einsum("i,in->n", camera.rotation[2], doubled_centres)
-            picks[opaque:] = late[np.lexsort((batches.rows[late], nearness, batches.phase[late]))]
+            picks[unsorted:] = late[np.lexsort((nearness, batches.phase[late]))]
 
         # Neighbouring rows of one mesh become one instanced command.
         batch, rows = batches.batch.take(picks), batches.rows.take(picks)
-        starts = run_starts(batch, batches.mesh.take(picks), rows - np.arange(len(picks)))
-        self.commands = batches.commands.take(picks.take(starts), axis=0)  # (n, 5) uint32
+        section = [] if sections is None else [sections.take(picks)]
+        starts = run_starts(batch, batches.mesh.take(picks), rows - np.arange(len(picks)), *section)
+        self._entries = picks.take(starts)  # of each command's first row
+        self.commands = batches.commands.take(self._entries, axis=0)  # (n, 5) uint32
         self.commands[:, 1] = np.diff(starts, append=len(picks))
-        self._first_rows = rows.take(starts).astype(np.int32)
-
-        batch = batch.take(starts)
-        firsts = run_starts(batch)
-        self._firsts, self._drawing = firsts.tolist(), np.diff(firsts, append=len(starts)).tolist()
-        self._lengths, self._numbers = list(self._drawing), batch[firsts].tolist()
-        self._runs: dict[Stage, list[Run]] = {}
+        self._picks, self._starts, self._first_rows = picks, starts, rows.take(starts).astype(np.int32)
         self.triangles = int(batches.triangles.take(picks).sum())
 
-    def runs(self, stage: Stage) -> list[Run]:
-        if stage not in self._runs:
-            bound = self.batches.bound(stage, self._numbers)
-            self._runs[stage] = list(map(Run, bound, self._firsts, self._lengths))
-        return self._runs[stage]
+        batch, section = batch.take(starts), [each.take(starts) for each in section if layer == LOOSE]
+        firsts = run_starts(batch, *section)
+        self._firsts, self._drawing = firsts.tolist(), np.diff(firsts, append=len(starts)).tolist()
+        bound = batches.bound(batch[firsts].tolist())
+        self.runs = list(map(Run, bound, [layer] * len(bound), self._firsts, self._drawing))
+        self.sections = section[0][firsts] if section else None  # of each run
 
     def serves(self, batches: Batches, visible: Array) -> bool:
         """Whether it can be drawn again as it is."""
         return (
-            batches is self.batches and not self._depends_on_camera and np.array_equal(visible, self.visible)
+            batches is self.batches and not self.depends_on_camera and np.array_equal(visible, self.visible)
         )
+
+    def commands_before(self, cuts: Array) -> Array | None:
+        """For each place among the batches' rows, how many commands come before it; None if one spans it."""
+        counts = self._entries.searchsorted(cuts)
+        starts = np.where(
+            counts < len(self._starts), self._starts.take(counts, mode="clip"), len(self._picks)
+        )
+        return counts if (starts == self._picks.searchsorted(cuts)).all() else None
 
     def strike_out(self, batches: Batches, visible: Array) -> bool:
         """Make a list of triangles serve, if a few rows have gone from it and nothing else has changed.

@@ -4,31 +4,26 @@ from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from typing import Self
 
-from vsgpy.compile.interface import MEASUREMENTS
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.opening import DeviceChoice, device_for
-from vsgpy.gpu.protocol import CommandBuffer, Fence, Image, Resource
-from vsgpy.gpu.types import Array, BufferUsage, Format, ImageSpec, ImageUsage, Layout, PassSpec
-from vsgpy.memory.allocation import HostBuffer, Need, OwnedImage
-from vsgpy.record.attachments import AcquiredImage, checked_samples, checked_size, make_framebuffers
-from vsgpy.record.capture import PIXELS, Capture
+from vsgpy.gpu.protocol import Fence
+from vsgpy.gpu.types import Array, ImageSpec, ImageUsage, Layout
+from vsgpy.memory.allocation import OwnedImages
+from vsgpy.record.capture import Capture
+from vsgpy.record.graph import Pass, Transients
+from vsgpy.record.outputs import OUTPUTS, checked_outputs
+from vsgpy.record.passes.read_back import on_host, read_back
+from vsgpy.record.picture import reserve_attachments
+from vsgpy.record.target import Acquired, checked_pass_spec, checked_size
 from vsgpy.scene.texture import RenderedTexture
 
 _USAGE = ImageUsage.COLOR_ATTACHMENT | ImageUsage.SAMPLED | ImageUsage.TRANSFER_SRC
 
 
-def checked_outputs(outputs: Iterable[str]) -> tuple[str, ...]:
-    """In their standard order."""
-    names = [outputs] if isinstance(outputs, str) else list(outputs)
-    if not names or not all(name in PIXELS for name in names):
-        raise ValueError(f"outputs must be one or more of {', '.join(map(repr, PIXELS))}, not {outputs!r}")
-    return tuple(name for name in PIXELS if name in names)
-
-
 class Framebuffer:
     """A picture on a device, to `read` into numpy or to use as a `texture`.
 
-    Depth, normal and id are drawn by a second pass, with one sample. Their images are made on first use.
+    Depth, normal and id have one sample, and their images are made on first use.
 
     device: a Device to share, or what `open_device` takes to open one that closes with this
     readback: False saves copying each frame to the host, for a picture that is only sampled
@@ -42,29 +37,26 @@ class Framebuffer:
         self.size = checked_size(width, height)
         self.closed = self.drawn = False
         self._readback = readback
-        self._capture = Capture(self.size)
         self._spare_captures: list[Capture] = []
+        self._filled_captures: set[Capture] = set()  # all that have buffers
         self._texture: RenderedTexture | None = None
-        self._images: dict[str, Image] = {}
-        self._framebuffers: dict[PassSpec, Resource] = {}
-        self._owner = ExitStack()
-        try:
+        self._outputs: tuple[str, ...] = ()
+        self._acquired: dict[Capture, Acquired] = {}  # for the present outputs
+        with ExitStack() as owner:
             self.device, opened = device_for(device)
             if opened:
-                self._owner.callback(self.device.close)
-            self.pass_spec = PassSpec(
-                Format.RGBA8_SRGB, checked_samples(self.device, samples), presents=False
-            )
+                owner.callback(self.device.close)
+            self.pass_spec = checked_pass_spec(self.device, OUTPUTS["color"].format, samples)
             if max(self.size) > (largest := self.device.info.limits.max_image_size):
                 raise ValueError(f"width and height can be at most {largest} on {self.device.info.name}")
-            self.color_image = self._image("color", Format.RGBA8_SRGB)
-            (framebuffer,) = make_framebuffers(self.device, self.pass_spec, [self.color_image], self._owner)
-        except BaseException:
-            self._owner.close()
-            raise
-        self._framebuffers[self.pass_spec] = framebuffer
-        self._outputs: tuple[str, ...] = ("color",)
-        self.passes = [self.pass_spec]
+            color = OwnedImages(self.device, [ImageSpec(*self.size, OUTPUTS["color"].format, _USAGE)])
+            owner.callback(color.destroy)
+            (self.color_image,), self.transients = color.images, Transients(self.device, self.size)
+            owner.callback(self.transients.destroy)
+            reserve_attachments(self.transients, self.pass_spec)
+            self._owner = owner.pop_all()
+        self._capture = Capture(self.device, self.size)
+        self.outputs = ("color",)
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -75,11 +67,9 @@ class Framebuffer:
     def outputs(self, outputs: Iterable[str]) -> None:
         if outputs != self._outputs:
             names = checked_outputs(outputs)
-            formats = [MEASUREMENTS[name] for name in names if name != "color"]
-            self.passes = [self.pass_spec] if "color" in names else []
-            if formats:
-                self.passes.append(PassSpec(formats[0], 1, False, tuple(formats[1:])))
-            self._outputs = names
+            self.results: dict[str, Layout | None] = {"color": Layout.SHADER_READ} if "color" in names else {}
+            self.results |= dict.fromkeys(map(on_host, names if self._readback else ()))
+            self._outputs, self._acquired = names, {}
 
     @property
     def texture(self) -> RenderedTexture:
@@ -98,7 +88,9 @@ class Framebuffer:
     def take_capture(self) -> Capture:
         """Keep the last frame's outputs from later frames, until `return_capture`."""
         capture = self._capture
-        self._capture = self._spare_captures.pop() if self._spare_captures else Capture(self.size)
+        self._capture = (
+            self._spare_captures.pop() if self._spare_captures else Capture(self.device, self.size)
+        )
         return capture
 
     def return_capture(self, capture: Capture) -> None:
@@ -113,33 +105,24 @@ class Framebuffer:
             raise DeviceError("the framebuffer is closed")
         self.device.require_open()
 
+    def last_passes(self, opaque: bool) -> list[Pass]:
+        """Over an opaque background, premultiplied colour is straight colour."""
+        names = self._outputs if self._readback else ()
+        return [
+            each for name in names for each in read_back(name, self.size, not (opaque and name == "color"))
+        ]
+
     def prepare(self) -> bool:
         self.require_open()
-        if self.passes[-1] not in self._framebuffers:
-            self._make_measuring_framebuffer(self.passes[-1])
-        for name in self._outputs if self._readback else ():
-            if name not in self._capture.buffers:
-                size = self.size[0] * self.size[1] * PIXELS[name].itemsize
-                buffer = HostBuffer(self.device, size, BufferUsage.TRANSFER_DST, Need.READBACK)
-                self._owner.callback(buffer.destroy)
-                self._capture.buffers[name] = buffer
+        if self._capture not in self._acquired:
+            names = self._outputs if self._readback else ()
+            self._filled_captures.add(self._capture)
+            buffers = {on_host(name): self._capture.reserve(name).buffer for name in names}
+            self._acquired[self._capture] = Acquired({"color": self.color_image, **buffers})
         return True
 
-    def acquire(self) -> AcquiredImage:
-        return AcquiredImage([self._framebuffers[spec] for spec in self.passes])
-
-    def record_after_pass(self, commands: CommandBuffer) -> None:
-        if self._readback:
-            commands.barrier_before_transfer()  # the last frame may still be copying to the same buffers
-            for name in self._outputs:
-                image = self._images[name]
-                commands.transition(image, Layout.SHADER_READ, Layout.TRANSFER_SRC)
-                commands.copy_image_to_buffer(image, self._capture.buffers[name].buffer)
-                commands.transition(image, Layout.TRANSFER_SRC, Layout.SHADER_READ)
-            commands.barrier_after_transfer()
-
-    def recipe(self) -> object:
-        return self._capture, self._outputs
+    def acquire(self) -> Acquired:
+        return self._acquired[self._capture]
 
     def submitted(self, fence: Fence) -> None:
         self._capture.fence, self._capture.outputs = fence, self._outputs if self._readback else ()
@@ -154,6 +137,8 @@ class Framebuffer:
             if not self.device.closed:
                 with suppress(DeviceError):  # a lost device is as good as idle
                     self.device.wait_idle()
+            while self._filled_captures:
+                self._filled_captures.pop().destroy()
             self._owner.close()
 
     def __enter__(self) -> Self:
@@ -161,16 +146,3 @@ class Framebuffer:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    def _image(self, name: str, format: Format, usage: ImageUsage = _USAGE) -> Image:
-        if name not in self._images:
-            owned = OwnedImage(self.device, ImageSpec(*self.size, format, usage))
-            self._owner.callback(owned.destroy)
-            self._images[name] = owned.image
-        return self._images[name]
-
-    def _make_measuring_framebuffer(self, spec: PassSpec) -> None:
-        first, *more = (self._image(name, MEASUREMENTS[name]) for name in self._outputs if name != "color")
-        depth_buffer = self._image("depth buffer", Format.DEPTH32_FLOAT, ImageUsage.DEPTH_ATTACHMENT)
-        self._framebuffers[spec] = self.device.create_framebuffer(spec, first, depth_buffer, None, more)
-        self._owner.callback(self._framebuffers[spec].destroy)

@@ -1,40 +1,78 @@
-"""The world point under a pixel, from a tiny depth picture of a view that is compiled already."""
+"""The world point under a pixel, from a depth picture of that one pixel."""
 
-from contextlib import ExitStack
-
-from vsgpy.compile import Context
+from vsgpy.compile import Context, DeviceResources
+from vsgpy.gpu.descriptors import PassSpec
+from vsgpy.gpu.protocol import CommandBuffer
 from vsgpy.gpu.types import Array, Rect
-from vsgpy.record.framebuffer import Framebuffer
-from vsgpy.record.view_recorder import Shot, ViewRecorder
+from vsgpy.record.capture import Capture
+from vsgpy.record.frame_data import FrameData
+from vsgpy.record.graph import Plan, Transients
+from vsgpy.record.graph.bind_groups import BindGroups
+from vsgpy.record.outputs import OUTPUTS
+from vsgpy.record.passes.measure import MeasurePass
+from vsgpy.record.passes.read_back import on_host, read_back
+from vsgpy.record.picture import MEASURES_DEPTH_BUFFER, picture_images
+from vsgpy.record.scene_pass import SceneRecording
+from vsgpy.record.view_recorder import ViewRecorder
+from vsgpy.record.visible_set import VisibleSet
 
-_REACH = 32  # pixels to each side: a point is drawn only if its centre is in the picture
+_REACH = 32  # pixels to each side: a point is drawn only if its centre is in the viewport
+_SIDE = 2 * _REACH + 1
+_PIXEL = Rect(0, 0, 1, 1)
 
 
-def pick(context: Context, x: float, y: float) -> Array | None:
-    """(x, y) counts pixels from the target's top-left corner. It sees the levels of detail last drawn."""
-    left, top, width, height = context.viewport
-    if not (0 <= x - left < width and 0 <= y - top < height):
-        return None
-    side, device = 2 * _REACH + 1, context.device
-    camera = context.camera().cropped((width, height), x - left - 0.5 - _REACH, y - top - 0.5 - _REACH)
-    with ExitStack() as cleanup:
-        pool, recorder = device.create_command_pool(device.queue), ViewRecorder(context, 1)
-        cleanup.callback(context.resources.retirement.defer, pool.destroy)
-        cleanup.callback(recorder.release)
-        target = cleanup.enter_context(Framebuffer(side, side, 1, device))
-        target.outputs = ("depth",)
-        target.prepare()
-        recorder.cull(0, Shot(camera, Rect(0, 0, side, side), target.passes))
-        if not recorder.has_work:
+class Picker:
+    """All that it needs is made with it, so that a pick allocates nothing."""
+
+    def __init__(self, resources: DeviceResources, commands: CommandBuffer) -> None:
+        device = resources.device
+        self._resources, self._commands, self._bind_groups = resources, commands, BindGroups(device)
+        self._transients, self._capture = Transients(device, (1, 1)), Capture(device, (1, 1))
+        self._views: list[ViewRecorder] = []
+        passes = [MeasurePass(self._views, MEASURES_DEPTH_BUFFER), *read_back("depth", (1, 1))]
+        images = picture_images(PassSpec((OUTPUTS["color"].format,), device.info.depth_format))
+        try:
+            self._results = {on_host("depth"): self._capture.reserve("depth").buffer}
+            self._plan = Plan(passes, images, dict.fromkeys(self._results), self._transients)
+        except BaseException:
+            self.destroy()
+            raise
+
+    def pick(self, context: Context, x: float, y: float, pixel_scale: float, data: FrameData) -> Array | None:
+        """(x, y) counts pixels from the target's top-left corner. `data` must be free, and is again on return."""
+        left, top, width, height = context.viewport
+        if not (0 <= x - left < width and 0 <= y - top < height):
             return None
-        context.resources.transfer.flush()
-        commands = pool.allocate()
+        view, whole = ViewRecorder(context), context.camera()
+        camera = whole.cropped((width, height), x - left - 0.5 - _REACH, y - top - 0.5 - _REACH)
+        view.select_levels(whole, (width, height), mark=False)
+        view.cull(camera, Rect(-_REACH, -_REACH, _SIDE, _SIDE), pixel_scale, VisibleSet())
+        if not view.has_work:
+            return None
+        view.scissor, self._views[:] = _PIXEL, [view]
+        try:
+            depth = self._measure(data)
+        finally:
+            self._views.clear()
+        return camera.unproject((_REACH, _REACH), depth, (_SIDE, _SIDE)) if depth else None
+
+    def destroy(self) -> None:
+        self._bind_groups.destroy()
+        self._transients.destroy()
+        self._capture.destroy()
+
+    def _measure(self, data: FrameData) -> float:
+        resources, commands = self._resources, self._commands
+        if self._capture.fence is not None:
+            self._capture.fence.wait()  # Ctrl+C may have cut the last pick short
+        data.write(self._views)
+        resources.transfer.flush()
+        self._bind_groups.start_again()
         commands.begin()
-        commands.begin_pass(target.acquire().framebuffers[0], (0, 0, 0, 0))
-        recorder.record(commands, target.passes[0])
-        commands.end_pass()
-        target.record_after_pass(commands)
+        recording = SceneRecording(
+            commands, resources.device, resources.pipelines, self._bind_groups, data=data
+        )
+        self._plan.record(recording, self._results, (0, 0, 0, 0))
         commands.end()
-        target.submitted(device.queue.submit(commands))
-        depth = target.read("depth")[_REACH, _REACH]
-    return camera.unproject((_REACH, _REACH), depth, (side, side)) if depth else None
+        self._capture.fence = resources.device.queue.submit(commands)
+        return float(self._capture.read("depth")[0, 0])

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from vsgpy.compile.frames import Frames
-from vsgpy.compile.levels import DISTANCE, INSIDE, PIXELS, Levels
-from vsgpy.compile.pages import ABSENT, LOADED
+from vsgpy.compile.tables.levels import DISTANCE, INSIDE, PIXELS, Levels
+from vsgpy.compile.tables.pages import ABSENT, LOADED
+from vsgpy.compile.tables.transforms import Transforms
 from vsgpy.gpu.types import Array
 from vsgpy.record.cull import frustum_planes
 from vsgpy.scene import Camera
@@ -16,15 +16,18 @@ _TINY = 1e-300
 
 
 def select_levels(
-    levels: Levels, frames: Frames, camera: Camera, size: tuple[int, int], detail: float
-) -> None:
-    """Set `levels.active`, and mark pages. `detail` multiplies how much is asked for."""
+    levels: Levels, transforms: Transforms, camera: Camera, size: tuple[int, int], detail: float, mark: bool
+) -> Array:
+    """A mask of the levels that are drawn. With `mark`, the pages that they need are marked.
+
+    `detail` multiplies how much is asked for.
+    """
     count, pages = levels.size, levels.pages
     first, rank, page = levels.first[:count], levels.rank[:count], levels.page[:count]
     lods = np.flatnonzero((rank == 0) & levels.live[:count])[1:]
     measured = np.zeros((3, count))
     with np.errstate(all="ignore"):
-        measured[:, lods] = _measure(levels, lods, frames, camera, size, detail)
+        measured[:, lods] = _measure(levels, lods, transforms, camera, size, detail)
         in_view, metric, apparent_size = measured[:, first]
         bounded, low, high = levels.bounded[first], levels.low[:count], levels.high[:count]
         excess = np.where(levels.metric[first] == DISTANCE, high / np.maximum(metric, _TINY), metric / low)
@@ -39,7 +42,7 @@ def select_levels(
         return ranks[first]
 
     stand_in = highest_rank(loaded & (rank < highest_rank(in_range & ~loaded)))
-    active = loaded & (in_range | (rank == stand_in))
+    active: Array = loaded & (in_range | (rank == stand_in))
     priority = np.where(
         rank == 0,
         _COVERAGE * np.clip(apparent_size, 1e-10, 1e3),
@@ -51,7 +54,8 @@ def select_levels(
     above = levels.parent[:count]
     while above.any():  # each step doubles the reach up the tree
         active, priority, above = active & active[above], np.minimum(priority, priority[above]), above[above]
-    levels.active[:count] = active
+    if not mark:
+        return active
 
     needed = np.flatnonzero((page >= 0) & (rank <= highest_rank(in_range)) & active[levels.parent[:count]])
     first_absent = np.full(count, count)
@@ -59,13 +63,14 @@ def select_levels(
     np.minimum.at(first_absent, first[absent], rank[absent])
     sizes = np.where(bounded[needed], apparent_size[needed], np.nan)
     pages.mark(page[needed], rank[needed] == first_absent[first[needed]], priority[needed], sizes)
+    return active
 
 
 def _measure(
-    levels: Levels, lods: Array, frames: Frames, camera: Camera, size: tuple[int, int], detail: float
+    levels: Levels, lods: Array, transforms: Transforms, camera: Camera, size: tuple[int, int], detail: float
 ) -> tuple[Array, Array, Array]:
     """For each LOD: whether it is in view, its metric, and its radius over its distance."""
-    world = frames.world.take(levels.frame[lods], axis=0)[:, :3]
+    world = transforms.world.take(levels.transform[lods], axis=0)[:, :3]
     linear = world[..., :3]
     scale = np.sqrt(np.einsum("nij,nij->nj", linear, linear).max(axis=1))
     offset = np.einsum("nij,nj->ni", linear, levels.center[lods]) + world[..., 3] - camera.eye

@@ -2,13 +2,16 @@
 
 from collections import deque
 from contextlib import ExitStack, suppress
+from types import MappingProxyType
 from typing import Self
 
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.opening import DeviceChoice, device_for
-from vsgpy.gpu.protocol import CommandBuffer, Fence, Resource, Surface
-from vsgpy.gpu.types import PassSpec
-from vsgpy.record.attachments import AcquiredImage, checked_samples, make_framebuffers
+from vsgpy.gpu.protocol import Fence, Resource, Surface
+from vsgpy.gpu.types import Layout
+from vsgpy.record.graph import Pass, Transients
+from vsgpy.record.picture import reserve_attachments
+from vsgpy.record.target import Acquired, checked_pass_spec
 
 
 class SwapchainTarget:
@@ -19,6 +22,7 @@ class SwapchainTarget:
     """
 
     pixel_scale = 1.0
+    results = MappingProxyType({"color": Layout.PRESENT})
 
     def __init__(self, surface: Surface, samples: int = 4, device: DeviceChoice = None) -> None:
         self.closed = False
@@ -26,7 +30,7 @@ class SwapchainTarget:
         self._surface = surface
         self._built_for = (0, 0)
         self._sized = ExitStack()
-        self._framebuffers: list[Resource] = []
+        self._built = False
         self._rendered: list[Resource] = []  # by image: only its next acquire shows that a present is over
         self._available: deque[tuple[Resource, Fence | None]] = deque()
         self._held: tuple[int, Resource] | None = None  # an image acquired and not yet submitted
@@ -37,16 +41,14 @@ class SwapchainTarget:
                 owner.callback(self.device.close)
             self._swapchain = self.device.create_swapchain(surface)
             owner.callback(self._swapchain.destroy)
-            self.pass_spec = PassSpec(
-                self._swapchain.format, checked_samples(self.device, samples), presents=True
-            )
-            self.passes = [self.pass_spec]
+            self.pass_spec = checked_pass_spec(self.device, self._swapchain.format, samples)
+            self.transients = Transients(self.device, (0, 0))
             self._owner = owner.pop_all()
 
     @property
     def size(self) -> tuple[int, int]:
         """In pixels."""
-        return self._swapchain.size if self._framebuffers else self._surface.pixel_size()
+        return self._swapchain.size if self._built else self._surface.pixel_size()
 
     def prepare(self) -> bool:
         if self.closed:
@@ -58,9 +60,9 @@ class SwapchainTarget:
         if self._held is None and (self.stale or wanted != self._built_for):
             self._rebuild()
             self._built_for = wanted
-        return bool(self._framebuffers)
+        return self._built
 
-    def acquire(self) -> AcquiredImage | None:
+    def acquire(self) -> Acquired | None:
         if self._held is None:
             if self._available and (self._available[0][1] is None or self._available[0][1].done()):
                 semaphore = self._available.popleft()[0]
@@ -76,13 +78,10 @@ class SwapchainTarget:
                 return None
             self._held = index, semaphore
         index, semaphore = self._held
-        return AcquiredImage([self._framebuffers[index]], [semaphore], [self._rendered[index]])
+        return Acquired({"color": self._swapchain.images[index]}, [semaphore], [self._rendered[index]])
 
-    def record_after_pass(self, commands: CommandBuffer) -> None:
-        """The pass leaves the image ready to present."""
-
-    def recipe(self) -> object:
-        return None
+    def last_passes(self, opaque: bool) -> list[Pass]:
+        return []
 
     def submitted(self, fence: Fence) -> None:
         assert self._held is not None
@@ -111,15 +110,15 @@ class SwapchainTarget:
 
     def _rebuild(self) -> None:
         self.device.wait_idle()
-        self._framebuffers, self.stale = [], True
+        self._built, self.stale = False, True
         self._available.clear()
         self._sized.close()
         if self._swapchain.rebuild():
             self._rendered = [self._new_semaphore() for _ in self._swapchain.images]
-            self._framebuffers = make_framebuffers(
-                self.device, self.pass_spec, self._swapchain.images, self._sized
-            )
-            self.stale = False
+            self.transients = Transients(self.device, self._swapchain.size)
+            self._sized.callback(self.transients.destroy)
+            reserve_attachments(self.transients, self.pass_spec)
+            self._built, self.stale = True, False
 
     def _new_semaphore(self) -> Resource:
         semaphore = self.device.create_semaphore()

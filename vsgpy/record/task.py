@@ -2,25 +2,36 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from vsgpy.compile import Context, DeviceResources
-from vsgpy.compile.pages import Pages
-from vsgpy.compile.pipelines import is_measuring
-from vsgpy.gpu.protocol import CommandBuffer, Fence, TargetImage
+from vsgpy.gpu.protocol import CommandBuffer, Fence, Resource
+from vsgpy.gpu.types import Array
 from vsgpy.record.command_graph import CommandGraph
-from vsgpy.record.view_recorder import ViewRecorder
+from vsgpy.record.frame_data import FrameData
+from vsgpy.record.graph.bind_groups import BindGroups
+from vsgpy.record.graph_recorder import GraphRecorder
+from vsgpy.record.picker import Picker
+from vsgpy.record.scene_pass import SceneRecording
+from vsgpy.record.target import Acquired
+from vsgpy.scene.changes import ChangeLog
 from vsgpy.transfer import TransferTask
 
 Upload = Literal["deferred", "immediate"]
 
 
 @dataclass
-class _Slot:
+class _FrameInFlight:
     commands: CommandBuffer
+    data: FrameData
+    bind_groups: BindGroups
     fence: Fence | None = None
-    recipe: object = None  # all that its recording depended on
+    state: object = None  # all that its recording depended on
     draw_calls: int = 0
+
+    def destroy(self) -> None:
+        self.bind_groups.destroy()
+        self.data.destroy()
 
 
 class RecordAndSubmitTask:
@@ -51,106 +62,125 @@ class RecordAndSubmitTask:
         self.command_graphs, self.device = graphs, graphs[0].target.device
         self.upload, self.frames_in_flight, self.name = upload, frames_in_flight, name
         self.transfer_task: TransferTask | None = None
-        self.recorders: dict[CommandGraph, list[ViewRecorder]] = {}
+        self.recorders: list[GraphRecorder] = []
         self.draw_calls = self.triangles = 0
         self.gpu_seconds: float | None = None  # of the timed frame that last finished
-        self._slots: list[_Slot] = []
+        self._frames: list[_FrameInFlight] = []
         self._current = 0
-        self._ready: list[CommandGraph] = []
-        self._backgrounds: list[Any] = []
+        self._ready: list[GraphRecorder] = []
+        self._picker: Picker | None = None
+        self._log = ChangeLog({*graphs, *(view for graph in graphs for view in graph.views)})
 
     @property
     def contexts(self) -> list[Context]:
-        return [recorder.context for recorders in self.recorders.values() for recorder in recorders]
+        return [view.context for recorder in self.recorders for view in recorder.views]
 
     @property
     def has_edits(self) -> bool:
         """Whether a frame would differ from the last."""
-        return self._backgrounds != [graph.background for graph in self.command_graphs] or any(
-            recorder.has_edits for recorders in self.recorders.values() for recorder in recorders
+        return bool(self._log.edits) or any(
+            not each.is_compiled or (each.scene is not None and each.scene.has_edits)
+            for each in self.contexts
         )
 
-    def open(self, resources: DeviceResources, pages: Pages) -> None:
+    def open(self, resources: DeviceResources) -> None:
         """Make a context for each view. A Viewer calls this, and the rest."""
-        if self._slots:
+        if self._frames:
             raise ValueError("this task belongs to a viewer already")
+        device, count = self.device, self.frames_in_flight
         self.transfer_task = resources.transfer if self.upload == "deferred" else None
-        self._resources, self._pool = resources, self.device.create_command_pool(self.device.queue)
-        self._slots = [_Slot(self._pool.allocate()) for _ in range(self.frames_in_flight)]
+        self._resources, self._pool = resources, device.create_command_pool(device.queue)
+        self._frames = [
+            _FrameInFlight(self._pool.allocate(), FrameData(device), BindGroups(device)) for _ in range(count)
+        ]
         for graph in self.command_graphs:
-            contexts = (
-                Context(graph.target, v, resources, self._pool, self.transfer_task, pages)
-                for v in graph.views
-            )
-            self.recorders[graph] = [ViewRecorder(context, self.frames_in_flight) for context in contexts]
+            contexts = [
+                Context(graph.target, view, resources, self._pool, self.transfer_task) for view in graph.views
+            ]
+            self.recorders.append(GraphRecorder(graph, contexts))
+        try:
+            self._picker = Picker(resources, self._pool.allocate())
+        except BaseException:
+            self.close()
+            raise
 
     def wait_for_slot(self) -> None:
         """Choose the next frame's command buffer: the last one if its frame is over, or else the oldest."""
-        slot = self._slots[self._current]
-        if slot.fence is not None and not slot.fence.done():
+        frame = self._frames[self._current]
+        if frame.fence is not None and not frame.fence.done():
             self._current = (self._current + 1) % self.frames_in_flight
-            slot = self._slots[self._current]
-        if slot.fence is not None:
-            slot.fence.wait()
-            slot.fence, self.gpu_seconds = None, slot.commands.gpu_seconds()
+        self._finish(self._frames[self._current])
 
     def cull(self) -> None:
         self.wait_for_slot()
-        self._backgrounds = [graph.background for graph in self.command_graphs]
-        self._ready = [graph for graph in self.command_graphs if graph.target.prepare()]
-        for graph in self._ready:
-            for recorder in self.recorders[graph]:
-                recorder.cull(self._current, recorder.choose_shot())
+        self._log.take()
+        self._ready = [recorder for recorder in self.recorders if recorder.target.prepare()]
+        for recorder in self._ready:
+            recorder.cull()
+        self._write_data()
 
     def record_and_submit(self, timed: bool = False) -> None:
         self.draw_calls = self.triangles = 0
-        images = {graph: image for graph in self._ready if (image := graph.target.acquire()) is not None}
-        if not images:
+        ready, self._ready = self._ready, []
+        pictures = [(each, acquired) for each in ready if (acquired := each.target.acquire()) is not None]
+        if not pictures:
             return
-        slot = self._slots[self._current]
-        recipe = [timed, *(self._recipe(graph, image) for graph, image in images.items())]
+        frame = self._frames[self._current]
+        state = timed, frame.data.buffer, [recorder.state(acquired) for recorder, acquired in pictures]
         if (
-            recipe != slot.recipe
-        ):  # the camera and the indirect commands are in buffers, so it often is the same
-            slot.recipe = None
-            slot.commands.begin(timed)
-            slot.draw_calls = sum(
-                self._record(graph, image, slot.commands) for graph, image in images.items()
-            )
-            slot.commands.end()
-            slot.recipe = recipe
-        self.draw_calls = slot.draw_calls
-        self.triangles = sum(
-            each.triangles for graph in images for each in self.recorders[graph] if each.has_work
-        )
-        wait = [semaphore for image in images.values() for semaphore in image.wait]
-        signal = [semaphore for image in images.values() for semaphore in image.signal]
-        slot.fence = self.device.queue.submit(slot.commands, wait, signal)
-        for graph in images:
-            graph.target.submitted(slot.fence)
+            state != frame.state
+        ):  # the cameras and the indirect commands are in buffers, so it often is the same
+            frame.state = None
+            frame.draw_calls = self._record(frame, pictures, timed)
+            frame.state = state
+        self.draw_calls, wait, signal = frame.draw_calls, list[Resource](), list[Resource]()
+        for recorder, acquired in pictures:
+            for view in recorder.working:
+                self.triangles += view.visible.triangles
+            wait += acquired.wait
+            signal += acquired.signal
+        frame.fence = self.device.queue.submit(frame.commands, wait, signal)
+        for recorder, _ in pictures:
+            recorder.target.submitted(frame.fence)
+
+    def pick(self, context: Context, x: float, y: float) -> Array | None:
+        """It borrows the last frame's buffer, so it waits for that frame, as its own submission would."""
+        frame = self._frames[self._current]
+        self._finish(frame)
+        assert self._picker is not None
+        scale = next(each.target for each in self.recorders if each.target is context.target).pixel_scale
+        try:
+            return self._picker.pick(context, x, y, scale, frame.data)
+        finally:
+            if self._ready:  # a system may pick between this frame's culling and its recording
+                self._write_data()
 
     def close(self) -> None:
-        if self._slots:
-            for recorders in self.recorders.values():
-                for recorder in recorders:
-                    recorder.release()
-                    recorder.context.close()
-            self._resources.retirement.defer(self._pool.destroy)
-            self.recorders, self._slots, self._ready = {}, [], []
+        if self._frames:
+            for part in filter(None, (*self._frames, self._picker, self._pool)):
+                self._resources.retirement.defer(part.destroy)
+            self.recorders, self._frames, self._ready, self._picker = [], [], [], None
 
-    def _recipe(self, graph: CommandGraph, image: TargetImage) -> object:
-        views = [recorder.recipe() for recorder in self.recorders[graph]]
-        return graph.clear_color, image.framebuffers, graph.target.recipe(), views
+    def _finish(self, frame: _FrameInFlight) -> None:
+        if frame.fence is not None:
+            frame.fence.wait()
+            frame.fence, self.gpu_seconds = None, frame.commands.gpu_seconds()
 
-    def _record(self, graph: CommandGraph, image: TargetImage, commands: CommandBuffer) -> int:
+    def _write_data(self) -> None:
+        self._frames[self._current].data.write(
+            [view for recorder in self._ready for view in recorder.working]
+        )
+
+    def _record(
+        self, frame: _FrameInFlight, pictures: list[tuple[GraphRecorder, Acquired]], timed: bool
+    ) -> int:
         """Return the number of draw calls."""
-        recorders, calls = [recorder for recorder in self.recorders[graph] if recorder.has_work], 0
-        for render_pass, framebuffer in zip(graph.target.passes, image.framebuffers, strict=True):
-            commands.begin_pass(framebuffer, (0, 0, 0, 0) if is_measuring(render_pass) else graph.clear_color)
-            for recorder in recorders:
-                if recorder is not recorders[0]:
-                    commands.clear(recorder.viewport)
-                calls += recorder.record(commands, render_pass)
-            commands.end_pass()
-        graph.target.record_after_pass(commands)
-        return calls
+        frame.commands.begin(timed)
+        frame.bind_groups.start_again()
+        recording = SceneRecording(
+            frame.commands, self.device, self._resources.pipelines, frame.bind_groups, data=frame.data
+        )
+        for recorder, acquired in pictures:
+            recorder.plan.record(recording, acquired.resources, recorder.graph.clear_color)
+        frame.commands.end()
+        return recording.draw_calls

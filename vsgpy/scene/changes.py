@@ -1,13 +1,19 @@
-"""How edits reach the renderers that show them.
+"""How edits reach the renderers that show them. This is the one design note on the subject.
 
-A setter announces what it changed. Every live `ChangeLog` that watches the object keeps the news until its
-owner takes it, so a frame visits only what changed. Objects hold no subscriber lists: they stay small, cost
-nothing to subscribe to, and pickle as plain data.
+Whoever changes something announces it: a setter of the scene, or a store that has moved a mesh on the device.
+Every live `ChangeLog` that watches the object keeps the news until its owner takes it, so a frame visits only
+what changed. Objects hold no subscriber lists: they stay small, cost nothing to subscribe to, and pickle as
+plain data.
+
+Matrices alone go another way, since a million may change in one array write: see matrix_store.py.
+
+What is worked out from these, such as a table's bounds or its batches, is dropped by the code that changes its
+inputs, and made again when it is next needed. Asking whether anything has changed never changes anything.
 """
 
 import threading
 import weakref
-from collections.abc import Container, Hashable
+from collections.abc import Container, Hashable, Iterable
 from typing import Any
 
 _logs: tuple["weakref.ref[ChangeLog]", ...] = ()
@@ -50,3 +56,20 @@ def announce(subject: object, what: Hashable, count: int = 1) -> None:
             edits[what] = edits.get(what, 0) + count
             if not edits[what]:
                 del edits[what]
+
+
+def announce_each(subject: object, whats: Iterable[Hashable]) -> None:
+    """`announce` many things about one subject at once."""
+    news = dict.fromkeys(whats, 1)
+    for log in _watching(subject) if news else ():
+        log.edits.setdefault(subject, {}).update(news)
+
+
+def retract(subject: object, what: Hashable) -> None:
+    """Take back news that has stopped being true, from the logs that still hold it."""
+    for log in _watching(subject):
+        log.edits.get(subject, {}).pop(what, None)
+
+
+def _watching(subject: object) -> list[ChangeLog]:
+    return [log for reference in _logs if (log := reference()) is not None and subject in log.watched]

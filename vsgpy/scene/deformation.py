@@ -16,13 +16,14 @@ from vsgpy.scene.skin import Skin
 from vsgpy.scene.texture import DataTexture
 from vsgpy.scene.vertices import Vertices
 
+_FAR = 8  # times its own size
+
 
 class MorphWeights:
     """How much of each morph target shows. The parts of one mesh share one."""
 
     def __init__(self, values: ArrayLike) -> None:
         self._values = read_only(_finite(values, "values", 1, np.float64))
-        self.version = 0
 
     @property
     def values(self) -> Array:
@@ -34,7 +35,6 @@ class MorphWeights:
         if new.shape != self._values.shape:
             raise ValueError(f"values must be {len(self._values)} numbers, one a target, not {len(new)}")
         self._values = new
-        self.version += 1
         announce(self, "values")
 
 
@@ -75,7 +75,7 @@ class Deformation:
         self._shape = table.shape
         self.table = DataTexture(table.reshape(-1, 4))
         self._vertices: Vertices | None = None
-        self._posed: object = None
+        self.offset, self.mirrored = np.zeros(3), False  # see `refresh`
         self._measured = -1
         self.pose = DataTexture(self._pose_vectors(np.zeros(3)))
 
@@ -99,20 +99,31 @@ class Deformation:
         self.refresh()
 
     @property
-    def version(self) -> tuple[int, int, int]:
-        """Changes whenever the shape does."""
-        assert self._vertices is not None
-        morphed = self._morph_weights.version if self._morph_weights else 0
-        return self._skin.stamp if self._skin else 0, morphed, self._vertices.version
+    def inputs(self) -> tuple[object, ...]:
+        """What announces an edit that changes the shape. The skin's `links` move it too."""
+        return *filter(None, (self._vertices, self._morph_weights)), *(
+            self._skin.groups if self._skin else ()
+        )
 
     def refresh(self) -> Array:
-        """Bring `pose` up to date. Return a (2, 3) box, about the vertices' origin, that holds the shape."""
+        """Bring `pose` up to date. Return a (2, 3) box, about the vertices' origin, that holds the shape.
+
+        What the joints do to the whole mesh is left to its draw, as a transform's effect is. So a far
+        translation is taken out of `pose`, where single precision would lose it, and put in `offset`; and
+        `mirrored` says that the joints turn the mesh inside out.
+        """
         assert self._vertices is not None
-        if self._posed != (version := self.version):
-            vectors = self._pose_vectors(self._vertices.origin)
-            self.pose.write(vectors)
-            self._box, self._posed = self._bound(self._vertices, vectors), version
-        return self._box
+        vectors = self._pose_vectors(self._vertices.origin)
+        box = self._bound(self._vertices, vectors)
+        if self._skin is not None:
+            matrices, middle = vectors[1 : int(vectors[0, 3])].reshape(-1, 3, 4), box.mean(axis=0)
+            self.offset = middle * (np.abs(middle).max() > _FAR * (box[1] - box[0]).max())
+            self.mirrored = bool(
+                np.sign(np.linalg.det(matrices[self._used_joints, :, :3])) @ self._shares < 0
+            )
+            matrices[..., 3] -= self.offset
+        self.pose.write(vectors)
+        return box
 
     def posed_positions(self) -> Array:
         """(n, 3) float64, computed on the host: for measuring, not for frames."""
@@ -177,13 +188,11 @@ class Deformation:
         moved, influence = np.nonzero(weights)
         order = np.argsort(joints[moved, influence])
         self._used_joints, starts = np.unique(joints[moved, influence][order], return_index=True)
+        self._shares = np.diff(starts, append=len(order))  # how many vertices each moves
         grouped = positions[moved[order]].astype(np.float64)
         self._rest_boxes = np.stack(
             [np.minimum.reduceat(grouped, starts), np.maximum.reduceat(grouped, starts)], axis=1
         )
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_posed": None}
 
 
 def _finite(value: Any, name: str, dimensions: int, dtype: type) -> Array:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from vsgpy.scene.changes import announce
+from vsgpy.scene.changes import announce, retract
 from vsgpy.scene.node import Node
 from vsgpy.scene.pickling import preamble_for
 
@@ -44,9 +44,12 @@ class Group(Node):
         if child is self or (self._ever_attached and _reaches(child, self)):
             raise ValueError(f"cannot add {child!r} to {self!r}: a node would be under itself")
         child._ever_attached = True
-        self._child_counts()[child] += 1
+        counts = self._child_counts()
+        counts[child] += 1
         self._order = None
         announce(self, child, +1)
+        if counts[child] == 1:  # a further copy goes beside the first
+            announce(self, ("last", child))
 
     def remove(self, child: Node) -> None:
         counts = self._child_counts()
@@ -55,6 +58,7 @@ class Group(Node):
         counts[child] -= 1
         if not counts[child]:
             del counts[child]
+            retract(self, ("last", child))
         self._order = None
         announce(self, child, -1)
 

@@ -44,10 +44,6 @@ class Shader:
         return cls(Path(vertex).read_bytes(), Path(fragment).read_bytes())
 
 
-def input_locations(vertex_code: bytes) -> set[int]:
-    return _interface(vertex_code, "vertex")[0]
-
-
 def _interface(code: bytes, stage: str) -> tuple[set[int], set[tuple[int, int]]]:
     """The input locations and the (set, binding) pairs of one stage."""
     if not isinstance(code, bytes) or len(code) % 4 or code[:4] != struct.pack("<I", _MAGIC):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import Array, affine_matrices, read_only
+from vsgpy.scene.group import Group
 from vsgpy.scene.node import Node
 from vsgpy.scene.transform import MatrixTransform, TransformSet
 from vsgpy.scene.visitor import Visitor
@@ -16,7 +17,8 @@ class Skin:
     """A skeleton. Move its joints like any other MatrixTransform, and the meshes that use it follow.
 
     Joints are measured in the space that `root` itself sits in, so put those meshes beside `root`, or under
-    it if it is a plain Group. Which joint hangs from which is read once, here.
+    it if it is a plain Group. A joint may be given a new parent under `root`. While one is not under `root`
+    at all, it goes on hanging from its last parent.
 
     inverse_bind: (joints, 4, 4), from the mesh's space to each joint's at rest; None for identities
     """
@@ -29,40 +31,40 @@ class Skin:
         *,
         name: str = "",
     ) -> None:
-        self.name, self._joints = name, tuple(joints)
+        self.name, self._root, self._joints = name, root, tuple(joints)
         identities = np.tile(np.eye(4), (len(self.joints), 1, 1))
         self._inverse_bind = np.array(
             affine_matrices(identities if inverse_bind is None else inverse_bind, "inverse_bind"), np.float64
         )
         if not self.joints or len(self._inverse_bind) != len(self.joints):
             raise ValueError("a skin needs one or more joints, and an inverse_bind matrix for each")
-        finder = _Ancestry()
-        finder.traverse(root)
-        numbers: dict[MatrixTransform, int] = {}
+        parents = _Parents(root).found
         for joint in self.joints:
-            if joint not in finder.parent:
+            if joint not in parents or not isinstance(joint, MatrixTransform):
                 raise ValueError(f"the joint {joint!r} is not a MatrixTransform under {root!r}")
-            link: MatrixTransform | None = joint
-            while link is not None and link not in numbers:
-                numbers[link], link = len(numbers), finder.parent[link]
-        self._links = TransformSet(numbers)
-        parents = [finder.parent[link] for link in numbers]
-        self._parents = np.array([-1 if parent is None else numbers[parent] for parent in parents])
-        self._joint_links = np.array([numbers[joint] for joint in self.joints])
+        self._chain: dict[Group, Group | None] = {}  # the parent of each joint, and of each group above one
         self._pose: tuple[int, Array] | None = None
+        self._link(parents)
 
     @property
     def joints(self) -> tuple[MatrixTransform, ...]:
         return self._joints
 
     @property
-    def stamp(self) -> int:
-        """Rises whenever a joint moves."""
-        return self._links.stamp
+    def links(self) -> TransformSet:
+        """The joints, and the transforms above them."""
+        return self._links
+
+    @property
+    def groups(self) -> tuple[Group, ...]:
+        """Those in which adding or removing a child may give a joint a new parent."""
+        return self._groups
 
     def matrices(self) -> Array:
         """(joints, 4, 4): where each joint now takes the mesh's vertices."""
-        stamp = self.stamp
+        if self._lacks_a_joint or not all(up is None or up.count(node) for node, up in self._chain.items()):
+            self._link(_Parents(self._root).found)
+        stamp = self._links.stamp
         if self._pose is None or self._pose[0] != stamp:
             world, above = np.array(self._links.matrices), self._parents.copy()
             while len(waiting := np.flatnonzero(above >= 0)):  # each step doubles the reach up the skeleton
@@ -71,21 +73,49 @@ class Skin:
             self._pose = stamp, read_only(world[self._joint_links] @ self._inverse_bind)
         return self._pose[1]
 
+    def _link(self, found: dict[Group, Group | None]) -> None:
+        parents = self._chain | found
+        chain: dict[Group, Group | None] = {}
+        for joint in self.joints:
+            node: Group | None = joint
+            while node is not None and node not in chain:
+                chain[node] = parents[node]
+                node = parents[node]
+        numbers = {
+            node: number for number, node in enumerate(n for n in chain if isinstance(n, MatrixTransform))
+        }
+        self._parents = np.array([numbers.get(_transform_above(link, chain), -1) for link in numbers])
+        self._chain, self._links = chain, TransformSet(numbers)
+        self._joint_links = np.array([numbers[joint] for joint in self.joints])
+        self._lacks_a_joint = not found.keys() >= chain.keys()
+        self._groups = tuple(found if self._lacks_a_joint else chain)
+        self._pose = None
+
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_pose": None}  # stamps mean nothing in another process
 
 
-class _Ancestry(Visitor):
-    def __init__(self) -> None:
-        self.parent: dict[MatrixTransform, MatrixTransform | None] = {}
-        self._path: list[MatrixTransform | None] = [None]
+def _transform_above(node: Group, chain: dict[Group, Group | None]) -> Any:
+    above = chain[node]
+    while above is not None and not isinstance(above, MatrixTransform):
+        above = chain[above]
+    return above
 
-    def visit_matrix_transform(self, node: MatrixTransform) -> bool:
-        if node in self.parent:
+
+class _Parents(Visitor):
+    """Each group under a root, and its parent on the first path to it."""
+
+    def __init__(self, root: Node) -> None:
+        self.found: dict[Group, Group | None] = {}
+        self._path: list[Group | None] = [None]
+        self.traverse(root)
+
+    def visit_group(self, node: Group) -> bool:
+        if node in self.found:
             return False
-        self.parent[node] = self._path[-1]
+        self.found[node] = self._path[-1]
         self._path.append(node)
         return True
 
-    def leave_matrix_transform(self, node: MatrixTransform) -> None:
+    def leave_group(self, node: Group) -> None:
         self._path.pop()

@@ -168,5 +168,7 @@ class DataTexture(Texture):
         self.write(vectors)
 
     def write(self, vectors: Array) -> None:
-        self._host_copy().reshape(-1, 4)[: len(vectors)] = vectors
-        announce(self, (0, 0, *self._size))
+        held, new = self._host_copy().reshape(-1, 4)[: len(vectors)], vectors.astype(np.float32, copy=False)
+        if not np.array_equal(held, new):  # each renderer of a scene writes its poses
+            held[:] = new
+            announce(self, (0, 0, *self._size))

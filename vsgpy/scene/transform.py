@@ -62,8 +62,13 @@ class TransformSet:
     @cached_property
     def _slots(self) -> slice | Array:
         """Found on first use: while a graph is being unpickled, its nodes may not have theirs yet."""
-        slots = np.array([node.slot for node in self._nodes], np.intp)
+        slots = self.slots
         return slice(slots[0], slots[-1] + 1) if len(slots) and (np.diff(slots) == 1).all() else slots
+
+    @property
+    def slots(self) -> Array:
+        """Where the matrix store has each node's matrix."""
+        return np.array([node.slot for node in self._nodes], np.intp)
 
     @property
     def nodes(self) -> tuple[MatrixTransform, ...]:

@@ -108,12 +108,11 @@ class TransferTask:
                 self.record(methodcaller("copy_buffer_to_image", ring.host.buffer, offset, image, tile))
         self.record(methodcaller("generate_mipmaps", image))
 
-    def copy(self, source: Buffer, destination: Buffer, size: int) -> None:
-        """Copy the start of one buffer to another, after the writes queued so far and before later ones."""
-        if size:
-            self.flush()
-            self.record(methodcaller("copy_buffer", source, destination, np.array([(0, 0, size)], REGION)))
-            self.flush()
+    def copy(self, source: Buffer, destination: Buffer, regions: Array) -> None:
+        """Copy REGION rows between buffers, after the writes queued so far and before later ones."""
+        self.flush()
+        self.record(methodcaller("copy_buffer", source, destination, regions))
+        self.flush()
 
     def record(self, step: Callable[[CommandBuffer], None]) -> None:
         """Add other copying to the next submission. It is recorded between the two transfer barriers."""

@@ -68,7 +68,7 @@ class OrbitControls:
 
     @property
     def _bounds(self) -> Array | None:
-        return self._viewer.context(self._view).table.extent()
+        return self._viewer.context(self._view).extent()
 
     def _pixel(self, x: float, y: float) -> Array:
         """From the window's coordinates to the camera's."""

@@ -76,7 +76,7 @@ class Session:
             )
             self._context = viewer.context(self.view)
             self.playback = Playback(viewer)
-            self._arrangement = Arrangement(self.root, lambda: self._context.table.extent())
+            self._arrangement = Arrangement(self.root, self._context.extent)
             self.opener = Opener(viewer, self.root, self._arrangement, load, self._welcome, self._complain)
             viewer.register(System("expire message", writes=["scene"], run=self._expire_message))
             viewer.add_system(
@@ -147,7 +147,7 @@ class Session:
     def toggle_grid(self) -> None:
         self.overlay.axes = not self.overlay.axes
         if self.overlay.axes:
-            self.grid.show(self.root, self._context.table.extent())
+            self.grid.show(self.root, self._context.extent())
             self.say(f"Grid lines are {self.grid.spacing:g} apart")
         else:
             self.grid.hide()
@@ -227,7 +227,7 @@ class Session:
         if dropped:
             self.frame_everything()
         if self.overlay.axes:
-            self.grid.show(self.root, self._context.table.extent())
+            self.grid.show(self.root, self._context.extent())
 
     def _report(self, message: str) -> None:
         print(plain(message), flush=True)

@@ -8,8 +8,8 @@ from typing import Any
 
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.opening import DeviceChoice
-from vsgpy.record.attachments import checked_size
 from vsgpy.record.swapchain_target import SwapchainTarget
+from vsgpy.record.target import checked_size
 from vsgpy.ui.display import last_error, started_glfw
 from vsgpy.ui.event_loop import event_loop
 from vsgpy.ui.events import Button, Drop, Event, KeyPress, Scroll

@@ -6,9 +6,10 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from vsgpy.gpu.descriptors import Access, PipelineLayout
 from vsgpy.gpu.mock.executor import Bindings, Executor
 from vsgpy.gpu.mock.indirect import command_bytes
-from vsgpy.gpu.mock.pass_objects import MockFramebuffer, MockPipeline, MockTextureBinding, MockUniformBinding
+from vsgpy.gpu.mock.pass_objects import MockBindGroup, MockComputePipeline, MockFramebuffer, MockPipeline
 from vsgpy.gpu.mock.resources import MockBuffer, MockImage
 from vsgpy.gpu.mock.spans import Spans
 from vsgpy.gpu.mock.state import GRAPHICS, DeviceState, MisuseError, MockResource, require
@@ -18,7 +19,13 @@ from vsgpy.gpu.types import PUSH_CONSTANT_BYTES, REGION, Array, BufferUsage, Ima
 Step: TypeAlias = tuple[Callable[..., None], tuple[Any, ...]]  # a method of Executor, and its arguments
 Used = TypeVar("Used", bound=MockResource)
 
+MAX_WORK_GROUPS = 65535
 LAYOUT_USAGE = {
+    Layout.STORAGE: ImageUsage.STORAGE,
+    Layout.COLOR_ATTACHMENT: ImageUsage.COLOR_ATTACHMENT,
+    Layout.DEPTH_ATTACHMENT: ImageUsage.DEPTH_ATTACHMENT,
+    Layout.DEPTH_READ: ImageUsage.DEPTH_ATTACHMENT,
+    Layout.PRESENT: ImageUsage.COLOR_ATTACHMENT,
     Layout.SHADER_READ: ImageUsage.SAMPLED,
     Layout.TRANSFER_SRC: ImageUsage.TRANSFER_SRC,
     Layout.TRANSFER_DST: ImageUsage.TRANSFER_DST,
@@ -104,12 +111,12 @@ class MockCommandBuffer(MockResource):
         self.steps: list[Step] = []
         self.used: set[MockResource] = {self.pool}
         self._framebuffer: MockFramebuffer | None = None
-        self._pipeline: MockPipeline | None = None
+        self._pipeline: MockPipeline | MockComputePipeline | None = None
+        self._layout: PipelineLayout = ()
+        self._groups: dict[int, MockBindGroup] = {}
         self._viewport: Rect | None = None
         self._push_constants = b""
-        self._uniforms: MockBuffer | None = None
-        self._textures: tuple[MockImage | None, ...] = ()
-        self._vertex_buffers: tuple[MockBuffer, MockBuffer] | None = None
+        self._vertex_buffers: dict[int, tuple[MockBuffer, int]] = {}
         self._indices: MockBuffer | None = None
 
     def _check_recording(self, graphics: bool = True) -> None:
@@ -174,6 +181,10 @@ class MockCommandBuffer(MockResource):
         self._check_outside_pass()
         self._record(Executor.barrier_after_transfer)
 
+    def memory_barrier(self) -> None:
+        self._check_outside_pass()
+        self._record(Executor.memory_barrier)
+
     def transfer_ownership(self, buffer: Buffer, regions: Array, source: Queue, destination: Queue) -> None:
         self._check_outside_pass(graphics=False)
         owned = self._use(buffer, MockBuffer)
@@ -205,6 +216,13 @@ class MockCommandBuffer(MockResource):
         )
         self._record(Executor.copy_buffer, origin, target, regions.copy(), read, written)
 
+    def fill_buffer(self, buffer: Buffer, size: int, word: int = 0) -> None:
+        self._check_outside_pass(graphics=False)
+        target = self._buffer(buffer, BufferUsage.TRANSFER_DST)
+        require(size > 0 and size % 4 == 0, f"misaligned: a fill of {size} bytes")
+        target.check_range("a fill", Spans(0, size))
+        self._record(Executor.fill_buffer, target, Spans(0, size), word)
+
     def copy_buffer_to_image(self, source: Buffer, offset: int, image: Image, area: Rect) -> None:
         self._check_outside_pass()
         origin = self._buffer(source, BufferUsage.TRANSFER_SRC)
@@ -221,7 +239,7 @@ class MockCommandBuffer(MockResource):
         origin = self._image(image, ImageUsage.TRANSFER_SRC)
         target = self._buffer(destination, BufferUsage.TRANSFER_DST)
         require(origin.spec.samples == 1, "invalid argument: cannot copy from a multisampled image")
-        written = Spans(0, origin.spec.width * origin.spec.height * origin.texel_bytes)
+        written = Spans(0, origin.spec.width * origin.spec.height * origin.spec.layers * origin.texel_bytes)
         target.check_range("texels", written)
         self._record(Executor.copy_image_to_buffer, origin, target, written)
 
@@ -239,56 +257,79 @@ class MockCommandBuffer(MockResource):
             owned.check_usage(ImageUsage.TRANSFER_SRC)
         self._record(Executor.generate_mipmaps, owned)
 
-    def begin_pass(self, framebuffer: Resource, clear_color: Sequence[float]) -> None:
+    def begin_pass(
+        self, framebuffer: Resource, clear_color: Sequence[float] = (0, 0, 0, 0), name: str = ""
+    ) -> None:
         self._check_outside_pass()
         target = self._use(framebuffer, MockFramebuffer)
-        self._record(Executor.begin_pass, target, _checked_color(clear_color))
+        self._record(Executor.begin_pass, target, _checked_color(clear_color), name)
         self._framebuffer = target
 
     def end_pass(self) -> None:
         self._record(Executor.end_pass, self._current_pass())
         self._framebuffer = None
 
-    def set_viewport(self, area: Rect) -> None:
+    def set_viewport(self, area: Rect, scissor: Rect | None = None) -> None:
         self._check_recording()
         limit = self.state.limits.max_image_size
-        self._viewport = _checked_area(area, limit, limit)
+        _checked_area(scissor or area, limit, limit)
+        _checked_area(Rect(0, 0, *area[2:]), limit, limit)
+        self._viewport = Rect(*map(int, area))
 
     def clear(self, area: Rect, color: Sequence[float] | None = None) -> None:
         framebuffer = self._current_pass()
         area = _checked_area(area, *framebuffer.size)
         if color is not None:
-            self._record(Executor.clear, framebuffer.color, area, _checked_color(color))
+            image, attachment = framebuffer.attachments[0]
+            self._record(Executor.clear, image, attachment.layer, area, _checked_color(color))
 
     def bind_pipeline(self, pipeline: Resource) -> None:
         self._check_recording()
-        self._pipeline = self._use(pipeline, MockPipeline)
+        computes = isinstance(pipeline, MockComputePipeline)
+        self._pipeline = (
+            self._use(pipeline, MockComputePipeline) if computes else self._use(pipeline, MockPipeline)
+        )
+        self.set_layout(self._pipeline.spec.layout)
 
-    def bind_texture(self, binding: Resource) -> None:
+    def set_layout(self, layout: PipelineLayout) -> None:
+        """A group stays bound only if the new layout is the same up to it."""
         self._check_recording()
-        self._textures = self._use(binding, MockTextureBinding).images
+        if layout != self._layout:
+            self._groups = {
+                n: group for n, group in self._groups.items() if layout[: n + 1] == self._layout[: n + 1]
+            }
+            self._layout = layout
 
-    def bind_uniforms(self, binding: Resource) -> None:
+    def bind_group(self, index: int, group: Resource) -> None:
         self._check_recording()
-        self._uniforms = self._use(binding, MockUniformBinding).buffer
+        owned = self._use(group, MockBindGroup)
+        require(self._layout[index : index + 1] == (owned.layout,), f"wrong layout: of the group at {index}")
+        self._groups[index] = owned
 
-    def bind_vertex_buffers(self, vertices: Buffer, instances: Buffer) -> None:
+    def push_constants(self, data: bytes, offset: int = 0) -> None:
         self._check_recording()
-        usage = BufferUsage.VERTEX
-        self._vertex_buffers = (self._buffer(vertices, usage), self._buffer(instances, usage))
+        end, held = offset + len(data), self._push_constants
+        if not offset < end <= PUSH_CONSTANT_BYTES or offset % 4 or end % 4:
+            raise MisuseError(
+                f"limit: {end} bytes of push constants, not whole words up to {PUSH_CONSTANT_BYTES}"
+            )
+        self._push_constants = held[:offset].ljust(offset, b"\0") + bytes(data) + held[end:]
+
+    def bind_vertex_buffers(self, buffers: Sequence[Buffer], offsets: Sequence[int], first: int = 0) -> None:
+        self._check_recording()
+        for index, (buffer, offset) in enumerate(zip(buffers, offsets, strict=True), first):
+            self._vertex_buffers[index] = self._buffer(buffer, BufferUsage.VERTEX), offset
 
     def bind_index_buffer(self, buffer: Buffer) -> None:
         self._check_recording()
         self._indices = self._buffer(buffer, BufferUsage.INDEX)
 
-    def push_constants(self, data: bytes) -> None:
-        self._check_recording()
-        data = bytes(data)
-        if not 0 < len(data) <= PUSH_CONSTANT_BYTES or len(data) % 4:
-            raise MisuseError(
-                f"limit: {len(data)} bytes of push constants, not whole words up to {PUSH_CONSTANT_BYTES}"
-            )
-        self._push_constants = data + self._push_constants[len(data) :]
+    def draw(self, vertices: int, instances: int = 1) -> None:
+        bindings = self._bindings(self._current_pass(), indexed=False)
+        require(
+            not bindings.pipeline.attributes, "invalid argument: draw is for a pipeline with no attributes"
+        )
+        self._record(Executor.use, bindings.groups)
 
     def draw_indirect(self, buffer: Buffer, offset: int, count: int, indexed: bool) -> None:
         bindings = self._bindings(self._current_pass(), indexed)
@@ -302,27 +343,42 @@ class MockCommandBuffer(MockResource):
             owned.check_range("indirect commands", where)
             self._record(Executor.draw_indirect, owned, where, bindings)
 
+    def dispatch(self, x: int, y: int = 1, z: int = 1, name: str = "") -> None:
+        self._check_outside_pass()
+        if not isinstance(self._pipeline, MockComputePipeline):
+            raise MisuseError("incomplete dispatch: no compute pipeline is bound")
+        require(0 <= min(x, y, z) <= max(x, y, z) <= MAX_WORK_GROUPS, f"limit: {x, y, z} work groups")
+        self._record(Executor.dispatch, self._bound_groups(self._pipeline.spec.layout, ()), name)
+
+    def _bound_groups(self, layout: PipelineLayout, unused: tuple[int, ...]) -> dict[int, MockBindGroup]:
+        used = [index for index in range(len(layout)) if index not in unused]
+        for index in used:
+            if index not in self._groups or self._groups[index].layout != layout[index]:
+                raise MisuseError(f"incomplete draw: no group is bound at {index}")
+        return {index: self._groups[index] for index in used}
+
     def _bindings(self, framebuffer: MockFramebuffer, indexed: bool) -> Bindings:
-        if self._pipeline is None:
+        if not isinstance(self._pipeline, MockPipeline):
             raise MisuseError("incomplete draw: no pipeline is bound")
         if self._viewport is None:
             raise MisuseError("incomplete draw: no viewport is set")
-        if self._vertex_buffers is None:
-            raise MisuseError("incomplete draw: no vertex buffers are bound")
-        if self._uniforms is None:
-            raise MisuseError("incomplete draw: no uniforms are bound")
-        spec = self._pipeline.spec
-        require(self._push_constants, "incomplete draw: no push constants are set")
-        require(self._textures or not spec.textured, "incomplete draw: no texture is bound")
+        spec, depth = self._pipeline.spec, framebuffer.spec.depth
+        bindings = range(len(spec.strides))
+        require(self._vertex_buffers.keys() >= set(bindings), "incomplete draw: no vertex buffers are bound")
         require(self._indices or not indexed, "incomplete draw: no index buffer is bound")
-        if spec.render_pass != framebuffer.spec:
-            raise MisuseError(f"wrong pass: a pipeline for {spec.render_pass} draws in {framebuffer.spec}")
+        if spec.render_pass != framebuffer.pass_spec:
+            raise MisuseError(
+                f"wrong pass: a pipeline for {spec.render_pass} draws in {framebuffer.pass_spec}"
+            )
+        require(
+            not (spec.depth_write and depth and depth.access is Access.TEST),
+            "wrong pass: a pipeline writes depth that its pass only tests",
+        )
         return Bindings(
             self._pipeline,
             self._viewport,
             self._push_constants,
-            self._uniforms,
-            self._textures if spec.textured else (),
+            self._bound_groups(spec.layout, spec.unused_groups),
             self._indices if indexed else None,
-            *self._vertex_buffers,
+            [self._vertex_buffers[binding] for binding in bindings],
         )

@@ -7,15 +7,24 @@ from typing import TYPE_CHECKING, Any, Self
 
 from vsgpy.errors import DeviceError, OutOfMemoryError
 from vsgpy.gpu import protocol
+from vsgpy.gpu.descriptors import (
+    BindGroupLayout,
+    Bound,
+    ComputeSpec,
+    FramebufferSpec,
+    PassSpec,
+    PipelineSpec,
+    SampledImage,
+)
 from vsgpy.gpu.mock.commands import MockCommandPool
 from vsgpy.gpu.mock.drawn import Draw, DrawnPass
 from vsgpy.gpu.mock.memory import MockMemory
 from vsgpy.gpu.mock.pass_objects import (
+    MockBindGroup,
+    MockComputePipeline,
     MockFramebuffer,
     MockPipeline,
     MockRenderPass,
-    MockTextureBinding,
-    MockUniformBinding,
 )
 from vsgpy.gpu.mock.profiles import PROFILES, Profile
 from vsgpy.gpu.mock.queue import MockQueue, Scheduler
@@ -23,10 +32,7 @@ from vsgpy.gpu.mock.resources import MockBuffer, MockImage
 from vsgpy.gpu.mock.semaphore import MockSemaphore
 from vsgpy.gpu.mock.state import GRAPHICS, TRANSFER, DeviceState, MisuseError, require
 from vsgpy.gpu.mock.swapchain import Display, MockSwapchain
-from vsgpy.gpu.types import BufferUsage, Format, ImageSpec, PassSpec, PipelineSpec, SamplerSpec
-
-WRAP_MODES = {"repeat", "mirror", "clamp"}
-FILTERS = {"linear", "nearest"}
+from vsgpy.gpu.types import BufferUsage, ImageSpec, SamplerSpec
 
 
 class MockDevice:
@@ -82,6 +88,11 @@ class MockDevice:
     def passes(self) -> deque[DrawnPass]:
         """The latest passes that have run, oldest first."""
         return self._scheduler.executor.passes
+
+    @property
+    def log(self) -> deque[str]:
+        """The names of the latest passes and dispatches that have run, of every kind, oldest first."""
+        return self._scheduler.executor.log
 
     def drawn(self) -> list[Draw]:
         """Finish all submitted work, and return the draws of the last pass."""
@@ -151,36 +162,15 @@ class MockDevice:
     def create_image(self, spec: ImageSpec) -> protocol.Image:
         return MockImage(self._state, spec)
 
-    def create_uniform_binding(self, buffer: protocol.Buffer) -> protocol.Resource:
-        return MockUniformBinding(self._state, self._state.own(buffer, MockBuffer))
-
-    def create_texture_binding(
-        self, textures: Sequence[tuple[protocol.Image, SamplerSpec] | None]
-    ) -> protocol.Resource:
+    def create_bind_group(self, layout: BindGroupLayout, entries: Sequence[Bound]) -> protocol.Resource:
         with self._state.lock:
-            samplers = {texture[1] for texture in textures if texture} - self._samplers
-            for sampler in samplers:
-                known = {sampler.wrap_u, sampler.wrap_v} <= WRAP_MODES and {
-                    sampler.filter,
-                    sampler.min_filter,
-                } <= FILTERS
-                require(known, f"invalid argument: {sampler}")
+            samplers = self._samplers | {
+                entry.sampler for entry in entries if isinstance(entry, SampledImage)
+            }
             limit = self.info.limits.max_sampler_count
-            require(
-                len(self._samplers) + len(samplers) <= limit, f"limit: the sampler count is already {limit}"
-            )
-            images = tuple(
-                self._state.own(texture[0], MockImage) if texture else None for texture in textures
-            )
-            for image, sampler in filter(None, textures):
-                blends = sampler.mipmaps or "linear" in (sampler.filter, sampler.min_filter)
-                require(
-                    not (blends and image.spec.format == Format.RGBA32_FLOAT),
-                    "limit: a device need not filter 32-bit floats, within a level or between levels",
-                )
-            binding = MockTextureBinding(self._state, images)
-            self._samplers |= samplers
-            return binding
+            require(len(samplers) <= limit, f"limit: the sampler count is already {limit}")
+            group, self._samplers = MockBindGroup(self._state, layout, entries), samplers
+            return group
 
     def render_pass(self, spec: PassSpec) -> protocol.Resource:
         with self._state.lock:
@@ -189,26 +179,12 @@ class MockDevice:
                 self._render_passes[spec] = MockRenderPass(self._state, spec)
             return self._render_passes[spec]
 
-    def create_framebuffer(
-        self,
-        spec: PassSpec,
-        color: protocol.Image,
-        depth: protocol.Image,
-        multisampled: protocol.Image | None,
-        more: Sequence[protocol.Image] = (),
-    ) -> protocol.Resource:
-        state = self._state
-        samples = None if multisampled is None else state.own(multisampled, MockImage)
-        return MockFramebuffer(
-            state,
-            spec,
-            state.own(color, MockImage),
-            state.own(depth, MockImage),
-            samples,
-            tuple(state.own(image, MockImage) for image in more),
-        )
+    def create_framebuffer(self, spec: FramebufferSpec) -> protocol.Resource:
+        return MockFramebuffer(self._state, spec)
 
-    def create_pipeline(self, spec: PipelineSpec) -> protocol.Resource:
+    def create_pipeline(self, spec: PipelineSpec | ComputeSpec) -> protocol.Resource:
+        if isinstance(spec, ComputeSpec):
+            return MockComputePipeline(self._state, spec)
         return MockPipeline(self._state, spec)
 
     def create_command_pool(self, queue: protocol.Queue) -> protocol.CommandPool:

@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vsgpy.gpu.descriptors import PipelineSpec
 from vsgpy.gpu.mock.indirect import INDEX_BYTES, parse
 from vsgpy.gpu.mock.pass_objects import MockPipeline
-from vsgpy.gpu.mock.resources import FORMAT_BYTES
 from vsgpy.gpu.mock.snapshot import Snapshot
-from vsgpy.gpu.types import Array, Format, PipelineSpec, Rect
+from vsgpy.gpu.types import FORMAT_BYTES, Array, Format, Rect
+
+# The attributes' locations, as docs/extending.md gives them.
+POSITION, NORMAL, UV, COLOR, MODEL_X, MODEL_Y, MODEL_Z, MODEL_LOW, BASE_COLOR, FACTORS = range(10)
 
 
 class Source(NamedTuple):
@@ -31,8 +34,7 @@ class DrawCall(NamedTuple):
     uniforms: bytes
     textures: tuple[Array | None, ...]
     indices: Source | None
-    vertices: Source | None
-    instances: Source | None
+    vertex_buffers: list[Source | None]
 
 
 class Draw:
@@ -94,33 +96,33 @@ class Draw:
     @cached_property
     def positions(self) -> Array | None:
         """(n, 3) float32: vertices 0 to the largest index, or with no indices the n that were drawn."""
-        return self._per_vertex("position")
+        return self._per_vertex(POSITION)
 
     @cached_property
     def normals(self) -> Array | None:
         """(n, 3) float32."""
-        return self._per_vertex("normal")
+        return self._per_vertex(NORMAL)
 
     @cached_property
     def uvs(self) -> Array | None:
         """(n, 2) float32."""
-        return self._per_vertex("uv")
+        return self._per_vertex(UV)
 
     @cached_property
     def colors(self) -> Array | None:
         """(n, 4) uint8."""
-        return self._per_vertex("color")
+        return self._per_vertex(COLOR)
 
     @cached_property
     def matrix(self) -> Array | None:
         """(4, 4) float64, with both parts of the translation added up."""
         matrix = np.eye(4)
-        for number, name in enumerate(("model_x", "model_y", "model_z")):
-            row = self._per_instance(name)
+        for number, location in enumerate((MODEL_X, MODEL_Y, MODEL_Z)):
+            row = self._per_instance(location)
             if row is None:
                 return None
             matrix[number] = row
-        low = self._per_instance("model_low")
+        low = self._per_instance(MODEL_LOW)
         if low is not None:
             matrix[:3, 3] += low[:3]
         return matrix
@@ -128,42 +130,42 @@ class Draw:
     @cached_property
     def color(self) -> Array | None:
         """The material's colour factor: (4,) float32, linear RGBA."""
-        return self._per_instance("base_color")
+        return self._per_instance(BASE_COLOR)
 
     @cached_property
     def factors(self) -> Array | None:
         """The material's other factors, as the shader receives them."""
-        return self._per_instance("factors")
+        return self._per_instance(FACTORS)
 
-    def _per_vertex(self, name: str) -> Array | None:
+    def _per_vertex(self, location: int) -> Array | None:
         count = self._size if self.indices is None else int(self.indices.max()) + 1
-        return self._decode(self._call.vertices, 0, name, self._first_vertex, count)
+        return self._decode(location, self._first_vertex, count)
 
-    def _per_instance(self, name: str) -> Array | None:
-        rows = self._decode(self._call.instances, 1, name, self._instance, 1)
-        if rows is None:
-            return None
-        row: Array = rows[0]
-        return row / np.float32(255) if row.dtype == np.uint8 else row
+    def _per_instance(self, location: int) -> Array | None:
+        rows = self._decode(location, self._instance, 1)
+        return None if rows is None else np.array(rows[0])
 
-    def _decode(self, source: Source | None, binding: int, name: str, first: int, count: int) -> Array | None:
-        attribute = self._call.pipeline.attributes.get((binding, name))
-        if attribute is None or source is None:
+    def _decode(self, location: int, first: int, count: int) -> Array | None:
+        attribute = self._call.pipeline.attributes.get(location)
+        if attribute is None or (source := self._call.vertex_buffers[attribute.binding]) is None:
             return None
-        stride, width = self.pipeline.strides[binding], FORMAT_BYTES[attribute.format]
+        stride, width = self.pipeline.strides[attribute.binding], FORMAT_BYTES[attribute.format]
         data = source.read(first * stride + attribute.offset, (count - 1) * stride + width)
         rows: Array = np.ndarray((count, width), np.uint8, data, strides=(stride, 1)).copy()
         return rows if attribute.format == Format.RGBA8_UNORM else rows.view(np.float32)
 
 
 class DrawnPass:
-    """One executed render pass. `size` is (width, height)."""
+    """A pass that cleared a depth buffer, with those that went on from it. `size` is (width, height)."""
 
-    def __init__(self, size: tuple[int, int], samples: int, calls: list[DrawCall]) -> None:
+    def __init__(self, size: tuple[int, int], samples: int) -> None:
         self.size = size
         self.samples = samples
-        self.draw_calls = len(calls)
-        self._calls = calls
+        self.calls: list[DrawCall] = []
+
+    @property
+    def draw_calls(self) -> int:
+        return len(self.calls)
 
     def __repr__(self) -> str:
         return f"<DrawnPass of size {self.size}: {self.samples} samples, {self.draw_calls} draw calls>"
@@ -173,7 +175,7 @@ class DrawnPass:
         """One for each instance drawn, in order."""
         return [
             Draw(call, size, first_index, first_vertex, instance)
-            for call in self._calls
+            for call in self.calls
             for size, instance_count, first_index, first_vertex, first_instance in zip(
                 *(column.tolist() for column in parse(call.commands, call.indexed)), strict=True
             )

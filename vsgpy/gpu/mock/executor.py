@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vsgpy.gpu import descriptors
 from vsgpy.gpu.mock.drawn import DrawCall, DrawnPass, Source
 from vsgpy.gpu.mock.hazards import Access, Timeline
 from vsgpy.gpu.mock.indirect import reach
 from vsgpy.gpu.mock.memory import UNPUBLISHED, MockMemory
-from vsgpy.gpu.mock.pass_objects import MockFramebuffer, MockPipeline
-from vsgpy.gpu.mock.resources import FORMAT_BYTES, MockBuffer, MockImage
+from vsgpy.gpu.mock.pass_objects import MockBindGroup, MockFramebuffer, MockPipeline
+from vsgpy.gpu.mock.resources import MockBuffer, MockImage
 from vsgpy.gpu.mock.spans import Spans
 from vsgpy.gpu.mock.state import GRAPHICS, MisuseError, require
-from vsgpy.gpu.types import Array, Format, Layout, Rect
+from vsgpy.gpu.types import FORMAT_BYTES, Array, Format, Layout, Rect
 
-KEPT_PASSES = 16
+KEPT_PASSES, KEPT_NAMES = 16, 256
 CAMERA_BYTES = 160  # the part of the uniforms that every frame writes
 
 
@@ -26,17 +27,17 @@ class Bindings(NamedTuple):
     pipeline: MockPipeline
     viewport: Rect
     push_constants: bytes
-    uniforms: MockBuffer
-    textures: tuple[MockImage | None, ...]
+    groups: dict[int, MockBindGroup]
     indices: MockBuffer | None
-    vertices: MockBuffer
-    instances: MockBuffer
+    vertex_buffers: list[tuple[MockBuffer, int]]  # with their offsets
 
 
 def encode_color(color: Sequence[float], format: Format) -> Array:
     """A linear colour as the bytes of one texel."""
-    if format in (Format.R32_UINT, Format.R32_FLOAT, Format.RG32_FLOAT, Format.RGBA32_FLOAT):
-        return np.array(color, np.float32).view(np.uint8)[: FORMAT_BYTES[format]]
+    if format not in (Format.RGBA8_UNORM, Format.RGBA8_SRGB, Format.BGRA8_SRGB):
+        return np.array(color, np.float16 if format == Format.RGBA16_FLOAT else np.float32).view(np.uint8)[
+            : FORMAT_BYTES[format]
+        ]
     values = np.clip(np.array(color, np.float64), 0, 1)
     if format != Format.RGBA8_UNORM:
         rgb = values[:3]
@@ -50,7 +51,7 @@ def _window(texels: Array, area: Rect) -> Array:
 
 
 def _sampled(image: MockImage) -> Array:
-    image.check_layout(Layout.SHADER_READ)
+    image.check_layout(descriptors.sampled_layout(image.spec.format))
     texels = image.lend_texels()
     require(image.mipmaps_valid, "stale mipmaps: level 0 changed and the others did not")
     return texels
@@ -64,10 +65,13 @@ class Executor:
     def __init__(self) -> None:
         self.passes: deque[DrawnPass] = deque(maxlen=KEPT_PASSES)
         self.timeline = Timeline(GRAPHICS)  # that of the running submission
-        self._pass_number = 0
-        self._calls: list[DrawCall] = []
+        self.log: deque[str] = deque(maxlen=KEPT_NAMES)
+        self._calls: list[DrawCall] = []  # of the running pass, and of those that it goes on from
+        self._depth: MockImage | None = None  # that of the last of `passes`
+        self._checked: set[MockBindGroup] = set()  # in the running pass
         self._unpublished: set[MockMemory] = set()
         self._unpublished_and_mapped: set[MockMemory] = set()
+        self._awaiting_memory_barrier: set[MockMemory] = set()
 
     def check_host_view(self) -> None:
         """Reads through a mapping cannot be seen, so the end of the host's wait stands in for them."""
@@ -81,8 +85,8 @@ class Executor:
         self._unpublished.discard(memory)
         self._unpublished_and_mapped.discard(memory)
 
-    def _before_write(self, buffer: MockBuffer, spans: Spans) -> None:
-        buffer.touch(self.timeline, Access.COPY_WRITE, spans)
+    def _before_write(self, buffer: MockBuffer, spans: Spans, access: Access = Access.COPY_WRITE) -> None:
+        buffer.touch(self.timeline, access, spans)
         if buffer.reads_back:
             buffer.memory.unpublished = True
             self._unpublished.add(buffer.memory)
@@ -94,8 +98,13 @@ class Executor:
 
     def barrier_after_transfer(self) -> None:
         self.timeline.barrier_after_transfer()
-        for memory in list(self._unpublished):
+        for memory in self._unpublished - self._awaiting_memory_barrier:
             self._publish(memory)
+
+    def memory_barrier(self) -> None:
+        self.timeline.memory_barrier()
+        self._awaiting_memory_barrier.clear()
+        self.barrier_after_transfer()
 
     def release(self, buffer: MockBuffer, spans: Spans, ranges: bytes) -> None:
         buffer.ownership.release(self.timeline, spans, ranges)
@@ -119,6 +128,10 @@ class Executor:
         source_bytes, destination_bytes = source.data.data, destination.data.data
         for start, target, size in regions.tolist():
             destination_bytes[target : target + size] = source_bytes[start : start + size]
+
+    def fill_buffer(self, buffer: MockBuffer, written: Spans, word: int) -> None:
+        self._before_write(buffer, written)
+        buffer.data[: written.high].view(np.uint32)[:] = word
 
     def copy_buffer_to_image(self, source: MockBuffer, read: Spans, image: MockImage, area: Rect) -> None:
         image.check_layout(Layout.TRANSFER_DST)
@@ -148,58 +161,106 @@ class Executor:
         image.mipmaps_valid = True
         image.enter(Layout.SHADER_READ)
 
-    def begin_pass(self, framebuffer: MockFramebuffer, color: Sequence[float]) -> None:
-        self._pass_number += 1
-        self._calls = []
-        for image in framebuffer.attachments:
-            image.enter(Layout.UNDEFINED)
-        self.clear(framebuffer.color, Rect(0, 0, *framebuffer.size), color)
-        for image in framebuffer.more:
-            self.clear(image, Rect(0, 0, *framebuffer.size), (0, 0, 0, 0))
+    def begin_pass(self, framebuffer: MockFramebuffer, color: Sequence[float], name: str) -> None:
+        self._begin_work(name)
+        for image, attachment in framebuffer.attachments:
+            image.check_layout(attachment.layout)
+            if attachment.access is not descriptors.Access.CLEAR:
+                image.lend_texels()
+            elif attachment.level == 0:
+                takes_color = framebuffer.spec.colors[:1] == (attachment,)
+                self.clear(image, attachment.layer, None, color if takes_color else (0, 0, 0, 0))
+        depth = framebuffer.spec.depth
+        if depth is None:
+            self._calls = []
+        elif depth.access is descriptors.Access.CLEAR or depth.image is not self._depth:
+            self._depth = framebuffer.attachments[-1][0]
+            self.passes.append(DrawnPass(framebuffer.size, framebuffer.pass_spec.samples))
+        if depth is not None:
+            self._calls = self.passes[-1].calls
 
-    def clear(self, image: MockImage, area: Rect, color: Sequence[float]) -> None:
+    def clear(self, image: MockImage, layer: int, area: Rect | None, color: Sequence[float]) -> None:
+        x, y, width, height = area or (0, 0, image.spec.width, image.spec.height)
         # A whole row at a time: broadcasting one texel of four bytes is many times slower.
-        row = np.tile(encode_color(color, image.spec.format), (area.width, 1))
-        _window(image.writable_texels(), area)[:] = row
+        row = np.tile(encode_color(color, image.spec.format), (width, 1))
+        if area is None and image.spec.layers == 1:
+            image.fill(row)
+        else:
+            _window(image.writable_texels(), Rect(x, y + layer * image.spec.height, width, height))[:] = row
+            image.mipmaps_valid = True  # passes draw the other levels, which the mock does not hold
 
     def end_pass(self, framebuffer: MockFramebuffer) -> None:
-        if not framebuffer.spec.presents:
-            for image in (framebuffer.color, *framebuffer.more):
-                image.enter(Layout.SHADER_READ)
-        self.passes.append(DrawnPass(framebuffer.size, framebuffer.spec.samples, self._calls))
-        self._calls = []
+        if framebuffer.resolve is not None:
+            framebuffer.resolve.check_layout(Layout.COLOR_ATTACHMENT)
+            framebuffer.resolve.fill(framebuffer.attachments[0][0].lend_texels())
+        for image, attachment in framebuffer.attachments:
+            if not attachment.store:
+                image.discard()
+
+    def dispatch(self, groups: dict[int, MockBindGroup], name: str) -> None:
+        self._begin_work(name)
+        self.use(groups)
+
+    def use(self, groups: dict[int, MockBindGroup]) -> None:
+        """Check what shaders are about to use. They are not run, so what they would write stays as it is."""
+        for group in groups.values():
+            if group not in self._checked:
+                self._checked.add(group)
+                self._use_group(group)
 
     def draw_indirect(self, buffer: MockBuffer, where: Spans, bound: Bindings) -> None:
-        textures = tuple(_sampled(image) if image else None for image in bound.textures)
-        bound.uniforms.touch(self.timeline, Access.DRAW, Spans(0, CAMERA_BYTES))
+        self.use(bound.groups)
         buffer.touch(self.timeline, Access.DRAW, where)
+        if buffer.written_by_shader:
+            return
         commands = buffer.data[where.low : where.high].tobytes()
         reached = reach(commands, bound.indices, bound.pipeline)
         # The indices come first, since stale ones would make nonsense of the vertices' range.
-        indices = self._fetch("indices", bound.indices, reached.indices)
-        vertices = self._fetch("vertices", bound.vertices, reached.vertices, reached.reported_vertices)
-        instances = self._fetch("instances", bound.instances, reached.instances)
-        self._calls.append(
-            DrawCall(
-                commands,
-                bound.indices is not None,
-                bound.pipeline,
-                bound.viewport,
-                bound.push_constants,
-                bound.uniforms.data[:CAMERA_BYTES].tobytes(),
-                textures,
-                indices,
-                vertices,
-                instances,
+        indices = self._fetch("indices", bound.indices, 0, reached.indices, reached.indices)
+        sources = [
+            self._fetch("instances" if binding else "vertices", *bound.vertex_buffers[binding], *spans)
+            for binding, spans in enumerate(reached.elements)
+        ]
+        if not bound.pipeline.spec.auxiliary:
+            view, material = bound.groups.get(0), bound.groups.get(1)
+            uniforms = (
+                [each.buffer.data[each.spans.low :][:CAMERA_BYTES] for each in view.buffers] if view else []
             )
-        )
+            textures = (
+                tuple(image.lend_texels() if image else None for image in material.textures)
+                if material
+                else ()
+            )
+            state = bound.pipeline, bound.viewport, bound.push_constants, b"".join(map(bytes, uniforms))
+            self._calls.append(
+                DrawCall(commands, bound.indices is not None, *state, textures, indices, sources)
+            )
+
+    def _begin_work(self, name: str) -> None:
+        self.timeline.work += 1
+        self._checked.clear()
+        self.log.append(name)
+
+    def _use_group(self, group: MockBindGroup) -> None:
+        for image in filter(None, group.textures):
+            _sampled(image)
+        for image in group.storage_images:
+            image.check_layout(Layout.STORAGE)
+            image.writable_texels()
+            image.mipmaps_valid = True
+        for buffer, spans, binding in group.buffers:
+            if binding is descriptors.Binding.STORAGE:
+                self._before_write(buffer, spans, Access.SHADER_WRITE)
+                self._awaiting_memory_barrier.add(buffer.memory)
+            else:
+                buffer.touch(self.timeline, Access.DRAW, spans)
 
     def _fetch(
-        self, what: str, buffer: MockBuffer | None, spans: Spans, kept: Spans | None = None
+        self, what: str, buffer: MockBuffer | None, offset: int, read: Spans, kept: Spans
     ) -> Source | None:
-        if buffer is None or not spans:
+        if buffer is None or not read:
             return None
-        buffer.check_range(what, spans)
-        buffer.touch(self.timeline, Access.DRAW, spans)
-        snapshot = buffer.memory.snapshot((kept or spans).shifted(buffer.offset), self._pass_number)
-        return Source(snapshot, buffer.offset)
+        buffer.check_range(what, read.shifted(offset))
+        buffer.touch(self.timeline, Access.DRAW, read.shifted(offset))
+        start = buffer.offset + offset
+        return Source(buffer.memory.snapshot(kept.shifted(start), self.timeline.work), start)

@@ -1,6 +1,7 @@
 """Which bytes the commands of an indirect draw reach."""
 
 import struct
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,10 +28,11 @@ class Commands(NamedTuple):
 
 
 class Reach(NamedTuple):
+    """For each vertex buffer, the bytes that are read, and those with the vertices below each command's least
+    index, which a Draw lists too."""
+
     indices: Spans = NOTHING
-    vertices: Spans = NOTHING
-    reported_vertices: Spans = NOTHING  # with those below each command's least index, which a Draw lists too
-    instances: Spans = NOTHING
+    elements: Sequence[tuple[Spans, Spans]] = ()
 
 
 def command_bytes(count: int, indexed: bool) -> int:
@@ -67,12 +69,10 @@ def reach(data: bytes, indices: MockBuffer | None, pipeline: MockPipeline) -> Re
 
     last_vertex = commands.first_vertex + highest
     vertices = elements(0, commands.first_vertex + lowest, last_vertex)
-    return Reach(
-        index_spans,
-        vertices,
-        elements(0, commands.first_vertex, last_vertex) if lowest.any() else vertices,
-        elements(1, commands.first_instance, commands.first_instance + commands.instance_count - 1),
-    )
+    reported = elements(0, commands.first_vertex, last_vertex) if lowest.any() else vertices
+    last_instance = commands.first_instance + commands.instance_count - 1
+    instances = [elements(n, commands.first_instance, last_instance) for n in range(1, len(pipeline.extents))]
+    return Reach(index_spans, [(vertices, reported), *zip(instances, instances, strict=True)])
 
 
 def _extremes(values: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
@@ -112,9 +112,8 @@ def _reach_of_one(data: bytes, indices: MockBuffer | None, pipeline: MockPipelin
         stride, extent = pipeline.spec.strides[binding], pipeline.extents[binding]
         return Spans(first * stride, last * stride + extent) if extent else NOTHING
 
-    return Reach(
-        index_spans,
-        elements(0, first_vertex + lowest, first_vertex + highest),
-        elements(0, first_vertex, first_vertex + highest),
-        elements(1, first_instance, first_instance + instance_count - 1),
-    )
+    vertices = elements(0, first_vertex + lowest, first_vertex + highest)
+    last_instance = first_instance + instance_count - 1
+    instances = [elements(n, first_instance, last_instance) for n in range(1, len(pipeline.extents))]
+    reported = elements(0, first_vertex, first_vertex + highest)
+    return Reach(index_spans, [(vertices, reported), *zip(instances, instances, strict=True)])

@@ -8,20 +8,20 @@ from vsgpy.gpu.mock.ownership import Ownership
 from vsgpy.gpu.mock.spans import Spans
 from vsgpy.gpu.mock.state import GRAPHICS, DeviceState, MisuseError, MockResource, require
 from vsgpy.gpu.protocol import Memory
-from vsgpy.gpu.types import Array, BufferUsage, Format, ImageSpec, ImageUsage, Layout, Requirements
+from vsgpy.gpu.types import (
+    DEPTH_FORMATS,
+    FORMAT_BYTES,
+    Array,
+    BufferUsage,
+    Format,
+    ImageSpec,
+    ImageUsage,
+    Layout,
+    Requirements,
+)
 
-FORMAT_BYTES = {
-    Format.RGBA8_UNORM: 4,
-    Format.RGBA8_SRGB: 4,
-    Format.BGRA8_SRGB: 4,
-    Format.R32_UINT: 4,
-    Format.R32_FLOAT: 4,
-    Format.RG32_FLOAT: 8,
-    Format.RGB32_FLOAT: 12,
-    Format.RGBA32_FLOAT: 16,
-    Format.DEPTH32_FLOAT: 4,
-}
 UNDEFINED_BYTE = 0xCD  # so that discarded texels do not pass for black
+MAX_LAYERS = 256
 DRAWN_FROM = BufferUsage.VERTEX | BufferUsage.INDEX | BufferUsage.INDIRECT
 
 
@@ -67,6 +67,7 @@ class MockBuffer(BoundResource):
         self.shared = shared
         self._ownership: Ownership | None = None
         self._used_by_graphics = False
+        self.written_by_shader = False  # so the mock does not know what it holds
 
     @property
     def data(self) -> Array:
@@ -98,7 +99,9 @@ class MockBuffer(BoundResource):
         if not self.shared:
             self._check_owner(timeline.family, access, spans)
         self.accesses.record(timeline, access, spans)
-        if access is Access.COPY_WRITE:
+        if access is Access.SHADER_WRITE:
+            self.written_by_shader = True
+        elif access is Access.COPY_WRITE:
             self.memory.before_device_write(spans.shifted(self.offset))
         else:
             self.memory.check_flushed(spans, self.offset)
@@ -122,7 +125,15 @@ def _check_image_spec(state: DeviceState, spec: ImageSpec) -> None:
     most_levels = int(longest).bit_length() if spec.samples == 1 else 1
     require(1 <= spec.levels <= most_levels, f"invalid argument: {spec} can have 1 to {most_levels} levels")
     require(spec.format != Format.RGB32_FLOAT, "unsupported format: RGB32_FLOAT is for vertices only")
-    depth = spec.format == Format.DEPTH32_FLOAT
+    require(
+        not spec.cube or (spec.layers, spec.width) == (6, spec.height), f"invalid argument: the cube {spec}"
+    )
+    require(1 <= spec.layers <= MAX_LAYERS, f"limit: {spec.layers} layers, not 1 to {MAX_LAYERS}")
+    depth = spec.format in DEPTH_FORMATS
+    require(
+        spec.format in (state.profile.info.depth_format, Format.DEPTH16_UNORM) or not depth,
+        f"unsupported format: {spec.format.name} is not this device's depth format",
+    )
     forbidden = ImageUsage.COLOR_ATTACHMENT if depth else ImageUsage.DEPTH_ATTACHMENT
     require(not spec.usage & forbidden, f"wrong usage: {forbidden.name} does not suit the format of {spec}")
 
@@ -137,11 +148,12 @@ class MockImage(BoundResource):
         self.spec = spec
         self.texel_bytes = FORMAT_BYTES[spec.format]
         texels = sum(max(spec.width >> n, 1) * max(spec.height >> n, 1) for n in range(spec.levels))
-        size, profile = int(texels * spec.samples * self.texel_bytes), state.profile
+        size, profile = int(texels * spec.layers * spec.samples * self.texel_bytes), state.profile
         super().__init__(state, size, profile.image_alignment, profile.image_type_bits, device_owned)
         self.layout = Layout.UNDEFINED
+        self._shape = spec.layers * spec.height, spec.width, self.texel_bytes
         self.mipmaps_valid = False
-        self._texels: Array | None = None  # level 0, (height, width, texel_bytes) uint8
+        self._texels: Array | None = None  # level 0, (layers * height, width, texel_bytes) uint8
 
     def check_usage(self, usage: ImageUsage) -> None:
         if usage not in self.spec.usage:
@@ -171,12 +183,15 @@ class MockImage(BoundResource):
 
     def writable_texels(self) -> Array:
         if self._texels is None:
-            shape = (self.spec.height, self.spec.width, self.texel_bytes)
-            self._texels = np.full(shape, UNDEFINED_BYTE, np.uint8)
+            self._texels = np.full(self._shape, UNDEFINED_BYTE, np.uint8)
         elif not self._texels.flags.writeable:
             self._texels = self._texels.copy()
         self.mipmaps_valid = self.spec.levels == 1
         return self._texels
+
+    def fill(self, texels: Array) -> None:
+        """All of it, from one row or from as many as it has. It takes no time, however large the image."""
+        self._texels, self.mipmaps_valid = np.broadcast_to(texels, self._shape), True
 
     def release(self) -> None:
         super().release()

@@ -2,14 +2,25 @@
 
 from typing import Any
 
-from vsgpy.gpu.types import DeviceInfo, DeviceKind, Limits, MemoryFlags, MemoryType
+from vsgpy.gpu.types import (
+    DEPTH_FORMATS,
+    DeviceInfo,
+    DeviceKind,
+    Feature,
+    Format,
+    Limits,
+    MemoryFlags,
+    MemoryType,
+)
 from vsgpy.gpu.vulkan.api import NULL, ffi, lib, listing, query, struct, text, vk
 from vsgpy.gpu.vulkan.instance import API_VERSION, Instance
 
-REQUIRED_FEATURES = ("multiDrawIndirect", "drawIndirectFirstInstance")
+REQUIRED_FEATURES = ("multiDrawIndirect", "drawIndirectFirstInstance", "fragmentStoresAndAtomics")
 OPTIONAL_FEATURES = ("fillModeNonSolid", "largePoints", "fullDrawIndexUint32", "samplerAnisotropy")
 
+_FEATURES: dict[Feature, str] = {"wireframe": "fillModeNonSolid", "anisotropy": "samplerAnisotropy"}
 _KINDS: dict[int, DeviceKind] = {1: "integrated", 2: "discrete", 3: "virtual", 4: "software"}
+_SAMPLE_COUNTS = 1, 2, 4, 8, 16  # those whose positions Vulkan defines
 _PLAIN_MEMORY = 0xF  # other bits mark protected, lazily allocated or vendor types, which are never wanted
 
 
@@ -62,6 +73,7 @@ class Adapter:
         )
         limits = basics.limits
         samples = limits.framebufferColorSampleCounts & limits.framebufferDepthSampleCounts
+        samples &= limits.sampledImageDepthSampleCounts
         return DeviceInfo(
             name=text(basics.deviceName),
             kind=_KINDS.get(basics.deviceType, "other"),
@@ -76,7 +88,7 @@ class Adapter:
                 ),
                 non_coherent_atom=limits.nonCoherentAtomSize,
                 buffer_image_granularity=limits.bufferImageGranularity,
-                sample_counts=tuple(count for count in (1, 2, 4, 8, 16, 32, 64) if samples & count),
+                sample_counts=tuple(count for count in _SAMPLE_COUNTS if samples & count),
                 subpixel_bits=limits.subPixelPrecisionBits,
             ),
             memory_types=tuple(
@@ -84,7 +96,14 @@ class Adapter:
                 for kind in memory.memoryTypes[0 : memory.memoryTypeCount]
             ),
             heap_sizes=tuple(heap.size for heap in memory.memoryHeaps[0 : memory.memoryHeapCount]),
+            depth_format=next(filter(self._suits_depth, DEPTH_FORMATS), Format.DEPTH16_UNORM),
+            features=frozenset(feature for feature, name in _FEATURES.items() if name in self.features),
         )
+
+    def _suits_depth(self, format: Format) -> bool:
+        needed = vk.VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT | vk.VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT
+        abilities = query(lib.vkGetPhysicalDeviceFormatProperties, "VkFormatProperties", self.handle, format)
+        return bool(abilities.optimalTilingFeatures & needed == needed)
 
 
 def _memory_flags(bits: int) -> MemoryFlags:

@@ -3,47 +3,72 @@
 from collections.abc import Sequence
 from typing import Any, cast
 
+from vsgpy.gpu.descriptors import PipelineLayout
 from vsgpy.gpu.protocol import Buffer, Image, Queue, Resource
 from vsgpy.gpu.types import INDIRECT_STRIDE, Array, Layout, Rect
 from vsgpy.gpu.vulkan.api import NULL, array, check, create, ffi, lib, query, struct, vk
-from vsgpy.gpu.vulkan.bindings import BOTH_STAGES
+from vsgpy.gpu.vulkan.bindings import Bindings, VulkanLayout
 from vsgpy.gpu.vulkan.owner import Owned, Owner
+from vsgpy.gpu.vulkan.pipeline import VulkanPipeline
 from vsgpy.gpu.vulkan.render_pass import VulkanFramebuffer
+from vsgpy.gpu.vulkan.resources import VulkanImage
 
 _ALL = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
 _TRANSFER = vk.VK_PIPELINE_STAGE_TRANSFER_BIT
 _COPY_WRITE = vk.VK_ACCESS_TRANSFER_WRITE_BIT
 _COPY_ACCESS = vk.VK_ACCESS_TRANSFER_READ_BIT | _COPY_WRITE
-_USE_STAGES = vk.VK_PIPELINE_STAGE_VERTEX_INPUT_BIT | _TRANSFER
-_USE_ACCESS = vk.VK_ACCESS_VERTEX_ATTRIBUTE_READ_BIT | vk.VK_ACCESS_INDEX_READ_BIT | _COPY_ACCESS
+_SHADERS = (
+    vk.VK_PIPELINE_STAGE_VERTEX_SHADER_BIT
+    | vk.VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT
+    | vk.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT
+)
+_SHADER_READ = vk.VK_ACCESS_SHADER_READ_BIT
+_SHADER_ACCESS = _SHADER_READ | vk.VK_ACCESS_SHADER_WRITE_BIT
+_USE_STAGES = vk.VK_PIPELINE_STAGE_VERTEX_INPUT_BIT | _SHADERS | _TRANSFER
+_USE_ACCESS = (
+    vk.VK_ACCESS_VERTEX_ATTRIBUTE_READ_BIT | vk.VK_ACCESS_INDEX_READ_BIT | _SHADER_ACCESS | _COPY_ACCESS
+)
+_TESTS = vk.VK_PIPELINE_STAGE_EARLY_FRAGMENT_TESTS_BIT | vk.VK_PIPELINE_STAGE_LATE_FRAGMENT_TESTS_BIT
+_DEPTH_ACCESS = (
+    vk.VK_ACCESS_DEPTH_STENCIL_ATTACHMENT_READ_BIT | vk.VK_ACCESS_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT
+)
+_HOST, _HOST_READ = vk.VK_PIPELINE_STAGE_HOST_BIT, vk.VK_ACCESS_HOST_READ_BIT
+_ANY_WRITE = vk.VK_ACCESS_MEMORY_WRITE_BIT
 _COLOR = vk.VK_IMAGE_ASPECT_COLOR_BIT
-_GRAPHICS = vk.VK_PIPELINE_BIND_POINT_GRAPHICS
 
 # The stages and accesses that use an image in each layout.
 _USES = {
-    Layout.UNDEFINED: (_ALL, 0),
-    Layout.SHADER_READ: (
-        vk.VK_PIPELINE_STAGE_VERTEX_SHADER_BIT | vk.VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT,
-        vk.VK_ACCESS_SHADER_READ_BIT,
+    Layout.UNDEFINED: (_ALL, _ANY_WRITE),  # frames in flight share attachments, so the last may be drawing
+    Layout.STORAGE: (_SHADERS, _SHADER_ACCESS),
+    Layout.COLOR_ATTACHMENT: (
+        vk.VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT,
+        vk.VK_ACCESS_COLOR_ATTACHMENT_READ_BIT | vk.VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT,
     ),
+    Layout.DEPTH_ATTACHMENT: (_TESTS, _DEPTH_ACCESS),
+    Layout.DEPTH_READ: (_TESTS | _SHADERS, _DEPTH_ACCESS | _SHADER_READ),  # storing it counts as a write
+    Layout.SHADER_READ: (_SHADERS, _SHADER_READ),
     Layout.TRANSFER_SRC: (_TRANSFER, vk.VK_ACCESS_TRANSFER_READ_BIT),
     Layout.TRANSFER_DST: (_TRANSFER, _COPY_WRITE),
+    Layout.PRESENT: (_ALL, 0),
 }
 
 _BEGIN = struct("VkCommandBufferBeginInfo")
 _BEFORE_TRANSFER = struct("VkMemoryBarrier", srcAccessMask=_COPY_WRITE, dstAccessMask=_COPY_ACCESS)
-_AFTER_TRANSFER = struct(
-    "VkMemoryBarrier", srcAccessMask=_COPY_WRITE, dstAccessMask=_USE_ACCESS | vk.VK_ACCESS_HOST_READ_BIT
+_AFTER_TRANSFER = struct("VkMemoryBarrier", srcAccessMask=_COPY_WRITE, dstAccessMask=_USE_ACCESS | _HOST_READ)
+_EVERYTHING = struct(
+    "VkMemoryBarrier",
+    srcAccessMask=_ANY_WRITE,
+    dstAccessMask=vk.VK_ACCESS_MEMORY_READ_BIT | _ANY_WRITE | _HOST_READ,
 )
 
 
 class VulkanCommandPool(Owned):
-    def __init__(self, owner: Owner, family: int, pipeline_layout: Any) -> None:
+    def __init__(self, owner: Owner, family: int, bindings: Bindings) -> None:
         flags = vk.VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT
         info = struct("VkCommandPoolCreateInfo", flags=flags, queueFamilyIndex=family)
         handle = create(lib.vkCreateCommandPool, owner.handle, info, "VkCommandPool")
         super().__init__(owner, handle, lib.vkDestroyCommandPool)
-        self.family, self.pipeline_layout = family, pipeline_layout
+        self.family, self.bindings = family, bindings
         self.query_pools: list[Owned] = []
 
     def allocate(self) -> "VulkanCommandBuffer":
@@ -59,6 +84,8 @@ class VulkanCommandPool(Owned):
 
 
 class VulkanCommandBuffer:
+    _layout: VulkanLayout
+
     def __init__(self, pool: VulkanCommandPool, handle: Any) -> None:
         self.handle, self._pool = handle, pool
         self._timestamp_bits = pool.owner.adapter.timestamp_bits[pool.family]
@@ -102,8 +129,11 @@ class VulkanCommandBuffer:
         lib.vkCmdPipelineBarrier(self.handle, _ALL, _TRANSFER, 0, 1, _BEFORE_TRANSFER, 0, NULL, 0, NULL)
 
     def barrier_after_transfer(self) -> None:
-        stages = _USE_STAGES | vk.VK_PIPELINE_STAGE_HOST_BIT
+        stages = _USE_STAGES | _HOST
         lib.vkCmdPipelineBarrier(self.handle, _TRANSFER, stages, 0, 1, _AFTER_TRANSFER, 0, NULL, 0, NULL)
+
+    def memory_barrier(self) -> None:
+        lib.vkCmdPipelineBarrier(self.handle, _ALL, _ALL | _HOST, 0, 1, _EVERYTHING, 0, NULL, 0, NULL)
 
     def transfer_ownership(self, buffer: Buffer, regions: Array, source: Queue, destination: Queue) -> None:
         if self._pool.family == source.family:
@@ -123,12 +153,15 @@ class VulkanCommandBuffer:
         rows = ffi.from_buffer("VkBufferCopy[]", regions)
         lib.vkCmdCopyBuffer(self.handle, source.handle, destination.handle, len(regions), rows)
 
+    def fill_buffer(self, buffer: Buffer, size: int, word: int = 0) -> None:
+        lib.vkCmdFillBuffer(self.handle, buffer.handle, 0, size, word)
+
     def copy_buffer_to_image(self, source: Buffer, offset: int, image: Image, area: Rect) -> None:
-        region = _buffer_image_copy(offset, area)
+        region = _buffer_image_copy(offset, (_COLOR, 0, 0, 1), area)
         lib.vkCmdCopyBufferToImage(self.handle, source.handle, image.handle, Layout.TRANSFER_DST, 1, region)
 
     def copy_image_to_buffer(self, image: Image, destination: Buffer) -> None:
-        region = _buffer_image_copy(0, Rect(0, 0, image.spec.width, image.spec.height))
+        region = _buffer_image_copy(0, _level(image, 0), Rect(0, 0, image.spec.width, image.spec.height))
         lib.vkCmdCopyImageToBuffer(
             self.handle, image.handle, Layout.TRANSFER_SRC, destination.handle, 1, region
         )
@@ -136,8 +169,8 @@ class VulkanCommandBuffer:
     def copy_image(self, source: Image, destination: Image) -> None:
         regions = [
             {
-                "srcSubresource": _level(level),
-                "dstSubresource": _level(level),
+                "srcSubresource": _level(source, level),
+                "dstSubresource": _level(source, level),
                 "extent": _extent(source, level),
             }
             for level in range(source.spec.levels)
@@ -151,9 +184,9 @@ class VulkanCommandBuffer:
             self._transition(image, Layout.TRANSFER_DST, Layout.TRANSFER_SRC, level, 1)
             blit = struct(
                 "VkImageBlit",
-                srcSubresource=_level(level),
+                srcSubresource=_level(image, level),
                 srcOffsets=[(0, 0, 0), _extent(image, level)],
-                dstSubresource=_level(level + 1),
+                dstSubresource=_level(image, level + 1),
                 dstOffsets=[(0, 0, 0), _extent(image, level + 1)],
             )
             ends = image.handle, Layout.TRANSFER_SRC, image.handle, Layout.TRANSFER_DST
@@ -162,21 +195,23 @@ class VulkanCommandBuffer:
             self._transition(image, Layout.TRANSFER_SRC, Layout.SHADER_READ, 0, last)
         self._transition(image, Layout.TRANSFER_DST, Layout.SHADER_READ, last, 1)
 
-    def begin_pass(self, framebuffer: Resource, clear_color: Sequence[float]) -> None:
+    def begin_pass(
+        self, framebuffer: Resource, clear_color: Sequence[float] = (0, 0, 0, 0), name: str = ""
+    ) -> None:
         target = cast(VulkanFramebuffer, framebuffer)
-        clear_values = ffi.new(
-            "VkClearValue[]", target.begin_info.clearValueCount
-        )  # depth 0 is the far plane
-        clear_values[0].color.float32 = clear_color
+        clear_values = ffi.new("VkClearValue[]", target.begin_info.clearValueCount)  # depth 0 is farthest
+        if target.takes_clear_color:
+            clear_values[0].color.float32 = clear_color
         target.begin_info.pClearValues = clear_values
         lib.vkCmdBeginRenderPass(self.handle, target.begin_info, vk.VK_SUBPASS_CONTENTS_INLINE)
 
     def end_pass(self) -> None:
         lib.vkCmdEndRenderPass(self.handle)
 
-    def set_viewport(self, area: Rect) -> None:
+    def set_viewport(self, area: Rect, scissor: Rect | None = None) -> None:
+        scissor = scissor or area
         lib.vkCmdSetViewport(self.handle, 0, 1, ffi.new("VkViewport*", (*area, 0, 1)))
-        lib.vkCmdSetScissor(self.handle, 0, 1, ffi.new("VkRect2D*", (area[:2], area[2:])))
+        lib.vkCmdSetScissor(self.handle, 0, 1, ffi.new("VkRect2D*", (scissor[:2], scissor[2:])))
 
     def clear(self, area: Rect, color: Sequence[float] | None = None) -> None:
         attachment = struct("VkClearAttachment", aspectMask=vk.VK_IMAGE_ASPECT_DEPTH_BIT)
@@ -186,24 +221,32 @@ class VulkanCommandBuffer:
         lib.vkCmdClearAttachments(self.handle, 1, attachment, 1, rectangle)
 
     def bind_pipeline(self, pipeline: Resource) -> None:
-        lib.vkCmdBindPipeline(self.handle, _GRAPHICS, pipeline.handle)
+        self._layout = cast(VulkanPipeline, pipeline).layout
+        lib.vkCmdBindPipeline(self.handle, self._layout.bind_point, pipeline.handle)
 
-    def bind_texture(self, binding: Resource) -> None:
-        layout = self._pool.pipeline_layout
-        lib.vkCmdBindDescriptorSets(self.handle, _GRAPHICS, layout, 1, 1, [binding.handle], 0, NULL)
+    def set_layout(self, layout: PipelineLayout) -> None:
+        self._layout = self._pool.bindings.pipeline_layout(layout, any(group.compute for group in layout))
 
-    def bind_uniforms(self, binding: Resource) -> None:
-        layout = self._pool.pipeline_layout
-        lib.vkCmdBindDescriptorSets(self.handle, _GRAPHICS, layout, 0, 1, [binding.handle], 0, NULL)
+    def bind_group(self, index: int, group: Resource) -> None:
+        layout, point, _ = self._layout
+        lib.vkCmdBindDescriptorSets(self.handle, point, layout, index, 1, [group.handle], 0, NULL)
 
-    def bind_vertex_buffers(self, vertices: Buffer, instances: Buffer) -> None:
-        lib.vkCmdBindVertexBuffers(self.handle, 0, 2, [vertices.handle, instances.handle], [0, 0])
+    def push_constants(self, data: bytes, offset: int = 0) -> None:
+        layout, _, stages = self._layout
+        lib.vkCmdPushConstants(self.handle, layout, stages, offset, len(data), data)
+
+    def bind_vertex_buffers(self, buffers: Sequence[Buffer], offsets: Sequence[int], first: int = 0) -> None:
+        handles = [buffer.handle for buffer in buffers]
+        lib.vkCmdBindVertexBuffers(self.handle, first, len(handles), handles, offsets)
 
     def bind_index_buffer(self, buffer: Buffer) -> None:
         lib.vkCmdBindIndexBuffer(self.handle, buffer.handle, 0, vk.VK_INDEX_TYPE_UINT32)
 
-    def push_constants(self, data: bytes) -> None:
-        lib.vkCmdPushConstants(self.handle, self._pool.pipeline_layout, BOTH_STAGES, 0, len(data), data)
+    def draw(self, vertices: int, instances: int = 1) -> None:
+        lib.vkCmdDraw(self.handle, vertices, instances, 0, 0)
+
+    def dispatch(self, x: int, y: int = 1, z: int = 1, name: str = "") -> None:
+        lib.vkCmdDispatch(self.handle, x, y, z)
 
     def draw_indirect(self, buffer: Buffer, offset: int, count: int, indexed: bool) -> None:
         draw = lib.vkCmdDrawIndexedIndirect if indexed else lib.vkCmdDrawIndirect
@@ -212,20 +255,21 @@ class VulkanCommandBuffer:
     def _transition(self, image: Image, old: Layout, new: Layout, first_level: int, levels: int) -> None:
         (old_stages, old_access), (new_stages, new_access) = _USES[old], _USES[new]
         header, ignored = (vk.VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, NULL), vk.VK_QUEUE_FAMILY_IGNORED
-        change, subresources = (old_access, new_access, old, new), (_COLOR, first_level, levels, 0, 1)
+        change = old_access, new_access, old, new
+        subresources = cast(VulkanImage, image).aspect, first_level, levels, 0, image.spec.layers
         barrier = ffi.new(
             "VkImageMemoryBarrier*", (*header, *change, ignored, ignored, image.handle, subresources)
         )
         lib.vkCmdPipelineBarrier(self.handle, old_stages, new_stages, 0, 0, NULL, 0, NULL, 1, barrier)
 
 
-def _level(level: int) -> tuple[int, int, int, int]:
-    return _COLOR, level, 0, 1
+def _level(image: Image, level: int) -> tuple[int, int, int, int]:
+    return cast(VulkanImage, image).aspect, level, 0, image.spec.layers
 
 
 def _extent(image: Image, level: int) -> tuple[int, int, int]:
     return max(image.spec.width >> level, 1), max(image.spec.height >> level, 1), 1
 
 
-def _buffer_image_copy(offset: int, area: Rect) -> Any:
-    return ffi.new("VkBufferImageCopy*", (offset, 0, 0, _level(0), (*area[:2], 0), (*area[2:], 1)))
+def _buffer_image_copy(offset: int, subresource: tuple[int, ...], area: Rect) -> Any:
+    return ffi.new("VkBufferImageCopy*", (offset, 0, 0, subresource, (*area[:2], 0), (*area[2:], 1)))

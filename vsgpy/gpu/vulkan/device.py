@@ -4,24 +4,25 @@ import os
 import weakref
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.choice import choose_device
+from vsgpy.gpu.descriptors import BindGroupLayout, Bound, ComputeSpec, FramebufferSpec, PassSpec, PipelineSpec
 from vsgpy.gpu.protocol import Buffer, CommandPool, Image, Memory, Queue, Resource, Surface, Swapchain
-from vsgpy.gpu.types import BufferUsage, ImageSpec, PassSpec, PipelineSpec, SamplerSpec
+from vsgpy.gpu.types import BufferUsage, ImageSpec
 from vsgpy.gpu.vulkan.adapter import Adapter, adapters
 from vsgpy.gpu.vulkan.api import check, create, lib, struct
 from vsgpy.gpu.vulkan.bindings import Bindings
 from vsgpy.gpu.vulkan.commands import VulkanCommandPool
 from vsgpy.gpu.vulkan.instance import Instance
 from vsgpy.gpu.vulkan.owner import Owner
-from vsgpy.gpu.vulkan.pipeline import create_pipeline
+from vsgpy.gpu.vulkan.pipeline import create_compute_pipeline, create_graphics_pipeline
 from vsgpy.gpu.vulkan.pipeline_cache import PipelineCache
 from vsgpy.gpu.vulkan.queue import VulkanQueue
-from vsgpy.gpu.vulkan.render_pass import VulkanFramebuffer, create_render_pass
+from vsgpy.gpu.vulkan.render_pass import RenderPasses, VulkanFramebuffer
 from vsgpy.gpu.vulkan.resources import VulkanBuffer, VulkanImage, VulkanMemory
 from vsgpy.gpu.vulkan.swapchain import VulkanSwapchain
 
@@ -59,7 +60,7 @@ class VulkanDevice:
             _let_malloc_keep_scratch_memory()
         self._bindings = Bindings(self._owner, anisotropy)
         self._cache = PipelineCache(self._owner)
-        self._render_passes: dict[PassSpec, Resource] = {}
+        self._render_passes = RenderPasses(self._owner)
 
     @property
     def allocation_count(self) -> int:
@@ -82,37 +83,24 @@ class VulkanDevice:
     def create_image(self, spec: ImageSpec) -> Image:
         return VulkanImage(self._owner, spec)
 
-    def create_uniform_binding(self, buffer: Buffer) -> Resource:
-        return self._bindings.bind_uniforms(buffer)
-
-    def create_texture_binding(self, textures: Sequence[tuple[Image, SamplerSpec] | None]) -> Resource:
-        return self._bindings.bind_textures(textures)
+    def create_bind_group(self, layout: BindGroupLayout, entries: Sequence[Bound]) -> Resource:
+        return self._bindings.create_group(layout, entries)
 
     def render_pass(self, spec: PassSpec) -> Resource:
-        if spec not in self._render_passes:
-            self._render_passes[spec] = create_render_pass(self._owner, spec)
-        return self._render_passes[spec]
+        return self._render_passes.compatible(spec)
 
-    def create_framebuffer(
-        self,
-        spec: PassSpec,
-        color: Image,
-        depth: Image,
-        multisampled: Image | None,
-        more: Sequence[Image] = (),
-    ) -> Resource:
-        images = [color, depth, *more] if multisampled is None else [multisampled, depth, color]
-        views = [cast(VulkanImage, image).view for image in images]
-        return VulkanFramebuffer(self._owner, self.render_pass(spec).handle, views, *color.spec[:2])
+    def create_framebuffer(self, spec: FramebufferSpec) -> Resource:
+        return VulkanFramebuffer(self._owner, self._render_passes.exact(spec).handle, spec)
 
-    def create_pipeline(self, spec: PipelineSpec) -> Resource:
+    def create_pipeline(self, spec: PipelineSpec | ComputeSpec) -> Resource:
+        layout = self._bindings.pipeline_layout(spec.layout, compute=isinstance(spec, ComputeSpec))
+        if isinstance(spec, ComputeSpec):
+            return create_compute_pipeline(self._owner, spec, layout, self._cache.handle)
         render_pass = self.render_pass(spec.render_pass).handle
-        return create_pipeline(
-            self._owner, spec, render_pass, self._bindings.pipeline_layout, self._cache.handle
-        )
+        return create_graphics_pipeline(self._owner, spec, render_pass, layout, self._cache.handle)
 
     def create_command_pool(self, queue: Queue) -> CommandPool:
-        return VulkanCommandPool(self._owner, queue.family, self._bindings.pipeline_layout)
+        return VulkanCommandPool(self._owner, queue.family, self._bindings)
 
     def create_semaphore(self) -> Resource:
         return self._owner.make("Semaphore")
@@ -126,6 +114,8 @@ class VulkanDevice:
 
     def wait_idle(self) -> None:
         for queue in () if self.closed else self._queues:
+            if queue.last_fence is not None:
+                queue.last_fence.wait()  # which hears Ctrl+C
             with queue.lock:
                 check(lib.vkQueueWaitIdle(queue.handle), "waiting for it to finish")
 

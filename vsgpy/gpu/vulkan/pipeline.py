@@ -1,11 +1,12 @@
-"""Graphics pipelines."""
+"""Graphics and compute pipelines."""
 
 from contextlib import ExitStack
 from typing import Any
 
 from vsgpy.errors import DeviceError
-from vsgpy.gpu.types import PipelineSpec
+from vsgpy.gpu.descriptors import Blend, ComputeSpec, PipelineSpec
 from vsgpy.gpu.vulkan.api import NULL, ffi, lib, query, struct, vk
+from vsgpy.gpu.vulkan.bindings import VulkanLayout
 from vsgpy.gpu.vulkan.owner import Owned, Owner
 
 _TOPOLOGIES = {
@@ -18,21 +19,40 @@ _CULL_MODES = {
     "back": vk.VK_CULL_MODE_BACK_BIT,
     "front": vk.VK_CULL_MODE_FRONT_BIT,
 }
+_ZERO, _ONE = vk.VK_BLEND_FACTOR_ZERO, vk.VK_BLEND_FACTOR_ONE
+# The factors of the source and the destination: for colour, then for alpha.
+_BLEND_FACTORS = {
+    Blend.NONE: (_ONE, _ZERO) * 2,
+    Blend.OVER: (_ONE, vk.VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA) * 2,
+    Blend.PREMULTIPLY: (_ZERO, vk.VK_BLEND_FACTOR_DST_ALPHA, _ZERO, _ONE),
+}
 
 
-def create_pipeline(owner: Owner, spec: PipelineSpec, render_pass: Any, layout: Any, cache: Any) -> Owned:
-    if spec.wireframe and "fillModeNonSolid" not in owner.adapter.features:
+class VulkanPipeline(Owned):
+    def __init__(self, owner: Owner, handle: Any, layout: VulkanLayout) -> None:
+        super().__init__(owner, handle, lib.vkDestroyPipeline)
+        self.layout = layout
+
+
+def create_compute_pipeline(owner: Owner, spec: ComputeSpec, layout: VulkanLayout, cache: Any) -> Owned:
+    with ExitStack() as modules:
+        stage = _stage(owner, modules, vk.VK_SHADER_STAGE_COMPUTE_BIT, spec.shader, spec.constants)
+        info = struct("VkComputePipelineCreateInfo", stage=stage[0], layout=layout.handle)
+        handle = query(lib.vkCreateComputePipelines, "VkPipeline", owner.handle, cache, 1, info, NULL)
+    return VulkanPipeline(owner, handle, layout)
+
+
+def create_graphics_pipeline(
+    owner: Owner, spec: PipelineSpec, render_pass: Any, layout: VulkanLayout, cache: Any
+) -> Owned:
+    if spec.wireframe and "wireframe" not in owner.adapter.info.features:
         raise DeviceError(f'{owner.adapter.info.name} cannot draw wireframes; use topology="lines"')
     with ExitStack() as modules:
-        stages = []
-        for stage, code in (
-            (vk.VK_SHADER_STAGE_VERTEX_BIT, spec.vertex_shader),
-            (vk.VK_SHADER_STAGE_FRAGMENT_BIT, spec.fragment_shader),
-        ):
-            module = owner.make("ShaderModule", codeSize=len(code), pCode=ffi.from_buffer("uint32_t[]", code))
-            modules.callback(module.destroy)
-            stages.append(_stage(stage, module.handle, spec.constants))
-        outputs = 1 + len(spec.render_pass.more_formats)
+        stages = [
+            _stage(owner, modules, vk.VK_SHADER_STAGE_VERTEX_BIT, spec.vertex_shader, spec.constants),
+            _stage(owner, modules, vk.VK_SHADER_STAGE_FRAGMENT_BIT, spec.fragment_shader, spec.constants),
+        ]
+        outputs = len(spec.render_pass.colors)
         dynamic = [vk.VK_DYNAMIC_STATE_VIEWPORT, vk.VK_DYNAMIC_STATE_SCISSOR]
         info = struct(
             "VkGraphicsPipelineCreateInfo",
@@ -48,31 +68,36 @@ def create_pipeline(owner: Owner, spec: PipelineSpec, render_pass: Any, layout: 
                 frontFace=vk.VK_FRONT_FACE_CLOCKWISE
                 if spec.clockwise
                 else vk.VK_FRONT_FACE_COUNTER_CLOCKWISE,
+                depthBiasEnable=any(spec.depth_bias),
+                depthBiasConstantFactor=spec.depth_bias[0],
+                depthBiasSlopeFactor=spec.depth_bias[1],
                 lineWidth=1.0,
             ),
             pMultisampleState=_state("Multisample", rasterizationSamples=spec.render_pass.samples),
             pDepthStencilState=_state(
                 "DepthStencil",
                 depthTestEnable=spec.depth_test,
-                depthWriteEnable=spec.depth_test and not spec.blend,
+                depthWriteEnable=spec.depth_write,
                 depthCompareOp=vk.VK_COMPARE_OP_GREATER_OR_EQUAL,
             ),
             pColorBlendState=_state(
                 "ColorBlend", attachmentCount=outputs, pAttachments=[_blending(spec.blend)] * outputs
             ),
             pDynamicState=_state("Dynamic", dynamicStateCount=len(dynamic), pDynamicStates=dynamic),
-            layout=layout,
+            layout=layout.handle,
             renderPass=render_pass,
         )
         handle = query(lib.vkCreateGraphicsPipelines, "VkPipeline", owner.handle, cache, 1, info, NULL)
-    return Owned(owner, handle, lib.vkDestroyPipeline)
+    return VulkanPipeline(owner, handle, layout)
 
 
 def _state(name: str, **fields: Any) -> Any:
     return struct(f"VkPipeline{name}StateCreateInfo", **fields)
 
 
-def _stage(stage: int, module: Any, constants: tuple[int, ...]) -> Any:
+def _stage(owner: Owner, modules: ExitStack, stage: int, code: bytes, constants: tuple[int, ...]) -> Any:
+    module = owner.make("ShaderModule", codeSize=len(code), pCode=ffi.from_buffer("uint32_t[]", code))
+    modules.callback(module.destroy)
     specialisation = struct(
         "VkSpecializationInfo",
         mapEntryCount=len(constants),
@@ -83,29 +108,26 @@ def _stage(stage: int, module: Any, constants: tuple[int, ...]) -> Any:
     return struct(
         "VkPipelineShaderStageCreateInfo",
         stage=stage,
-        module=module,
+        module=module.handle,
         pName="main",
         pSpecializationInfo=specialisation,
     )
 
 
 def _vertex_input(spec: PipelineSpec) -> Any:
-    rates = vk.VK_VERTEX_INPUT_RATE_VERTEX, vk.VK_VERTEX_INPUT_RATE_INSTANCE
+    by_vertex, by_instance = vk.VK_VERTEX_INPUT_RATE_VERTEX, vk.VK_VERTEX_INPUT_RATE_INSTANCE
     return _state(
         "VertexInput",
-        vertexBindingDescriptionCount=2,
-        pVertexBindingDescriptions=[(index, spec.strides[index], rates[index]) for index in (0, 1)],
+        vertexBindingDescriptionCount=len(spec.strides),
+        pVertexBindingDescriptions=[
+            (index, stride, by_instance if index else by_vertex) for index, stride in enumerate(spec.strides)
+        ],
         vertexAttributeDescriptionCount=len(spec.attributes),
-        pVertexAttributeDescriptions=[(a.location, a.binding, a.format, a.offset) for a in spec.attributes],
+        pVertexAttributeDescriptions=list(spec.attributes),
     )
 
 
-def _blending(enabled: bool) -> dict[str, int]:
-    return {
-        "blendEnable": enabled,
-        "srcColorBlendFactor": vk.VK_BLEND_FACTOR_ONE,
-        "dstColorBlendFactor": vk.VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA,
-        "srcAlphaBlendFactor": vk.VK_BLEND_FACTOR_ONE,
-        "dstAlphaBlendFactor": vk.VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA,
-        "colorWriteMask": 0xF,
-    }
+def _blending(blend: Blend) -> dict[str, int]:
+    names = "srcColorBlendFactor", "dstColorBlendFactor", "srcAlphaBlendFactor", "dstAlphaBlendFactor"
+    factors = dict(zip(names, _BLEND_FACTORS[blend], strict=True))
+    return {"blendEnable": blend != Blend.NONE, "colorWriteMask": 0xF, **factors}

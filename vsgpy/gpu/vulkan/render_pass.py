@@ -1,92 +1,102 @@
-"""Render passes. The attachments are what is drawn to, depth, then the resolved colour or the further images."""
+"""Render passes and framebuffers.
 
-from typing import Any
+A pass has one subpass and changes no layout, so barriers are the caller's, and all passes whose attachments
+have the same formats are compatible.
+"""
 
-from vsgpy.gpu.types import Format, Layout, PassSpec
-from vsgpy.gpu.vulkan.api import create, lib, struct, vk
+import threading
+from typing import Any, NamedTuple, cast
+
+from vsgpy.gpu.descriptors import Access, Attachment, FramebufferSpec, PassSpec
+from vsgpy.gpu.types import Format, Layout
+from vsgpy.gpu.vulkan.api import NULL, create, lib, struct, vk
 from vsgpy.gpu.vulkan.owner import Owned, Owner
+from vsgpy.gpu.vulkan.resources import VulkanImage
 
-_COLOR_LAYOUT = vk.VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL
-_DEPTH_LAYOUT = vk.VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL
-
-_DRAWING = (
-    vk.VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT
-    | vk.VK_PIPELINE_STAGE_EARLY_FRAGMENT_TESTS_BIT
-    | vk.VK_PIPELINE_STAGE_LATE_FRAGMENT_TESTS_BIT
-)
-_READING = (
-    vk.VK_PIPELINE_STAGE_VERTEX_SHADER_BIT
-    | vk.VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT
-    | vk.VK_PIPELINE_STAGE_TRANSFER_BIT
-)
-_WRITES = vk.VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT | vk.VK_ACCESS_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT
-_READS = vk.VK_ACCESS_COLOR_ATTACHMENT_READ_BIT | vk.VK_ACCESS_DEPTH_STENCIL_ATTACHMENT_READ_BIT
-
-_DEPENDENCIES = [
-    # Frames in flight share attachments, so a pass waits for the last one and for whatever read its picture.
-    {
-        "srcSubpass": vk.VK_SUBPASS_EXTERNAL,
-        "dstSubpass": 0,
-        "srcStageMask": _DRAWING | _READING,
-        "dstStageMask": _DRAWING,
-        "srcAccessMask": _WRITES,
-        "dstAccessMask": _WRITES | _READS,
-    },
-    {
-        "srcSubpass": 0,
-        "dstSubpass": vk.VK_SUBPASS_EXTERNAL,
-        "srcStageMask": _DRAWING,
-        "dstStageMask": _READING,
-        "srcAccessMask": _WRITES,
-        "dstAccessMask": vk.VK_ACCESS_SHADER_READ_BIT | vk.VK_ACCESS_TRANSFER_READ_BIT,
-    },
-]
+_UNUSED = 0xFFFFFFFF, Layout.UNDEFINED
 
 
-def create_render_pass(owner: Owner, spec: PassSpec) -> Owned:
-    result_layout = vk.VK_IMAGE_LAYOUT_PRESENT_SRC_KHR if spec.presents else Layout.SHADER_READ
-    depth = _attachment(Format.DEPTH32_FLOAT, spec.samples, _DEPTH_LAYOUT, clear=True, keep=False)
-    result = _attachment(spec.color_format, 1, result_layout, clear=spec.samples == 1, keep=True)
-    resolve: dict[str, Any] = {}
-    if spec.samples == 1:
-        more = [_attachment(format, 1, result_layout, clear=True, keep=True) for format in spec.more_formats]
-        attachments = [result, depth, *more]
-    else:
-        multisampled = _attachment(spec.color_format, spec.samples, _COLOR_LAYOUT, clear=True, keep=False)
-        attachments = [multisampled, depth, result]
-        resolve["pResolveAttachments"] = [(2, _COLOR_LAYOUT)]
-    subpass = struct(
-        "VkSubpassDescription",
-        colorAttachmentCount=1 + len(spec.more_formats),
-        pColorAttachments=[(index, _COLOR_LAYOUT) for index in (0, *range(2, 2 + len(spec.more_formats)))],
-        pDepthStencilAttachment=[(1, _DEPTH_LAYOUT)],
-        **resolve,
-    )
-    return owner.make(
-        "RenderPass",
-        attachmentCount=len(attachments),
-        pAttachments=attachments,
-        subpassCount=1,
-        pSubpasses=subpass,
-        dependencyCount=len(_DEPENDENCIES),
-        pDependencies=_DEPENDENCIES,
-    )
+class _Use(NamedTuple):
+    layout: Layout
+    load: int = vk.VK_ATTACHMENT_LOAD_OP_CLEAR
+    store: bool = True
 
 
-def _attachment(format: Format, samples: int, final_layout: int, clear: bool, keep: bool) -> dict[str, int]:
+_RESOLVE = _Use(Layout.COLOR_ATTACHMENT, vk.VK_ATTACHMENT_LOAD_OP_DONT_CARE)
+
+
+class RenderPasses:
+    """Each is made on first use, and lasts as long as the device."""
+
+    def __init__(self, owner: Owner) -> None:
+        self._owner, self._lock = owner, threading.RLock()
+        self._made: dict[object, Owned] = {}
+
+    def compatible(self, spec: PassSpec) -> Owned:
+        uses = [_Use(Layout.COLOR_ATTACHMENT) for format in spec.colors if format]
+        uses += [_Use(Layout.DEPTH_ATTACHMENT)] if spec.depth else []
+        return self._get(spec, tuple(uses), resolves=False)
+
+    def exact(self, spec: FramebufferSpec) -> Owned:
+        return self._get(spec.pass_spec, tuple(map(_use_of, spec.attachments)), spec.resolve is not None)
+
+    def _get(self, spec: PassSpec, uses: tuple[_Use, ...], resolves: bool) -> Owned:
+        with self._lock:
+            if (key := (spec, uses, resolves)) not in self._made:
+                self._made[key] = self._create(*key)
+            return self._made[key]
+
+    def _create(self, spec: PassSpec, uses: tuple[_Use, ...], resolves: bool) -> Owned:
+        formats = [format for format in (*spec.colors, spec.depth) if format]
+        attachments = [
+            _describe(format, spec.samples, use) for format, use in zip(formats, uses, strict=True)
+        ]
+        references = iter([(index, use.layout) for index, use in enumerate(uses)])
+        colors = [next(references) if format else _UNUSED for format in spec.colors]
+        resolved = NULL
+        if resolves:
+            resolved = [(len(attachments), _RESOLVE.layout)] + [_UNUSED] * (len(colors) - 1)
+            attachments.append(_describe(formats[0], 1, _RESOLVE))
+        subpass = struct(
+            "VkSubpassDescription",
+            colorAttachmentCount=len(colors),
+            pColorAttachments=colors,
+            pResolveAttachments=resolved,
+            pDepthStencilAttachment=[next(references)] if spec.depth else NULL,
+        )
+        return self._owner.make(
+            "RenderPass",
+            attachmentCount=len(attachments),
+            pAttachments=attachments,
+            subpassCount=1,
+            pSubpasses=subpass,
+        )
+
+
+def _use_of(attachment: Attachment) -> _Use:
+    clears = attachment.access is Access.CLEAR
+    load = vk.VK_ATTACHMENT_LOAD_OP_CLEAR if clears else vk.VK_ATTACHMENT_LOAD_OP_LOAD
+    return _Use(attachment.layout, load, attachment.store)
+
+
+def _describe(format: Format, samples: int, use: _Use) -> dict[str, int]:
     return {
         "format": format,
         "samples": samples,
-        "loadOp": vk.VK_ATTACHMENT_LOAD_OP_CLEAR if clear else vk.VK_ATTACHMENT_LOAD_OP_DONT_CARE,
-        "storeOp": vk.VK_ATTACHMENT_STORE_OP_STORE if keep else vk.VK_ATTACHMENT_STORE_OP_DONT_CARE,
+        "loadOp": use.load,
+        "storeOp": vk.VK_ATTACHMENT_STORE_OP_STORE if use.store else vk.VK_ATTACHMENT_STORE_OP_DONT_CARE,
         "stencilLoadOp": vk.VK_ATTACHMENT_LOAD_OP_DONT_CARE,
         "stencilStoreOp": vk.VK_ATTACHMENT_STORE_OP_DONT_CARE,
-        "finalLayout": final_layout,
+        "initialLayout": use.layout,
+        "finalLayout": use.layout,
     }
 
 
 class VulkanFramebuffer(Owned):
-    def __init__(self, owner: Owner, render_pass: Any, views: list[Any], width: int, height: int) -> None:
+    def __init__(self, owner: Owner, render_pass: Any, spec: FramebufferSpec) -> None:
+        attachments = spec.attachments + ([] if spec.resolve is None else [Attachment(spec.resolve)])
+        views = [cast(VulkanImage, each.image).view(each.level, each.layer) for each in attachments]
+        width, height = attachments[0].size
         info = struct(
             "VkFramebufferCreateInfo",
             renderPass=render_pass,
@@ -98,6 +108,7 @@ class VulkanFramebuffer(Owned):
         )
         handle = create(lib.vkCreateFramebuffer, owner.handle, info, "VkFramebuffer")
         super().__init__(owner, handle, lib.vkDestroyFramebuffer)
+        self.takes_clear_color = bool(spec.colors) and spec.colors[0] is not None
         self.begin_info = struct(
             "VkRenderPassBeginInfo",
             renderPass=render_pass,

@@ -7,7 +7,7 @@ import numpy as np
 
 from vsgpy.errors import OutOfMemoryError
 from vsgpy.gpu.protocol import Memory
-from vsgpy.gpu.types import Array, BufferUsage, Format, ImageSpec, Requirements
+from vsgpy.gpu.types import DEPTH_FORMATS, Array, BufferUsage, ImageSpec, Requirements
 from vsgpy.gpu.vulkan.api import NULL, WHOLE_SIZE, check, create, ffi, lib, query, struct, vk
 from vsgpy.gpu.vulkan.owner import Owned, Owner
 
@@ -74,22 +74,21 @@ class VulkanImage(Owned):
     def __init__(self, owner: Owner, spec: ImageSpec, swapchain_image: Any = None) -> None:
         self.spec = spec
         self.aspect = (
-            vk.VK_IMAGE_ASPECT_DEPTH_BIT
-            if spec.format == Format.DEPTH32_FLOAT
-            else vk.VK_IMAGE_ASPECT_COLOR_BIT
+            vk.VK_IMAGE_ASPECT_DEPTH_BIT if spec.format in DEPTH_FORMATS else vk.VK_IMAGE_ASPECT_COLOR_BIT
         )
-        self._view = None
+        self._views: dict[tuple[int | None, int | None], Any] = {}
         if swapchain_image is not None:
             super().__init__(owner, swapchain_image, lambda *_: None)
             self.requirements = Requirements(0, 1, 0)
             return
         info = struct(
             "VkImageCreateInfo",
+            flags=vk.VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT if spec.cube else 0,
             imageType=vk.VK_IMAGE_TYPE_2D,
             format=spec.format,
             extent=(spec.width, spec.height, 1),
             mipLevels=spec.levels,
-            arrayLayers=1,
+            arrayLayers=spec.layers,
             samples=spec.samples,
             usage=spec.usage,
         )
@@ -101,22 +100,30 @@ class VulkanImage(Owned):
             lib.vkBindImageMemory(self.owner.handle, self.handle, memory.handle, offset), "binding an image"
         )
 
-    @property
-    def view(self) -> Any:
-        if self._view is None:
+    def view(self, level: int | None = None, layer: int | None = None) -> Any:
+        """Of one level and one layer, or with None of all. Only the whole of a cube is seen as one."""
+        spec = self.spec
+        key = None if spec.levels == 1 and not spec.cube else level, None if spec.layers == 1 else layer
+        if key not in self._views:
+            kind = vk.VK_IMAGE_VIEW_TYPE_2D
+            if layer is None and spec.layers > 1:
+                whole_cube = spec.cube and level is None
+                kind = vk.VK_IMAGE_VIEW_TYPE_CUBE if whole_cube else vk.VK_IMAGE_VIEW_TYPE_2D_ARRAY
+            levels = (0, spec.levels) if level is None else (level, 1)
+            layers = (0, spec.layers) if layer is None else (layer, 1)
             info = struct(
                 "VkImageViewCreateInfo",
                 image=self.handle,
-                viewType=vk.VK_IMAGE_VIEW_TYPE_2D,
-                format=self.spec.format,
-                subresourceRange=(self.aspect, 0, self.spec.levels, 0, 1),
+                viewType=kind,
+                format=spec.format,
+                subresourceRange=(self.aspect, *levels, *layers),
             )
-            self._view = create(lib.vkCreateImageView, self.owner.handle, info, "VkImageView")
-        return self._view
+            self._views[key] = create(lib.vkCreateImageView, self.owner.handle, info, "VkImageView")
+        return self._views[key]
 
     def _release(self) -> None:
-        if self._view is not None:
-            lib.vkDestroyImageView(self.owner.handle, self._view, NULL)
+        for view in self._views.values():
+            lib.vkDestroyImageView(self.owner.handle, view, NULL)
         super()._release()
 
 

@@ -1,0 +1,36 @@
+// What the built-in shaders are told about a batch. record/variant.py sets the constants, in this order.
+
+layout(constant_id = 0) const int CORNERS = 3;      // of what is rasterised: a wireframe has 2
+layout(constant_id = 1) const int LIGHTING = 0;
+layout(constant_id = 2) const int ALPHA = 0;
+layout(constant_id = 3) const int ARRAYS = 0;       // a bit for each vertex array that is used
+layout(constant_id = 4) const int SLOTS = 0;        // a bit for each texture that there is
+layout(constant_id = 5) const int SECOND_UVS = 0;   // a bit for each that uses the second uvs
+layout(constant_id = 6) const int TABLED = 0;       // a bit for each thing that the material table holds
+layout(constant_id = 7) const bool GLOWS = false;
+layout(constant_id = 8) const int OUTPUTS = 1;      // a bit for each location that has an attachment
+layout(constant_id = 9) const bool DEFORMS = false;
+
+const int UNLIT = 0, STUDIO = 1, FEW_LIGHTS = 2;
+const int OPAQUE = 0, MASK = 1, BLEND = 2, HALF_SOLID = 3;
+const bool HAS_NORMALS = (ARRAYS & 1) != 0, HAS_COLORS = (ARRAYS & 4) != 0, HAS_TANGENTS = (ARRAYS & 16) != 0;
+const bool DRAWS_COLOR = (OUTPUTS & 1) != 0, DRAWS_DEPTH = (OUTPUTS & 2) != 0;
+const bool DRAWS_NORMAL = (OUTPUTS & 4) != 0, DRAWS_ID = (OUTPUTS & 8) != 0;
+const int BASE = 0, METALLIC_ROUGHNESS = 1, NORMAL = 2, OCCLUSION = 3, EMISSION = 4, OCCLUSION_STRENGTH = 5;
+
+#define HAS(slot) ((SLOTS >> slot & 1) != 0)
+
+layout(push_constant) uniform Draw {
+    int first_vertex;  // of the batch, if it deforms
+} draw;
+
+// Scaled down, so that neither microns nor light years leave the range of a float when squared.
+vec3 tamed(vec3 vector) {
+    vec3 size = abs(vector);
+    return vector / max(max(size.x, size.y), max(size.z, 1e-37));
+}
+
+// The nudge makes a zero normal face the eye instead of turning the pixel black.
+vec3 unit_normal(vec3 normal) {
+    return normalize(normal + vec3(0.0, 0.0, 1e-18));
+}

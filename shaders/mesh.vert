@@ -1,0 +1,69 @@
+#version 450
+#include "vsgpy.glsl"
+#include "constants.glsl"
+#define VARYING out
+#include "varyings.glsl"
+#include "deform.glsl"
+
+layout(location = 0) in vec3 position;
+layout(location = 1) in vec3 normal;
+layout(location = 2) in vec2 uv;
+layout(location = 3) in vec4 color;
+layout(location = 4) in vec4 model_x;
+layout(location = 5) in vec4 model_y;
+layout(location = 6) in vec4 model_z;
+layout(location = 7) in vec4 model_low;
+layout(location = 8) in vec4 base_color;
+layout(location = 9) in vec4 factors;   // metallic, roughness, alpha cutoff, point size
+layout(location = 10) in vec4 emissive;
+layout(location = 11) in vec2 uv2;
+layout(location = 12) in vec4 tangent;
+layout(location = 13) in uvec3 details;  // the row's id, its record of the material table, and its rank
+
+struct Material {
+    vec4 uv_rows[5][2];  // by slot: u and v, each from (u, v, 1)
+    float occlusion_strength;
+};
+
+layout(set = 2, binding = 0) readonly buffer Materials { Material materials[]; };
+
+#define IS_TABLED(bit) ((TABLED >> bit & 1) != 0)
+
+invariant gl_Position;  // passes that draw the same mesh must agree on its depth
+
+vec3 srgb_to_linear(vec3 srgb) {
+    return mix(pow((srgb + 0.055) / 1.055, vec3(2.4)), srgb / 12.92, lessThanEqual(srgb, vec3(0.04045)));
+}
+
+vec2 uv_of(int slot) {
+    vec3 given = vec3((SECOND_UVS >> slot & 1) != 0 ? uv2 : uv, 1.0);
+    if (!IS_TABLED(slot)) return given.xy;
+    return vec2(dot(materials[details.y].uv_rows[slot][0].xyz, given), dot(materials[details.y].uv_rows[slot][1].xyz, given));
+}
+
+void main() {
+    vec3 local_position = position, local_normal = HAS_NORMALS ? normal : vec3(0.0);
+    vec4 local_tangent = HAS_TANGENTS ? tangent : vec4(0.0);
+    if (DEFORMS) deform(local_position, local_normal, local_tangent);
+    vec3 seen = view_position(local_position, model_x, model_y, model_z, model_low);
+    gl_Position = view.projection * vec4(seen, 1.0);
+    if (CORNERS == 1) gl_PointSize = factors.w * view.eye_low.w;
+    v_position = seen;
+    v_factors = factors.xyz;
+    v_base_color = base_color;
+    v_row = details.xz;
+    v_emissive = emissive.rgb;
+    if (HAS_COLORS) v_color = base_color * vec4(srgb_to_linear(color.rgb), color.a);
+    if (HAS_NORMALS) v_normal = view_normal(local_normal, model_x, model_y, model_z, model_low);
+    if (HAS_TANGENTS) {
+        vec3 turned = tamed(view_direction(world_direction(local_tangent.xyz, model_x, model_y, model_z)));
+        v_tangent = vec4(turned, local_tangent.w * sign(model_low.w));
+    }
+    if (SLOTS == 0) return;
+    v_strengths = vec2(emissive.w, IS_TABLED(OCCLUSION_STRENGTH) ? materials[details.y].occlusion_strength : 1.0);
+    if (HAS(BASE)) v_base_uv = uv_of(BASE);
+    if (HAS(METALLIC_ROUGHNESS)) v_metallic_roughness_uv = uv_of(METALLIC_ROUGHNESS);
+    if (HAS(NORMAL)) v_normal_uv = uv_of(NORMAL);
+    if (HAS(OCCLUSION)) v_occlusion_uv = uv_of(OCCLUSION);
+    if (HAS(EMISSION)) v_emissive_uv = uv_of(EMISSION);
+}

@@ -1,0 +1,229 @@
+"""One scene graph, flattened into tables for one device. All the views of it in a viewer share this."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+
+from vsgpy.compile.draw_order import DrawOrder
+from vsgpy.compile.placements import Placement, Placements, Removal
+from vsgpy.compile.render_state import Map
+from vsgpy.compile.resources import DeviceResources
+from vsgpy.compile.stores.geometry import MOVED
+from vsgpy.compile.tables.boxes import box_round
+from vsgpy.compile.tables.graph_order import GraphOrder
+from vsgpy.compile.tables.levels import Levels
+from vsgpy.compile.tables.lights import light_columns
+from vsgpy.compile.tables.materials import Materials
+from vsgpy.compile.tables.pages import Pages
+from vsgpy.compile.tables.rows import Rows
+from vsgpy.compile.tables.transforms import Transforms
+from vsgpy.gpu.types import Array
+from vsgpy.memory.columns import distinct
+from vsgpy.scene import Commands, Light, Node
+from vsgpy.scene.bulk import bulk_of
+from vsgpy.scene.changes import ChangeLog
+from vsgpy.scene.texture import RenderedTexture
+
+Needs = tuple[Array, list[Map]]  # distinct meshes and maps
+Leaf = TypeVar("Leaf", bound=Node)
+
+
+class CompiledScene:
+    """A CompileTraversal fills it, and a CompileManager calls its steps in order."""
+
+    def __init__(self, resources: DeviceResources, pages: Pages) -> None:
+        self.resources, self.pages = resources, pages
+        self.root: Node | None = None
+        self.placements, self.graph_order = Placements(), GraphOrder()
+        self.graph_order.insert(np.zeros(1, np.intp), [0], [1])  # the placement above the root
+        self.transforms, self.materials, self.levels = Transforms(), Materials(resources), Levels(pages)
+        self.rows = Rows(resources, self.transforms, self.materials)
+        self.draw_order = DrawOrder(self.rows, self.materials, self.levels, self.graph_order, resources)
+        self.log = ChangeLog(self.placements.of)
+        self.sampled_targets: tuple[Any, ...] = ()  # the framebuffers whose pictures it uses as textures
+        self._geometry = resources.geometry
+        self._store_log = ChangeLog({resources.geometry, resources.textures})
+        self._lights: dict[Placement, Light] = {}
+        self._commands: dict[Placement, Commands] = {}
+        self._extent: tuple[Array | None] | None = None
+        self._light_columns: Array | None = None
+        self._ordered_commands: list[tuple[Placement, Commands]] | None = None
+
+    @property
+    def orphaned(self) -> bool:
+        """Whether the stores that its ids refer to were destroyed."""
+        return self._geometry is not self.resources.geometry
+
+    @property
+    def has_edits(self) -> bool:
+        resources = self.resources
+        return (
+            bool(self.log.edits or self._store_log.edits)
+            or self.draw_order.loose is None
+            or self.transforms.has_edits
+            or self.rows.has_edits
+            or self.materials.has_edits
+            or self.materials.poses.has_edits
+            or resources.damaged
+            or resources.has_edits
+            or self.orphaned
+        )
+
+    @property
+    def lights(self) -> Array:
+        """As columns, in the graph's order."""
+        if self._light_columns is None:
+            self._light_columns = light_columns(self._in_graph_order(self._lights))
+        return self._light_columns
+
+    @property
+    def commands(self) -> list[tuple[Placement, Commands]]:
+        """In the graph's order. It is the very same list until one comes or goes."""
+        if self._ordered_commands is None:
+            self._ordered_commands = self._in_graph_order(self._commands)
+        return self._ordered_commands
+
+    def extent(self) -> Array | None:
+        """What to frame: the bulk of what is drawn, and the same whichever pages are loaded."""
+        if self._extent is None:
+            self._extent = (self._measure_extent(),)
+        return self._extent[0]
+
+    def _measure_extent(self) -> Array | None:
+        rows, levels, meshes = self.rows, self.levels, self._geometry.meshes
+        boxes, empty = rows.boxes.array[:, : rows.size], meshes.live & (meshes.index_count == 0)
+        if levels or empty.any():
+            ids = np.flatnonzero(rows.live[: rows.size])
+            boxes = boxes.copy()
+            boxes[:, ids[levels.transient[rows.level[ids]] | empty[rows.mesh[ids]]]] = np.nan
+        world = self.transforms.world
+        bulk = bulk_of(boxes, lambda ids: (meshes.keys_of(rows.mesh[ids]), world[rows.transform[ids]]))
+        return box_round(np.hstack([bulk, levels.hollow_boxes(self.transforms)]) if levels else bulk)
+
+    def add_light(self, placement: Placement, light: Light) -> None:
+        self._lights[placement], self._light_columns = light, None
+
+    def add_commands(self, placement: Placement, node: Commands) -> None:
+        self._commands[placement], self._ordered_commands = node, None
+
+    def remove(self, removal: Removal) -> None:
+        gone = removal.placements
+        if not gone:
+            return
+        ids = np.concatenate([np.array(removal.rows, np.intp), *(rows for rows, _ in removal.instances)])
+        transforms = [np.array(removal.transforms, np.intp), *(each for _, each in removal.instances)]
+        self.transforms.detach(np.concatenate(transforms))
+        self.graph_order.free(np.array([placement.order for placement in gone]))
+        self.levels.discard(gone)
+        if len(ids):
+            self.draw_order.release(ids)
+            self.rows.remove(ids, gone)
+        for placement in self._lights.keys() & gone if self._lights else ():
+            del self._lights[placement]
+            self._light_columns = None
+        for placement in self._commands.keys() & gone if self._commands else ():
+            del self._commands[placement]
+            self._ordered_commands = None
+
+    def clear(self) -> None:
+        """Forget the scene. Its memory is kept until the next sweep, in case a new scene shares it."""
+        removal = Removal()
+        for root in list(self.placements.top.children or ()):
+            self.placements.remove(root, removal)
+        self.remove(removal)
+        self.log.take()
+        self.root = None
+
+    def take_moves(self) -> None:
+        """Find out which of its matrices have been written."""
+        self.transforms.take_moves()
+        self.materials.poses.take_moves()
+
+    def apply_material_edits(self) -> None:
+        materials, rows = self.materials, self.rows
+        materials.sweep()
+        if materials.has_edits:
+            edits = materials.apply_edits()
+            if len(edits.factors):
+                rows.mark_stale(rows.using(rows.material, edits.factors))
+            if len(edits.record):
+                rows.mark_undescribed(np.flatnonzero(rows.using(rows.material, edits.record)))
+            if len(edits.state):
+                self.draw_order.release(np.flatnonzero(rows.using(rows.material, edits.state)))
+            materials.sweep()
+        if materials.poses.size:
+            self._apply_poses()
+
+    def needs(self) -> Needs | None:
+        """What may not be on the device yet; None if no row has come or changed its kind."""
+        self._take_store_news()
+        if self.draw_order.loose is not None:
+            return None
+        rows, materials, loose = self.rows, self.materials, self.draw_order.loose_rows()
+        maps = materials.states.maps[distinct(materials.state[rows.material[loose]])]
+        return distinct(rows.mesh[loose]), self.resources.textures.registry.keys_of(distinct(maps[maps >= 0]))
+
+    def upload(self, needs: Needs | None) -> None:
+        """Put on the device what it `needs`, and its rows. After a failure, call it again."""
+        resources = self.resources
+        if needs is not None:
+            meshes, textures = needs
+            resources.with_room(lambda: resources.geometry.place(meshes))
+            resources.with_room(lambda: resources.textures.place(textures))
+            self.sampled_targets = tuple(
+                item[0].source for item in textures if isinstance(item[0], RenderedTexture)
+            )
+        resources.with_room(self._fit_capacity)
+        with resources.changing():
+            self.materials.upload()
+            self.rows.update(self.draw_order.release)
+
+    def finish(self) -> None:
+        """Remake the batches if need be. It comes last, since another scene's upload can move ranges."""
+        with self.resources.changing():
+            self._extent = None
+            self._take_store_news()
+            if self.draw_order.loose is None:
+                self.draw_order.update()
+            self.rows.describe()
+
+    def close(self) -> None:
+        if not self.orphaned:
+            with self.resources.changing():
+                self.clear()
+                self.materials.sweep()
+        self.levels.clear()
+        self.rows.on_device.retire()
+        self.materials.on_device.retire()
+        self.draw_order.unsettle()
+
+    def _fit_capacity(self) -> None:
+        self.rows.fit_capacity()
+        self.materials.fit_capacity()
+
+    def _apply_poses(self) -> None:
+        rows, poses = self.rows, self.materials.poses
+        offsets, mirrored = poses.offset.copy(), poses.mirrored.copy()
+        if len(posed := poses.apply_edits()):
+            rows.mark_reshaped(self._rows_posed_by(posed))
+            displaced = (poses.offset[posed] != offsets[posed]).any(axis=1)
+            if len(moved := posed[displaced | (poses.mirrored[posed] != mirrored[posed])]):
+                rows.mark_stale(self._rows_posed_by(moved))
+
+    def _rows_posed_by(self, poses: Array) -> Array:
+        return self.rows.using(self.rows.material, np.flatnonzero(np.isin(self.materials.pose, poses)))
+
+    def _take_store_news(self) -> None:
+        if not self._store_log.edits:
+            return
+        news, rows = self._store_log.take(), self.rows
+        if sum(each.pop(MOVED, 0) for each in news.values()):
+            self.draw_order.unsettle()
+        if reshaped := sorted(news.get(self._geometry, ())):  # (vertex set, whether its origin moved)
+            sets, displaced = np.array(reshaped).T
+            rows.mark_reshaped(rows.using(rows.vertex_set, distinct(sets)))
+            if displaced.any():
+                rows.mark_stale(rows.using(rows.vertex_set, sets[displaced > 0]))
+
+    def _in_graph_order(self, placed: dict[Placement, Leaf]) -> list[tuple[Placement, Leaf]]:
+        return sorted(placed.items(), key=lambda item: self.graph_order.position[item[0].order])

@@ -1,0 +1,149 @@
+"""The order in which rows are drawn, and the batches that it makes.
+
+The later of two surfaces wins a tie in depth, so the order must depend on the scene alone: not on the ids of
+rows, nor on where meshes lie in memory, since both follow the history of edits. Rows of one kind form a group.
+Groups are drawn in the order in which the graph first has one of their rows; within a group its meshes are, in
+the same way; and then the rows of each mesh. A mesh's rows stay together so that a change of pool block, which
+costs a draw call, comes at most once a mesh.
+
+So that adding or removing a few rows does not sort them all again, there are two layers. The settled layer
+holds the bulk of a large scene's plain opaque triangles, and is remade rarely: a row that leaves it is just
+masked out. Every other row is loose. The loose layer is remade at each change, and each of its rows has a
+`cut`: the place in the settled layer where it is drawn.
+"""
+
+import numpy as np
+
+from vsgpy.compile.batches import CORNERS_SHIFT, PHASE_SHIFT, Batches, kinds_of
+from vsgpy.compile.render_state import Phase, PipelineKey
+from vsgpy.compile.resources import DeviceResources
+from vsgpy.compile.sorted_rows import SettledRows, SortedRows
+from vsgpy.compile.tables.graph_order import GraphOrder, Insertion
+from vsgpy.compile.tables.levels import Levels
+from vsgpy.compile.tables.materials import Materials
+from vsgpy.compile.tables.rows import Rows
+from vsgpy.gpu.types import Array
+from vsgpy.memory.columns import run_starts
+
+SETTLING_COUNT = 2048  # fewer rows than this are quick to sort
+_MOST_CUTS = 64  # each costs two draw calls
+_LEVEL_SHIFT = PHASE_SHIFT + 2
+
+
+class DrawOrder:
+    """`loose` is None from an edit that outdates it until the next `update`."""
+
+    def __init__(
+        self, rows: Rows, materials: Materials, levels: Levels, graph: GraphOrder, resources: DeviceResources
+    ) -> None:
+        self.settled: Batches | None = None
+        self.loose: Batches | None = None
+        self.cuts: Array | None = None  # for each loose row, while there is a settled layer
+        self.pipeline_keys: set[PipelineKey] = (
+            set()
+        )  # of its opaque rows, in view or not, unless it has levels
+        self._rows, self._materials, self._levels, self._graph = rows, materials, levels, graph
+        self._resources = resources
+        self._settled_rows: SettledRows | None = None
+        self._settled_keys: set[PipelineKey] = set()
+
+    def outdate(self) -> None:
+        """Rows have been added."""
+        self.loose = None
+
+    def shift(self, insertion: Insertion) -> None:
+        if self._settled_rows is not None:
+            self._settled_rows.shift(insertion)
+
+    def release(self, ids: Array) -> None:
+        """These rows are about to go, or to change their kind."""
+        self.loose = None
+        if self._settled_rows is not None:
+            self._rows.settled[ids] = False
+            self._settled_rows.release(ids)
+
+    def unsettle(self) -> None:
+        """Meshes or textures have moved on the device."""
+        self._rows.settled[:] = False
+        self.settled = self.loose = self._settled_rows = None
+
+    def loose_rows(self) -> Array:
+        """Those that draw something and are in no lasting batch. Only they can lack anything on the device."""
+        rows = self._rows
+        if self.settled is not None and 2 * rows.live_count < len(self.settled.rows):
+            self.unsettle()
+        loose = np.flatnonzero(rows.live[: rows.size] > rows.settled[: rows.size])
+        return np.compress(self._resources.geometry.element_counts(rows.mesh[loose]) > 0, loose)
+
+    def update(self) -> None:
+        """Every mesh and texture must be on the device."""
+        if self._settled_rows is not None and not self._settled_rows.repair(self._rows.settled):
+            self.unsettle()
+        ids = self.loose_rows()
+        if self.settled is None or not self._cut_in(ids):
+            if self.settled is not None:
+                self.unsettle()
+                ids = self.loose_rows()
+            self._sort_all(ids)
+
+    def _sort_all(self, ids: Array) -> None:
+        if (
+            len(ids) >= SETTLING_COUNT
+            and np.count_nonzero(settling := self._may_settle(ids)) >= SETTLING_COUNT
+        ):
+            self._settled_rows = SettledRows(self._sorted(ids[settling]), self._rows.settled)
+            self.settled = self._batches(self._settled_rows.sorted)
+            self._settled_keys = set() if self._levels else self.settled.opaque_pipeline_keys()
+            self._rows.settled[ids[settling]] = True
+            self._cut_in(ids[~settling])
+        else:
+            self._set_loose(self._sorted(ids), None)
+
+    def _cut_in(self, ids: Array) -> bool:
+        """Place loose rows among the settled ones. False if it is time to sort all again."""
+        assert self._settled_rows is not None
+        if len(ids) >= SETTLING_COUNT and np.count_nonzero(self._may_settle(ids)) >= SETTLING_COUNT:
+            return False
+        loose = self._sorted(ids, self._settled_rows)
+        if loose.precedes_settled:
+            return False
+        cuts = self._settled_rows.cuts_for(loose)
+        if len(ids) > _MOST_CUTS and len(run_starts(cuts[self._may_settle(loose.ids)])) > _MOST_CUTS:
+            return False
+        self._set_loose(loose, cuts)
+        return True
+
+    def _set_loose(self, loose: SortedRows, cuts: Array | None) -> None:
+        batches = self._batches(loose)
+        if batches.unsorted_count and batches.phase[batches.unsorted_count - 1] == Phase.TRANSLUCENT:
+            self._rank(batches.rows[batches.phase == Phase.TRANSLUCENT])
+        self.pipeline_keys = set() if self._levels else batches.opaque_pipeline_keys()
+        if cuts is not None:
+            self.pipeline_keys |= self._settled_keys
+        self.loose, self.cuts = batches, cuts
+
+    def _rank(self, ids: Array) -> None:
+        """Translucent surfaces are ordered by the device, so it must be told which of two comes later."""
+        rows = self._rows
+        ids = ids[np.lexsort((ids, self._graph.position[rows.order[ids]]))]
+        ranks = np.minimum(np.arange(len(ids)), np.iinfo(rows.rank.dtype).max)
+        rows.mark_undescribed(np.sort(ids[rows.rank[ids] != ranks]))
+        rows.rank[ids] = ranks
+
+    def _sorted(self, ids: Array, settled: SettledRows | None = None) -> SortedRows:
+        rows, levels = self._rows, self._levels
+        groups = kinds_of(ids, rows, self._materials, self._resources)
+        layers = groups >> CORNERS_SHIFT
+        if levels:  # which other pages happen to be loaded must make no difference
+            groups |= (rows.level[ids] * levels.transient[rows.level[ids]]) << _LEVEL_SHIFT
+        return SortedRows(ids, layers, groups, rows.mesh[ids], self._graph.position[rows.order[ids]], settled)
+
+    def _batches(self, rows: SortedRows) -> Batches:
+        kinds = rows.groups & (1 << _LEVEL_SHIFT) - 1
+        return Batches(rows.ids, kinds, self._rows, self._materials, self._resources)
+
+    def _may_settle(self, ids: Array) -> Array:
+        materials = self._materials
+        opaque_triangles = kinds_of(ids, self._rows, materials, self._resources) >> CORNERS_SHIFT == 0
+        plain: Array = materials.states.plain[materials.state[self._rows.material[ids]]] & opaque_triangles
+        return plain

@@ -1,0 +1,89 @@
+"""Taking out of a compiled scene what edits to the graph have removed or outdated."""
+
+from typing import Any, NamedTuple
+
+from vsgpy.compile.compiled_scene import CompiledScene
+from vsgpy.compile.placements import Placement, Removal
+from vsgpy.compile.tables.graph_order import AFTER, AS_LAST_CHILD, INSTEAD
+from vsgpy.compile.tables.transforms import HIDDEN, SHOWN
+from vsgpy.scene import Group, Node
+
+
+class Branch(NamedTuple):
+    """A subgraph that is to be walked, where it hangs, and its anchor in the GraphOrder."""
+
+    parent: Placement
+    node: Node
+    anchor: float
+
+
+def apply_edits(scene: CompiledScene) -> list[Branch]:
+    """Return what must be walked."""
+    if not scene.log.edits:
+        return []
+    placements, removal, position = scene.placements, Removal(), scene.graph_order.position
+    recount: dict[
+        tuple[Placement, Node], float | None
+    ] = {}  # with the anchor, if its placements were taken out
+    appended: list[tuple[Placement, Node]] = []
+    for node, changes in scene.log.take().items():
+        for placement in list(placements.of.get(node, ())):
+            if not placements.is_live(placement):
+                continue
+            if _needs_replacing(scene, placement, changes):
+                recount[placement.parent, node] = position[placement.order] + INSTEAD
+                placements.remove(placement, removal)
+                continue
+            for change in changes:
+                if isinstance(change, Node):
+                    recount.setdefault((placement, change), None)
+                elif isinstance(change, tuple) and change[0] == "last":
+                    appended.append((placement, change[1]))
+                elif isinstance(change, tuple):  # ("enabled", child)
+                    for gated in placements.under(placement, change[1]):
+                        set_gate(scene, gated)
+
+    for parent, child in appended:  # in the order in which they were, so that they are walked in it
+        if placements.is_live(parent):
+            for placement in placements.under(parent, child):
+                placements.remove(placement, removal)
+            recount.pop((parent, child), None)
+            recount[parent, child] = position[parent.order] + AS_LAST_CHILD
+
+    branches = []
+    for (parent, child), anchor in recount.items():
+        if placements.is_live(parent):
+            present = placements.under(parent, child)
+            wanted = parent.node.count(child) if isinstance(parent.node, Group) else 1
+            wanted += scene.pages.content.get(parent.node) is child
+            for surplus in present[wanted:]:
+                placements.remove(surplus, removal)
+            if anchor is None and wanted > len(present):
+                anchor = (
+                    position[present[0].order] + AFTER if present else position[parent.order] + AS_LAST_CHILD
+                )
+            branches += [Branch(parent, child, anchor or 0)] * (wanted - len(present))
+    scene.remove(removal)
+    return [branch for branch in branches if placements.is_live(branch.parent)]
+
+
+def set_gate(scene: CompiledScene, placement: Placement) -> None:
+    switch: Any = placement.parent.node
+    scene.transforms.set_local(placement.gate, SHOWN if switch.is_enabled(placement.node) else HIDDEN)
+
+
+def _needs_replacing(scene: CompiledScene, placement: Placement, changes: dict[Any, int]) -> bool:
+    """Whether an edit changed what a placement's rows are. As many instances as before are moved in place."""
+    if "setting" in changes or "material" in changes:
+        return True
+    if "instances" not in changes:
+        return False
+    draw: Any = placement.node
+    if (
+        draw.instances is None
+        or placement.instances is None
+        or len(draw.instances) != len(placement.instances[1])
+    ):
+        return True
+    scene.transforms.set_local(placement.instances[1], draw.instances)
+    return False

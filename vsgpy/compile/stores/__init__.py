@@ -1,0 +1,1 @@
+"""What a device holds once, for all the scenes that are drawn on it."""

@@ -1,0 +1,1 @@
+"""The columns that a compiled scene is made of."""

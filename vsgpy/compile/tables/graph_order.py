@@ -1,0 +1,47 @@
+"""The order in which a walk of the scene graph would meet its placements, kept up through edits.
+
+Draws that tie in depth are told apart by it, and lights are summed in it, so a picture depends on the scene
+alone and not on the edits that made it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vsgpy.gpu.types import Array
+from vsgpy.memory.columns import Columns, column
+
+# Where a subgraph goes, relative to the position of a placement that is there or was until now.
+AS_LAST_CHILD, INSTEAD, AFTER = -0.25, 0.0, 0.25
+
+
+class Insertion(NamedTuple):
+    """Positions above `anchors[i]` have risen by `totals[i + 1]`."""
+
+    anchors: Array
+    totals: Array
+
+    def shift(self, positions: Array) -> None:
+        if len(self.anchors) == 1:
+            np.add(positions, self.totals[1], out=positions, where=positions > int(self.anchors[0] // 1))
+        else:
+            positions += self.totals[np.searchsorted(self.anchors, positions)]
+
+
+class GraphOrder(Columns):
+    """A row for each placement. A group comes after all that is below it. Removals leave gaps."""
+
+    position: Array = column(np.int64, fill=-1)
+
+    def insert(self, ids: Array, anchors: Sequence[float], counts: Sequence[int]) -> Insertion:
+        """`ids` are those of whole subgraphs, end to end, each in its own order. Equal anchors keep theirs."""
+        turns = np.argsort(anchors, kind="stable")
+        sorted_anchors, sizes = np.array(anchors)[turns], np.array(counts)
+        insertion = Insertion(sorted_anchors, np.concatenate([[0], np.cumsum(sizes[turns])]))
+        insertion.shift(self.position[: self.size])
+        firsts = np.empty(len(turns), np.int64)
+        firsts[turns] = sorted_anchors // 1 + 1 + insertion.totals[:-1]
+        self.claim(np.sort(ids))
+        self.position[ids] = np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes) + np.arange(len(ids))
+        return insertion

@@ -1,0 +1,179 @@
+"""The materials of a compiled scene.
+
+A material instance is a material under some inherited state, with a draw's deformation if it has one. It comes
+apart into three. Its factors are attributes of each row. What the attributes have no room for is a record in
+the material table, which each row points to. Neither splits a batch; only its render state does.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vsgpy.compile.interface import FACTORS, MATERIAL_WORDS, TEXTURE_BINDINGS, pack_materials
+from vsgpy.compile.registry import Registry
+from vsgpy.compile.render_state import RenderState, render_state_of
+from vsgpy.compile.resources import DeviceResources
+from vsgpy.compile.tables.device_table import DeviceTable
+from vsgpy.compile.tables.poses import Poses
+from vsgpy.gpu.types import Array, BufferUsage
+from vsgpy.memory.columns import column
+from vsgpy.scene import Deformation, Material, Texture, UvMapping
+from vsgpy.scene.changes import ChangeLog
+from vsgpy.scene.color import srgb_to_linear
+from vsgpy.scene.state_group import State
+
+MaterialInstance = tuple[Material | None, State, Deformation | None]
+Record = tuple[tuple[UvMapping, ...], float]  # its uv mappings and its occlusion strength
+
+DEFAULT_MATERIAL = Material()
+
+
+class MaterialEdits(NamedTuple):
+    """The instances in which each part changed."""
+
+    factors: Array
+    record: Array
+    state: Array
+
+
+class RenderStates(Registry[RenderState]):
+    maps: Array = column(np.int64, TEXTURE_BINDINGS, fill=-1)  # their ids on the device
+    phase: Array = column(np.int64)
+    custom: Array = column(bool)  # it has a user's shader
+    plain: Array = column(bool)
+
+
+class Records(Registry[Record]):
+    uploaded: Array = column(bool)
+
+
+class Materials(Registry[MaterialInstance]):
+    factors: Array = column(np.float32, FACTORS)
+    record: Array = column(np.int64, fill=-1)  # most need none
+    state: Array = column(np.int64, fill=-1)
+    pose: Array = column(np.int64, fill=-1)
+
+    def __init__(self, resources: DeviceResources) -> None:
+        super().__init__()
+        self.states, self.poses = RenderStates(), Poses()
+        self.on_device = DeviceTable(resources, BufferUsage.STORAGE, (4 * MATERIAL_WORDS,))
+        self.glows = False  # whether any is emissive. If none is, no shader spends anything on it
+        self._records, self._maps = Records(), resources.textures.registry
+        self._readers: dict[Material | Texture, set[int]] = {}  # a texture's alpha decides whether it blends
+        self._read_by: dict[int, list[Material | Texture]] = {}
+        self._log = ChangeLog(self._readers)
+
+    @property
+    def has_edits(self) -> bool:
+        return bool(self._log.edits)
+
+    def add(self, keys: Sequence[MaterialInstance]) -> Array:
+        """Their ids, each with one more user."""
+        ids, new, new_keys = self.acquire(keys)
+        if len(new):
+            self._resolve(new)
+            if deformed := [(n, key[2]) for n, key in zip(new.tolist(), new_keys, strict=True) if key[2]]:
+                numbers, deformations = zip(*deformed, strict=True)
+                self.pose[list(numbers)] = self.poses.add(deformations)
+        return ids
+
+    def apply_edits(self) -> MaterialEdits:
+        edited = {number for subject in self._log.take() for number in self._readers.get(subject, ())}
+        ids = np.array(sorted(edited), np.intp)
+        factors, records, states = self.factors[ids], self.record[ids], self.state[ids]
+        self._unwatch(ids)
+        self._resolve(ids)
+        self._records.release(records[records >= 0])
+        self.states.release(states)
+        recoloured = (self.factors[ids] != factors).any(axis=1)
+        return MaterialEdits(
+            ids[recoloured], ids[self.record[ids] != records], ids[self.state[ids] != states]
+        )
+
+    def sweep(self) -> None:
+        if len(dead := self.unused()):
+            self._unwatch(dead)
+            for table, ids in (
+                (self.states, self.state),
+                (self._records, self.record),
+                (self.poses, self.pose),
+            ):
+                table.release(ids[dead][ids[dead] >= 0])
+            self.forget(dead)
+            self.poses.sweep()
+            self._notice_glow()
+        if len(dead := self.states.unused()):
+            maps = self.states.maps[dead]
+            self._maps.release(maps[maps >= 0])
+            self.states.forget(dead)
+        if self._records.size:
+            self._records.forget(self._records.unused())
+
+    def fit_capacity(self) -> None:
+        self.on_device.fit(self._records.size)
+
+    def upload(self) -> None:
+        """Queue the upload of new records. Call `fit_capacity` first."""
+        records = self._records
+        if records.size and len(new := np.flatnonzero(records.live > records.uploaded)):
+            self.on_device.write(0, new, pack_materials(*zip(*records.keys_of(new), strict=True)))
+            records.uploaded[new] = True
+
+    def _resolve(self, ids: Array) -> None:
+        factors, states, records = [], [], {}
+        for number, (own, inherited, deformation) in zip(ids.tolist(), self.keys_of(ids), strict=True):
+            material = own or inherited.material or DEFAULT_MATERIAL
+            factors.append(_settings(material))
+            states.append(render_state_of(material, inherited, deformation))
+            if states[-1].tabled:
+                records[number] = material.uv_mappings, material.occlusion_strength
+            self._read_by[number] = [material] if material.texture is None else [material, material.texture]
+            for subject in self._read_by[number]:
+                self._readers.setdefault(subject, set()).add(number)
+        values = np.array(factors).reshape(-1, FACTORS + 1)
+        values[:, :3] = srgb_to_linear(values[:, :3])
+        values[:, 8:11] = srgb_to_linear(values[:, 8:11]) * values[:, FACTORS:]
+        self.factors[ids], self.record[ids] = values[:, :FACTORS], -1
+        if records:
+            self.record[list(records)] = self._records.acquire(list(records.values()))[0]
+        self.state[ids], new, new_states = self.states.acquire(states)
+        if new_states:
+            self._describe_states(new, new_states)
+        self._notice_glow()
+
+    def _describe_states(self, ids: Array, states: list[RenderState]) -> None:
+        self.states.phase[ids] = [state.phase for state in states]
+        self.states.custom[ids] = [state.shader is not None for state in states]
+        self.states.plain[ids] = [state.is_plain for state in states]
+        used = [
+            (number, binding, item)
+            for number, state in zip(ids.tolist(), states, strict=True)
+            for binding, item in enumerate(state.maps)
+            if item
+        ]
+        if used:
+            numbers, bindings, maps = zip(*used, strict=True)
+            self.states.maps[numbers, bindings] = self._maps.acquire(maps)[0]
+
+    def _notice_glow(self) -> None:
+        self.glows = bool(self.factors[: self.size, 8:11].any())
+
+    def _unwatch(self, ids: Array) -> None:
+        for number in ids.tolist():
+            for subject in self._read_by.pop(number):
+                self._readers[subject].remove(number)
+                if not self._readers[subject]:
+                    del self._readers[subject]
+
+
+def _settings(material: Material) -> tuple[float, ...]:
+    """The factors, with colours still in sRGB, and then the emissive strength."""
+    surface = material.metallic, material.roughness, material.alpha_cutoff, material.point_size
+    return (
+        *material.color,
+        *surface,
+        *material.emissive[:3],
+        material.normal_scale,
+        material.emissive_strength,
+    )

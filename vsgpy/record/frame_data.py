@@ -1,0 +1,78 @@
+"""What the host writes for one frame in flight, in one buffer: each view's uniforms, then the indirect commands."""
+
+from collections.abc import Sequence
+
+from vsgpy.compile.interface import CAMERA_BYTES, LIGHT_BYTES, VIEW_BYTES, VIEW_LIGHTS
+from vsgpy.gpu.descriptors import BufferRange
+from vsgpy.gpu.protocol import Buffer, Device
+from vsgpy.gpu.types import BUFFER_ALIGNMENT, INDIRECT_STRIDE, Array, BufferUsage
+from vsgpy.memory.allocation import HostBuffer, Need
+from vsgpy.record.draw_list import LOOSE, SETTLED, DrawList
+from vsgpy.record.view_recorder import ViewRecorder
+
+_USAGE = BufferUsage.UNIFORM | BufferUsage.STORAGE | BufferUsage.INDIRECT
+
+
+class FrameData:
+    """The last frame that read it must have finished before it is written or destroyed."""
+
+    def __init__(self, device: Device) -> None:
+        self.buffer: Buffer | None = None
+        self._device = device
+        self._host: HostBuffer | None = None
+        self._held: dict[int, tuple[Array, int]] = {}  # by offset: commands, and how many had been struck out
+
+    def write(self, views: Sequence[ViewRecorder]) -> None:
+        """Tell each view that has work where its data is. A list that views share is there once."""
+        end, places = 0, dict[DrawList, int]()
+        for view in views:
+            # By the lights that there are, and not those in view, so that what follows stays where it is.
+            size = CAMERA_BYTES + LIGHT_BYTES * min(len(view.scene.lights), VIEW_LIGHTS)
+            view.uniforms_offset, end = end, end + size + -size % BUFFER_ALIGNMENT
+        for layer in SETTLED, LOOSE:
+            for view in views:
+                if (draws := view.visible.lists[layer]) is not None and draws not in places:
+                    places[draws], end = end, end + draws.commands.nbytes
+        if not views:
+            return
+        if self._host is None or self._host.size < end + VIEW_BYTES:
+            self._grow(
+                end * 3 // 2 + VIEW_BYTES + 4096
+            )  # a View block is bound whole, however few its lights
+        for view in views:
+            settled, loose = view.visible.lists
+            view.command_offsets = places[settled] if settled else 0, places[loose] if loose else 0
+            self._copy(view.uniforms_offset, view.uniforms)
+        self._write_commands(places)
+
+    def view_block(self, view: ViewRecorder) -> BufferRange:
+        assert self.buffer is not None
+        return BufferRange(self.buffer, view.uniforms_offset, VIEW_BYTES)
+
+    def destroy(self) -> None:
+        host, self._host, self.buffer, self._held = self._host, None, None, {}
+        if host is not None:
+            host.destroy()
+
+    def _grow(self, size: int) -> None:
+        self.destroy()
+        self._host = HostBuffer(self._device, size, _USAGE, Need.UPLOAD)
+        self.buffer = self._host.buffer
+
+    def _write_commands(self, places: dict[DrawList, int]) -> None:
+        """What the buffer holds already is not written again."""
+        held, self._held = self._held, {}
+        for draws, offset in places.items():
+            commands, struck = held.get(offset, (None, 0))
+            if commands is draws.commands:
+                for command in draws.struck[struck:]:
+                    self._copy(offset + command * INDIRECT_STRIDE, draws.commands[command])
+            elif len(draws.commands):
+                self._copy(offset, draws.commands)
+            if len(draws.commands):
+                self._held[offset] = draws.commands, len(draws.struck)
+
+    def _copy(self, offset: int, data: Array) -> None:
+        assert self._host is not None
+        self._host.bytes[offset : offset + data.nbytes] = data.reshape(-1).view("u1")
+        self._host.flush(offset, data.nbytes)

@@ -1,0 +1,130 @@
+"""What a pass is, and what it is given to record with."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Any, cast
+
+from vsgpy.compile.stores.pipelines import PipelineStore
+from vsgpy.gpu.descriptors import (
+    BindGroupLayout,
+    Binding,
+    Blend,
+    Bound,
+    BufferRange,
+    ComputeSpec,
+    PassSpec,
+    PipelineSpec,
+    SampledImage,
+)
+from vsgpy.gpu.protocol import Buffer, CommandBuffer, Device, Image
+from vsgpy.gpu.types import NEAREST, STORAGE_BYTES, Rect
+from vsgpy.record.graph.bind_groups import BindGroups
+from vsgpy.record.graph.transients import TransientBuffer, TransientImage
+from vsgpy.shaders.pruning import pruned
+
+
+class Pass:
+    """One step of a frame. Subclass it, name what it reads and writes, and give it `record`.
+
+    The names are those of the outputs, or of what some pass `creates`. The graph gives each name its image or
+    buffer, puts the barriers round the pass, and leaves out a pass whose results nothing uses.
+
+    colors: the images that it draws to, by location. The first pass to draw to one finds it cleared
+    depth: its depth buffer, which it leaves as it is unless it `writes_depth`
+    reads: the images that it samples, and the buffers that it reads
+    writes: the buffers that it writes
+    copies: the images that it copies from
+    """
+
+    name = "pass"
+    colors: tuple[str | None, ...] = ()
+    depth: str | None = None
+    writes_depth = True
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    copies: tuple[str, ...] = ()
+    creates: Mapping[str, TransientImage | TransientBuffer] = MappingProxyType({})
+
+    def record(self, recording: "PassRecording") -> None:
+        """A pass with `colors` or `depth` is inside a render pass on them; any other is outside."""
+        raise NotImplementedError(f"{type(self).__name__} needs a record(recording) method")
+
+    def state(self) -> object:
+        """Equal in two frames only if `record` would record the same, which is then not called again.
+
+        By default it is never equal.
+        """
+        return object()
+
+
+@dataclass
+class PassRecording:
+    """`resources` has the image or buffer for each name. `pass_spec` is None outside a render pass."""
+
+    commands: CommandBuffer
+    device: Device
+    pipelines: PipelineStore
+    bind_groups: BindGroups
+    size: tuple[int, int] = 0, 0
+    resources: Mapping[str, Any] = field(default_factory=dict)
+    current: Pass = field(default_factory=Pass)
+    pass_spec: PassSpec | None = None
+    draw_calls: int = 0  # of scenes
+
+    def bound(self, name: str) -> Bound:
+        """All of an image or buffer, as an entry of a bind group."""
+        resource = self.resources[name]
+        if hasattr(resource, "spec"):
+            return SampledImage(cast(Image, resource), NEAREST)
+        return BufferRange(cast(Buffer, resource), 0, min(resource.size, STORAGE_BYTES))
+
+    def draw_screen(
+        self,
+        fragment: bytes,
+        push_constants: bytes = b"",
+        *,
+        blend: bool = False,
+        constants: tuple[int, ...] = (),
+        area: Rect | None = None,
+    ) -> None:
+        """Run a fragment shader for each pixel. Set 0 has what the pass `reads`, in order.
+
+        blend: lay the shader's premultiplied colour over what is there, in place of replacing it
+        constants: 32-bit specialisation constants, by id
+        """
+        if self.pass_spec is None:
+            raise ValueError(f"the pass {self.current.name!r} has no colors to draw to")
+        entries = list(map(self.bound, self.current.reads))
+        kinds = (
+            Binding.TEXTURE if isinstance(each, SampledImage) else Binding.READ_ONLY_STORAGE
+            for each in entries
+        )
+        layout = (BindGroupLayout(tuple(kinds)),) if entries else ()
+        spec = PipelineSpec(
+            self.pass_spec,
+            pruned("screen.vert", frozenset()),
+            fragment,
+            layout,
+            constants=constants,
+            blend=Blend(blend),
+        )
+        self._bind(spec, entries, push_constants)
+        self.commands.set_viewport(area or Rect(0, 0, *self.size))
+        self.commands.draw(3)
+
+    def compute(
+        self, spec: ComputeSpec, entries: Sequence[Bound], push_constants: bytes, work_groups: int
+    ) -> None:
+        """Run a compute shader whose one set has these entries."""
+        self._bind(spec, entries, push_constants)
+        self.commands.dispatch(work_groups, name=self.current.name)
+
+    def _bind(
+        self, spec: PipelineSpec | ComputeSpec, entries: Sequence[Bound], push_constants: bytes
+    ) -> None:
+        self.commands.bind_pipeline(self.pipelines.get(spec))
+        if entries:
+            self.commands.bind_group(0, self.bind_groups.get(spec.layout[0], entries))
+        if push_constants:
+            self.commands.push_constants(push_constants)

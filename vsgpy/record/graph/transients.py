@@ -1,0 +1,88 @@
+"""The images and buffers that a target lends to its passes. They hold nothing from one frame to the next."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from vsgpy.gpu.descriptors import FramebufferSpec
+from vsgpy.gpu.protocol import Buffer, Device, Image, Resource
+from vsgpy.gpu.types import DEPTH_FORMATS, BufferUsage, Format, ImageSpec, ImageUsage
+from vsgpy.memory.allocation import OwnedBuffer, OwnedImages
+
+_BUFFER_USAGE = BufferUsage.STORAGE | BufferUsage.INDIRECT | BufferUsage.TRANSFER_DST
+
+
+class TransientImage(NamedTuple):
+    """As large as the target.
+
+    resolves_to: the image that takes the mean of its samples, after the last pass that draws to it
+    """
+
+    format: Format
+    samples: int = 1
+    resolves_to: str | None = None
+
+
+class TransientBuffer(NamedTuple):
+    size: int
+
+
+class Transients:
+    """What it has made it keeps, until the device is idle and it is told to `destroy` it all."""
+
+    def __init__(self, device: Device, size: tuple[int, int]) -> None:
+        self.size, self._device = size, device
+        self._images: dict[tuple[Format, int], list[Image]] = {}
+        self._buffers: dict[str, Buffer] = {}
+        self._framebuffers: dict[FramebufferSpec, Resource] = {}
+        self._owner = ExitStack()
+
+    def lend_images(self, wanted: Mapping[str, tuple[TransientImage, range]]) -> dict[str, Image]:
+        """An image for each name. Alike ones whose ranges of steps do not meet get the same."""
+        free_after: dict[tuple[Format, int], list[int]] = {}
+        places = {}
+        for name, (image, steps) in sorted(wanted.items(), key=lambda item: item[1][1].start):
+            stops = free_after.setdefault(kind := (image.format, image.samples), [])
+            place = next((index for index, stop in enumerate(stops) if stop <= steps.start), len(stops))
+            stops[place : place + 1], places[name] = [steps.stop], (kind, place)
+        self._make_images(
+            [kind for kind, stops in free_after.items() for _ in stops[len(self._images.get(kind, ())) :]]
+        )
+        return {name: self._images[kind][place] for name, (kind, place) in places.items()}
+
+    def lend_buffer(self, name: str, size: int) -> Buffer:
+        """One that is outgrown stays, since a frame in flight may use it; so sizes are rounded well up."""
+        if name not in self._buffers or self._buffers[name].size < size:
+            grown = max(size, 2 * self._buffers[name].size) if name in self._buffers else size
+            owned = OwnedBuffer(self._device, grown, _BUFFER_USAGE)
+            self._owner.callback(owned.destroy)
+            self._buffers[name] = owned.buffer
+        return self._buffers[name]
+
+    def framebuffer(self, spec: FramebufferSpec) -> Resource:
+        if (framebuffer := self._framebuffers.get(spec)) is None:
+            framebuffer = self._framebuffers[spec] = self._device.create_framebuffer(spec)
+            self._owner.callback(framebuffer.destroy)
+        return framebuffer
+
+    def destroy(self) -> None:
+        self._images, self._buffers, self._framebuffers = {}, {}, {}
+        self._owner.close()
+
+    def _make_images(self, kinds: Sequence[tuple[Format, int]]) -> None:
+        if kinds:
+            specs = [
+                ImageSpec(*self.size, format, _usage(format, samples), samples=samples)
+                for format, samples in kinds
+            ]
+            owned = OwnedImages(self._device, specs)
+            self._owner.callback(owned.destroy)
+            for kind, image in zip(kinds, owned.images, strict=True):
+                self._images.setdefault(kind, []).append(image)
+
+
+def _usage(format: Format, samples: int) -> ImageUsage:
+    if format in DEPTH_FORMATS:
+        return ImageUsage.DEPTH_ATTACHMENT | ImageUsage.SAMPLED
+    readable = ImageUsage.SAMPLED | ImageUsage.TRANSFER_SRC
+    return ImageUsage.COLOR_ATTACHMENT | (readable if samples == 1 else ImageUsage(0))

@@ -1,0 +1,31 @@
+"""The opaque surfaces, and then users' commands."""
+
+import numpy as np
+
+from vsgpy.compile.render_state import Phase
+from vsgpy.record.pipelines import scene_pipeline
+from vsgpy.record.recording import Recording
+from vsgpy.record.scene_pass import ScenePass, SceneRecording
+from vsgpy.record.view_recorder import ViewRecorder
+
+
+class OpaquePass(ScenePass):
+    name = "opaque"
+
+    def record_view(self, recording: SceneRecording, view: ViewRecorder) -> None:
+        mode, scene = recording.mode(view), view.scene
+        for key in scene.draw_order.pipeline_keys:  # so that no later frame waits for one
+            recording.pipelines.described_by(scene_pipeline, mode, key)
+        if runs := view.visible.runs.get(Phase.OPAQUE):
+            recording.bind_view(view)
+            recording.draw_runs(view, runs, mode)
+        for placement, node in scene.commands:
+            matrix = scene.transforms.world[placement.transform].copy()
+            if not np.isnan(matrix[0, 0]) and (
+                view.active_levels is None or view.active_levels[placement.level]
+            ):
+                for command in node.commands:
+                    recording.bind_view(view)
+                    command.record(
+                        Recording(recording.commands, view.context, view.camera, view.projection, matrix)
+                    )

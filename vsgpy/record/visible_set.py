@@ -1,0 +1,81 @@
+"""What a view sees of a scene, as runs of draws in their order."""
+
+import numpy as np
+
+from vsgpy.compile import CompiledScene
+from vsgpy.compile.render_state import Phase
+from vsgpy.gpu.types import Array
+from vsgpy.record.draw_list import LOOSE, SETTLED, DrawList, Run
+from vsgpy.scene import Camera
+
+
+class VisibleSet:
+    """It keeps its lists from frame to frame, for as long as they serve."""
+
+    def __init__(self) -> None:
+        self.lists: list[DrawList | None] = [None, None]  # by layer
+        self.runs: dict[Phase, list[Run]] = {}
+        self._made_from: tuple[object, object] = None, None
+
+    @property
+    def triangles(self) -> int:
+        settled, loose = self.lists
+        return (settled.triangles if settled else 0) + (loose.triangles if loose else 0)
+
+    def update(self, scene: CompiledScene, visible: Array, camera: Camera) -> None:
+        """`visible` is a mask over the table's rows, which is never written to afterwards."""
+        order, (old_settled, old_loose) = scene.draw_order, self.lists
+        unchanged = self._made_from[0] is visible and self._made_from[1] is order.loose
+        if unchanged and not (old_loose and old_loose.depends_on_camera):
+            return
+        assert order.loose is not None
+        self.lists, self._made_from, boxes = [None, None], (None, None), scene.rows.boxes.array
+        loose = old_loose if len(order.loose.rows) else None
+        if len(order.loose.rows) and not (loose and loose.serves(order.loose, visible)):
+            loose = DrawList(order.loose, LOOSE, visible, boxes, camera, order.cuts)
+        settled = None
+        if order.settled is not None:
+            mask = _settled_of(scene, visible, order.settled.row_limit)
+            settled = old_settled
+            if not (
+                settled and (settled.serves(order.settled, mask) or settled.strike_out(order.settled, mask))
+            ):
+                settled = DrawList(order.settled, SETTLED, mask, boxes, camera, None)
+        if settled is not old_settled or loose is not old_loose or not (settled or loose):
+            if settled and settled.runs and loose and loose.sections is not None:
+                settled, runs = _interleaved(settled, loose, boxes, camera)
+            else:
+                runs = (settled.runs if settled else []) + (loose.runs if loose else [])
+            self.runs = {}
+            for run in runs:
+                self.runs.setdefault(run.batch.phase, []).append(run)
+        self.lists, self._made_from = [settled, loose], (visible, order.loose)
+
+
+def _settled_of(scene: CompiledScene, visible: Array, limit: int) -> Array:
+    """The layer's rows may since have been freed, past the end of the table even, or reused for loose ones."""
+    mask, shared = np.zeros(limit, bool), min(limit, len(visible))
+    np.logical_and(visible[:shared], scene.rows.settled[:shared], out=mask[:shared])
+    return mask
+
+
+def _interleaved(
+    settled: DrawList, loose: DrawList, boxes: Array, camera: Camera
+) -> tuple[DrawList, list[Run]]:
+    """The settled list, made again if a cut falls inside one of its commands; and the runs of both in order."""
+    cuts = loose.sections
+    assert cuts is not None
+    if (counts := settled.commands_before(cuts)) is None:
+        sections = np.unique(cuts).searchsorted(np.arange(len(settled.batches.rows)), "right")
+        settled = DrawList(settled.batches, SETTLED, settled.visible, boxes, camera, sections)
+        counts = settled.commands_before(cuts)
+        assert counts is not None
+    runs, waiting = [], settled.runs[::-1]
+    for run, count in zip(loose.runs, counts.tolist(), strict=True):
+        while waiting and waiting[-1].first < count:
+            batch, _, first, length = waiting.pop()
+            runs.append(Run(batch, SETTLED, first, min(length, count - first)))
+            if first + length > count:
+                waiting.append(Run(batch, SETTLED, count, first + length - count))
+        runs.append(run)
+    return settled, runs + waiting[::-1]

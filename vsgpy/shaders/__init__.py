@@ -1,0 +1,19 @@
+"""The SPIR-V of the built-in shaders, and the GLSL that users' shaders include.
+
+`scripts/build_shaders.py` writes all that is beside this file, from `shaders/`.
+"""
+
+from functools import cache
+from pathlib import Path
+
+_FOLDER = Path(__file__).parent
+
+
+def shader_include_dir() -> Path:
+    """The folder that holds `vsgpy.glsl`, for a compiler's `-I`."""
+    return _FOLDER
+
+
+@cache
+def spirv(name: str) -> bytes:
+    return (_FOLDER / f"{name}.spv").read_bytes()

@@ -1,0 +1,94 @@
+"""Taking variables out of a SPIR-V module, so that one file serves every material.
+
+Specialisation constants remove the code that a pipeline does not need, but not the inputs, outputs and bindings
+that this code used. Those must still be supplied, and a software driver pays for each: three unused varyings
+make a frame of many small parts a sixth slower. So they are removed here. A read of one becomes an undefined
+value, and must lie in code that the constants switch off.
+
+It handles what `glslc -O` makes of our own shaders, in which every function is inlined.
+"""
+
+from array import array
+from collections.abc import Hashable
+from functools import cache
+
+from vsgpy.shaders import spirv
+
+Variable = Hashable  # ("in", location), ("out", location), ("built-in", number), or (set, binding)
+SAMPLE_MASK = "built-in", 20
+
+_UNDEF, _ENTRY_POINT, _VARIABLE, _LOAD, _STORE, _ACCESS_CHAIN, _DECORATE = 1, 15, 59, 61, 62, 65, 71
+_OPAQUE_TYPES = 25, 27  # an image, and one with its sampler
+_READS = frozenset([_LOAD, _ACCESS_CHAIN, *range(87, 108)])  # the last are all that take an image
+_BUILT_IN, _LOCATION, _BINDING, _SET = 11, 30, 33, 34
+_DIRECTIONS = {1: "in", 3: "out"}
+_HEADER_WORDS = 5
+
+
+class _Module:
+    def __init__(self, code: bytes) -> None:
+        self.words = words = array("I", code)
+        self.variables: dict[Variable, int] = {}
+        self.opaque_types: set[int] = set()
+        self.relevant: list[
+            tuple[int, int, int]
+        ] = []  # the opcode, start and stop of what pruning may change
+        decorations: dict[int, dict[int, int]] = {}
+        start = _HEADER_WORDS
+        while start < len(words):
+            opcode, stop = words[start] & 0xFFFF, start + (words[start] >> 16)
+            if opcode == _DECORATE:
+                decorations.setdefault(words[start + 1], {})[words[start + 2]] = words[stop - 1]
+            elif opcode == _VARIABLE:
+                name = _name(decorations.get(words[start + 2], {}), words[start + 3])
+                self.variables |= {name: words[start + 2]} if name else {}
+            elif opcode in _OPAQUE_TYPES:
+                self.opaque_types.add(words[start + 1])
+            if opcode in _READS or opcode in (_ENTRY_POINT, _DECORATE, _VARIABLE, _STORE):
+                self.relevant.append((opcode, start, stop))
+            start = stop
+
+    def without(self, unwanted: set[int]) -> bytes:
+        words, gone, changes = self.words, set(unwanted), dict[int, list[int]]()
+        for opcode, start, _ in self.relevant:
+            if opcode in _READS and words[start + 3] in gone:
+                kind, result = words[start + 1 : start + 3]
+                is_value = opcode != _ACCESS_CHAIN and kind not in self.opaque_types
+                changes[start] = [3 << 16 | _UNDEF, kind, result] if is_value else []
+                gone |= set() if is_value else {result}
+        pruned, copied = array("I"), 0
+        for opcode, start, stop in self.relevant:
+            if opcode == _ENTRY_POINT:  # its name, "main", takes two words
+                kept = [
+                    *words[start + 1 : start + 5],
+                    *(each for each in words[start + 5 : stop] if each not in gone),
+                ]
+                changes[start] = [1 + len(kept) << 16 | _ENTRY_POINT, *kept]
+            elif opcode not in _READS and words[start + 1 + (opcode == _VARIABLE)] in gone:
+                changes[start] = []
+            if start in changes:
+                pruned += words[copied:start]
+                pruned.extend(changes[start])
+                copied = stop
+        return (pruned + words[copied:]).tobytes()
+
+
+@cache
+def pruned(name: str, wanted: frozenset[Variable]) -> bytes:
+    """A shipped shader with only the `wanted` of its inputs, outputs and bindings, and of SAMPLE_MASK."""
+    module = _module(name)
+    return module.without({number for variable, number in module.variables.items() if variable not in wanted})
+
+
+@cache
+def _module(name: str) -> _Module:
+    return _Module(spirv(name))
+
+
+def _name(decorations: dict[int, int], storage_class: int) -> Variable:
+    if _BINDING in decorations:
+        return decorations[_SET], decorations[_BINDING]
+    if _LOCATION in decorations:
+        return _DIRECTIONS[storage_class], decorations[_LOCATION]
+    is_sample_mask = (decorations.get(_BUILT_IN), _DIRECTIONS.get(storage_class)) == (SAMPLE_MASK[1], "out")
+    return SAMPLE_MASK if is_sample_mask else None
