@@ -2,7 +2,7 @@
 
 layout(constant_id = 0) const int CORNERS = 3;      // of what is rasterised: a wireframe has 2
 layout(constant_id = 1) const int LIGHTING = 0;
-layout(constant_id = 2) const int ALPHA = 0;
+layout(constant_id = 2) const int COVERAGE = 0;
 layout(constant_id = 3) const int ARRAYS = 0;       // a bit for each vertex array that is used
 layout(constant_id = 4) const int SLOTS = 0;        // a bit for each texture that there is
 layout(constant_id = 5) const int SECOND_UVS = 0;   // a bit for each that uses the second uvs
@@ -10,9 +10,14 @@ layout(constant_id = 6) const int TABLED = 0;       // a bit for each thing that
 layout(constant_id = 7) const bool GLOWS = false;
 layout(constant_id = 8) const int OUTPUTS = 1;      // a bit for each location that has an attachment
 layout(constant_id = 9) const bool DEFORMS = false;
+layout(constant_id = 10) const bool TWO_SIDED = false;
+layout(constant_id = 11) const bool PREMULTIPLIED = false;  // the base map's colour is, by its alpha
+layout(constant_id = 12) const int SAMPLES = 1;
+layout(constant_id = 13) const bool SOLID_IS_DRAWN = false;  // by the opaque pass, so blending can skip it
 
-const int UNLIT = 0, STUDIO = 1, FEW_LIGHTS = 2;
-const int OPAQUE = 0, MASK = 1, BLEND = 2, HALF_SOLID = 3;
+const int UNLIT = 0, STUDIO = 1, FEW_LIGHTS = 2, MANY_LIGHTS = 3;
+const int OPAQUE = 0, MASK = 1, BLEND = 2, HALF_SOLID = 3, SOLID_PART = 4, COUNTED = 5, STORED = 6;
+const float SOLID = 0.9999;  // the alpha from which a blended surface hides all that is behind it
 const bool HAS_NORMALS = (ARRAYS & 1) != 0, HAS_COLORS = (ARRAYS & 4) != 0, HAS_TANGENTS = (ARRAYS & 16) != 0;
 const bool DRAWS_COLOR = (OUTPUTS & 1) != 0, DRAWS_DEPTH = (OUTPUTS & 2) != 0;
 const bool DRAWS_NORMAL = (OUTPUTS & 4) != 0, DRAWS_ID = (OUTPUTS & 8) != 0;
@@ -21,7 +26,12 @@ const int BASE = 0, METALLIC_ROUGHNESS = 1, NORMAL = 2, OCCLUSION = 3, EMISSION 
 #define HAS(slot) ((SLOTS >> slot & 1) != 0)
 
 layout(push_constant) uniform Draw {
-    int first_vertex;  // of the batch, if it deforms
+    int first_vertex;   // of the batch, if it deforms
+    uint first_light;   // where the view's part of the light table starts
+    vec2 slab;          // translucent fragments are taken if their depth is above x, and not above y
+    ivec4 region;       // left, top, width and height of the pixels that have lists
+    uint start;         // the round takes the lists that start from here on,
+    uint capacity;      // and before so many fragments later
 } draw;
 
 // Scaled down, so that neither microns nor light years leave the range of a float when squared.

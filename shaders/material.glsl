@@ -6,15 +6,25 @@ layout(set = 1, binding = 2) uniform sampler2D normal_map;
 layout(set = 1, binding = 3) uniform sampler2D occlusion_map;
 layout(set = 1, binding = 4) uniform sampler2D emissive_map;
 
+// Within half a texel of the samples that the triangle covers, which is as far as filtering strays anyway. So
+// an edge between two triangles leaves no seam in a sharp picture. It is as blurred as at the pixel's centre.
+vec4 texel_of(sampler2D map, vec2 uv) {
+    if (SAMPLES == 1) return texture(map, uv);
+    vec2 offset = vec2(0.0), step_x = dFdx(uv), step_y = dFdy(uv);
+    for (int index = 0; index < SAMPLES; ++index) offset += (gl_SampleMaskIn[0] >> index & 1) * (sample_position(index) - 0.5);
+    vec2 shift = (offset.x * step_x + offset.y * step_y) / max(bitCount(gl_SampleMaskIn[0]), 1);
+    vec2 half_texel = 0.5 / vec2(textureSize(map, 0));
+    return textureGrad(map, uv + shift - clamp(shift, -half_texel, half_texel), step_x, step_y);
+}
+
 // `normal` is a unit vector on the front side.
 vec3 bumped(vec3 normal) {
-    vec2 uv = v_normal_uv;
     vec3 tangent, bitangent;
     if (HAS_TANGENTS) {
         tangent = unit_normal(v_tangent.xyz - normal * dot(normal, v_tangent.xyz));
         bitangent = cross(normal, tangent) * (v_tangent.w < 0.0 ? -1.0 : 1.0);
     } else {  // x is where u grows, and y where v shrinks, since v counts down the picture
-        vec2 uv_x = dFdx(uv), uv_y = dFdy(uv);
+        vec2 uv_x = dFdx(v_normal_uv), uv_y = dFdy(v_normal_uv);
         vec3 step_x = dFdx(v_position), step_y = dFdy(v_position);
         float side = uv_x.x * uv_y.y - uv_y.x * uv_x.y < 0.0 ? -1.0 : 1.0;
         tangent = tamed(step_x * uv_y.y - step_y * uv_x.y) * side;
@@ -22,28 +32,38 @@ vec3 bumped(vec3 normal) {
         bitangent = cross(normal, tangent);
         if (dot(bitangent, tamed(step_y * uv_x.x - step_x * uv_y.x)) * side > 0.0) bitangent = -bitangent;
     }
-    vec3 bump = texture(normal_map, uv).xyz * 2.0 - 1.0;
+    vec3 bump = texel_of(normal_map, v_normal_uv).xyz * 2.0 - 1.0;
     return unit_normal((tangent * bump.x + bitangent * bump.y) * v_strengths.x + normal * bump.z);
+}
+
+// The material's colour times the vertices'.
+vec4 base_factor() {
+    return !HAS_COLORS ? v_base_color : SAMPLES > 1 ? v_color / v_one : v_color;
+}
+
+// A texture with clear texels is filtered premultiplied, so that they lend no colour.
+vec4 straight(vec4 texel) {
+    if (!PREMULTIPLIED) return texel;
+    vec3 color = texel.rgb / max(texel.a, 1e-6);
+    return vec4(mix(color, vec3(1.0), greaterThan(color, vec3(texel.a < 1.0 ? 0.992 : 1.0))), texel.a);  // undoes rounding
 }
 
 // Linear, with straight alpha.
 vec4 base_color() {
-    vec4 color = HAS_COLORS ? v_color : v_base_color;
-    if (HAS(BASE)) color *= texture(base_map, v_base_uv);
-    return color;
+    return HAS(BASE) ? base_factor() * straight(texel_of(base_map, v_base_uv)) : base_factor();
 }
 
-// Whether a fragment with this alpha is no part of the surface. The slack keeps an alpha of exactly the cutoff,
-// which interpolation may round down.
-bool is_cut_out(float alpha) {
-    return (ALPHA == MASK || ALPHA == HALF_SOLID) && alpha < (ALPHA == MASK ? v_factors.z : 0.5) - 1e-6;
-}
-
-// The mesh's unit normal, or else the face's, on the side that is seen. `w` is -1 if that is the back.
+// The mesh's unit normal, or else the face's, on the side that is seen. `w` is -1 if that is the normal's back.
 vec4 surface_normal() {
     float side = gl_FrontFacing ? 1.0 : -1.0;
-    if (HAS_NORMALS) return vec4(unit_normal(v_normal * side), side);
-    return vec4(unit_normal(CORNERS == 3 ? cross(tamed(dFdy(v_position)), tamed(dFdx(v_position))) : vec3(0.0)), side);
+    vec3 face = vec3(0.0, 0.0, 1.0);
+    if (CORNERS == 3) face = unit_normal(cross(tamed(dFdy(v_position)), tamed(dFdx(v_position))));
+    else if (HAS_NORMALS && TWO_SIDED && !is_orthographic()) face = normalize(tamed(-v_position));
+    if (!HAS_NORMALS) return vec4(face, side);
+    vec3 normal = unit_normal(v_normal * side);
+    // Normals that lie nearly in the face, as those of grass do, would be turned this way and that by rounding.
+    bool faces_away = TWO_SIDED && dot(normal, face) < (CORNERS == 3 ? -0.1 : 0.0);
+    return faces_away ? -vec4(normal, side) : vec4(normal, side);
 }
 
 vec3 lit(vec3 color, vec4 normal) {
@@ -53,11 +73,11 @@ vec3 lit(vec3 color, vec4 normal) {
     vec3 glow = GLOWS ? v_emissive : vec3(0.0);
     if (HAS(NORMAL)) surface.normal = normal.w * bumped(normal.w * normal.xyz);
     if (HAS(METALLIC_ROUGHNESS)) {
-        vec4 texel = texture(metallic_roughness_map, v_metallic_roughness_uv);
+        vec4 texel = texel_of(metallic_roughness_map, v_metallic_roughness_uv);
         surface.roughness *= texel.g;
         surface.metallic *= texel.b;
     }
-    if (HAS(OCCLUSION)) surface.occlusion = mix(1.0, texture(occlusion_map, v_occlusion_uv).r, v_strengths.y);
-    if (HAS(EMISSION)) glow *= texture(emissive_map, v_emissive_uv).rgb;
+    if (HAS(OCCLUSION)) surface.occlusion = mix(1.0, texel_of(occlusion_map, v_occlusion_uv).r, v_strengths.y);
+    if (HAS(EMISSION)) glow *= texel_of(emissive_map, v_emissive_uv).rgb;
     return tone_map(shade(surface) + glow);
 }

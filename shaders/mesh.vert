@@ -51,6 +51,7 @@ void main() {
     v_position = seen;
     v_factors = factors.xyz;
     v_base_color = base_color;
+    v_one = 1.0;
     v_row = details.xz;
     v_emissive = emissive.rgb;
     if (HAS_COLORS) v_color = base_color * vec4(srgb_to_linear(color.rgb), color.a);

@@ -13,9 +13,7 @@ uint straight(uint pixel) {
     return packUnorm4x8(vec4(srgb, color.a));
 }
 
-void main() {
-    uint quartet = gl_GlobalInvocationID.x;
-    if (quartet >= work.quartets) return;
+void straighten(uint quartet) {
     uvec4 four = pixels[quartet];
     // One pixel at a time, so that a software driver, which takes both sides of a branch, does the work once.
     uvec4 partial = uvec4(lessThan((four >> 24) - 1u, uvec4(254))) << uvec4(0, 1, 2, 3);
@@ -23,4 +21,9 @@ void main() {
         int index = findLSB(left);
         pixels[quartet][index] = straight(four[index]);
     }
+}
+
+void main() {
+    uint all = gl_NumWorkGroups.x * gl_WorkGroupSize.x;
+    for (uint quartet = gl_GlobalInvocationID.x; quartet < work.quartets; quartet += all) straighten(quartet);
 }

@@ -5,7 +5,9 @@
 #define VARYING in
 #include "varyings.glsl"
 #include "lighting.glsl"
+#include "samples.glsl"
 #include "material.glsl"
+#include "cut_out.glsl"
 
 layout(location = 0) out vec4 out_color;
 layout(location = 1) out float out_depth;
@@ -24,14 +26,17 @@ float exact_depth() {
 
 void main() {
     vec4 color = base_color(), normal = surface_normal();
+    int covered = COVERAGE == SOLID_PART ? int(color.a >= SOLID) : 1;
+    if (COVERAGE == MASK || COVERAGE == HALF_SOLID) covered = covered_samples(COVERAGE == MASK ? v_factors.z : 0.5, color);
     if (DRAWS_COLOR) {
         vec3 shaded = lit(color.rgb, normal);
-        out_color = ALPHA == BLEND ? vec4(shaded * color.a, color.a) : vec4(shaded, 1.0);
+        out_color = COVERAGE == BLEND ? vec4(shaded * color.a, color.a) : vec4(shaded, 1.0);
     }
+    gl_SampleMask[0] = covered;
     if (DRAWS_DEPTH) out_depth = CORNERS == 3 ? exact_depth() : -v_position.z;
     if (DRAWS_NORMAL) {
         out_normal = vec4(normal.x * view.right.xyz + normal.y * view.up.xyz + normal.z * view.backward.xyz, 0.0);
     }
     if (DRAWS_ID) out_id = v_row.x;
-    if (is_cut_out(color.a)) discard;
+    if (covered == 0) discard;
 }

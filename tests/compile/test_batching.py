@@ -106,13 +106,13 @@ def test_instances_are_culled_one_by_one(mock):
     assert [drawn.matrix[0, 3] for drawn in mock.drawn()] == [0]
 
 
-def test_opaque_then_blended_far_to_near_then_overlays(mock):
+def test_opaque_then_translucent_then_overlays_far_to_near(mock):
     glass = unlit((1, 1, 1, 0.5))
-    overlay = vsg.StateGroup([moved(quad(), z=-9)], depth_test=False)
-    scene = vsg.Group([overlay, *(moved(quad(material=glass), z=z) for z in (2, -3, 1)), moved(quad(), z=5)])
+    overlays = vsg.StateGroup([moved(quad(), z=z) for z in (-7, -9, -8)], depth_test=False)
+    scene = vsg.Group([overlays, *(moved(quad(material=glass), z=z) for z in (2, -3, 1)), moved(quad(), z=5)])
     with vsg.Renderer(8, 8, device=mock) as renderer:
         renderer.render(scene, FRONT)
-    assert [drawn.matrix[2, 3] for drawn in mock.drawn()] == [5, -3, 1, 2, -9]
+    assert [drawn.matrix[2, 3] for drawn in mock.drawn()] == [5, 2, -3, 1, -9, -8, -7]
 
 
 def test_a_batch_is_split_at_the_devices_draw_limit():

@@ -17,6 +17,7 @@ EXAMPLES = {
     "demo": ([], False, "Wrote demo.png"),
     "labelled_dataset": ([], False, "Wrote 8 views, with 56 boxes"),
     "orthophoto": ([], False, "heights.tif, from 9 to 71 m"),
+    "outline_pass": ([], False, "Wrote"),
     "pipeline_by_hand": ([], False, "draw_calls=2"),
     "render_to_texture": ([], False, "G7: record studio\nG8: record screen"),
     "schedule_overload": ([], False, "frame"),

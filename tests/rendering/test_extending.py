@@ -1,30 +1,14 @@
 """A user's own shaders and commands."""
 
-import subprocess
-
+import numpy as np
 import pytest
 
 import vsgpy as vsg
-from tests.programs import ROOT
+from tests.rendering.glsl import VERTEX, spirv
 from tests.shapes import BLUE, FRONT, GREEN, RED, as_bytes, moved, quad, rgb
 from vsgpy.gpu.types import Rect
 
-VERTEX = """
-#include "vsgpy.glsl"
-layout(location = 0) in vec3 position;
-layout(location = 4) in vec4 x; layout(location = 5) in vec4 y;
-layout(location = 6) in vec4 z; layout(location = 7) in vec4 low;
-%s
-void main() { gl_Position = view.projection * vec4(view_position(position + %s, x, y, z, low), 1); }
-"""
 FRAGMENT = "layout(location = 0) out vec4 color; void main() { color = vec4(0, 1, 0, 1); }"
-
-
-def spirv(stage, source):
-    command = ["glslc", f"-fshader-stage={stage}", f"-I{ROOT / 'shaders'}", "-", "-o", "-"]
-    return subprocess.run(
-        command, input=f"#version 450\n{source}".encode(), capture_output=True, check=True
-    ).stdout
 
 
 def test_a_shader_may_move_vertices_out_of_their_bounds(renderer):
@@ -75,3 +59,32 @@ def test_commands_come_after_the_opaque_and_before_the_blended(renderer):
     frame = renderer.render(vsg.Group([glass, vsg.Commands([PaintLeftGreen()]), quad(RED)]), FRONT)
     assert (rgb(frame, -0.5, -0.5), rgb(frame, 0.5, -0.5)) == (as_bytes(GREEN), as_bytes(RED))
     assert rgb(frame, -0.5, 0.5) == pytest.approx((0, 188, 188), abs=1)
+
+
+@pytest.mark.parametrize("samples", [1, 4])
+def test_shaders_and_commands_have_one_colour_attachment_and_leave_the_measures_alone(vulkan, samples):
+    shader = vsg.Shader(spirv("vert", VERTEX % ("", "vec3(1, 0, 3)")), spirv("frag", FRAGMENT))
+    draw, seen = quad(RED, (-1, 0, 0, 1)), []
+
+    class Witness(PaintLeftGreen):
+        def record(self, recording):
+            seen.append(recording.context.target.pass_spec.colors)
+            super().record(recording)
+
+    scene = vsg.Group([vsg.StateGroup([draw], shader=shader), vsg.Commands([Witness()])])
+    with vsg.Renderer(64, 64, samples, device=vulkan) as renderer:
+        frame, plain = (
+            renderer.render(each, FRONT, ("color", "depth", "normal", "id")) for each in (scene, draw)
+        )
+    assert rgb(frame, 0.5, 0.5) == rgb(frame, -0.5, -0.5) == as_bytes(GREEN) and len(seen[0]) == 1
+    assert np.array_equal(frame.mask(draw), plain.mask(draw)) and np.array_equal(frame.normal, plain.normal)
+    assert np.allclose(frame.depth, plain.depth) and frame.mask(draw).sum() == 32 * 32
+
+
+def test_a_shader_finds_the_lights_in_the_view_block_however_many_there_are(renderer):
+    fragment = """#include "vsgpy.glsl"
+        layout(location = 0) out vec4 color;
+        void main() { color = vec4(view.ambient.w == 256.0, view.lights[255].color.g > 0.0, 0, 1); }"""
+    shader = vsg.Shader(spirv("vert", VERTEX % ("", "vec3(0)")), spirv("frag", fragment))
+    lamps = [vsg.PointLight(position=(x, 0, 1), range=2) for x in np.linspace(-1, 1, 300)]
+    assert rgb(renderer.render(vsg.StateGroup([quad(), *lamps], shader=shader), FRONT), 0, 0) == (255, 255, 0)

@@ -15,7 +15,7 @@ from tests.tiles.expansion import finest, names
 from tests.tiles.tile_writers import named, save, tile, tileset
 from vsgpy.errors import LoadError, LoadWarning
 from vsgpy.io import load, loader, unpacking
-from vsgpy.io.web import download, patience
+from vsgpy.io.web import back_off, download
 
 
 def drop(handler):
@@ -256,7 +256,7 @@ def render_from(server, device, answers):
 
 
 def test_a_stalled_server_is_not_waited_for_by_every_tile(server, mock, monkeypatch, caplog):
-    monkeypatch.setattr(patience, "FIRST_SECONDS", 0.4)
+    monkeypatch.setattr(back_off, "FIRST_SECONDS", 0.4)
     assert render_from(server, mock, [stall] * 200).failed_tiles == 200 and len(server.requests) < 100
     (message,) = reports(caplog)
     assert message.startswith("200 tiles") and "the server is silent" in message
@@ -269,11 +269,11 @@ def test_stalled_tiles_among_sound_ones_fail_alone(server, mock, monkeypatch):
 
 
 def test_a_silent_server_is_tried_again_after_a_rest_and_an_answer_restores_it(monkeypatch):
-    origin = patience.Patience()
-    for _ in range(patience.MOST_SILENCES - 1):
-        origin.silence(origin.begin()[1], patience.SILENT)
-    monkeypatch.setattr(patience, "REST_SECONDS", 0)
-    origin.silence(origin.begin()[1], patience.SILENT)
+    origin = back_off.BackOff()
+    for _ in range(back_off.MOST_SILENCES - 1):
+        origin.silence(origin.begin()[1], back_off.SILENT)
+    monkeypatch.setattr(back_off, "REST_SECONDS", 0)
+    origin.silence(origin.begin()[1], back_off.SILENT)
     assert origin.begin()[0] < 1
     origin.answer()
-    assert origin.begin()[0] == patience.FIRST_SECONDS
+    assert origin.begin()[0] == back_off.FIRST_SECONDS

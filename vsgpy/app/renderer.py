@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from vsgpy.app.frame import Frame
 from vsgpy.app.stats import FrameStats
-from vsgpy.app.tiling import MARGIN, tiles_of
+from vsgpy.app.tiling import MARGIN, largest_side, tiles_of
 from vsgpy.app.viewer import Viewer
 from vsgpy.compile import MemoryOptions
 from vsgpy.compile.tables.identities import Owners
@@ -28,7 +28,6 @@ from vsgpy.record.task import Upload
 from vsgpy.scene import Camera, Group, Node, View
 
 _FRAMES_IN_FLIGHT = 3
-_TILE_SIZE = 2048  # for a picture over the device's limit; the limit itself would take gigabytes
 _LOOKING_AWAY = Camera.orthographic((0, 0, 1e30), (0, 0, 2e30), (0, 1, 0), 1, near=1, far=2)
 
 
@@ -45,7 +44,7 @@ class Renderer:
     device: a Device to share, or an index, a kind or part of a name; None opens the best
     memory_budget: the most bytes to reserve for geometry and textures
     passes: your own, which run after the scene is drawn
-    tile_size: draw in tiles no larger than this; a picture over the device's limit always is
+    tile_size: draw in tiles no larger than this; a picture that is too large for the device always is
     """
 
     def __init__(
@@ -73,8 +72,7 @@ class Renderer:
             self.device, opened = device_for(device)
             if opened:
                 owner.callback(self.device.close)
-            limit = self.device.info.limits.max_image_size
-            limit = min(limit, tile_size or (limit if max(self.size) <= limit else _TILE_SIZE))
+            limit = largest_side(self.size, samples, self.device.info, tile_size)
             target = Framebuffer(min(width, limit), min(height, limit), samples, self.device)
             self.framebuffer = owner.enter_context(target)
             self._graph = CommandGraph(self.framebuffer, self._view, background, passes=passes)
@@ -169,14 +167,19 @@ class Renderer:
             raise DeviceError("the renderer is closed")
         self.device.require_open()
 
-    def _submit(self, scene: Node, camera: Camera | None, outputs: tuple[str, ...]) -> _Submitted:
+    def _submit(
+        self, scene: Node, camera: Camera | None, outputs: tuple[str, ...], advance: bool = True
+    ) -> _Submitted:
         self._view.scene, self._view.camera, self.framebuffer.outputs = scene, camera, outputs
-        self.viewer.frame(wait_for_tiles=True)
+        if advance:
+            self.viewer.frame(wait_for_tiles=True)
+        else:
+            self.viewer.draw()
         owners = self._recorder.scene.rows.owners() if "id" in outputs else None
         return _Submitted(self.framebuffer.take_capture(), self._recorder.camera, self.viewer.stats, owners)
 
     def _in_flight(
-        self, scene: Node, cameras: Iterable[Camera | None], outputs: tuple[str, ...]
+        self, scene: Node, cameras: Iterable[Camera | None], outputs: tuple[str, ...], advance: bool = True
     ) -> Iterator[_Submitted]:
         """Each is yielded once enough later ones are on their way."""
         waiting: deque[_Submitted] = deque()
@@ -185,7 +188,7 @@ class Renderer:
                 for camera in cameras:
                     self._require_open()
                     with self._resources.guard:
-                        waiting.append(self._submit(scene, camera, outputs))
+                        waiting.append(self._submit(scene, camera, outputs, advance))
                     if len(waiting) == _FRAMES_IN_FLIGHT:
                         yield waiting.popleft()
             except Exception:
@@ -222,15 +225,17 @@ class Renderer:
 
     def _render_tiles(self, scene: Node, camera: Camera | None, outputs: tuple[str, ...]) -> Frame:
         self._view.scene, self._view.camera = scene, camera
-        if camera is None:
-            self.viewer.compile()
-            camera = self._recorder.context.camera(self.size[0] / self.size[1])
+        self.viewer.advance()  # once, so that every tile shows the same moment
+        self.viewer.compile()
+        scene, camera = self._view.scene, self._recorder.context.camera(self.size[0] / self.size[1])
         tiles = tiles_of(self.size, self.framebuffer.size)
         cameras = (camera.cropped(self.size, tile.left, tile.top) for tile in tiles)
         whole: dict[str, Array] = {}
         totals = np.zeros(3, np.int64)
         failed, limited = 0, False
-        for tile, submitted in zip(tiles, self._in_flight(scene, cameras, outputs), strict=True):
+        for tile, submitted in zip(
+            tiles, self._in_flight(scene, cameras, outputs, advance=False), strict=True
+        ):
             arrays, stats = self._read(submitted)
             totals += stats[:3]
             failed, limited = max(failed, stats.failed_tiles), limited or stats.limited_by_memory

@@ -2,9 +2,15 @@
 
 from typing import NamedTuple
 
+from vsgpy.gpu.types import DeviceInfo
+
 # A point is dropped once its centre is outside a tile, so tiles overlap by the radius of the largest. It is
 # even, which keeps the 2x2 blocks in which derivatives are taken where they would be with no tiles.
 MARGIN = 32
+
+_TILE_SIDE = 2048
+_MOST_BYTES = 2**30  # of a target's images
+_SAMPLE_BYTES, _PIXEL_BYTES = 8, 48  # colour and depth; then every output's image, and what converts it
 
 
 class Tile(NamedTuple):
@@ -14,6 +20,23 @@ class Tile(NamedTuple):
     top: int
     source: tuple[slice, slice]  # the rows and columns of the framebuffer to keep
     destination: tuple[slice, slice]
+
+
+def largest_side(size: tuple[int, int], samples: int, device: DeviceInfo, wanted: int | None) -> int:
+    """Of the target that draws a picture: all of it, if that fits in a fair share of the device."""
+    heap = max(device.heap_sizes[heap] for heap in device.local_heaps)
+    room = min(_MOST_BYTES, device.limits.max_allocation_size, heap // 2)
+
+    def fits(side: int) -> bool:
+        pixels = min(size[0], side) * min(size[1], side)
+        return (
+            side <= device.limits.max_image_size and pixels * (_PIXEL_BYTES + samples * _SAMPLE_BYTES) <= room
+        )
+
+    side = min(wanted or max(size), max(size))
+    while not fits(side) and side > 8 * MARGIN:
+        side = min(side // 2, _TILE_SIDE)
+    return min(side, device.limits.max_image_size)
 
 
 def tiles_of(size: tuple[int, int], tile_size: tuple[int, int]) -> list[Tile]:

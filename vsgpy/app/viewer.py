@@ -57,7 +57,7 @@ class Viewer:
         self._frame_wanted = True
         self._last_uploaded = 0
         self._arrivals: list[tuple[Group, Node]] = []
-        self._waiting_for_tiles = False
+        self._waiting_for_tiles, self._drawing = False, True
         self._compacting: set[DeviceResources] = set()
         self._memory = memory or MemoryOptions()
         self.resources: dict[Device, DeviceResources] = {}
@@ -177,6 +177,30 @@ class Viewer:
                 self.pager.wait()
         self._last_uploaded, self._devices.uploaded_bytes = self._devices.uploaded_bytes, 0
 
+    def advance(self) -> None:
+        """Run a frame's systems and compile, but draw nothing. `draw` then shows that moment, as often as needed."""
+        with self._devices:
+            self._drawing = False
+            try:
+                self.schedule.run_frame()
+            finally:
+                self._drawing = True
+
+    def draw(self) -> None:
+        """Draw the scenes as they are, with all the tiles that the views can get. No system or animation runs."""
+        with self._devices:
+            while True:
+                self.pager.compile_arrivals()
+                for step in self._compile, self._transfer, self._cull, self._request_pages:
+                    step()
+                if not self.pager.pending:
+                    break
+                self.pager.wait()
+            for task in producers_first(self.tasks):
+                self._record(task)
+            self._present()
+        self._last_uploaded, self._devices.uploaded_bytes = self._devices.uploaded_bytes, 0
+
     def run(self, frames: int | None = None, until: Callable[[], object] = lambda: False) -> None:
         """Run until a window is closed or `until()` is true, drawing only when something changes.
 
@@ -279,7 +303,7 @@ class Viewer:
             self._declared_for = signature
         return requirements
 
-    def _transfer(self, tick: Tick) -> None:
+    def _transfer(self, tick: Tick | None = None) -> None:
         for resources in self.resources.values():
             resources.transfer.flush()
             self._collect(resources)
@@ -296,16 +320,18 @@ class Viewer:
         self._compacting.discard(resources)
         resources.compact()
 
-    def _cull(self, tick: Tick) -> None:
-        self.compile_manager.pages.frame += 1
-        for task in self.tasks:
-            task.cull()
+    def _cull(self, tick: Tick | None = None) -> None:
+        if self._drawing:
+            self.compile_manager.pages.frame += 1
+            for task in self.tasks:
+                task.cull()
 
-    def _request_pages(self, tick: Tick) -> None:
-        self.pager.request()
+    def _request_pages(self, tick: Tick | None = None) -> None:
+        if self._drawing:
+            self.pager.request()
 
-    def _record(self, task: RecordAndSubmitTask, tick: Tick) -> None:
-        if self._waiting_for_tiles and self.pager.pending:
+    def _record(self, task: RecordAndSubmitTask, tick: Tick | None = None) -> None:
+        if not self._drawing or (self._waiting_for_tiles and self.pager.pending):
             return
         profiler = self.schedule.profiler
         if task.gpu_seconds is not None:
@@ -313,6 +339,6 @@ class Viewer:
             task.gpu_seconds = None
         task.record_and_submit(timed=profiler.enabled)
 
-    def _present(self, tick: Tick) -> None:
+    def _present(self, tick: Tick | None = None) -> None:
         for target in self._targets:
             target.present()

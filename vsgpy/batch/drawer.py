@@ -141,6 +141,9 @@ def _listen(requests: "SimpleQueue[Any]") -> None:
 def serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a reader or a driver prints must not mix with the replies
+    warnings.formatwarning = lambda message, *_, **__: (
+        f"{message}\n"
+    )  # users have no use for our source lines
     requests: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=[requests], daemon=True).start()
     drawer = Drawer(pickle.loads(requests.get()))

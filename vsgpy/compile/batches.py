@@ -93,7 +93,9 @@ class Batches:
 
     def _key(self, kind: int) -> PipelineKey:
         state = self._states.keys[kind >> _STATE_SHIFT & _STATE_MASK]
-        return state.pipeline_key(kind >> 1 & 0xFF, 3 - (kind >> CORNERS_SHIFT & 3), bool(kind & 1))
+        return state.pipeline_key(
+            kind >> 2 & 0x7F, 3 - (kind >> CORNERS_SHIFT & 3), bool(kind & 1), bool(kind & 2)
+        )
 
     def _bindings(self, kind: int, first_vertex: int) -> tuple[Phase, PipelineKey, Resource | None, bytes]:
         """A state that deforms has one set of vertices, so its batch's first vertex is every draw's."""
@@ -105,13 +107,16 @@ class Batches:
 
 # A kind is all that splits a batch except the pools' blocks, as one number. From its top bits down: the phase;
 # 3 less the corners, so that lines and points follow triangles, and win a tie in depth with the surface that
-# they lie on; the render state; the vertex layout; whether it is mirrored.
+# they lie on; the render state; the vertex layout; whether its vertices' alpha makes it blend; whether it is
+# mirrored.
 PHASE_SHIFT, CORNERS_SHIFT, _STATE_SHIFT, _STATE_MASK = 35, 33, 9, 0xFFFFFF
 
 
 def kinds_of(ids: Array, rows: Rows, materials: Materials, resources: DeviceResources) -> Array:
     state, geometry = materials.state[rows.material[ids]], resources.geometry
-    kinds: Array = materials.states.phase[state] << PHASE_SHIFT | state << _STATE_SHIFT
-    kinds |= 3 - geometry.meshes.corners[rows.mesh[ids]] << CORNERS_SHIFT
-    kinds |= geometry.vertex_sets.flags[rows.vertex_set[ids]] << 1 | rows.mirrored[ids]
+    sets, states = rows.vertex_set[ids], materials.states
+    clear = states.follows_vertex_alpha[state] & geometry.vertex_sets.has_transparency[sets]
+    kinds: Array = np.maximum(states.phase[state], clear * Phase.TRANSLUCENT) << PHASE_SHIFT
+    kinds |= 3 - geometry.meshes.corners[rows.mesh[ids]] << CORNERS_SHIFT | state << _STATE_SHIFT
+    kinds |= geometry.vertex_sets.flags[sets] << 2 | clear << 1 | rows.mirrored[ids]
     return kinds

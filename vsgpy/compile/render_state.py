@@ -30,10 +30,11 @@ class Alpha(IntEnum):
 
 
 class Map(NamedTuple):
-    """A texture as one slot reads it. Used both as sRGB and as linear, it is on the device twice."""
+    """A texture as one slot reads it. Read in two ways, it is on the device twice."""
 
     texture: Texture
     srgb: bool
+    premultiplied: bool = False  # its colour is multiplied by its alpha on the device
 
 
 class PipelineKey(NamedTuple):
@@ -52,6 +53,8 @@ class PipelineKey(NamedTuple):
     second_uvs: int
     tabled: int  # its uvs are transformed by the material table
     deforms: bool
+    premultiplied: bool  # its base map is
+    partly_solid: bool  # it is blended, but some of it may be opaque
 
 
 class RenderState(NamedTuple):
@@ -64,12 +67,16 @@ class RenderState(NamedTuple):
     wireframe: bool
     unlit: bool
     alpha: Alpha
+    follows_vertex_alpha: bool  # though opaque, it is blended on vertices that have any transparency
+    partly_solid: bool
 
     @property
     def phase(self) -> Phase:
         if not self.depth_test:
             return Phase.OVERLAY
-        return Phase.SORTED if self.alpha == Alpha.BLEND else Phase.OPAQUE
+        return (
+            Phase.OPAQUE if self.alpha != Alpha.BLEND else Phase.SORTED if self.shader else Phase.TRANSLUCENT
+        )
 
     @property
     def is_plain(self) -> bool:
@@ -77,7 +84,7 @@ class RenderState(NamedTuple):
         rendered = any(item and isinstance(item.texture, RenderedTexture) for item in self.maps)
         return self.phase == Phase.OPAQUE and self.shader is None and not self.wireframe and not rendered
 
-    def pipeline_key(self, arrays: int, corners: int, mirrored: bool) -> PipelineKey:
+    def pipeline_key(self, arrays: int, corners: int, mirrored: bool, clear_vertices: bool) -> PipelineKey:
         """Raises ValueError if a user's shader samples what is not there."""
         slots = sum(1 << slot for slot, item in enumerate(self.maps[: len(SLOTS)]) if item)
         for slot in self.shader.texture_slots if self.shader else ():
@@ -97,11 +104,13 @@ class RenderState(NamedTuple):
             depth_test=self.depth_test,
             wireframe=self.wireframe and triangles,
             unlit=self.unlit,
-            alpha=self.alpha,
+            alpha=Alpha.BLEND if clear_vertices else self.alpha,
             slots=slots,
             second_uvs=second & slots,
             tabled=self.tabled,
             deforms=len(self.maps) > len(SLOTS),
+            premultiplied=bool(slots & 1 and self.maps[0] and self.maps[0].premultiplied),
+            partly_solid=self.partly_solid,
         )
 
 
@@ -114,6 +123,8 @@ def maps_of(material: Material, state: State, deformation: Deformation | None) -
         Map(texture, slot in SRGB_SLOTS) if texture and index < used else None
         for index, (slot, texture) in enumerate(zip(SLOTS, textures, strict=True))
     ]
+    if material.texture and state.shader is None and _has_clear_texels(material):
+        maps[0] = Map(material.texture, srgb=True, premultiplied=True)
     if deformation is not None:
         maps += Map(deformation.table, False), Map(deformation.pose, False)
     return tuple(maps) if any(maps) else ()
@@ -137,9 +148,25 @@ def render_state_of(material: Material, state: State, deformation: Deformation |
         depth_test=state.depth_test,
         wireframe=state.wireframe,
         unlit=material.unlit,
-        alpha=Alpha.MASK
-        if material.alpha_mode == "mask"
-        else Alpha.BLEND
-        if material.blends
-        else Alpha.OPAQUE,
+        alpha=(alpha := _alpha_of(material, state)),
+        follows_vertex_alpha=alpha == Alpha.OPAQUE
+        and material.alpha_mode in ("auto", "blend")
+        and not state.shader,
+        partly_solid=alpha != Alpha.MASK and material.color[3] == 1,
     )
+
+
+def _alpha_of(material: Material, state: State) -> Alpha:
+    if material.alpha_mode == "mask":
+        return Alpha.MASK if material.alpha_cutoff else Alpha.OPAQUE
+    if material.alpha_mode == "blend" and state.shader is None:  # what is in fact opaque need not pay for it
+        return Alpha.BLEND if material.color[3] < 1 or _has_clear_texels(material) else Alpha.OPAQUE
+    return Alpha.BLEND if material.blends else Alpha.OPAQUE
+
+
+def _has_clear_texels(material: Material) -> bool:
+    """That the material takes notice of. What a framebuffer has drawn is not known, so it must be asked for."""
+    texture, mode = material.texture, material.alpha_mode
+    if texture is None or mode == "opaque" or (mode == "mask" and not material.alpha_cutoff):
+        return False
+    return mode != "auto" if isinstance(texture, RenderedTexture) else texture.has_transparency

@@ -213,7 +213,7 @@ class DeviceResources:
     def _make_stores(self) -> None:
         shared = self.device, self.budget, self.retirement
         self.geometry = GeometryStore(self._options.buffer_pools(*shared), self.transfer)
-        self.textures = TextureStore(ImagePools(*shared), self.transfer)
+        self.textures = TextureStore(ImagePools(*shared), self.transfer, self.pipelines)
 
     def _destroy_stores(self) -> None:
         self.transfer.destroy()

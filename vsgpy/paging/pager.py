@@ -77,6 +77,14 @@ class DatabasePager:
         if self._loader.oldest() is not None:
             self._queue_job()
 
+    def compile_arrivals(self, seconds: float = math.inf) -> None:
+        """Show the pages that have been read: at least one, and more while there is time."""
+        deadline = time.perf_counter() + seconds
+        while (arrival := self._loader.oldest()) is not None and self._admit(arrival):
+            self._loader.forget(arrival)
+            if time.perf_counter() > deadline:
+                return
+
     def wait(self, seconds: float = 0.1) -> None:
         """Sleep until a page is ready to compile, or for this long."""
         self._waited = True
@@ -108,16 +116,12 @@ class DatabasePager:
     def _queue_job(self) -> None:
         if not self._job_queued:
             self._job_queued = True
-            self._jobs.add("compile pages", self._compile_arrivals, _JOB_CLASS, owner="vsgpy")
+            self._jobs.add("compile pages", self._run_job, _JOB_CLASS, owner="vsgpy")
 
-    def _compile_arrivals(self, seconds_left: float) -> None:
-        """At least one, and more while the frame has time. `request` queues it again for any that are left."""
+    def _run_job(self, seconds_left: float) -> None:
+        """`request` queues it again for any pages that are left."""
         self._job_queued = False
-        deadline = time.perf_counter() + seconds_left / 2  # flattening them comes on top
-        while (arrival := self._loader.oldest()) is not None and self._admit(arrival):
-            self._loader.forget(arrival)
-            if time.perf_counter() > deadline:
-                return
+        self.compile_arrivals(seconds_left / 2)  # flattening them comes on top
 
     def _admit(self, arrival: Arrival) -> bool:
         """Show a page, or turn it away. False if it must wait for the next frame."""

@@ -20,6 +20,11 @@ class Run(NamedTuple):
     first: int
     length: int
 
+    def part(self, start: int, stop: int) -> "Run":
+        """What it has of a range of commands. The length is 0 or less if that is nothing."""
+        first = max(self.first, start)
+        return self._replace(first=first, length=min(self.first + self.length, stop) - first)
+
 
 class DrawList:
     """Rows keep their order, except that those of the sorted phases go back to front.
@@ -49,10 +54,12 @@ class DrawList:
             nearness = np.einsum("i,in->n", camera.rotation[2], doubled_centres)
             picks[unsorted:] = late[np.lexsort((nearness, batches.phase[late]))]
 
-        # Neighbouring rows of one mesh become one instanced command.
+        # Neighbouring rows of one mesh become one instanced command, unless they were sorted.
         batch, rows = batches.batch.take(picks), batches.rows.take(picks)
         section = [] if sections is None else [sections.take(picks)]
         starts = run_starts(batch, batches.mesh.take(picks), rows - np.arange(len(picks)), *section)
+        if self.depends_on_camera:
+            starts = np.concatenate([starts[starts < unsorted], np.arange(unsorted, len(picks))])
         self._entries = picks.take(starts)  # of each command's first row
         self.commands = batches.commands.take(self._entries, axis=0)  # (n, 5) uint32
         self.commands[:, 1] = np.diff(starts, append=len(picks))
@@ -71,6 +78,15 @@ class DrawList:
         return (
             batches is self.batches and not self.depends_on_camera and np.array_equal(visible, self.visible)
         )
+
+    def rows_of(self, runs: list[Run]) -> Array:
+        """Those that these neighbouring runs of this list draw, in order."""
+        stop = runs[-1].first + runs[-1].length
+        picks = self._picks[
+            self._starts[runs[0].first] : self._starts[stop] if stop < len(self._starts) else None
+        ]
+        rows: Array = self.batches.rows[picks]
+        return rows
 
     def commands_before(self, cuts: Array) -> Array | None:
         """For each place among the batches' rows, how many commands come before it; None if one spans it."""

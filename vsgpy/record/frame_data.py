@@ -1,4 +1,4 @@
-"""What the host writes for one frame in flight, in one buffer: each view's uniforms, then the indirect commands."""
+"""What the host writes for one frame in flight, in one buffer: views' uniforms, light tables and indirect commands."""
 
 from collections.abc import Sequence
 
@@ -18,6 +18,7 @@ class FrameData:
 
     def __init__(self, device: Device) -> None:
         self.buffer: Buffer | None = None
+        self.light_tables: BufferRange | None = None
         self._device = device
         self._host: HostBuffer | None = None
         self._held: dict[int, tuple[Array, int]] = {}  # by offset: commands, and how many had been struck out
@@ -29,6 +30,15 @@ class FrameData:
             # By the lights that there are, and not those in view, so that what follows stays where it is.
             size = CAMERA_BYTES + LIGHT_BYTES * min(len(view.scene.lights), VIEW_LIGHTS)
             view.uniforms_offset, end = end, end + size + -size % BUFFER_ALIGNMENT
+        first_table = end
+        for view in views:
+            view.first_light = 0
+            if view.lights.table is not None:
+                view.first_light, end = (
+                    (end - first_table) // 16,
+                    end + 2 ** view.lights.table.nbytes.bit_length(),
+                )
+        table_bytes = end - first_table
         for layer in SETTLED, LOOSE:
             for view in views:
                 if (draws := view.visible.lists[layer]) is not None and draws not in places:
@@ -43,6 +53,10 @@ class FrameData:
             settled, loose = view.visible.lists
             view.command_offsets = places[settled] if settled else 0, places[loose] if loose else 0
             self._copy(view.uniforms_offset, view.uniforms)
+            if view.lights.table is not None:
+                self._copy(first_table + 16 * view.first_light, view.lights.table)
+        assert self.buffer is not None
+        self.light_tables = BufferRange(self.buffer, first_table, table_bytes) if table_bytes else None
         self._write_commands(places)
 
     def view_block(self, view: ViewRecorder) -> BufferRange:

@@ -37,7 +37,7 @@ class GraphRecorder:
         if shape != self._shape:
             self._shape = None
             passes = [
-                *picture_passes(self.working, target.pass_spec),
+                *picture_passes(self.working, target.pass_spec, target.size),
                 *graph.passes,
                 *target.last_passes(opaque),
             ]

@@ -1,4 +1,9 @@
-"""The lights of one view, as its shaders take them."""
+"""The lights of one view, as its shaders take them.
+
+Those that reach nothing in view are left out. A few are simply listed. Many go into a table that cuts each axis
+of view space into bins, and has for each bin a bit for each light that reaches it, so that a fragment visits
+only the lights near it.
+"""
 
 import math
 from enum import IntEnum
@@ -9,7 +14,12 @@ import numpy as np
 from vsgpy.compile import CompiledScene
 from vsgpy.compile.interface import VIEW_LIGHTS
 from vsgpy.gpu.types import Array
+from vsgpy.record.cull import frustum_planes
 from vsgpy.scene import Camera
+
+_FEW = 16  # lights with a range; listing more is slower than looking them up
+_BINS = 64  # as in shaders/lighting.glsl
+_LARGEST = 1e37
 
 
 class Lighting(IntEnum):
@@ -18,33 +28,83 @@ class Lighting(IntEnum):
     UNLIT = 0
     STUDIO = 1
     FEW_LIGHTS = 2
+    MANY_LIGHTS = 3
 
 
 class ViewLights(NamedTuple):
     lighting: Lighting
     ambient: Array
-    listed: Array  # (n, 3, 4), for the View block
+    listed: Array  # (n, 3, 4), for the View block: all of them, or else the brightest at the eye
+    table: Array | None = None  # (n, 4) uint32
 
 
 STUDIO = ViewLights(Lighting.STUDIO, np.ones(3), np.empty((0, 3, 4)))
 
 
-def lights_of(scene: CompiledScene, active_levels: Array | None, camera: Camera) -> ViewLights:
-    lights, world = scene.lights, scene.transforms.world
+def lights_of(
+    scene: CompiledScene, active_levels: Array | None, camera: Camera, projection: Array, bounds: Array | None
+) -> ViewLights:
+    """`bounds` is the (2, 3) box round all that may be lit, or None if that is not known."""
+    lights = scene.lights
     if not len(lights):
         return STUDIO
-    shown = np.isfinite(world[lights["transform"]]).all(axis=(1, 2))
+    shown = np.isfinite(scene.transforms.world[lights["transform"]]).all(axis=(1, 2))
     lights = lights[shown if active_levels is None else shown & active_levels[lights["level"]]]
+    if not len(lights):
+        return STUDIO
     ambient, lights = lights["color"][lights["ambient"]].sum(axis=0), lights[~lights["ambient"]]
-    world, directional = world[lights["transform"]], lights["reach"] < 0
-    positions = np.einsum("nij,nj->ni", world[:, :3, :3], lights["position"]) + world[:, :3, 3] - camera.eye
+    world = scene.transforms.world[lights["transform"]]
+    positions = np.einsum("nij,nj->ni", world[:, :3, :3], lights["position"]) + world[:, :3, 3]
+    with np.errstate(divide="ignore"):
+        ranges = np.maximum(lights["reach"], 0) ** -0.5
+    if (ranges < math.inf).any():
+        kept = _reach_something(positions, ranges, frustum_planes(camera, projection), bounds)
+        lights, world, positions, ranges = lights[kept], world[kept], positions[kept], ranges[kept]
+    packed = _in_view_space(lights, world, positions - camera.eye, camera)
+    if len(packed) <= VIEW_LIGHTS and np.count_nonzero(ranges < math.inf) <= _FEW:
+        return ViewLights(Lighting.FEW_LIGHTS, ambient, packed)
+    squared = np.where(lights["reach"] < 0, 0, (packed[:, 0, :3] ** 2).sum(axis=1))
+    brightest = np.sort(np.argsort(squared / (lights["intensity"] + 1e-30), kind="stable")[:VIEW_LIGHTS])
+    return ViewLights(Lighting.MANY_LIGHTS, ambient, packed[brightest], _table(packed, ranges))
+
+
+def _reach_something(positions: Array, ranges: Array, planes: Array, bounds: Array | None) -> Array:
+    gaps = (positions @ -planes[:, :3].T - planes[:, 3]) / np.linalg.norm(planes[:, :3], axis=1)
+    reaches: Array = gaps.max(axis=1) < ranges
+    if bounds is not None:
+        reaches &= np.linalg.norm(positions - np.clip(positions, *bounds), axis=1) < ranges
+    return reaches
+
+
+def _in_view_space(lights: Array, world: Array, from_eye: Array, camera: Camera) -> Array:
+    """(n, 3, 4), as the Light of shaders/vsgpy.glsl."""
     axes = np.einsum("nij,nj->ni", world[:, :3, :3], lights["direction"]) @ camera.rotation.T
     axes /= np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-300)
     packed = np.empty((len(lights), 3, 4))
-    packed[:, 0, :3] = np.where(directional[:, None], -axes, positions @ camera.rotation.T)
+    packed[:, 0, :3] = np.where(lights["reach"][:, None] < 0, -axes, from_eye @ camera.rotation.T)
     packed[:, 1, :3], packed[:, 2, :3] = lights["color"] / math.pi, axes
     packed[:, 0, 3], packed[:, 1:, 3] = lights["reach"], lights["cone"]
-    if len(packed) > VIEW_LIGHTS:
-        squared = np.where(directional, 0, (positions**2).sum(axis=1))
-        packed = packed[np.argsort(squared / (lights["intensity"] + 1e-30), kind="stable")[:VIEW_LIGHTS]]
-    return ViewLights(Lighting.FEW_LIGHTS, ambient, np.clip(packed, -1e37, 1e37))
+    return np.clip(packed, -_LARGEST, _LARGEST, out=packed)
+
+
+def _table(packed: Array, ranges: Array) -> Array:
+    """Where the bins start, with the groups of 128 lights; their scale; each bin's bits; and then the lights.
+
+    The bins span the lights' centres, and the outermost go on for ever.
+    """
+    centres, groups = packed[:, 0, :3], -(-len(packed) // 128)
+    near = centres[ranges < math.inf] if (ranges < math.inf).any() else centres
+    header = np.zeros((2, 4), np.float32)
+    header[0, :3], header[1, :3] = near.min(axis=0), _BINS / np.maximum(np.ptp(near, axis=0), ranges.min())
+    origin, scale = header[:, :3].astype(np.float64)
+    reach = np.minimum(ranges, _LARGEST)[:, None] * scale + 1e-3  # for the shader's rounding
+    first, last = (
+        np.clip((centres - origin) * scale + side * reach, 0, _BINS - 1).astype(np.uint8).T
+        for side in (-1, 1)
+    )
+    bins, reached = np.arange(_BINS, dtype=np.uint8)[:, None], np.zeros((3, _BINS, 128 * groups), bool)
+    reached[..., : len(packed)] = (first[:, None] <= bins) & (bins <= last[:, None])
+    parts = header, np.packbits(reached, axis=2, bitorder="little"), packed.astype(np.float32)
+    table = np.concatenate([part.reshape(-1).view(np.uint32) for part in parts]).reshape(-1, 4)
+    table[0, 3] = groups
+    return table

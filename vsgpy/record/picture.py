@@ -13,6 +13,7 @@ from vsgpy.record.outputs import MEASURES, OUTPUTS
 from vsgpy.record.passes.back_to_front import BackToFrontPass
 from vsgpy.record.passes.measure import MeasurePass
 from vsgpy.record.passes.opaque import OpaquePass
+from vsgpy.record.passes.translucent import translucent_passes
 from vsgpy.record.view_recorder import ViewRecorder
 
 SAMPLES, DEPTH_BUFFER, MEASURES_DEPTH_BUFFER = "samples", "depth buffer", "measures' depth buffer"
@@ -36,7 +37,7 @@ def reserve_attachments(transients: Transients, spec: PassSpec) -> None:
     transients.lend_images({name: (images[name], range(1)) for name in names})
 
 
-def picture_passes(views: Sequence[ViewRecorder], spec: PassSpec) -> list[Pass]:
+def picture_passes(views: Sequence[ViewRecorder], spec: PassSpec, size: tuple[int, int]) -> list[Pass]:
     """They draw every output; the graph leaves out what is not wanted.
 
     With one sample, the opaque surfaces give all outputs in one pass. Users' shaders and commands are promised
@@ -44,6 +45,7 @@ def picture_passes(views: Sequence[ViewRecorder], spec: PassSpec) -> list[Pass]:
     """
     color = SAMPLES if spec.samples > 1 else "color"
     together = spec.samples == 1 and not any(view.has_users_code for view in views)
+    command_room = sum(view.command_room for view in views)
     passes: list[Pass] = []
     measuring: list[Pass] = []
     for number, span in enumerate(_without_overlap(tuple(view.viewport for view in views))):
@@ -51,9 +53,16 @@ def picture_passes(views: Sequence[ViewRecorder], spec: PassSpec) -> list[Pass]:
         passes.append(
             OpaquePass(beside, (color, *MEASURES) if together else (color,), DEPTH_BUFFER, number > 0)
         )
-        for phase in Phase.SORTED, Phase.OVERLAY:
-            if having := [view for view in beside if phase in view.visible.runs]:
-                passes.append(BackToFrontPass(having, color, DEPTH_BUFFER, phase))
+        for slab in range(max((len(view.slabs) for view in beside), default=0)):
+            slabs = {view: view.slabs[slab] for view in beside if slab < len(view.slabs)}
+            if having := [view for view, each in slabs.items() if each.depths]:
+                passes += translucent_passes(
+                    having, slab, color, DEPTH_BUFFER, size, spec.samples, command_room
+                )
+            if having := [view for view, each in slabs.items() if each.sorted_runs]:
+                passes.append(BackToFrontPass(having, color, DEPTH_BUFFER, slab))
+        if having := [view for view in beside if Phase.OVERLAY in view.visible.runs]:
+            passes.append(BackToFrontPass(having, color, DEPTH_BUFFER, None))
         if not together:
             measuring.append(MeasurePass(beside, MEASURES_DEPTH_BUFFER, number > 0))
         elif having := [view for view in beside if view.visible.runs.keys() - {Phase.OPAQUE}]:

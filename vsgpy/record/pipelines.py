@@ -5,12 +5,14 @@ from typing import NamedTuple, get_args
 
 from vsgpy.compile.interface import ROW_STRIDES, SCENE_LAYOUT, VERTEX_ATTRIBUTES, attributes_of
 from vsgpy.compile.render_state import Alpha, PipelineKey
-from vsgpy.gpu.descriptors import Blend, PassSpec, PipelineSpec
+from vsgpy.gpu.descriptors import BindGroupLayout, Binding, Blend, PassSpec, PipelineSpec
 from vsgpy.record.lighting import Lighting
 from vsgpy.record.variant import BASE, DRAWS_COLOR, DRAWS_NORMAL, NORMAL, Coverage, Variant
 from vsgpy.scene import Shader
 from vsgpy.scene.draw import Topology
 from vsgpy.scene.vertices import HAS_COLORS, HAS_NORMALS, HAS_TANGENTS, HAS_UVS, HAS_UVS2, layout_of
+
+LISTS_GROUP = BindGroupLayout((Binding.STORAGE,) * 2)  # see shaders/fragment_lists.glsl
 
 
 class DrawMode(NamedTuple):
@@ -20,6 +22,7 @@ class DrawMode(NamedTuple):
     lighting: Lighting
     glows: bool
     auxiliary: bool = False  # another pass of the same picture draws these batches too
+    coverage: Coverage | None = None  # for a pass that takes a part of translucent surfaces
 
 
 class _Code(NamedTuple):
@@ -32,17 +35,16 @@ class _Code(NamedTuple):
 
 def scene_pipeline(mode: DrawMode, key: PipelineKey) -> PipelineSpec:
     """Raises ValueError if a user's shader reads what is not there."""
-    colors, triangles = mode.render_pass.colors, key.corners == 3
-    draws_color = colors[0] is not None
-    code = (
-        _users_code(key.shader, key) if key.shader and draws_color else _built_in_code(variant_for(mode, key))
-    )
-    blends = draws_color and key.alpha == Alpha.BLEND
+    variant, triangles = variant_for(mode, key), key.corners == 3
+    measures_alone, lists = variant.outputs > 0 and not variant.outputs & DRAWS_COLOR, not variant.outputs
+    code = _users_code(key.shader, key) if key.shader and not measures_alone else _built_in_code(variant)
+    blends = variant.coverage == Coverage.BLEND or lists
+    depth_test = key.depth_test or measures_alone  # what is drawn over everything is measured where it is
     return PipelineSpec(
         render_pass=mode.render_pass,
         vertex_shader=code.vertex,
         fragment_shader=code.fragment,
-        layout=SCENE_LAYOUT,
+        layout=(*SCENE_LAYOUT, LISTS_GROUP) if lists else SCENE_LAYOUT,
         unused_groups=code.unused_groups,
         constants=code.constants,
         attributes=tuple(item for item in attributes_of(key.arrays) if item.location in code.locations),
@@ -51,8 +53,8 @@ def scene_pipeline(mode: DrawMode, key: PipelineKey) -> PipelineSpec:
         cull=key.cull if triangles else "none",
         clockwise=key.mirrored,
         wireframe=key.wireframe,
-        depth_test=key.depth_test,
-        depth_write=key.depth_test and not blends,
+        depth_test=depth_test,
+        depth_write=depth_test and not blends,
         blend=Blend.OVER if blends else Blend.NONE,
         auxiliary=mode.auxiliary,
     )
@@ -61,9 +63,10 @@ def scene_pipeline(mode: DrawMode, key: PipelineKey) -> PipelineSpec:
 def variant_for(mode: DrawMode, key: PipelineKey) -> Variant:
     """The least that does the job."""
     outputs = sum(1 << location for location, format in enumerate(mode.render_pass.colors) if format)
-    shades = bool(outputs & DRAWS_COLOR)
+    shades = bool(outputs & DRAWS_COLOR) or mode.coverage == Coverage.STORED
     coverage = Coverage.HALF_SOLID if key.alpha == Alpha.BLEND and not shades else Coverage(key.alpha)
-    lit = shades and not key.unlit and (key.corners == 3 or bool(key.arrays & HAS_NORMALS))
+    coverage, corners = mode.coverage or coverage, 2 if key.wireframe else key.corners
+    lit = shades and not key.unlit and (corners == 3 or bool(key.arrays & HAS_NORMALS))
     colored = shades or coverage != Coverage.OPAQUE
     slots = key.slots if lit else key.slots & BASE if colored else 0
     used = {
@@ -74,7 +77,7 @@ def variant_for(mode: DrawMode, key: PipelineKey) -> Variant:
         HAS_TANGENTS: slots & NORMAL,
     }
     return Variant(
-        corners=2 if key.wireframe else key.corners,
+        corners=corners,
         lighting=mode.lighting if lit else Lighting.UNLIT,
         coverage=coverage,
         arrays=key.arrays & sum(array for array, is_used in used.items() if is_used),
@@ -84,6 +87,10 @@ def variant_for(mode: DrawMode, key: PipelineKey) -> Variant:
         glows=lit and mode.glows,
         outputs=outputs,
         deforms=key.deforms,
+        two_sided=key.cull != "back" and bool(key.arrays & HAS_NORMALS and used[HAS_NORMALS]),
+        premultiplied=key.premultiplied and bool(slots & BASE),
+        samples=mode.render_pass.samples,
+        solid_is_drawn=key.partly_solid and coverage >= Coverage.COUNTED,
     )
 
 

@@ -126,7 +126,12 @@ class RecordAndSubmitTask:
         if not pictures:
             return
         frame = self._frames[self._current]
-        state = timed, frame.data.buffer, [recorder.state(acquired) for recorder, acquired in pictures]
+        state = (
+            timed,
+            frame.data.buffer,
+            frame.data.light_tables,
+            [recorder.state(acquired) for recorder, acquired in pictures],
+        )
         if (
             state != frame.state
         ):  # the cameras and the indirect commands are in buffers, so it often is the same

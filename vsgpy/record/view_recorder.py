@@ -6,8 +6,11 @@ import numpy as np
 
 from vsgpy.compile import CompiledScene, Context
 from vsgpy.compile.interface import pack_view
+from vsgpy.compile.render_state import Phase
 from vsgpy.gpu.types import Array, Rect
+from vsgpy.record.blending import Slab, area_of, slabs_of
 from vsgpy.record.cull import in_view
+from vsgpy.record.draw_list import LOOSE
 from vsgpy.record.lighting import STUDIO, lights_of
 from vsgpy.record.selection import select_levels
 from vsgpy.record.visible_set import VisibleSet
@@ -32,7 +35,9 @@ class ViewRecorder:
         self.active_levels: Array | None = None
         self.lights = STUDIO
         self.has_users_code = False
-        self.uniforms_offset = 0
+        self.slabs: list[Slab] = []
+        self.translucent_area: Rect | None = None
+        self.uniforms_offset = self.first_light = 0
         self.command_offsets: Sequence[int] = ()  # by layer
 
     def select_levels(self, camera: Camera, size: tuple[int, ...], mark: bool = True) -> None:
@@ -66,13 +71,35 @@ class ViewRecorder:
         shared = mask is None and loose.unsorted_count == len(loose.rows)
         self.visible = whole if shared else self._own
         self.visible.update(scene, scene.rows.shown_mask() if mask is None else mask, camera)
-        self.lights = lights_of(scene, self.active_levels, camera)
+        self.lights = lights_of(
+            scene, self.active_levels, camera, self.projection, None if self.has_users_code else bounds
+        )
         self.uniforms = pack_view(camera, self.projection, viewport, pixel_scale, *self.lights[1:3])
+        self.slabs, self.translucent_area, runs = [], None, self.visible.runs
+        if Phase.TRANSLUCENT in runs or Phase.SORTED in runs:
+            self.slabs = slabs_of(self.visible, scene.rows.boxes.array, camera, self.projection)
+        if Phase.TRANSLUCENT in runs:
+            self.translucent_area = area_of(
+                self.visible, scene.rows.boxes.array, camera, self.projection, viewport, pixel_scale
+            )
         self.has_work = True
+
+    @property
+    def command_room(self) -> int:
+        """At least the bytes of its loose layer's commands, in steps that seldom change."""
+        loose = self.visible.lists[LOOSE]
+        return 0 if loose is None else 1 << loose.commands.nbytes.bit_length()
 
     def shape(self) -> object:
         """Equal in two frames if the same passes serve."""
-        return self.has_work and (self.viewport, self.has_users_code, *self.visible.runs)
+        if not self.has_work:
+            return None
+        blending = self.slabs and (
+            self.translucent_area,
+            self.command_room,
+            [slab.parts for slab in self.slabs],
+        )
+        return self.viewport, self.has_users_code, blending, *self.visible.runs
 
     def state(self) -> object:
         """Equal in two frames if those passes would record the same. Nothing is known of a user's commands."""
@@ -82,8 +109,8 @@ class ViewRecorder:
         if scene.commands:
             return object()
         tables = scene.rows.on_device.buffer, scene.materials.on_device.buffer
-        offsets = self.uniforms_offset, self.command_offsets
-        return self.visible.runs, tables, offsets, self.lights.lighting, scene.materials.glows
+        offsets = self.uniforms_offset, self.first_light, self.command_offsets
+        return self.visible.runs, self.slabs, tables, offsets, self.lights.lighting, scene.materials.glows
 
     def _mask(self, bounds: Array | None, unbounded: Array) -> Array | None:
         """Of the rows that it sees; None if that is all that are shown."""

@@ -52,8 +52,8 @@ class Material:
 
     color: sRGB in 0..1, with optional alpha; it multiplies the texture and the vertex colours
     unlit: show the colour as it is
-    alpha_mode: "mask" cuts holes where alpha is under `alpha_cutoff`; "auto" blends if the colour or the
-        texture has any transparency
+    alpha_mode: "mask" cuts holes where alpha is under `alpha_cutoff`; "auto" blends if the colour, the
+        texture or the vertex colours have any transparency
     point_size: in pixels
     emissive: sRGB in 0..1, times `emissive_strength` and `emissive_texture`
     metallic_roughness_texture: its green multiplies `roughness`, and its blue `metallic`

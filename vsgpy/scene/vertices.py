@@ -56,6 +56,7 @@ class Vertices:
     __slots__ = (
         "_box",
         "_packed",
+        "_transparency",
         "count",
         "fixed_count",
         "keepers",
@@ -72,6 +73,7 @@ class Vertices:
     origin: Array
     _box: Array | None
     _packed: Array | None
+    _transparency: bool | None  # until it is measured
 
     def __init__(
         self,
@@ -86,7 +88,7 @@ class Vertices:
         self.required_count = 0  # one more than the largest index that refers to these vertices
         self.shared = self.fixed_count = False
         self.keepers = 0  # the draws of these vertices that want the host copy kept
-        self.version = 0  # rises with each edit
+        self.version = 0  # rises with each edit, so that what was measured of them can be kept until then
         self.label = ""  # the node to name once the host copy is gone
         self._pack(positions, normals, uvs, colors, uvs2, tangents)
 
@@ -102,6 +104,13 @@ class Vertices:
     @property
     def has_host_copy(self) -> bool:
         return self._packed is not None
+
+    @property
+    def has_transparency(self) -> bool:
+        """Whether any colour has an alpha under 1."""
+        if self._transparency is None:
+            self._transparency = _has_transparency(self.packed, self.layout)
+        return self._transparency
 
     def get(self, name: str) -> Array | None:
         """A read-only array, by the name that the constructor gives it; None if absent."""
@@ -163,6 +172,10 @@ class Vertices:
                 _local_positions(self.packed)[:] += self.origin - origin
                 _local_positions(piece)[moved:] += self.origin - origin
             self._box, edited = None, (0, self.count)
+        if "colors" in rows and self._transparency is not None:
+            # Only if the edit takes some transparency away, and brings none, must the rest be looked at.
+            had, has = (_has_transparency(each, self.layout) for each in (self.packed[start:stop], piece))
+            self._transparency = True if has else None if had else self._transparency
         self.packed[start:stop] = piece
         self.origin = origin
         self.version += 1
@@ -180,7 +193,7 @@ class Vertices:
 
     def drop_host_copy(self, label: str) -> None:
         self.local_box()
-        self._packed, self.label = None, label
+        self._transparency, self._packed, self.label = self.has_transparency, None, label
 
     def _origin_for_part(self, positions: Array) -> Array:
         """Vertices that are all zero are room made in advance, so the first to arrive choose the origin."""
@@ -208,7 +221,7 @@ class Vertices:
         layout, origin = layout_of(flags), _local_origin(rows["positions"])
         packed = np.empty((count, layout.words), np.uint32)
         _fill(packed, layout, origin, rows)
-        self._packed, self._box = packed, None
+        self._packed, self._box, self._transparency = packed, None, None
         self.layout, self.origin, self.count = layout, origin, count
 
     def _pack_plain(self, positions: Any, normals: Any, uvs: Any) -> bool:
@@ -234,7 +247,7 @@ class Vertices:
         packed = np.empty((count, layout.words), _UINT32)
         if not all_finite(np.concatenate(arrays, 1, packed.view(_FLOAT32))):
             return False
-        self._packed, self._box = packed, None
+        self._packed, self._box, self._transparency = packed, None, None
         self.layout, self.origin, self.count = layout, NO_ORIGIN, count
         return True
 
@@ -243,7 +256,7 @@ class Vertices:
         return state[0], state[1] | {"_packed": self.packed, "keepers": 0}  # draws count themselves in again
 
     def __setstate__(self, state: Any) -> None:
-        for name, value in state[1].items():
+        for name, value in (state[1] | {"_transparency": None}).items():
             setattr(self, name, value)
         self._packed = owned(self.packed)
 
@@ -277,6 +290,11 @@ def local_boxes(sets: Sequence[Vertices]) -> Array:
                 boxes[chunk, 0, axis] = np.minimum.reduceat(column, starts)
                 boxes[chunk, 1, axis] = np.maximum.reduceat(column, starts)
     return boxes
+
+
+def _has_transparency(packed: Array, layout: Layout) -> bool:
+    colors = layout.columns.get("colors")
+    return colors is not None and bool(packed[:, colors].view(np.uint8)[:, 3].min(initial=255) < 255)
 
 
 def _local_positions(packed: Array) -> Array:

@@ -92,8 +92,15 @@ class TransferTask:
             region = np.array([(staged_at, offset + start, stop - start)], REGION)
             self._batch.edits.setdefault(buffer, []).append(region)
 
-    def write_image(self, image: Image, pixels: Array, areas: Sequence[Rect], fresh: bool) -> None:
-        """Copy separate `areas` of (h, w, 4) `pixels` to the same places, then remake the mipmaps."""
+    def write_image(
+        self,
+        image: Image,
+        pixels: Array,
+        areas: Sequence[Rect],
+        fresh: bool,
+        then: Callable[[CommandBuffer], None] | None = None,
+    ) -> None:
+        """Copy separate `areas` of (h, w, 4) `pixels` to the same places, do `then`, and remake the mipmaps."""
         ring = self.prepare()
         old_layout = Layout.UNDEFINED if fresh else Layout.SHADER_READ
         self.record(methodcaller("transition", image, old_layout, Layout.TRANSFER_DST))
@@ -106,6 +113,8 @@ class TransferTask:
                 ring.host.flush(offset, size)
                 tile = Rect(x, y, width, height)
                 self.record(methodcaller("copy_buffer_to_image", ring.host.buffer, offset, image, tile))
+        if then is not None:
+            self.record(then)
         self.record(methodcaller("generate_mipmaps", image))
 
     def copy(self, source: Buffer, destination: Buffer, regions: Array) -> None:

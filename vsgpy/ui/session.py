@@ -230,7 +230,8 @@ class Session:
             self.grid.show(self.root, self._context.extent())
 
     def _report(self, message: str) -> None:
-        print(plain(message), flush=True)
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"  # a code page may lack a name's letters
+        print(plain(message).encode(encoding, "backslashreplace").decode(encoding), flush=True)
         self.say(message)
 
     def _complain(self, message: str) -> None:

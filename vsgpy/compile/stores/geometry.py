@@ -4,8 +4,8 @@ A draw's vertices and indices take one reservation, vertices first. A draw whose
 already reserves only its indices. A reservation starts at a multiple of its vertex stride, so that draws
 anywhere in a block are reached by `vertexOffset` with the block bound once.
 
-The store announces MOVED when a mesh that was placed moves or is vacated, and `(id, origin_moved)` for each
-vertex set whose bounds may have changed.
+The store announces MOVED when a mesh that was placed moves, is vacated or changes its kind, and
+`(id, origin_moved)` for each vertex set whose bounds may have changed.
 """
 
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ from vsgpy.memory.compaction import ranges_of_partial_blocks
 from vsgpy.scene import VertexIndexDraw, Vertices
 from vsgpy.scene.changes import ChangeLog, announce, announce_each
 from vsgpy.scene.draw import gather
-from vsgpy.scene.vertices import NO_ORIGIN, local_boxes, packed_arrays
+from vsgpy.scene.vertices import HAS_COLORS, NO_ORIGIN, local_boxes, packed_arrays
 from vsgpy.transfer import Destinations, TransferTask
 
 MOVED = "moved"
@@ -34,6 +34,7 @@ class VertexSets(Registry[Vertices]):
     count: Array = column(np.int64)
     flags: Array = column(np.int64)
     stride: Array = column(np.int64)
+    has_transparency: Array = column(bool)
     origin: Array = column(np.float64, 3)
     box: Array = column(np.float64, 2, 3, fill=np.nan)  # its middle and half its size, about the origin
 
@@ -167,8 +168,10 @@ class GeometryStore:
                 writes += [(reservation, a * stride, vertices.packed[a:b]) for a, b in _merged(list(spans))]
         if edited:
             ids = np.array([self.vertex_sets.ids[vertices] for vertices in edited])
-            origins = self.vertex_sets.origin[ids]
+            origins, clear = self.vertex_sets.origin[ids], self.vertex_sets.has_transparency[ids]
             self._describe(ids, list(edited))
+            if (self.vertex_sets.has_transparency[ids] != clear).any():
+                announce(self, MOVED)
             displaced = (self.vertex_sets.origin[ids] != origins).any(axis=1)
             announce_each(self, zip(ids.tolist(), displaced.tolist(), strict=True))
 
@@ -222,7 +225,11 @@ class GeometryStore:
         table = self.vertex_sets
         table.count[ids] = counts = np.array([vertices.count for vertices in sets], np.int64)
         table.flags[ids] = flags = np.array([vertices.layout.flags for vertices in sets], np.int64)
-        table.box[ids] = np.nan
+        table.box[ids], table.has_transparency[ids] = np.nan, False
+        if len(colored := np.flatnonzero(flags & HAS_COLORS)):
+            table.has_transparency[ids[colored]] = [
+                sets[index].has_transparency for index in colored.tolist()
+            ]
         for kind in np.flatnonzero(np.bincount(flags[counts > 0])):
             picks = np.flatnonzero((flags == kind) & (counts > 0))
             alike = sets if len(picks) == len(sets) else [sets[index] for index in picks.tolist()]

@@ -15,6 +15,8 @@ from vsgpy.compile.interface import MATERIAL_GROUP, TEXTURE_BINDINGS
 from vsgpy.compile.registry import Registry
 from vsgpy.compile.render_state import Map
 from vsgpy.compile.stores.geometry import MOVED
+from vsgpy.compile.stores.pipelines import PipelineStore
+from vsgpy.compile.stores.premultiply import premultiplying
 from vsgpy.errors import DeviceError, HostCopyError
 from vsgpy.gpu.descriptors import SampledImage
 from vsgpy.gpu.protocol import Image, Resource
@@ -42,7 +44,8 @@ class _Resident:
 
 
 class TextureStore:
-    def __init__(self, pools: ImagePools, transfer: TransferTask) -> None:
+    def __init__(self, pools: ImagePools, transfer: TransferTask, pipelines: PipelineStore) -> None:
+        self._pipelines = pipelines
         self.pools, self._transfer, self._device = pools, transfer, pools.device
         self.registry: Registry[Map] = Registry()
         self._uploaded_once: list[Map] = []  # whose host copy may now go
@@ -95,8 +98,8 @@ class TextureStore:
                 undo.callback(self.pools.retirement.defer, images[-1].destroy)
             ids = self.pools.place(images)
             undo.callback(self.pools.release, ids)
-            for image, pixels in zip(images, wanted.values(), strict=True):
-                self._transfer.write_image(image, pixels, [Rect(0, 0, *image.spec[:2])], fresh=True)
+            for image, (item, pixels) in zip(images, wanted.items(), strict=True):
+                self._write(item, image, pixels, [Rect(0, 0, *image.spec[:2])], fresh=True)
             undo.pop_all()
         self._resident.update(zip(wanted, map(_Resident, images, ids.tolist()), strict=True))
         self._watched.update(item.texture for item in wanted)
@@ -132,13 +135,17 @@ class TextureStore:
     def apply_edits(self) -> None:
         """Queue the upload of changed areas. What changed size is vacated, for `place` to upload afresh."""
         for texture, areas in self._log.take().items():
-            for item in self._resident.keys() & {Map(texture, True), Map(texture, False)}:
+            for item in self._resident.keys() & {
+                Map(texture, True),
+                Map(texture, False),
+                Map(texture, True, True),
+            }:
                 image = self._resident[item].image
                 if "size" in areas or image.spec[:2] != texture.size:
                     self._vacate(item)
                     announce(self, MOVED)
                 else:
-                    self._transfer.write_image(image, texture.pixels, _separate(list(areas)), fresh=False)
+                    self._write(item, image, texture.pixels, _separate(list(areas)), fresh=False)
 
     def sweep(self) -> None:
         if len(dead := self.registry.unused()):
@@ -160,6 +167,12 @@ class TextureStore:
         announce(self, MOVED)
         self.pools.release(moves.vacated)
         self._transfer.flush()
+
+    def _write(self, item: Map, image: Image, pixels: Array, areas: list[Rect], fresh: bool) -> None:
+        then = None
+        if item.premultiplied:
+            then = premultiplying(image, areas, self._device, self._pipelines, self.pools.retirement)
+        self._transfer.write_image(image, pixels, areas, fresh, then)
 
     def _borrow(self, item: Map, source: Any) -> None:
         if source.device is not self._device:
@@ -196,9 +209,8 @@ class TextureStore:
             return ImageSpec(*texture.size, Format.RGBA32_FLOAT, _USAGE)
         width, height = (min(side, largest) for side in texture.size)
         levels = max(width, height).bit_length() if texture.mipmaps else 1
-        return ImageSpec(
-            width, height, Format.RGBA8_SRGB if item.srgb else Format.RGBA8_UNORM, _USAGE, levels
-        )
+        usage = _USAGE | (ImageUsage.COLOR_ATTACHMENT if item.premultiplied else ImageUsage(0))
+        return ImageSpec(width, height, Format.RGBA8_SRGB if item.srgb else Format.RGBA8_UNORM, usage, levels)
 
     def _fitted_pixels(self, item: Map) -> Array:
         size = self._spec(item)[:2]
@@ -206,9 +218,14 @@ class TextureStore:
             return item.texture.pixels
         from PIL import Image as Picture
 
+        picture = Picture.fromarray(item.texture.pixels)
         # Channel by channel, since Pillow would weight the colours by alpha, which may be data.
-        channels = Picture.fromarray(item.texture.pixels).split()
-        return np.dstack([np.asarray(channel.resize(size, Picture.Resampling.BOX)) for channel in channels])
+        plain = np.dstack(
+            [np.asarray(channel.resize(size, Picture.Resampling.BOX)) for channel in picture.split()]
+        )
+        if not item.premultiplied:
+            return plain
+        return np.where(plain[..., 3:] > 0, np.asarray(picture.resize(size, Picture.Resampling.BOX)), plain)
 
 
 def _sampler(texture: Texture) -> SamplerSpec:

@@ -42,6 +42,7 @@ class RenderStates(Registry[RenderState]):
     phase: Array = column(np.int64)
     custom: Array = column(bool)  # it has a user's shader
     plain: Array = column(bool)
+    follows_vertex_alpha: Array = column(bool)
 
 
 class Records(Registry[Record]):
@@ -146,6 +147,7 @@ class Materials(Registry[MaterialInstance]):
         self.states.phase[ids] = [state.phase for state in states]
         self.states.custom[ids] = [state.shader is not None for state in states]
         self.states.plain[ids] = [state.is_plain for state in states]
+        self.states.follows_vertex_alpha[ids] = [state.follows_vertex_alpha for state in states]
         used = [
             (number, binding, item)
             for number, state in zip(ids.tolist(), states, strict=True)

@@ -18,8 +18,8 @@ import httpx
 from vsgpy.io.concurrency import POLL_SECONDS, while_waiting
 from vsgpy.io.references import NetworkError, UnavailableError
 from vsgpy.io.unpacking import DamagedError, inflated, is_gzip, unpacked
+from vsgpy.io.web.back_off import SILENT, BackOff
 from vsgpy.io.web.faults import TransientError, UnansweredError, explained, refusal
-from vsgpy.io.web.patience import SILENT, Patience
 from vsgpy.io.web.transport import THREAD_NAME, proxy_for, send
 from vsgpy.io.web.urls import with_percents_escaped
 
@@ -42,8 +42,8 @@ class Reply(NamedTuple):
 
 
 class Download:
-    def __init__(self, url: str, headers: Mapping[str, str], patience: Patience) -> None:
-        self._url, self._patience, self._answered = url, patience, False
+    def __init__(self, url: str, headers: Mapping[str, str], back_off: BackOff) -> None:
+        self._url, self._back_off, self._answered = url, back_off, False
         self._headers = httpx.Headers({"User-Agent": "vsgpy"}, encoding="latin-1")
         for name, value in {**headers, "Accept-Encoding": "gzip"}.items():
             self._headers[name] = value.strip(" \t")
@@ -54,8 +54,8 @@ class Download:
 
     def reply(self, progress: Callable[[float], object]) -> Reply:
         """Raises UnavailableError, whose words hold nothing of the URL or the headers."""
-        self._patience.require_no_hold(self._url)
-        seconds, ticket = self._patience.begin()
+        self._back_off.require_no_hold(self._url)
+        seconds, ticket = self._back_off.begin()
         answer_by = time.monotonic() + seconds
         threading.Thread(target=self._run, name=THREAD_NAME, daemon=True).start()
         try:
@@ -72,7 +72,7 @@ class Download:
             self._abandoned.set()
             _in_flight.discard(self)
         if isinstance(outcome, UnansweredError):
-            self._patience.silence(ticket, outcome.cause, outcome.remedy)
+            self._back_off.silence(ticket, outcome.cause, outcome.remedy)
         if isinstance(outcome, Exception):
             raise outcome from None
         return outcome
@@ -92,7 +92,7 @@ class Download:
             except TransientError as error:
                 if error.retry_after > LONGEST_RETRY_AFTER:
                     cause = f"{error.cause}, and asks for a long wait"
-                    self._patience.hold(self._url, error.retry_after, cause)
+                    self._back_off.hold(self._url, error.retry_after, cause)
                     raise NetworkError(cause, "Try later") from None
                 self._outcome = error  # what to report if time runs out
                 self._deadline += error.retry_after
@@ -108,7 +108,7 @@ class Download:
             proxy = proxy_for(url)
             with closing(send(request, proxy)) as response:
                 self._answered, self._outcome = True, TransientError(_TOO_SLOW)
-                self._patience.answer()
+                self._back_off.answer()
                 return self._read(response)
         except (UnavailableError, MemoryError):
             raise

@@ -9,7 +9,7 @@ from http.client import responses
 import httpx
 
 from vsgpy.io.references import NetworkError, UnavailableError
-from vsgpy.io.web.patience import SILENT, TRY_LATER
+from vsgpy.io.web.back_off import SILENT, TRY_LATER
 from vsgpy.io.web.transport import CHECK_PROXY
 
 _TRANSIENT_STATUSES = 408, 429, 500, 502, 503, 504

@@ -6,9 +6,9 @@ from contextlib import suppress
 from urllib.parse import urljoin
 
 from vsgpy.io.references import UnavailableError
+from vsgpy.io.web.back_off import BackOff
 from vsgpy.io.web.download import Download
 from vsgpy.io.web.faults import NotFoundError
-from vsgpy.io.web.patience import Patience
 from vsgpy.io.web.urls import is_upgrade, joined, origin_of, query_of, with_query
 
 MOST_REDIRECTS = 5
@@ -29,7 +29,7 @@ class Network:
     ) -> None:
         self._home, self._query = origin_of(root_url or ""), query_of(root_url or "")
         self._headers = dict(headers)
-        self._allowed = {origin: Patience() for origin in (self._home, *map(_checked_origin, allow_origins))}
+        self._allowed = {origin: BackOff() for origin in (self._home, *map(_checked_origin, allow_origins))}
         for name, value in self._headers.items():
             if not (isinstance(name, str) and isinstance(value, str)):
                 raise TypeError("the names and values of headers must be strings")
@@ -77,7 +77,7 @@ class Network:
                 "Have the server redirect to HTTPS",
             )
         if target and is_upgrade(origin, target):
-            self._allowed.setdefault(target, Patience())
+            self._allowed.setdefault(target, BackOff())
             if origin == self._home:
                 self._secure_homes |= {target}
         return self._admitted(url, "is redirected to")

@@ -21,7 +21,7 @@ from vsgpy.gpu.protocol import Buffer, CommandBuffer, Device, Image
 from vsgpy.gpu.types import NEAREST, STORAGE_BYTES, Rect
 from vsgpy.record.graph.bind_groups import BindGroups
 from vsgpy.record.graph.transients import TransientBuffer, TransientImage
-from vsgpy.shaders.pruning import pruned
+from vsgpy.shaders import spirv
 
 
 class Pass:
@@ -103,7 +103,7 @@ class PassRecording:
         layout = (BindGroupLayout(tuple(kinds)),) if entries else ()
         spec = PipelineSpec(
             self.pass_spec,
-            pruned("screen.vert", frozenset()),
+            spirv("screen.vert"),
             fragment,
             layout,
             constants=constants,

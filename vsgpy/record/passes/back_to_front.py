@@ -8,10 +8,13 @@ from vsgpy.record.view_recorder import ViewRecorder
 
 
 class BackToFrontPass(ScenePass):
-    def __init__(self, views: Sequence[ViewRecorder], color: str, depth: str, phase: Phase) -> None:
+    """The sorted draws of one of its views' slabs; or with None, their overlays."""
+
+    def __init__(self, views: Sequence[ViewRecorder], color: str, depth: str, slab: int | None) -> None:
         super().__init__(views, (color,), depth)
-        self.name, self._phase = phase.name.lower(), phase
+        self.name, self._slab = "overlay" if slab is None else "sorted", slab
 
     def record_view(self, recording: SceneRecording, view: ViewRecorder) -> None:
+        runs = view.visible.runs[Phase.OVERLAY] if self._slab is None else view.slabs[self._slab].sorted_runs
         recording.bind_view(view)
-        recording.draw_runs(view, view.visible.runs[self._phase], recording.mode(view))
+        recording.draw_runs(view, runs, recording.mode(view))

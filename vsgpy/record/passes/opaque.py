@@ -1,4 +1,4 @@
-"""The opaque surfaces, and then users' commands."""
+"""The opaque surfaces, the opaque parts of translucent ones, and then users' commands."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from vsgpy.compile.render_state import Phase
 from vsgpy.record.pipelines import scene_pipeline
 from vsgpy.record.recording import Recording
 from vsgpy.record.scene_pass import ScenePass, SceneRecording
+from vsgpy.record.variant import Coverage
 from vsgpy.record.view_recorder import ViewRecorder
 
 
@@ -19,6 +20,13 @@ class OpaquePass(ScenePass):
         if runs := view.visible.runs.get(Phase.OPAQUE):
             recording.bind_view(view)
             recording.draw_runs(view, runs, mode)
+        if solid := [
+            run for run in view.visible.runs.get(Phase.TRANSLUCENT, ()) if run.batch.key.partly_solid
+        ]:
+            recording.bind_view(view)
+            recording.draw_runs(
+                view, solid, recording.mode(view, auxiliary=True, coverage=Coverage.SOLID_PART)
+            )
         for placement, node in scene.commands:
             matrix = scene.transforms.world[placement.transform].copy()
             if not np.isnan(matrix[0, 0]) and (

@@ -10,7 +10,7 @@ from vsgpy.record.outputs import OUTPUTS
 from vsgpy.shaders import spirv
 
 _PIXELS_AT_ONCE = 2**22  # keeps each bound range within what every device takes
-_PIXELS_A_WORK_GROUP = 4 * 64
+_PIXELS_A_WORK_GROUP = 2048  # several for each invocation, since a software driver is slow to start one
 
 
 def on_host(output: str) -> str:

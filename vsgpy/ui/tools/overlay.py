@@ -9,6 +9,7 @@ from vsgpy.scene import (
     Group,
     Material,
     MatrixTransform,
+    StateGroup,
     Texture,
     VertexIndexDraw,
     View,
@@ -45,7 +46,7 @@ class Overlay:
             self._axes.follow(rotation)
 
     def _lay_out(self, size: Size, scale: float) -> None:
-        scene, (width, height), margin = Group(), size, round(_MARGIN * scale)
+        scene, (width, height), margin = StateGroup(depth_test=False), size, round(_MARGIN * scale)
         if self.help:
             scene.add(_panel([binding[:2] for binding in BINDINGS], size, scale, at_top=True))
         if self.message:

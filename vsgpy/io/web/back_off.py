@@ -14,7 +14,7 @@ SILENT = "did not arrive in time: the server is silent"
 TRY_LATER = "Check the server and the network, and try again"
 
 
-class Patience:
+class BackOff:
     """For one origin. Each silence halves it, and any answer restores it, even one that comes too late."""
 
     def __init__(self) -> None:
@@ -52,4 +52,4 @@ class Patience:
                     self._rest_ends, self._words = time.monotonic() + self._rest, (cause, remedy)
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
-        return Patience, ()
+        return BackOff, ()

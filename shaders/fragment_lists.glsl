@@ -1,0 +1,54 @@
+// Each pixel's list of translucent fragments. record/passes/translucent.py describes the method.
+// LISTS is the set that they are bound to, and SAMPLES must be defined.
+
+const uint MOST_FRAGMENTS = SAMPLES > 4 ? 8 * SAMPLES : 32;  // a pixel with more is crowded
+const float MOST_THICKNESS = 9.3;  // of a fragment, as -log(1 - alpha)
+
+// Each record is one vector, since a software driver pays for a load much the same whatever its width.
+const int COUNT = 0;
+const int FIRST = 1;     // counted through all rounds
+const int NEAREST = 2;   // the bits of a depth
+const int STORED_SO_FAR = 2;  // in its place, once the pixel is known not to be crowded
+const int FARTHEST = 3;  // the bits of a depth, inverted, so that all four start at zero
+
+layout(set = LISTS, binding = 0) ACCESS buffer Pixels {
+    uint total;
+    uint any_crowded;
+    uvec2 padding;
+    uvec4 pixels[];
+};
+
+// A fragment has its depth; how that slopes; premultiplied red and green; blue and alpha. After them all, each has
+// a tag: its rank and its samples. A crowded pixel has bins in their place: sums of red, green and blue, each times
+// thickness, and of thickness.
+layout(set = LISTS, binding = 1) ACCESS buffer Fragments { uvec4 fragments[]; };
+layout(set = LISTS, binding = 1) ACCESS buffer Tags { uint words[]; };
+
+// `capacity` fragments may start in one round. The last list may run on into the room that is left after them.
+uint tag_of(uint fragment, uint capacity) {
+    return 4 * (capacity + MOST_FRAGMENTS) + fragment;
+}
+
+// Two floats of up to 128 in one word. Each has 15 bits besides its sign, so with 10 `digits` the smallest is
+// 2^-24, and with 9 it is 2^-56. (unpackHalf2x16 aborts some versions of lavapipe.)
+const uint COLOR_DIGITS = 10, SLOPE_DIGITS = 9;
+
+uint smallest_bits(uint digits) {
+    return 135u - (1u << 15 - digits) << 23;
+}
+
+uint pack_pair(vec2 pair, uint digits) {
+    uvec2 sizes = floatBitsToUint(clamp(abs(pair), uintBitsToFloat(smallest_bits(digits)), 128.0));
+    uvec2 halves = (sizes - smallest_bits(digits) + (1u << 22 - digits)) >> 23 - digits | floatBitsToUint(pair) >> 31 << 15;
+    return halves.x | halves.y << 16;
+}
+
+vec2 unpack_pair(uint word, uint digits) {
+    uvec2 halves = uvec2(word, word >> 16), sizes = halves & 0x7FFFu;
+    return uintBitsToFloat(((sizes << 23 - digits) + smallest_bits(digits)) * min(sizes, 1u) | (halves & 0x8000u) << 16);
+}
+
+// Sums are in fixed point, so that their order makes no difference, with as many digits as cannot overflow.
+float sum_scale(uint count) {
+    return min(4e9 / (MOST_THICKNESS * float(count)), 1e6);
+}
