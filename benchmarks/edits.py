@@ -73,7 +73,7 @@ def main(count=100_000, instance_count=1_000_000):
         row = (
             empty_frame(renderer.device) | small_edits(renderer, count) | instances(renderer, instance_count)
         )
-    print(json.dumps({name: round(float(value), 3) for name, value in row.items()}))
+    print(json.dumps({name: round(float(value), 4) for name, value in row.items()}))
 
 
 if __name__ == "__main__":

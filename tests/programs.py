@@ -34,6 +34,6 @@ def succeeded(result):
 
 
 def without_loader(folder):
-    """Environment changes under which `import vulkan` fails as it does where there is no loader."""
-    (folder / "vulkan.py").write_text("raise OSError('Cannot find Vulkan SDK version.')")
-    return {"PYTHONPATH": folder}
+    """Environment changes under which opening the loader by name fails, for GLFW too."""
+    (folder / "libvulkan.so.1").write_bytes(b"no library")
+    return {"LD_LIBRARY_PATH": folder, "HOME": folder, "VULKAN_SDK": None, "HOMEBREW_PREFIX": None}

@@ -153,8 +153,8 @@ def resident_after(frames):
     return int(pathlib.Path("/proc/self/statm").read_text().split()[1]) * 4096
 
 with vsg.Renderer(8, 8, samples=1) as renderer:
-    # A thread of Mesa's takes a MiB more at frames 2,048 and 4,096, and then no more.
-    print(resident_after(5000), resident_after(5000), resident_after(5000))
+    # A thread of Mesa's takes a MiB more at its 4,096th and 8,192nd render pass, and then no more.
+    print(resident_after(10_000), resident_after(5000), resident_after(5000))
 """
     growth = np.diff(
         [int(size) for size in succeeded(python("-c", program, cwd=ROOT, VSGPY_VALIDATION=0)).split()]

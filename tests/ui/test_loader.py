@@ -5,16 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.programs import python, succeeded, vsgpy
+from tests.programs import python, succeeded, vsgpy, without_loader
 
 NAME = "libvulkan.so.1"
 
 
 @pytest.fixture
 def hidden(tmp_path):
-    """Variables under which opening the loader by name fails, for GLFW too."""
-    (tmp_path / NAME).write_bytes(b"no library")
-    return {"LD_LIBRARY_PATH": tmp_path, "HOME": tmp_path, "VULKAN_SDK": None, "HOMEBREW_PREFIX": None}
+    return without_loader(tmp_path)
 
 
 def install(prefix, content=None):

@@ -1,7 +1,7 @@
 """The viewer, and the one declaration of its frame."""
 
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from functools import partial
 from typing import Self
 
@@ -159,14 +159,21 @@ class Viewer:
 
         With `wait_for_tiles`, it runs frames that draw nothing until the views have all that they can get.
         """
+        if not self.windows:
+            self._run_frame(wait_for_tiles)
+            return
         for window in self.windows:
             window.pace()
-        resized = self.windows and take_events(self.windows, 0, self._run_frame)
+        resized = take_events(self.windows, 0, self._run_whole_frame)
         if wait_for_tiles or not resized:
+            self._run_whole_frame(wait_for_tiles)
+
+    def _run_whole_frame(self, wait_for_tiles: bool = False) -> None:
+        with ctrl_c_deferred():
             self._run_frame(wait_for_tiles)
 
-    def _run_frame(self, wait_for_tiles: bool = False) -> None:
-        with ctrl_c_deferred() if self.windows else nullcontext(), self._devices:
+    def _run_frame(self, wait_for_tiles: bool) -> None:
+        with self._devices:
             self._frame_wanted, self._waiting_for_tiles = False, wait_for_tiles
             while True:
                 for task in self.tasks:
@@ -265,7 +272,7 @@ class Viewer:
                 self._collect(resources)
         # Minimised, nothing paces the frames, so they are held to a crawl.
         poll = _BUSY_POLL if self.pager.pending else _IDLE_POLL
-        take_events(self.windows, min(wait, poll) if visible else _IDLE_POLL, self._run_frame)
+        take_events(self.windows, min(wait, poll) if visible else _IDLE_POLL, self._run_whole_frame)
         return not visible and self.schedule.idle_time() == 0
 
     def _handle_events(self, tick: Tick) -> None:

@@ -1,5 +1,6 @@
 """The bytes that shaders read. `shaders/vsgpy.glsl` is the other side, and docs/extending.md describes both."""
 
+from array import array
 from collections.abc import Sequence
 from functools import cache
 
@@ -69,16 +70,16 @@ def pack_view(
     camera: Camera, projection: Array, viewport: Rect, pixel_scale: float, ambient: Array, lights: Array
 ) -> Array:
     """The uniforms, as bytes. `lights` is (n, 3, 4)."""
-    block = np.empty((10 + 3 * len(lights), 4), np.float32)
-    block[:4] = projection.T
-    block[4:7, :3] = camera.rotation
-    block[4:7, 3] = camera.eye
-    block[7, :3] = camera.eye - block[4:7, 3]
-    block[7, 3] = pixel_scale
-    block[8] = viewport
-    block[9, :3], block[9, 3] = ambient, len(lights)
-    block[10:] = lights.reshape(-1, 4)
-    return block.reshape(-1).view(np.uint8)
+    eye = camera.eye.tolist()
+    high = array("f", eye)
+    (right, up, backward), (a, b, c, d) = camera.rotation.tolist(), projection.T.tolist()
+    numbers = [*a, *b, *c, *d, *right, high[0], *up, high[1], *backward, high[2]]
+    numbers += eye[0] - high[0], eye[1] - high[1], eye[2] - high[2], pixel_scale, *viewport
+    numbers += *ambient.tolist(), len(lights)
+    block = array("f", numbers)
+    if len(lights):
+        block.frombytes(lights.astype(np.float32).tobytes())
+    return np.frombuffer(block, np.uint8)
 
 
 def pack_materials(mappings: Sequence[Sequence[UvMapping]], occlusion_strengths: Sequence[float]) -> Array:

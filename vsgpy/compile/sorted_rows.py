@@ -4,7 +4,7 @@ import numpy as np
 
 from vsgpy.compile.tables.graph_order import Insertion
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import run_starts
+from vsgpy.memory.columns import run_lengths, run_starts
 
 # A row's key. GROUP, MESH and OWN are positions in the graph: of the first row of its group, of the first row
 # of its mesh in that group, and of itself. The instances of one draw share a position; the other two part them.
@@ -139,10 +139,12 @@ class SettledRows:
 
 
 def _least_by(names: Array, values: Array) -> Array:
-    """For each item, the least value among the items with its name."""
+    """For each item, the least value among the items with its name. It may need broadcasting."""
     if (names[1:] > names[:-1]).all():
         return values
+    if (names == names[0]).all():
+        return np.array([values.min()])
     order = np.argsort(names, kind="stable")
     starts, least = run_starts(names[order]), np.empty_like(values)
-    least[order] = np.repeat(np.minimum.reduceat(values[order], starts), np.diff(starts, append=len(names)))
+    least[order] = np.repeat(np.minimum.reduceat(values[order], starts), run_lengths(starts, len(names)))
     return least

@@ -128,7 +128,8 @@ class CompileTraversal(Visitor):
             counts.append(len(self._finished) - before)
 
         anchors = [branch.anchor for branch in branches]
-        scene.draw_order.shift(scene.graph_order.insert(np.array(self._finished, np.intp), anchors, counts))
+        if insertion := scene.graph_order.insert(np.array(self._finished, np.intp), anchors, counts):
+            scene.draw_order.shift(insertion)
         ids, parents, slots = np.array(self._transforms, np.int64).reshape(-1, 3).T
         scene.transforms.claim(ids)
         scene.transforms.attach(ids, parents, slots)

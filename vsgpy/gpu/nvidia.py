@@ -1,7 +1,7 @@
 """Noticing an NVIDIA GPU that Vulkan does not list, as in a container that was set up only for CUDA."""
 
 import os
-import subprocess
+import shutil
 from pathlib import Path
 
 _DEVICES = Path("/dev")
@@ -12,7 +12,11 @@ def has_nvidia_gpu() -> bool:
     """Whether this process was given one. Drivers and variables are no proof: CUDA images have them anywhere."""
     if any(_DEVICES.glob("nvidia[0-9]*")):
         return True
-    try:  # WSL and Windows have no such device files
+    if not shutil.which("nvidia-smi"):  # WSL and Windows have no such device files
+        return False
+    import subprocess  # here, since it would add a twentieth to every first picture
+
+    try:
         listed = subprocess.run(
             ["nvidia-smi", "-L"], stdin=subprocess.DEVNULL, capture_output=True, timeout=_ANSWER_SECONDS
         )

@@ -47,8 +47,13 @@ class Columns:
             self.live_count += len(ids)
 
     def allocate(self, number: int) -> Array:
-        holes = self._holes()[:number]
-        ids = np.concatenate([holes, np.arange(self.size, self.size + number - len(holes))])
+        if self.live_count == self.size:
+            ids = np.arange(self.size, self.size + number)
+        elif number == 1:
+            ids = self.live.argmin(0, keepdims=True)  # it stops at the first
+        else:
+            holes = self._holes()[:number]
+            ids = np.concatenate([holes, np.arange(self.size, self.size + number - len(holes))])
         self.claim(ids)
         return ids
 
@@ -64,7 +69,7 @@ class Columns:
                 self._resize(max(2 * self.size, 16))
 
     def _holes(self) -> Array:
-        return np.flatnonzero(~self.live[: self.size if self.live_count < self.size else 0])
+        return (~self.live[: self.size if self.live_count < self.size else 0]).nonzero()[0]
 
     def _resize(self, capacity: int) -> None:
         for name, spec in self._columns.items():
@@ -80,9 +85,18 @@ def run_starts(*keys: Array) -> Array:
     """The indices at which any of these equally long arrays takes a new value."""
     starts = np.zeros(len(keys[0]), bool)
     starts[:1] = True
+    later = starts[1:]
     for key in keys:
-        starts[1:] |= key[1:] != key[:-1]
-    return np.flatnonzero(starts)
+        later |= key[1:] != key[:-1]
+    return starts.nonzero()[0]
+
+
+def run_lengths(starts: Array, total: int) -> Array:
+    """Several times quicker than np.diff on short arrays, which every small edit makes."""
+    lengths = np.empty_like(starts)
+    lengths[:-1], lengths[-1:] = starts[1:], total
+    lengths -= starts
+    return lengths
 
 
 def distinct(ids: Array) -> Array:
@@ -99,6 +113,6 @@ def as_index(ids: Array) -> Array | slice:
 
 def rows_at(column: Array, ids: Array) -> Array:
     """`column[ids]`, which is a view, and must not be written to, if the ids count up in ones."""
-    if len(ids) and ids[-1] - ids[0] == len(ids) - 1 and (ids[1:] > ids[:-1]).all():
+    if len(ids) and ids[-1] - ids[0] == len(ids) - 1 and (len(ids) < 3 or (ids[1:] > ids[:-1]).all()):
         return column[ids[0] : ids[-1] + 1]
     return column.take(ids, axis=0)

@@ -52,7 +52,9 @@ class DatabasePager:
         """Read the marks that culling left, and tell the threads what to load, or to drop, next."""
         pages, allowance = self._pages, self._allowance
         pages.sweep()
-        if not (self._waited and self.pending):  # or slow failures could keep a wait from ever ending
+        if self._retries and not (
+            self._waited and self.pending
+        ):  # or slow failures could keep a wait from ever ending
             self._revive_failed()
         self._waited = False
         if not (pages.size or self.pending or self.failed or self.limited_by_memory):

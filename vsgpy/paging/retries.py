@@ -19,6 +19,9 @@ class Retries:
         self._waiting: list[tuple[float, int, Level]] = []  # a heap, by the monotonic clock
         self._tickets = itertools.count()
 
+    def __bool__(self) -> bool:
+        return bool(self._waiting)
+
     @property
     def next_at(self) -> float:
         return self._waiting[0][0] if self._waiting else math.inf

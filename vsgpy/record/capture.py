@@ -19,23 +19,24 @@ class Capture:
         self.outputs: tuple[str, ...] = ()  # those that the last frame filled
         self.fence: Fence | None = None
         self._device, self._size = device, size
+        self._pictures: dict[str, Array] = {}  # views of the buffers
 
     def reserve(self, output: str) -> HostBuffer:
         if output not in self.buffers:
             size = padded_pixels(self._size) * OUTPUTS[output].pixel.itemsize
             usage = BufferUsage.TRANSFER_DST | BufferUsage.STORAGE
-            self.buffers[output] = HostBuffer(self._device, size, usage, Need.READBACK)
+            buffer = self.buffers[output] = HostBuffer(self._device, size, usage, Need.READBACK)
+            self._pictures[output] = np.ndarray(self._size[::-1], OUTPUTS[output].pixel, buffer.bytes)
         return self.buffers[output]
 
     def read(self, output: str) -> Array:
         """Wait for the frame and return a copy."""
         assert self.fence is not None
         self.fence.wait()
-        buffer = self.buffers[output]
-        buffer.invalidate()
-        picture: Array = np.ndarray(self._size[::-1], OUTPUTS[output].pixel, buffer.bytes).copy()
-        return picture
+        self.buffers[output].invalidate()
+        return self._pictures[output].copy()
 
     def destroy(self) -> None:
+        self._pictures.clear()
         while self.buffers:
             self.buffers.popitem()[1].destroy()

@@ -1,21 +1,31 @@
 """Frustum culling, on columns of boxes."""
 
-import numpy as np
-
 from vsgpy.gpu.types import Array
 from vsgpy.scene import Camera
 
-# Each row makes a plane from the rows of a projection: -w <= x, y <= w and 0 <= z <= w.
-_PLANES = np.array(
-    [[1, 0, 0, 1], [-1, 0, 0, 1], [0, 1, 0, 1], [0, -1, 0, 1], [0, 0, 1, 0], [0, 0, -1, 1]], float
-)
 
+def frustum_planes(camera: Camera, projection: Array) -> list[tuple[float, float, float, float]]:
+    """Six world-space planes, the sides first: a point p is inside where `plane[:3] @ p + plane[3] >= 0` for all.
 
-def frustum_planes(camera: Camera, projection: Array) -> Array:
-    """(6, 4) world-space planes: a point p is inside where `plane[:3] @ p + plane[3] >= 0` for all."""
-    planes: Array = _PLANES @ projection
-    planes[:, :3] = planes[:, :3] @ camera.rotation
-    planes[:, 3] -= planes[:, :3] @ camera.eye
+    It runs for each view in each frame, and on so few numbers plain Python is quicker than numpy.
+    """
+    (right_x, right_y, right_z), (up_x, up_y, up_z), (back_x, back_y, back_z) = camera.rotation.tolist()
+    (eye_x, eye_y, eye_z), (across, down, deep, (_, _, w_z, w)) = camera.eye.tolist(), projection.tolist()
+    planes = []
+    # In clip space, -w <= x, y <= w and 0 <= z <= w.
+    for (a, b, c, d), sign, of_w in (
+        (across, 1, 1),
+        (across, -1, 1),
+        (down, 1, 1),
+        (down, -1, 1),
+        (deep, 1, 0),
+        (deep, -1, 1),
+    ):
+        a, b, c = sign * a, sign * b, sign * c + of_w * w_z
+        x = a * right_x + b * up_x + c * back_x
+        y = a * right_y + b * up_y + c * back_y
+        z = a * right_z + b * up_z + c * back_z
+        planes.append((x, y, z, sign * d + of_w * w - (x * eye_x + y * eye_y + z * eye_z)))
     return planes
 
 
@@ -26,7 +36,7 @@ def in_view(boxes: Array, bounds: Array, camera: Camera, projection: Array) -> A
     """
     (low_x, low_y, low_z), (high_x, high_y, high_z) = bounds.tolist()
     mask = None
-    for x, y, z, offset in frustum_planes(camera, projection).tolist():
+    for x, y, z, offset in frustum_planes(camera, projection):
         if min(x * low_x, x * high_x) + min(y * low_y, y * high_y) + min(z * low_z, z * high_z) < -offset:
             reach = boxes[3 * (x > 0)] * x
             reach += boxes[1 + 3 * (y > 0)] * y

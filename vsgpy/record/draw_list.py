@@ -7,7 +7,7 @@ import numpy as np
 
 from vsgpy.compile.batches import Batch, Batches
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import run_starts
+from vsgpy.memory.columns import run_lengths, run_starts
 from vsgpy.scene import Camera
 
 SETTLED, LOOSE = 0, 1
@@ -62,13 +62,13 @@ class DrawList:
             starts = np.concatenate([starts[starts < unsorted], np.arange(unsorted, len(picks))])
         self._entries = picks.take(starts)  # of each command's first row
         self.commands = batches.commands.take(self._entries, axis=0)  # (n, 5) uint32
-        self.commands[:, 1] = np.diff(starts, append=len(picks))
+        self.commands[:, 1] = run_lengths(starts, len(picks))
         self._picks, self._starts, self._first_rows = picks, starts, rows.take(starts).astype(np.int32)
         self.triangles = int(batches.triangles.take(picks).sum())
 
         batch, section = batch.take(starts), [each.take(starts) for each in section if layer == LOOSE]
         firsts = run_starts(batch, *section)
-        self._firsts, self._drawing = firsts.tolist(), np.diff(firsts, append=len(starts)).tolist()
+        self._firsts, self._drawing = firsts.tolist(), run_lengths(firsts, len(starts)).tolist()
         bound = batches.bound(batch[firsts].tolist())
         self.runs = list(map(Run, bound, [layer] * len(bound), self._firsts, self._drawing))
         self.sections = section[0][firsts] if section else None  # of each run

@@ -25,6 +25,8 @@ class FrameData:
 
     def write(self, views: Sequence[ViewRecorder]) -> None:
         """Tell each view that has work where its data is. A list that views share is there once."""
+        if not views:
+            return
         end, places = 0, dict[DrawList, int]()
         for view in views:
             # By the lights that there are, and not those in view, so that what follows stays where it is.
@@ -43,8 +45,6 @@ class FrameData:
             for view in views:
                 if (draws := view.visible.lists[layer]) is not None and draws not in places:
                     places[draws], end = end, end + draws.commands.nbytes
-        if not views:
-            return
         if self._host is None or self._host.size < end + VIEW_BYTES:
             self._grow(
                 end * 3 // 2 + VIEW_BYTES + 4096
@@ -54,7 +54,7 @@ class FrameData:
             view.command_offsets = places[settled] if settled else 0, places[loose] if loose else 0
             self._copy(view.uniforms_offset, view.uniforms)
             if view.lights.table is not None:
-                self._copy(first_table + 16 * view.first_light, view.lights.table)
+                self._copy(first_table + 16 * view.first_light, _bytes_of(view.lights.table))
         assert self.buffer is not None
         self.light_tables = BufferRange(self.buffer, first_table, table_bytes) if table_bytes else None
         self._write_commands(places)
@@ -80,13 +80,17 @@ class FrameData:
             commands, struck = held.get(offset, (None, 0))
             if commands is draws.commands:
                 for command in draws.struck[struck:]:
-                    self._copy(offset + command * INDIRECT_STRIDE, draws.commands[command])
+                    self._copy(offset + command * INDIRECT_STRIDE, _bytes_of(draws.commands[command]))
             elif len(draws.commands):
-                self._copy(offset, draws.commands)
+                self._copy(offset, _bytes_of(draws.commands))
             if len(draws.commands):
                 self._held[offset] = draws.commands, len(draws.struck)
 
     def _copy(self, offset: int, data: Array) -> None:
         assert self._host is not None
-        self._host.bytes[offset : offset + data.nbytes] = data.reshape(-1).view("u1")
-        self._host.flush(offset, data.nbytes)
+        self._host.bytes[offset : offset + len(data)] = data
+        self._host.flush(offset, len(data))
+
+
+def _bytes_of(array: Array) -> Array:
+    return array.reshape(-1).view("u1")

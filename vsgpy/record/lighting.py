@@ -58,7 +58,7 @@ def lights_of(
     with np.errstate(divide="ignore"):
         ranges = np.maximum(lights["reach"], 0) ** -0.5
     if (ranges < math.inf).any():
-        kept = _reach_something(positions, ranges, frustum_planes(camera, projection), bounds)
+        kept = _reach_something(positions, ranges, np.array(frustum_planes(camera, projection)), bounds)
         lights, world, positions, ranges = lights[kept], world[kept], positions[kept], ranges[kept]
     packed = _in_view_space(lights, world, positions - camera.eye, camera)
     if len(packed) <= VIEW_LIGHTS and np.count_nonzero(ranges < math.inf) <= _FEW:

@@ -107,7 +107,7 @@ def _measure(
 
 def _planes(camera: Camera, size: tuple[int, int]) -> Array:
     """Unit planes about the eye. A near or far that fits the scene must not keep out what is yet to load."""
-    sides = frustum_planes(camera, camera.projection(size, 1, 2))[:4]
+    sides = np.array(frustum_planes(camera, camera.projection(size, 1, 2))[:4])
     sides[:, 3] += sides[:, :3] @ camera.eye
     sides /= np.linalg.norm(sides[:, :3], axis=1, keepdims=True)
     backward = camera.rotation[2]

@@ -271,6 +271,8 @@ def packed_arrays(sets: Sequence[Vertices]) -> list[Array]:
 
 def local_boxes(sets: Sequence[Vertices]) -> Array:
     """`local_box` of many non-empty vertex sets of one layout, as (n, 2, 3), with no numpy call for each."""
+    if len(sets) == 1:
+        return sets[0].local_box()[None]
     boxes = np.empty((len(sets), 2, 3))
     counts = np.array([vertices.count for vertices in sets])
     alone = (counts > _SMALL) | np.array([vertices._box is not None for vertices in sets])

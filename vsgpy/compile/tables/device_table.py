@@ -6,7 +6,7 @@ from vsgpy.compile.resources import DeviceResources
 from vsgpy.gpu.protocol import Buffer
 from vsgpy.gpu.types import REGION, Array, BufferUsage
 from vsgpy.memory.allocation import OwnedBuffer
-from vsgpy.memory.columns import run_starts
+from vsgpy.memory.columns import run_lengths, run_starts
 from vsgpy.transfer import Destinations
 
 
@@ -47,7 +47,7 @@ class DeviceTable:
             transfer.write_range(self.buffer, start + int(ids[0]) * stride, packed)
         else:
             runs = run_starts(ids - np.arange(len(ids)))
-            offsets, sizes = start + ids[runs] * stride, np.diff(runs, append=len(ids)) * stride
+            offsets, sizes = start + ids[runs] * stride, run_lengths(runs, len(ids)) * stride
             transfer.write(
                 Destinations([self.buffer].__getitem__, np.zeros_like(runs), offsets, sizes), [packed]
             )

@@ -15,6 +15,8 @@ from vsgpy.memory.columns import Columns, column
 # Where a subgraph goes, relative to the position of a placement that is there or was until now.
 AS_LAST_CHILD, INSTEAD, AFTER = -0.25, 0.0, 0.25
 
+_SPARE = 256  # positions left free after an insertion, since the next is often at the same place
+
 
 class Insertion(NamedTuple):
     """Positions above `anchors[i]` have risen by `totals[i + 1]`."""
@@ -34,14 +36,34 @@ class GraphOrder(Columns):
 
     position: Array = column(np.int64, fill=-1)
 
-    def insert(self, ids: Array, anchors: Sequence[float], counts: Sequence[int]) -> Insertion:
-        """`ids` are those of whole subgraphs, end to end, each in its own order. Equal anchors keep theirs."""
+    def __init__(self) -> None:
+        super().__init__()
+        self._spare = range(0)
+
+    def insert(self, ids: Array, anchors: Sequence[float], counts: Sequence[int]) -> Insertion | None:
+        """`ids` are those of whole subgraphs, end to end, each in its own order. Equal anchors keep theirs.
+
+        It returns None if no other position had to change.
+        """
+        self.claim(np.sort(ids))
+        if len(anchors) > 1:
+            self._spare = range(0)
+            return self._insert_many(ids, anchors, counts)
+        insertion, above = None, int(anchors[0] // 1) + 1
+        if above != self._spare.stop or len(ids) > len(self._spare):
+            self._spare = range(above, above + len(ids) + _SPARE)
+            insertion = Insertion(np.array(anchors), np.array([0, len(self._spare)]))
+            insertion.shift(self.position[: self.size])
+        self.position[ids] = np.arange(self._spare.start, self._spare.start + len(ids))
+        self._spare = self._spare[len(ids) :]
+        return insertion
+
+    def _insert_many(self, ids: Array, anchors: Sequence[float], counts: Sequence[int]) -> Insertion:
         turns = np.argsort(anchors, kind="stable")
         sorted_anchors, sizes = np.array(anchors)[turns], np.array(counts)
         insertion = Insertion(sorted_anchors, np.concatenate([[0], np.cumsum(sizes[turns])]))
         insertion.shift(self.position[: self.size])
         firsts = np.empty(len(turns), np.int64)
         firsts[turns] = sorted_anchors // 1 + 1 + insertion.totals[:-1]
-        self.claim(np.sort(ids))
         self.position[ids] = np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes) + np.arange(len(ids))
         return insertion

@@ -162,7 +162,7 @@ class Rows(Columns):
             pose = self._materials.pose[self.material[index]]
             local = np.where((pose < 0)[:, None, None], local, poses.box[pose])
             origins = origins + (pose >= 0)[:, None] * poses.offset[pose]
-        if origins.any():
+        if np.count_nonzero(origins):
             world = world.copy()
             world[..., 3] += np.einsum("nij,nj->ni", world[..., :3], origins)
         columns = np.ascontiguousarray(world.transpose(1, 2, 0))
@@ -176,7 +176,7 @@ class Rows(Columns):
         shown = np.isfinite(boxes).all(axis=0)
         if not shown.all():
             boxes[:, ~shown] = np.nan
-        if (self.shown[index] != shown).any():
+        if np.count_nonzero(self.shown[index] != shown):
             self.shown[index], self._shown_mask = shown, None
         self.boxes.write(index, boxes)
         return world, columns
@@ -189,14 +189,14 @@ class Rows(Columns):
         if materials.poses.size:
             pose = materials.pose[self.material[index]]
             mirrored ^= (pose >= 0) & materials.poses.mirrored[pose]
-        if (flipped := self.mirrored[index] != mirrored).any():
+        if np.count_nonzero(flipped := self.mirrored[index] != mirrored):
             turned(ids[flipped])
             self.mirrored[index] = mirrored
         packed = pack_rows(
             world, columns[:, 3], normal_scale, materials.factors.take(self.material[index], axis=0)
         )
         hidden = np.isnan(columns[0, 3])
-        if hidden.any():  # such a row is uploaded when it is next shown
+        if np.count_nonzero(hidden):  # such a row is uploaded when it is next shown
             ids, packed = ids[~hidden], packed[~hidden]
         if len(ids):
             self.on_device.write(0, ids, packed)

@@ -40,7 +40,7 @@ class Transforms(Columns):
         """Mark those whose matrices have been written since the last call."""
         if STORE.clock != self._seen_clock:
             moved, clock = STORE.written_since(self._seen_clock, self.slot[: self.size])
-            if moved.any():
+            if np.count_nonzero(moved):
                 self.stale[: self.size] |= moved
                 self._any_stale = True
             self._seen_clock = clock

@@ -12,7 +12,7 @@ from vsgpy.gpu.types import (
     MemoryFlags,
     MemoryType,
 )
-from vsgpy.gpu.vulkan.api import NULL, ffi, lib, listing, query, struct, text, vk
+from vsgpy.gpu.vulkan.api import NULL, ffi, lib, listing, query, struct, text
 from vsgpy.gpu.vulkan.instance import API_VERSION, Instance
 
 REQUIRED_FEATURES = ("multiDrawIndirect", "drawIndirectFirstInstance", "fragmentStoresAndAtomics")
@@ -42,14 +42,14 @@ class Adapter:
         families = listing(lib.vkGetPhysicalDeviceQueueFamilyProperties, "VkQueueFamilyProperties", handle)
         self.timestamp_bits: list[int] = [family.timestampValidBits for family in families]
         abilities = [family.queueFlags for family in families]
-        graphics = [index for index, flags in enumerate(abilities) if flags & vk.VK_QUEUE_GRAPHICS_BIT]
+        graphics = [index for index, flags in enumerate(abilities) if flags & lib.VK_QUEUE_GRAPHICS_BIT]
         if surface is not None:
             supports = instance.function("vkGetPhysicalDeviceSurfaceSupportKHR")
             graphics = [index for index in graphics if query(supports, "VkBool32", handle, index, surface)]
         self.graphics_family = graphics[0] if graphics else -1
-        ignored = vk.VK_QUEUE_SPARSE_BINDING_BIT | lib.VK_QUEUE_PROTECTED_BIT
+        ignored = lib.VK_QUEUE_SPARSE_BINDING_BIT | lib.VK_QUEUE_PROTECTED_BIT
         only_transfer = (
-            i for i, flags in enumerate(abilities) if flags & ~ignored == vk.VK_QUEUE_TRANSFER_BIT
+            i for i, flags in enumerate(abilities) if flags & ~ignored == lib.VK_QUEUE_TRANSFER_BIT
         )
         self.transfer_family = next(only_transfer, None)
 
@@ -101,7 +101,7 @@ class Adapter:
         )
 
     def _suits_depth(self, format: Format) -> bool:
-        needed = vk.VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT | vk.VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT
+        needed = lib.VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT | lib.VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT
         abilities = query(lib.vkGetPhysicalDeviceFormatProperties, "VkFormatProperties", self.handle, format)
         return bool(abilities.optimalTilingFeatures & needed == needed)
 

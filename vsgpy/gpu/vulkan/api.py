@@ -8,20 +8,19 @@ from typing import Any
 
 from vsgpy.errors import DeviceError, OutOfMemoryError
 from vsgpy.gpu.choice import no_driver_error
-from vsgpy.gpu.vulkan.loader import import_vulkan
+from vsgpy.gpu.vulkan.loader import declarations, open_loader
 
-vk: Any = import_vulkan()
-ffi: Any = vk.ffi
-lib: Any = vk.lib
+ffi: Any = declarations()
+lib: Any = open_loader(ffi)
 NULL = ffi.NULL
-WHOLE_SIZE = 2**64 - 1
+WHOLE_SIZE, QUEUE_FAMILY_IGNORED, LOD_CLAMP_NONE = 2**64 - 1, 2**32 - 1, 1000.0
 
 # C pointers do not keep their targets alive, so each struct's are held here for as long as it lives.
 _owned: "weakref.WeakKeyDictionary[Any, list[Any]]" = weakref.WeakKeyDictionary()
 _OUT_OF_MEMORY = (
-    vk.VK_ERROR_OUT_OF_HOST_MEMORY,
-    vk.VK_ERROR_OUT_OF_DEVICE_MEMORY,
-    vk.VK_ERROR_TOO_MANY_OBJECTS,
+    lib.VK_ERROR_OUT_OF_HOST_MEMORY,
+    lib.VK_ERROR_OUT_OF_DEVICE_MEMORY,
+    lib.VK_ERROR_TOO_MANY_OBJECTS,
 )
 
 
@@ -58,10 +57,14 @@ def _describe(name: str) -> tuple[Any, dict[str, int], dict[str, str]]:
     defaults = {}
     if "sType" in fields:
         words = re.sub(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[0-9])(?=[A-Z])", "_", name.removeprefix("Vk")).upper()
-        defaults["sType"] = getattr(vk, f"VK_STRUCTURE_TYPE_{words}")
+        defaults["sType"] = getattr(lib, f"VK_STRUCTURE_TYPE_{words}")
     pointers = {key: field.type.item.cname for key, field in fields.items() if field.type.kind == "pointer"}
     # Handles are pointers as well, but they own nothing.
-    return ffi.typeof(f"{name}*"), defaults, {k: v for k, v in pointers.items() if re.match("p+[A-Z]", k)}
+    return (
+        ffi.typeof(f"{name}*"),
+        defaults,
+        {k: v for k, v in pointers.items() if k[0] == "p" and k.lstrip("p")[:1].isupper()},
+    )
 
 
 def check(result: int, doing: str) -> int:
@@ -71,9 +74,9 @@ def check(result: int, doing: str) -> int:
     code = ffi.string(ffi.cast("VkResult", result))
     if result in _OUT_OF_MEMORY:
         raise OutOfMemoryError(f"out of memory while {doing} ({code})")
-    if result == vk.VK_ERROR_DEVICE_LOST:
+    if result == lib.VK_ERROR_DEVICE_LOST:
         raise DeviceError(f"the device was lost while {doing}; close this renderer and make a new one")
-    if result == vk.VK_ERROR_INCOMPATIBLE_DRIVER:
+    if result == lib.VK_ERROR_INCOMPATIBLE_DRIVER:
         raise no_driver_error()
     raise DeviceError(f"Vulkan failed while {doing} ({code})")
 

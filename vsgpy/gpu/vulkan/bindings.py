@@ -17,28 +17,28 @@ from vsgpy.gpu.descriptors import (
     sampled_layout,
 )
 from vsgpy.gpu.types import PUSH_CONSTANT_BYTES, Layout, SamplerSpec
-from vsgpy.gpu.vulkan.api import NULL, check, ffi, lib, struct, vk
+from vsgpy.gpu.vulkan.api import LOD_CLAMP_NONE, NULL, check, ffi, lib, struct
 from vsgpy.gpu.vulkan.owner import Owned, Owner
 from vsgpy.gpu.vulkan.resources import VulkanImage
 
 _STAGES = {
-    False: vk.VK_SHADER_STAGE_VERTEX_BIT | vk.VK_SHADER_STAGE_FRAGMENT_BIT,
-    True: vk.VK_SHADER_STAGE_COMPUTE_BIT,
+    False: lib.VK_SHADER_STAGE_VERTEX_BIT | lib.VK_SHADER_STAGE_FRAGMENT_BIT,
+    True: lib.VK_SHADER_STAGE_COMPUTE_BIT,
 }
 _TYPES = {
-    Binding.UNIFORMS: vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
-    Binding.READ_ONLY_STORAGE: vk.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-    Binding.STORAGE: vk.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-    Binding.TEXTURE: vk.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
-    Binding.STORAGE_IMAGE: vk.VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+    Binding.UNIFORMS: lib.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
+    Binding.READ_ONLY_STORAGE: lib.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+    Binding.STORAGE: lib.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+    Binding.TEXTURE: lib.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+    Binding.STORAGE_IMAGE: lib.VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
 }
 _WRAPS = {
-    "repeat": vk.VK_SAMPLER_ADDRESS_MODE_REPEAT,
-    "mirror": vk.VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
-    "clamp": vk.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
+    "repeat": lib.VK_SAMPLER_ADDRESS_MODE_REPEAT,
+    "mirror": lib.VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
+    "clamp": lib.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
 }
-_FILTERS = {"linear": vk.VK_FILTER_LINEAR, "nearest": vk.VK_FILTER_NEAREST}
-_MIPMAP_MODES = {True: vk.VK_SAMPLER_MIPMAP_MODE_LINEAR, False: vk.VK_SAMPLER_MIPMAP_MODE_NEAREST}
+_FILTERS = {"linear": lib.VK_FILTER_LINEAR, "nearest": lib.VK_FILTER_NEAREST}
+_MIPMAP_MODES = {True: lib.VK_SAMPLER_MIPMAP_MODE_LINEAR, False: lib.VK_SAMPLER_MIPMAP_MODE_NEAREST}
 
 
 class VulkanLayout(NamedTuple):
@@ -64,7 +64,7 @@ class _Sets:
             self._add_pool()
         handle, writes, first = self._spare.pop(), [], 0
         for kind, count in self._runs:
-            field = "pBufferInfo" if kind >= vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER else "pImageInfo"
+            field = "pBufferInfo" if kind >= lib.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER else "pImageInfo"
             where = {"dstSet": handle, "dstBinding": first, field: infos[first : first + count]}
             writes.append(struct("VkWriteDescriptorSet", descriptorCount=count, descriptorType=kind, **where))
             first += count
@@ -111,7 +111,7 @@ class Bindings:
                     pushConstantRangeCount=1,
                     pPushConstantRanges=[(_STAGES[compute], 0, PUSH_CONSTANT_BYTES)],
                 ).handle
-                point = vk.VK_PIPELINE_BIND_POINT_COMPUTE if compute else vk.VK_PIPELINE_BIND_POINT_GRAPHICS
+                point = lib.VK_PIPELINE_BIND_POINT_COMPUTE if compute else lib.VK_PIPELINE_BIND_POINT_GRAPHICS
                 made = self._layouts[layout, compute] = VulkanLayout(handle, point, _STAGES[compute])
             return made
 
@@ -146,7 +146,7 @@ class Bindings:
                 anisotropyEnable=spec.anisotropic and self._anisotropy > 1,
                 maxAnisotropy=self._anisotropy,
                 compareEnable=spec.compares,
-                compareOp=vk.VK_COMPARE_OP_GREATER_OR_EQUAL,
-                maxLod=vk.VK_LOD_CLAMP_NONE,
+                compareOp=lib.VK_COMPARE_OP_GREATER_OR_EQUAL,
+                maxLod=LOD_CLAMP_NONE,
             ).handle
         return self._samplers[spec]

@@ -6,48 +6,48 @@ from typing import Any, cast
 from vsgpy.gpu.descriptors import PipelineLayout
 from vsgpy.gpu.protocol import Buffer, Image, Queue, Resource
 from vsgpy.gpu.types import INDIRECT_STRIDE, Array, Layout, Rect
-from vsgpy.gpu.vulkan.api import NULL, array, check, create, ffi, lib, query, struct, vk
+from vsgpy.gpu.vulkan.api import NULL, QUEUE_FAMILY_IGNORED, array, check, create, ffi, lib, query, struct
 from vsgpy.gpu.vulkan.bindings import Bindings, VulkanLayout
 from vsgpy.gpu.vulkan.owner import Owned, Owner
 from vsgpy.gpu.vulkan.pipeline import VulkanPipeline
 from vsgpy.gpu.vulkan.render_pass import VulkanFramebuffer
 from vsgpy.gpu.vulkan.resources import VulkanImage
 
-_ALL = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
-_TRANSFER = vk.VK_PIPELINE_STAGE_TRANSFER_BIT
-_COPY_WRITE = vk.VK_ACCESS_TRANSFER_WRITE_BIT
-_COPY_ACCESS = vk.VK_ACCESS_TRANSFER_READ_BIT | _COPY_WRITE
+_ALL = lib.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
+_TRANSFER = lib.VK_PIPELINE_STAGE_TRANSFER_BIT
+_COPY_WRITE = lib.VK_ACCESS_TRANSFER_WRITE_BIT
+_COPY_ACCESS = lib.VK_ACCESS_TRANSFER_READ_BIT | _COPY_WRITE
 _SHADERS = (
-    vk.VK_PIPELINE_STAGE_VERTEX_SHADER_BIT
-    | vk.VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT
-    | vk.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT
+    lib.VK_PIPELINE_STAGE_VERTEX_SHADER_BIT
+    | lib.VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT
+    | lib.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT
 )
-_SHADER_READ = vk.VK_ACCESS_SHADER_READ_BIT
-_SHADER_ACCESS = _SHADER_READ | vk.VK_ACCESS_SHADER_WRITE_BIT
-_USE_STAGES = vk.VK_PIPELINE_STAGE_VERTEX_INPUT_BIT | _SHADERS | _TRANSFER
+_SHADER_READ = lib.VK_ACCESS_SHADER_READ_BIT
+_SHADER_ACCESS = _SHADER_READ | lib.VK_ACCESS_SHADER_WRITE_BIT
+_USE_STAGES = lib.VK_PIPELINE_STAGE_VERTEX_INPUT_BIT | _SHADERS | _TRANSFER
 _USE_ACCESS = (
-    vk.VK_ACCESS_VERTEX_ATTRIBUTE_READ_BIT | vk.VK_ACCESS_INDEX_READ_BIT | _SHADER_ACCESS | _COPY_ACCESS
+    lib.VK_ACCESS_VERTEX_ATTRIBUTE_READ_BIT | lib.VK_ACCESS_INDEX_READ_BIT | _SHADER_ACCESS | _COPY_ACCESS
 )
-_TESTS = vk.VK_PIPELINE_STAGE_EARLY_FRAGMENT_TESTS_BIT | vk.VK_PIPELINE_STAGE_LATE_FRAGMENT_TESTS_BIT
+_TESTS = lib.VK_PIPELINE_STAGE_EARLY_FRAGMENT_TESTS_BIT | lib.VK_PIPELINE_STAGE_LATE_FRAGMENT_TESTS_BIT
 _DEPTH_ACCESS = (
-    vk.VK_ACCESS_DEPTH_STENCIL_ATTACHMENT_READ_BIT | vk.VK_ACCESS_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT
+    lib.VK_ACCESS_DEPTH_STENCIL_ATTACHMENT_READ_BIT | lib.VK_ACCESS_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT
 )
-_HOST, _HOST_READ = vk.VK_PIPELINE_STAGE_HOST_BIT, vk.VK_ACCESS_HOST_READ_BIT
-_ANY_WRITE = vk.VK_ACCESS_MEMORY_WRITE_BIT
-_COLOR = vk.VK_IMAGE_ASPECT_COLOR_BIT
+_HOST, _HOST_READ = lib.VK_PIPELINE_STAGE_HOST_BIT, lib.VK_ACCESS_HOST_READ_BIT
+_ANY_WRITE = lib.VK_ACCESS_MEMORY_WRITE_BIT
+_COLOR = lib.VK_IMAGE_ASPECT_COLOR_BIT
 
 # The stages and accesses that use an image in each layout.
 _USES = {
     Layout.UNDEFINED: (_ALL, _ANY_WRITE),  # frames in flight share attachments, so the last may be drawing
     Layout.STORAGE: (_SHADERS, _SHADER_ACCESS),
     Layout.COLOR_ATTACHMENT: (
-        vk.VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT,
-        vk.VK_ACCESS_COLOR_ATTACHMENT_READ_BIT | vk.VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT,
+        lib.VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT,
+        lib.VK_ACCESS_COLOR_ATTACHMENT_READ_BIT | lib.VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT,
     ),
     Layout.DEPTH_ATTACHMENT: (_TESTS, _DEPTH_ACCESS),
     Layout.DEPTH_READ: (_TESTS | _SHADERS, _DEPTH_ACCESS | _SHADER_READ),  # storing it counts as a write
     Layout.SHADER_READ: (_SHADERS, _SHADER_READ),
-    Layout.TRANSFER_SRC: (_TRANSFER, vk.VK_ACCESS_TRANSFER_READ_BIT),
+    Layout.TRANSFER_SRC: (_TRANSFER, lib.VK_ACCESS_TRANSFER_READ_BIT),
     Layout.TRANSFER_DST: (_TRANSFER, _COPY_WRITE),
     Layout.PRESENT: (_ALL, 0),
 }
@@ -58,13 +58,13 @@ _AFTER_TRANSFER = struct("VkMemoryBarrier", srcAccessMask=_COPY_WRITE, dstAccess
 _EVERYTHING = struct(
     "VkMemoryBarrier",
     srcAccessMask=_ANY_WRITE,
-    dstAccessMask=vk.VK_ACCESS_MEMORY_READ_BIT | _ANY_WRITE | _HOST_READ,
+    dstAccessMask=lib.VK_ACCESS_MEMORY_READ_BIT | _ANY_WRITE | _HOST_READ,
 )
 
 
 class VulkanCommandPool(Owned):
     def __init__(self, owner: Owner, family: int, bindings: Bindings) -> None:
-        flags = vk.VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT
+        flags = lib.VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT
         info = struct("VkCommandPoolCreateInfo", flags=flags, queueFamilyIndex=family)
         handle = create(lib.vkCreateCommandPool, owner.handle, info, "VkCommandPool")
         super().__init__(owner, handle, lib.vkDestroyCommandPool)
@@ -101,16 +101,18 @@ class VulkanCommandBuffer:
         if self._timed:
             if self._timestamps is None:
                 queries = self._pool.owner.make(
-                    "QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=2
+                    "QueryPool", queryType=lib.VK_QUERY_TYPE_TIMESTAMP, queryCount=2
                 )
                 self._pool.query_pools.append(queries)
                 self._timestamps = queries.handle
             lib.vkCmdResetQueryPool(self.handle, self._timestamps, 0, 2)
-            lib.vkCmdWriteTimestamp(self.handle, vk.VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, self._timestamps, 0)
+            lib.vkCmdWriteTimestamp(self.handle, lib.VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, self._timestamps, 0)
 
     def end(self) -> None:
         if self._timed:
-            lib.vkCmdWriteTimestamp(self.handle, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, self._timestamps, 1)
+            lib.vkCmdWriteTimestamp(
+                self.handle, lib.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, self._timestamps, 1
+            )
         check(lib.vkEndCommandBuffer(self.handle), "recording commands")
         self._recording = False
 
@@ -119,9 +121,9 @@ class VulkanCommandBuffer:
             return None
         owner, ticks = self._pool.owner, ffi.new("uint64_t[2]")
         result = lib.vkGetQueryPoolResults(
-            owner.handle, self._timestamps, 0, 2, 16, ticks, 8, vk.VK_QUERY_RESULT_64_BIT
+            owner.handle, self._timestamps, 0, 2, 16, ticks, 8, lib.VK_QUERY_RESULT_64_BIT
         )
-        if check(result, "reading timestamps") == vk.VK_NOT_READY:
+        if check(result, "reading timestamps") == lib.VK_NOT_READY:
             return None
         return float((ticks[1] - ticks[0]) % 2**self._timestamp_bits * owner.adapter.seconds_per_tick)
 
@@ -137,10 +139,10 @@ class VulkanCommandBuffer:
 
     def transfer_ownership(self, buffer: Buffer, regions: Array, source: Queue, destination: Queue) -> None:
         if self._pool.family == source.family:
-            stages, access = (_TRANSFER, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT), (_COPY_WRITE, 0)
+            stages, access = (_TRANSFER, lib.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT), (_COPY_WRITE, 0)
         else:
             stages, access = (_ALL, _USE_STAGES), (0, _USE_ACCESS)
-        common = vk.VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, NULL, *access, source.family, destination.family
+        common = lib.VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, NULL, *access, source.family, destination.family
         barriers = [(*common, buffer.handle, offset, size) for _, offset, size in regions.tolist()]
         lib.vkCmdPipelineBarrier(
             self.handle, *stages, 0, 0, NULL, len(barriers), array("VkBufferMemoryBarrier", barriers), 0, NULL
@@ -190,7 +192,7 @@ class VulkanCommandBuffer:
                 dstOffsets=[(0, 0, 0), _extent(image, level + 1)],
             )
             ends = image.handle, Layout.TRANSFER_SRC, image.handle, Layout.TRANSFER_DST
-            lib.vkCmdBlitImage(self.handle, *ends, 1, blit, vk.VK_FILTER_LINEAR)
+            lib.vkCmdBlitImage(self.handle, *ends, 1, blit, lib.VK_FILTER_LINEAR)
         if last:
             self._transition(image, Layout.TRANSFER_SRC, Layout.SHADER_READ, 0, last)
         self._transition(image, Layout.TRANSFER_DST, Layout.SHADER_READ, last, 1)
@@ -203,7 +205,7 @@ class VulkanCommandBuffer:
         if target.takes_clear_color:
             clear_values[0].color.float32 = clear_color
         target.begin_info.pClearValues = clear_values
-        lib.vkCmdBeginRenderPass(self.handle, target.begin_info, vk.VK_SUBPASS_CONTENTS_INLINE)
+        lib.vkCmdBeginRenderPass(self.handle, target.begin_info, lib.VK_SUBPASS_CONTENTS_INLINE)
 
     def end_pass(self) -> None:
         lib.vkCmdEndRenderPass(self.handle)
@@ -214,7 +216,7 @@ class VulkanCommandBuffer:
         lib.vkCmdSetScissor(self.handle, 0, 1, ffi.new("VkRect2D*", (scissor[:2], scissor[2:])))
 
     def clear(self, area: Rect, color: Sequence[float] | None = None) -> None:
-        attachment = struct("VkClearAttachment", aspectMask=vk.VK_IMAGE_ASPECT_DEPTH_BIT)
+        attachment = struct("VkClearAttachment", aspectMask=lib.VK_IMAGE_ASPECT_DEPTH_BIT)
         if color is not None:
             attachment.aspectMask, attachment.clearValue.color.float32 = _COLOR, color
         rectangle = struct("VkClearRect", rect=(area[:2], area[2:]), layerCount=1)
@@ -240,7 +242,7 @@ class VulkanCommandBuffer:
         lib.vkCmdBindVertexBuffers(self.handle, first, len(handles), handles, offsets)
 
     def bind_index_buffer(self, buffer: Buffer) -> None:
-        lib.vkCmdBindIndexBuffer(self.handle, buffer.handle, 0, vk.VK_INDEX_TYPE_UINT32)
+        lib.vkCmdBindIndexBuffer(self.handle, buffer.handle, 0, lib.VK_INDEX_TYPE_UINT32)
 
     def draw(self, vertices: int, instances: int = 1) -> None:
         lib.vkCmdDraw(self.handle, vertices, instances, 0, 0)
@@ -254,7 +256,7 @@ class VulkanCommandBuffer:
 
     def _transition(self, image: Image, old: Layout, new: Layout, first_level: int, levels: int) -> None:
         (old_stages, old_access), (new_stages, new_access) = _USES[old], _USES[new]
-        header, ignored = (vk.VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, NULL), vk.VK_QUEUE_FAMILY_IGNORED
+        header, ignored = (lib.VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, NULL), QUEUE_FAMILY_IGNORED
         change = old_access, new_access, old, new
         subresources = cast(VulkanImage, image).aspect, first_level, levels, 0, image.spec.layers
         barrier = ffi.new(

@@ -7,9 +7,9 @@ from typing import Any
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.protocol import Surface
 from vsgpy.gpu.remedies import NO_VALIDATION
-from vsgpy.gpu.vulkan.api import NULL, check, create, ffi, lib, listing, struct, text, vk
+from vsgpy.gpu.vulkan.api import NULL, check, create, ffi, lib, listing, struct, text
 
-API_VERSION = vk.VK_MAKE_VERSION(1, 2, 0)
+API_VERSION = 1 << 22 | 2 << 12  # 1.2
 VALIDATION_LAYER = "VK_LAYER_KHRONOS_validation"
 _PORTABILITY = "VK_KHR_portability_enumeration"  # without it the loader hides MoltenVK
 
@@ -24,7 +24,7 @@ class Instance:
         offered = listing(lib.vkEnumerateInstanceExtensionProperties, "VkExtensionProperties", NULL)
         if any(text(extension.extensionName) == _PORTABILITY for extension in offered):
             self.extensions.append(_PORTABILITY)
-            options["flags"] = vk.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR
+            options["flags"] = lib.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR
         if validation:
             if not has_validation_layer():
                 raise DeviceError(NO_VALIDATION)
@@ -32,7 +32,7 @@ class Instance:
             features = struct(
                 "VkValidationFeaturesEXT",
                 enabledValidationFeatureCount=1,
-                pEnabledValidationFeatures=[vk.VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT],
+                pEnabledValidationFeatures=[lib.VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT],
             )
             options |= {"enabledLayerCount": 1, "ppEnabledLayerNames": [VALIDATION_LAYER], "pNext": features}
         info = struct(
@@ -67,10 +67,10 @@ class Instance:
         self._callback = ffi.callback("PFN_vkDebugUtilsMessengerCallbackEXT", _report)
         info = struct(
             "VkDebugUtilsMessengerCreateInfoEXT",
-            messageSeverity=vk.VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT
-            | vk.VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
-            messageType=vk.VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT
-            | vk.VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
+            messageSeverity=lib.VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT
+            | lib.VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+            messageType=lib.VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT
+            | lib.VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
             pfnUserCallback=self._callback,
         )
         function = self.function("vkCreateDebugUtilsMessengerEXT")

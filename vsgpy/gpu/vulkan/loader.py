@@ -1,41 +1,52 @@
-"""Importing the `vulkan` package, wherever the Vulkan loader is.
+"""Opening the Vulkan loader, wherever it is, with the `vulkan` package's cffi declarations.
 
-The package opens the loader by its bare name. macOS looks for such a name in few places, and Homebrew's
-and the SDK's folders are not among them.
+The rest of that package is left unimported. It would add a sixth to the time to a first picture, and it opens the
+loader only by its bare name, which macOS looks for in neither Homebrew's folder nor the SDK's.
 """
 
 import os
 import re
 import sys
 from contextlib import suppress
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import Any
 
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.remedies import NO_LOADER
 
+_DECLARATIONS = "vulkan._vulkancache"
+_BARE_NAMES = ("libvulkan.so.1", "vulkan-1.dll", "libvulkan.dylib")
 _FILE_NAMES = ("libvulkan.1.dylib", "libvulkan.dylib", "libvulkan.so.1")
 _PREFIXES = ("/opt/homebrew", "/usr/local", "/opt/local")  # Homebrew; Homebrew on Intel, or the SDK; MacPorts
 
 
-def import_vulkan() -> Any:
-    with suppress(OSError):
-        return _import()
-    # The failed import has left behind the module from which the package takes its cffi object.
-    if declarations := sys.modules.get("vulkan._vulkancache"):
-        for prefix in _prefixes():
-            for name in _FILE_NAMES:
-                with suppress(OSError):  # not there, or built for another processor
-                    vulkan = _import_with(declarations, prefix / "lib" / name)
-                    _offer_drivers_of(prefix)
-                    return vulkan
+def declarations() -> Any:
+    """The cffi object. A program that imports `vulkan` gets the same one, so its calls take our handles."""
+    if _DECLARATIONS not in sys.modules:
+        package = find_spec("vulkan")
+        spec = package and PathFinder.find_spec(_DECLARATIONS, package.submodule_search_locations)
+        if spec is None or spec.loader is None:
+            raise ModuleNotFoundError(f"No module named {_DECLARATIONS!r}", name=_DECLARATIONS)
+        module = module_from_spec(spec)
+        spec.loader.exec_module(module)
+        sys.modules.setdefault(_DECLARATIONS, module)
+    return sys.modules[_DECLARATIONS].ffi
+
+
+def open_loader(ffi: Any) -> Any:
+    """Its functions, and Vulkan's enumerants."""
+    for name in _BARE_NAMES:
+        with suppress(OSError):
+            return ffi.dlopen(name)
+    for prefix in _prefixes():
+        for name in _FILE_NAMES:
+            with suppress(OSError):  # not there, or built for another processor
+                library = ffi.dlopen(str(prefix / "lib" / name))
+                _offer_drivers_of(prefix)
+                return library
     raise DeviceError(NO_LOADER)
-
-
-def _import() -> Any:
-    import vulkan
-
-    return vulkan
 
 
 def _prefixes() -> list[Path]:
@@ -48,30 +59,6 @@ def _prefixes() -> list[Path]:
 
 def _sdk_version(prefix: Path) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", prefix.parent.name)]
-
-
-class _WithLibrary:
-    """A cffi object that answers any name with a library that is already open."""
-
-    def __init__(self, ffi: Any, library: Any) -> None:
-        self._ffi, self._library = ffi, library
-
-    def dlopen(self, name: str) -> Any:
-        return self._library
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._ffi, name)
-
-
-def _import_with(declarations: Any, path: Path) -> Any:
-    ffi = declarations.ffi
-    declarations.ffi = _WithLibrary(ffi, ffi.dlopen(str(path)))
-    try:
-        vulkan = _import()
-    finally:
-        declarations.ffi = ffi
-    vulkan.ffi = vulkan._vulkan.ffi = ffi
-    return vulkan
 
 
 def _offer_drivers_of(prefix: Path) -> None:

@@ -5,26 +5,26 @@ from typing import Any
 
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.descriptors import Blend, ComputeSpec, PipelineSpec
-from vsgpy.gpu.vulkan.api import NULL, ffi, lib, query, struct, vk
+from vsgpy.gpu.vulkan.api import NULL, ffi, lib, query, struct
 from vsgpy.gpu.vulkan.bindings import VulkanLayout
 from vsgpy.gpu.vulkan.owner import Owned, Owner
 
 _TOPOLOGIES = {
-    "points": vk.VK_PRIMITIVE_TOPOLOGY_POINT_LIST,
-    "lines": vk.VK_PRIMITIVE_TOPOLOGY_LINE_LIST,
-    "triangles": vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST,
+    "points": lib.VK_PRIMITIVE_TOPOLOGY_POINT_LIST,
+    "lines": lib.VK_PRIMITIVE_TOPOLOGY_LINE_LIST,
+    "triangles": lib.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST,
 }
 _CULL_MODES = {
-    "none": vk.VK_CULL_MODE_NONE,
-    "back": vk.VK_CULL_MODE_BACK_BIT,
-    "front": vk.VK_CULL_MODE_FRONT_BIT,
+    "none": lib.VK_CULL_MODE_NONE,
+    "back": lib.VK_CULL_MODE_BACK_BIT,
+    "front": lib.VK_CULL_MODE_FRONT_BIT,
 }
-_ZERO, _ONE = vk.VK_BLEND_FACTOR_ZERO, vk.VK_BLEND_FACTOR_ONE
+_ZERO, _ONE = lib.VK_BLEND_FACTOR_ZERO, lib.VK_BLEND_FACTOR_ONE
 # The factors of the source and the destination: for colour, then for alpha.
 _BLEND_FACTORS = {
     Blend.NONE: (_ONE, _ZERO) * 2,
-    Blend.OVER: (_ONE, vk.VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA) * 2,
-    Blend.PREMULTIPLY: (_ZERO, vk.VK_BLEND_FACTOR_DST_ALPHA, _ZERO, _ONE),
+    Blend.OVER: (_ONE, lib.VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA) * 2,
+    Blend.PREMULTIPLY: (_ZERO, lib.VK_BLEND_FACTOR_DST_ALPHA, _ZERO, _ONE),
 }
 
 
@@ -36,7 +36,7 @@ class VulkanPipeline(Owned):
 
 def create_compute_pipeline(owner: Owner, spec: ComputeSpec, layout: VulkanLayout, cache: Any) -> Owned:
     with ExitStack() as modules:
-        stage = _stage(owner, modules, vk.VK_SHADER_STAGE_COMPUTE_BIT, spec.shader, spec.constants)
+        stage = _stage(owner, modules, lib.VK_SHADER_STAGE_COMPUTE_BIT, spec.shader, spec.constants)
         info = struct("VkComputePipelineCreateInfo", stage=stage[0], layout=layout.handle)
         handle = query(lib.vkCreateComputePipelines, "VkPipeline", owner.handle, cache, 1, info, NULL)
     return VulkanPipeline(owner, handle, layout)
@@ -49,11 +49,11 @@ def create_graphics_pipeline(
         raise DeviceError(f'{owner.adapter.info.name} cannot draw wireframes; use topology="lines"')
     with ExitStack() as modules:
         stages = [
-            _stage(owner, modules, vk.VK_SHADER_STAGE_VERTEX_BIT, spec.vertex_shader, spec.constants),
-            _stage(owner, modules, vk.VK_SHADER_STAGE_FRAGMENT_BIT, spec.fragment_shader, spec.constants),
+            _stage(owner, modules, lib.VK_SHADER_STAGE_VERTEX_BIT, spec.vertex_shader, spec.constants),
+            _stage(owner, modules, lib.VK_SHADER_STAGE_FRAGMENT_BIT, spec.fragment_shader, spec.constants),
         ]
         outputs = len(spec.render_pass.colors)
-        dynamic = [vk.VK_DYNAMIC_STATE_VIEWPORT, vk.VK_DYNAMIC_STATE_SCISSOR]
+        dynamic = [lib.VK_DYNAMIC_STATE_VIEWPORT, lib.VK_DYNAMIC_STATE_SCISSOR]
         info = struct(
             "VkGraphicsPipelineCreateInfo",
             stageCount=len(stages),
@@ -63,11 +63,11 @@ def create_graphics_pipeline(
             pViewportState=_state("Viewport", viewportCount=1, scissorCount=1),
             pRasterizationState=_state(
                 "Rasterization",
-                polygonMode=vk.VK_POLYGON_MODE_LINE if spec.wireframe else vk.VK_POLYGON_MODE_FILL,
+                polygonMode=lib.VK_POLYGON_MODE_LINE if spec.wireframe else lib.VK_POLYGON_MODE_FILL,
                 cullMode=_CULL_MODES[spec.cull],
-                frontFace=vk.VK_FRONT_FACE_CLOCKWISE
+                frontFace=lib.VK_FRONT_FACE_CLOCKWISE
                 if spec.clockwise
-                else vk.VK_FRONT_FACE_COUNTER_CLOCKWISE,
+                else lib.VK_FRONT_FACE_COUNTER_CLOCKWISE,
                 depthBiasEnable=any(spec.depth_bias),
                 depthBiasConstantFactor=spec.depth_bias[0],
                 depthBiasSlopeFactor=spec.depth_bias[1],
@@ -78,7 +78,7 @@ def create_graphics_pipeline(
                 "DepthStencil",
                 depthTestEnable=spec.depth_test,
                 depthWriteEnable=spec.depth_write,
-                depthCompareOp=vk.VK_COMPARE_OP_GREATER_OR_EQUAL,
+                depthCompareOp=lib.VK_COMPARE_OP_GREATER_OR_EQUAL,
             ),
             pColorBlendState=_state(
                 "ColorBlend", attachmentCount=outputs, pAttachments=[_blending(spec.blend)] * outputs
@@ -115,7 +115,7 @@ def _stage(owner: Owner, modules: ExitStack, stage: int, code: bytes, constants:
 
 
 def _vertex_input(spec: PipelineSpec) -> Any:
-    by_vertex, by_instance = vk.VK_VERTEX_INPUT_RATE_VERTEX, vk.VK_VERTEX_INPUT_RATE_INSTANCE
+    by_vertex, by_instance = lib.VK_VERTEX_INPUT_RATE_VERTEX, lib.VK_VERTEX_INPUT_RATE_INSTANCE
     return _state(
         "VertexInput",
         vertexBindingDescriptionCount=len(spec.strides),

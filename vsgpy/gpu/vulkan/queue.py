@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from vsgpy.gpu.protocol import CommandBuffer, Fence, Resource
-from vsgpy.gpu.vulkan.api import check, ffi, lib, query, struct, vk
+from vsgpy.gpu.vulkan.api import check, ffi, lib, query, struct
 from vsgpy.gpu.vulkan.owner import Owner
 
 _WAIT_NANOSECONDS = 100_000_000  # a wait returns to Python this often, so that Ctrl+C is heard
@@ -34,7 +34,7 @@ class VulkanQueue:
                     "VkSubmitInfo",
                     waitSemaphoreCount=len(wait),
                     pWaitSemaphores=[semaphore.handle for semaphore in wait],
-                    pWaitDstStageMask=[vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT] * len(wait),
+                    pWaitDstStageMask=[lib.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT] * len(wait),
                     commandBufferCount=1,
                     pCommandBuffers=[ffi.NULL],
                     signalSemaphoreCount=len(signal),
@@ -61,7 +61,7 @@ class VulkanQueue:
         with self.lock:
             while self._finished < serial:
                 result = lib.vkWaitForFences(self._owner.handle, 1, self._running[0], True, nanoseconds)
-                if check(result, "waiting for it to finish") == vk.VK_TIMEOUT:
+                if check(result, "waiting for it to finish") == lib.VK_TIMEOUT:
                     return False
                 self._spare.append(self._running.popleft())
                 self._finished += 1

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 
 from vsgpy.gpu.descriptors import Access, Attachment, FramebufferSpec, PassSpec
 from vsgpy.gpu.types import Format, Layout
-from vsgpy.gpu.vulkan.api import NULL, create, lib, struct, vk
+from vsgpy.gpu.vulkan.api import NULL, create, lib, struct
 from vsgpy.gpu.vulkan.owner import Owned, Owner
 from vsgpy.gpu.vulkan.resources import VulkanImage
 
@@ -18,11 +18,11 @@ _UNUSED = 0xFFFFFFFF, Layout.UNDEFINED
 
 class _Use(NamedTuple):
     layout: Layout
-    load: int = vk.VK_ATTACHMENT_LOAD_OP_CLEAR
+    load: int = lib.VK_ATTACHMENT_LOAD_OP_CLEAR
     store: bool = True
 
 
-_RESOLVE = _Use(Layout.COLOR_ATTACHMENT, vk.VK_ATTACHMENT_LOAD_OP_DONT_CARE)
+_RESOLVE = _Use(Layout.COLOR_ATTACHMENT, lib.VK_ATTACHMENT_LOAD_OP_DONT_CARE)
 
 
 class RenderPasses:
@@ -75,7 +75,7 @@ class RenderPasses:
 
 def _use_of(attachment: Attachment) -> _Use:
     clears = attachment.access is Access.CLEAR
-    load = vk.VK_ATTACHMENT_LOAD_OP_CLEAR if clears else vk.VK_ATTACHMENT_LOAD_OP_LOAD
+    load = lib.VK_ATTACHMENT_LOAD_OP_CLEAR if clears else lib.VK_ATTACHMENT_LOAD_OP_LOAD
     return _Use(attachment.layout, load, attachment.store)
 
 
@@ -84,9 +84,9 @@ def _describe(format: Format, samples: int, use: _Use) -> dict[str, int]:
         "format": format,
         "samples": samples,
         "loadOp": use.load,
-        "storeOp": vk.VK_ATTACHMENT_STORE_OP_STORE if use.store else vk.VK_ATTACHMENT_STORE_OP_DONT_CARE,
-        "stencilLoadOp": vk.VK_ATTACHMENT_LOAD_OP_DONT_CARE,
-        "stencilStoreOp": vk.VK_ATTACHMENT_STORE_OP_DONT_CARE,
+        "storeOp": lib.VK_ATTACHMENT_STORE_OP_STORE if use.store else lib.VK_ATTACHMENT_STORE_OP_DONT_CARE,
+        "stencilLoadOp": lib.VK_ATTACHMENT_LOAD_OP_DONT_CARE,
+        "stencilStoreOp": lib.VK_ATTACHMENT_STORE_OP_DONT_CARE,
         "initialLayout": use.layout,
         "finalLayout": use.layout,
     }

@@ -8,7 +8,7 @@ import numpy as np
 from vsgpy.errors import OutOfMemoryError
 from vsgpy.gpu.protocol import Memory
 from vsgpy.gpu.types import DEPTH_FORMATS, Array, BufferUsage, ImageSpec, Requirements
-from vsgpy.gpu.vulkan.api import NULL, WHOLE_SIZE, check, create, ffi, lib, query, struct, vk
+from vsgpy.gpu.vulkan.api import NULL, WHOLE_SIZE, check, create, ffi, lib, query, struct
 from vsgpy.gpu.vulkan.owner import Owned, Owner
 
 
@@ -53,7 +53,7 @@ class VulkanBuffer(Owned):
         sharing: dict[str, Any] = {}
         if len(families) > 1:
             sharing = {
-                "sharingMode": vk.VK_SHARING_MODE_CONCURRENT,
+                "sharingMode": lib.VK_SHARING_MODE_CONCURRENT,
                 "queueFamilyIndexCount": len(families),
                 "pQueueFamilyIndices": list(families),
             }
@@ -74,7 +74,7 @@ class VulkanImage(Owned):
     def __init__(self, owner: Owner, spec: ImageSpec, swapchain_image: Any = None) -> None:
         self.spec = spec
         self.aspect = (
-            vk.VK_IMAGE_ASPECT_DEPTH_BIT if spec.format in DEPTH_FORMATS else vk.VK_IMAGE_ASPECT_COLOR_BIT
+            lib.VK_IMAGE_ASPECT_DEPTH_BIT if spec.format in DEPTH_FORMATS else lib.VK_IMAGE_ASPECT_COLOR_BIT
         )
         self._views: dict[tuple[int | None, int | None], Any] = {}
         if swapchain_image is not None:
@@ -83,8 +83,8 @@ class VulkanImage(Owned):
             return
         info = struct(
             "VkImageCreateInfo",
-            flags=vk.VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT if spec.cube else 0,
-            imageType=vk.VK_IMAGE_TYPE_2D,
+            flags=lib.VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT if spec.cube else 0,
+            imageType=lib.VK_IMAGE_TYPE_2D,
             format=spec.format,
             extent=(spec.width, spec.height, 1),
             mipLevels=spec.levels,
@@ -105,10 +105,10 @@ class VulkanImage(Owned):
         spec = self.spec
         key = None if spec.levels == 1 and not spec.cube else level, None if spec.layers == 1 else layer
         if key not in self._views:
-            kind = vk.VK_IMAGE_VIEW_TYPE_2D
+            kind = lib.VK_IMAGE_VIEW_TYPE_2D
             if layer is None and spec.layers > 1:
                 whole_cube = spec.cube and level is None
-                kind = vk.VK_IMAGE_VIEW_TYPE_CUBE if whole_cube else vk.VK_IMAGE_VIEW_TYPE_2D_ARRAY
+                kind = lib.VK_IMAGE_VIEW_TYPE_CUBE if whole_cube else lib.VK_IMAGE_VIEW_TYPE_2D_ARRAY
             levels = (0, spec.levels) if level is None else (level, 1)
             layers = (0, spec.layers) if layer is None else (layer, 1)
             info = struct(

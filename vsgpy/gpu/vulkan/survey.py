@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from vsgpy.gpu.types import DeviceInfo
 from vsgpy.gpu.vulkan.adapter import adapters
-from vsgpy.gpu.vulkan.api import lib, query, vk
+from vsgpy.gpu.vulkan.api import lib, query
 from vsgpy.gpu.vulkan.instance import Instance, has_validation_layer
 
 
@@ -22,5 +22,5 @@ def survey() -> Survey:
         devices = [(adapter.info, adapter.problem) for adapter in adapters(instance)]
     finally:
         instance.destroy()
-    number = f"{vk.VK_VERSION_MAJOR(version)}.{vk.VK_VERSION_MINOR(version)}.{vk.VK_VERSION_PATCH(version)}"
+    number = f"{version >> 22}.{version >> 12 & 0x3FF}.{version & 0xFFF}"
     return Survey(number, has_validation_layer(), devices)

@@ -6,7 +6,7 @@ from typing import Any
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.protocol import Image, Resource, Surface
 from vsgpy.gpu.types import Format, ImageSpec, ImageUsage
-from vsgpy.gpu.vulkan.api import NULL, check, create, ffi, listing, query, struct, vk
+from vsgpy.gpu.vulkan.api import NULL, check, create, ffi, lib, listing, query, struct
 from vsgpy.gpu.vulkan.owner import Owned, Owner
 from vsgpy.gpu.vulkan.queue import VulkanQueue
 from vsgpy.gpu.vulkan.resources import VulkanImage
@@ -51,7 +51,7 @@ class VulkanSwapchain(Owned):
             surface=self._surface,
             minImageCount=min(abilities.minImageCount + 1, abilities.maxImageCount or 2**31),
             imageFormat=self.format,
-            imageColorSpace=vk.VK_COLOR_SPACE_SRGB_NONLINEAR_KHR,
+            imageColorSpace=lib.VK_COLOR_SPACE_SRGB_NONLINEAR_KHR,
             imageExtent=self.size,
             imageArrayLayers=1,
             imageUsage=ImageUsage.COLOR_ATTACHMENT,
@@ -80,15 +80,15 @@ class VulkanSwapchain(Owned):
 
         # Once starved it does not wait, so that a hidden window does not slow the others.
         result = wait_for_image(0 if self._starved else _ACQUIRE_NANOSECONDS)
-        if result == vk.VK_TIMEOUT and not self._starved and self._queue.last_fence is not None:
+        if result == lib.VK_TIMEOUT and not self._starved and self._queue.last_fence is not None:
             self._queue.last_fence.wait()  # the images may only be waiting for slow frames
             result = wait_for_image(_ACQUIRE_NANOSECONDS)
-        self._starved = result in (vk.VK_TIMEOUT, vk.VK_NOT_READY)
+        self._starved = result in (lib.VK_TIMEOUT, lib.VK_NOT_READY)
         if self._starved:
             raise TimeoutError("the display is keeping every image of the window")
-        if result == vk.VK_ERROR_OUT_OF_DATE_KHR:
+        if result == lib.VK_ERROR_OUT_OF_DATE_KHR:
             return None
-        self._suboptimal |= check(result, "acquiring a window's image") == vk.VK_SUBOPTIMAL_KHR
+        self._suboptimal |= check(result, "acquiring a window's image") == lib.VK_SUBOPTIMAL_KHR
         return int(index[0])
 
     def present(self, index: int, wait: Resource) -> bool:
@@ -102,9 +102,9 @@ class VulkanSwapchain(Owned):
         )
         with self._queue.lock:
             result = self._present(self._queue.handle, info)
-        if result == vk.VK_ERROR_OUT_OF_DATE_KHR:
+        if result == lib.VK_ERROR_OUT_OF_DATE_KHR:
             return False
-        return check(result, "presenting") != vk.VK_SUBOPTIMAL_KHR and not self._suboptimal
+        return check(result, "presenting") != lib.VK_SUBOPTIMAL_KHR and not self._suboptimal
 
     def _choose_format(self) -> Format:
         adapter, function = self.owner.adapter, self.owner.instance.function
@@ -114,7 +114,7 @@ class VulkanSwapchain(Owned):
         get_formats = function("vkGetPhysicalDeviceSurfaceFormatsKHR")
         offered: Any = listing(get_formats, "VkSurfaceFormatKHR", adapter.handle, self._surface)
         for choice in offered:
-            srgb = choice.colorSpace == vk.VK_COLOR_SPACE_SRGB_NONLINEAR_KHR
+            srgb = choice.colorSpace == lib.VK_COLOR_SPACE_SRGB_NONLINEAR_KHR
             if srgb and choice.format in (Format.BGRA8_SRGB, Format.RGBA8_SRGB):
                 return Format(choice.format)
         raise DeviceError("the display offers no 8-bit sRGB format; set its depth to 24, or use vsgpy render")
@@ -125,9 +125,9 @@ class VulkanSwapchain(Owned):
         if "VK_KHR_wayland_surface" in instance.extensions:
             get_modes = instance.function("vkGetPhysicalDeviceSurfacePresentModesKHR")
             modes = listing(get_modes, "VkPresentModeKHR", self.owner.adapter.handle, self._surface)
-            if vk.VK_PRESENT_MODE_MAILBOX_KHR in list(modes):
-                return int(vk.VK_PRESENT_MODE_MAILBOX_KHR)
-        return int(vk.VK_PRESENT_MODE_FIFO_KHR)
+            if lib.VK_PRESENT_MODE_MAILBOX_KHR in list(modes):
+                return int(lib.VK_PRESENT_MODE_MAILBOX_KHR)
+        return int(lib.VK_PRESENT_MODE_FIFO_KHR)
 
     def _destroy_images(self) -> None:
         for image in self.images:
