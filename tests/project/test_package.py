@@ -13,6 +13,7 @@ def test_the_wheel_alone_renders(tmp_path):
     program = """
 import vsgpy as vsg
 with vsg.Renderer(8, 8) as renderer:
+    assert b"view_position" in (vsg.shader_include_dir() / "vsgpy.glsl").read_bytes()
     print(vsg.__file__, renderer.render(vsg.VertexIndexDraw([[0, 0, 0], [1, 0, 0], [0, 1, 0]])).stats.triangles)
 """
     assert succeeded(python("-c", program, cwd=tmp_path)).strip() == f"{tmp_path / 'vsgpy' / '__init__.py'} 1"
@@ -26,6 +27,8 @@ def test_the_shader_check_notices_an_edit(tmp_path):
     with (tmp_path / "examples/shaders/contours.frag").open("a") as source:
         source.write("\n")
     assert stale(tmp_path) == ["examples/shaders/contours.frag.spv"]
+    (tmp_path / "vsgpy/shaders/vsgpy.glsl").write_text("")
+    assert "vsgpy.glsl" in stale(tmp_path)
 
 
 def test_every_public_name_exists():

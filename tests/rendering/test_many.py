@@ -54,10 +54,11 @@ def test_render_many_keeps_frames_in_flight_and_sees_each_edit(renderer):
 
 def test_an_abandoned_render_many_leaks_nothing(renderer):
     counts = []
-    for _ in range(5):
+    for _ in range(12):
         next(renderer.render_many(quad(), CAMERAS))
         counts.append(renderer.render(quad()).stats.allocations)
-    assert counts[-1] == counts[-3]
+    # The two other frames in flight each make a buffer when they are first needed, which depends on timing.
+    assert counts[-1] - counts[2] <= 2
 
 
 @pytest.mark.parametrize(
