@@ -24,7 +24,7 @@ void main() {
     }
 
     for (uint number = self; number < (needed && any_crowded != 0 ? work.pixel_count : 0); number += all) {
-        uvec4 pixel = pixels[number];
+        uvec4 pixel = pixels[number][0];
         uint first = pixel[FIRST] - start;
         bool has_bins = pixel[COUNT] > MOST_FRAGMENTS && first < work.capacity;
         for (uint bin = 0; bin < (has_bins ? MOST_FRAGMENTS : 0); ++bin) fragments[first + bin] = uvec4(0);

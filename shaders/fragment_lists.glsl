@@ -7,26 +7,27 @@ const float MOST_THICKNESS = 9.3;  // of a fragment, as -log(1 - alpha)
 // Each record is one vector, since a software driver pays for a load much the same whatever its width.
 const int COUNT = 0;
 const int FIRST = 1;     // counted through all rounds
-const int NEAREST = 2;   // the bits of a depth
-const int STORED_SO_FAR = 2;  // in its place, once the pixel is known not to be crowded
-const int FARTHEST = 3;  // the bits of a depth, inverted, so that all four start at zero
+const int STORED_SO_FAR = 2;
+const int FARTHEST = 3;  // the bits of a depth, inverted, so that it starts at zero like the rest
+const int ROUNDING = 3;  // in its place, for a list: how far the projection's arithmetic may move a depth
+const int NEAREST = 4;   // how many of the nearest depths the pixel's second record holds, as bits and in order
 
 layout(set = LISTS, binding = 0) ACCESS buffer Pixels {
     uint total;
     uint any_crowded;
     uvec2 padding;
-    uvec4 pixels[];
+    uvec4 pixels[][2];
 };
 
 // A fragment has its depth; how that slopes; premultiplied red and green; blue and alpha. After them all, each has
-// a tag: its rank and its samples. A crowded pixel has bins in their place: sums of red, green and blue, each times
-// thickness, and of thickness.
+// a tag: 24 bits of its row's rank, 24 of its vertex's index, and 16 of its samples. A crowded pixel has bins in
+// their place: sums of red, green and blue, each times thickness, and of thickness.
 layout(set = LISTS, binding = 1) ACCESS buffer Fragments { uvec4 fragments[]; };
-layout(set = LISTS, binding = 1) ACCESS buffer Tags { uint words[]; };
+layout(set = LISTS, binding = 1) ACCESS buffer Pairs { uvec2 pairs[]; };
 
 // `capacity` fragments may start in one round. The last list may run on into the room that is left after them.
 uint tag_of(uint fragment, uint capacity) {
-    return 4 * (capacity + MOST_FRAGMENTS) + fragment;
+    return 2 * (capacity + MOST_FRAGMENTS) + fragment;
 }
 
 // Two floats of up to 128 in one word. Each has 15 bits besides its sign, so with 10 `digits` the smallest is

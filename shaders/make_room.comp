@@ -12,14 +12,12 @@ const uint RUN = 16;  // pixels to an invocation, which then contend far less fo
 
 void main() {
     uint start = RUN * gl_GlobalInvocationID.x, stop = min(start + RUN, work.pixel_count), needed = 0;
-    for (uint number = start; number < stop; ++number) needed += min(pixels[number][COUNT], MOST_FRAGMENTS);
+    for (uint number = start; number < stop; ++number) needed += min(pixels[number][0][COUNT], MOST_FRAGMENTS);
     uint first = needed > 0 ? atomicAdd(total, needed) : 0;
     for (uint number = start; number < (needed > 0 ? stop : 0); ++number) {
-        uvec4 pixel = pixels[number];
-        pixel[FIRST] = first;
-        first += min(pixel[COUNT], MOST_FRAGMENTS);
-        if (pixel[COUNT] > MOST_FRAGMENTS) any_crowded = 1;
-        else pixel[STORED_SO_FAR] = 0;
-        pixels[number] = pixel;
+        uint count = pixels[number][0][COUNT];
+        pixels[number][0][FIRST] = first;
+        first += min(count, MOST_FRAGMENTS);
+        if (count > MOST_FRAGMENTS) any_crowded = 1;
     }
 }

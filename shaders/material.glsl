@@ -6,6 +6,13 @@ layout(set = 1, binding = 2) uniform sampler2D normal_map;
 layout(set = 1, binding = 3) uniform sampler2D occlusion_map;
 layout(set = 1, binding = 4) uniform sampler2D emissive_map;
 
+// Rasterisers snap vertices to a fraction of a pixel, so the interpolated point lies on the surface but a little
+// off this pixel's ray. Sliding it so many pixels along the surface gives the exact depth.
+vec2 slide_onto_ray(vec4 clip) {
+    vec2 pixel = view.viewport.xy + (0.5 + 0.5 * clip.xy / clip.w) * view.viewport.zw;
+    return clamp(gl_FragCoord.xy - pixel, -0.05, 0.05);
+}
+
 // Within half a texel of the samples that the triangle covers, which is as far as filtering strays anyway. So
 // an edge between two triangles leaves no seam in a sharp picture. It is as blurred as at the pixel's centre.
 vec4 texel_of(sampler2D map, vec2 uv) {

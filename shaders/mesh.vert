@@ -52,7 +52,7 @@ void main() {
     v_factors = factors.xyz;
     v_base_color = base_color;
     v_one = 1.0;
-    v_row = details.xz;
+    v_row = uvec3(details.xz, gl_VertexIndex);
     v_emissive = emissive.rgb;
     if (HAS_COLORS) v_color = base_color * vec4(srgb_to_linear(color.rgb), color.a);
     if (HAS_NORMALS) v_normal = view_normal(local_normal, model_x, model_y, model_z, model_low);

@@ -14,12 +14,8 @@ layout(location = 1) out float out_depth;
 layout(location = 2) out vec4 out_normal;
 layout(location = 3) out uint out_id;
 
-// Rasterisers snap vertices to a 256th of a pixel, so the interpolated point lies on the surface but a
-// little off this pixel's ray. Sliding it along the surface onto the ray gives the exact depth.
 float exact_depth() {
-    vec4 clip = view.projection * vec4(v_position, 1.0);
-    vec2 pixel = view.viewport.xy + (0.5 + 0.5 * clip.xy / clip.w) * view.viewport.zw;
-    vec2 slide = clamp(gl_FragCoord.xy - pixel, -0.05, 0.05);
+    vec2 slide = slide_onto_ray(view.projection * vec4(v_position, 1.0));
     float depth = -v_position.z, correction = -(slide.x * dFdx(v_position.z) + slide.y * dFdy(v_position.z));
     return depth + clamp(correction, -0.01 * abs(depth), 0.01 * abs(depth));
 }

@@ -3,6 +3,8 @@
 import copy
 import os
 import pickle
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -194,3 +196,22 @@ def test_a_draw_with_empty_indices_is_not_framed(renderer):
     assert renderer.extent(scene)[1].tolist() == [1000, 1000, 0]
     empty.indices = []
     assert renderer.extent(scene)[1].tolist() == [1, 1, 0]
+
+
+def test_a_pass_that_is_assigned_later_is_recorded_on_the_calling_thread(mock):
+    class Slow(vsg.Pass):
+        colors = ("color",)
+
+        def record(self, recording):
+            threads.add(threading.current_thread())
+            time.sleep(0.005)
+
+    threads = set()
+    with vsg.Framebuffer(8, 8, 1, mock) as one, vsg.Framebuffer(8, 8, 1, mock) as other:
+        graphs = [vsg.CommandGraph(target, vsg.View(quad(), FRONT)) for target in (one, other)]
+        with vsg.Viewer([vsg.RecordAndSubmitTask(graph) for graph in graphs]) as viewer:
+            for graph in graphs:
+                graph.passes = [Slow()]
+            for _ in range(10):
+                viewer.frame()
+    assert threads == {threading.current_thread()}

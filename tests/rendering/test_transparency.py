@@ -1,5 +1,7 @@
 """Blended surfaces give the back-to-front blend, whatever their order."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,8 @@ import vsgpy as vsg
 from tests.rendering.glsl import flat_shader
 from tests.rendering.reference_scenes import ball
 from tests.shapes import BLUE, FRONT, GREEN, QUAD_INDICES, QUAD_UVS, RED, corners, moved, quad, rgb, unlit
+from vsgpy.gpu.mock import PROFILES
+from vsgpy.gpu.types import Rect
 from vsgpy.scene.color import linear_to_srgb, srgb_to_linear
 
 SIZE = 64
@@ -160,6 +164,85 @@ def test_of_coplanar_surfaces_the_later_in_the_scene_is_on_top(renderer):
     scene.remove(red)
     scene.add(red)
     assert np.abs(renderer.render(scene, FRONT).color[middle] - expected[::-1]).max() <= 1
+
+
+@pytest.mark.parametrize("eye", [(0, 0, 4), (1, -2, 3), (-3, 1, 1.5), (300, 200, 500)])
+@pytest.mark.parametrize("in_one_mesh", [False, True])
+def test_coplanar_surfaces_with_different_corners_do_not_fight(renderer, eye, in_one_mesh):
+    shapes = [
+        corners() * 0.93 + (0.2, 0.1, 0),
+        corners() @ vsg.rotate(25, (0, 0, 1))[:3, :3],
+        corners() * 1.3,
+    ]
+    layers = [(*RED, 0.7), (*BLUE, 0.7), (*GREEN, 0.3)]
+    draws = [
+        vsg.VertexIndexDraw(points[np.ravel(QUAD_INDICES)], colors=[color] * 6, material=unlit())
+        for points, color in zip(shapes, layers, strict=True)
+    ]
+    if in_one_mesh:
+        points = np.concatenate([draw.positions for draw in draws])
+        draws = [vsg.VertexIndexDraw(points, colors=np.repeat(layers, 6, axis=0), material=unlit())]
+    narrow = np.degrees(0.35 / np.linalg.norm(eye))
+    for camera in (
+        vsg.Camera.look_at(eye, (0, 0, 0), fov_y=narrow),
+        vsg.Camera.orthographic(eye, (0, 0, 0), (0, 1, 0), 0.35),
+    ):
+        assert np.abs(renderer.render(vsg.Group(draws), camera).color[..., :3] - over(layers)).max() <= 2
+
+
+def test_ties_are_told_apart_after_many_translucent_rows(renderer):
+    crowd = quad(material=glass(GREEN), instances=np.tile(vsg.translate((9, 0, 0)), (70_000, 1, 1)))
+    scene = vsg.Group([crowd, quad(material=glass(RED, 0.9)), quad(material=glass(BLUE, 0.9))])
+    expected = over([(*RED, 0.9), (*BLUE, 0.9)])
+    assert np.abs(renderer.render(scene, FRONT).color[..., :3] - expected).max() <= 1
+
+
+@pytest.mark.parametrize("outliers", [[8], [-8], [8, 7, 6, -8], [9, 8, 7, 6, 5, 4, 3, 2]])
+def test_a_few_distant_layers_do_not_blur_the_order_of_a_crowd(renderer, outliers):
+    crowd = {z: (*(RED if z > 0 else BLUE), 0.3) for z in np.linspace(-0.5, 0.5, 60)}
+    layers = dict(sorted((crowd | dict.fromkeys(outliers, (1, 1, 1, 0.02))).items()))
+    scene = vsg.Group([quad(material=glass(layer[:3], layer[3]), z=z) for z, layer in layers.items()])
+    assert np.abs(renderer.render(scene, FRONT).color[..., :3] - over(layers.values())).max() <= 8
+
+
+def test_lists_take_memory_by_the_area_that_is_blended(mock):
+    scene = vsg.Group([quad()])
+    with vsg.Renderer(1920, 1080, device=mock) as renderer:
+        renderer.render(scene, FRONT)
+        before = mock.allocated_bytes
+        scene.add(vsg.MatrixTransform(vsg.scale(0.01), [quad(material=glass(RED))]))
+        renderer.render(scene, FRONT)
+        assert 0 < mock.allocated_bytes - before < 8 << 20
+
+
+def test_pages_give_way_to_the_lists():
+    def tile():
+        return vsg.VertexIndexDraw(np.resize(corners(), (200_000, 3)), [[0, 1, 2]])
+
+    scene = vsg.Group([vsg.PagedLOD([vsg.Level(tile)], vsg.Volume((0, 0, 0), 2)) for _ in range(60)])
+    profile = PROFILES["integrated"]
+    with (
+        vsg.MockDevice(replace(profile, info=replace(profile.info, heap_sizes=(64 << 20,)))) as device,
+        vsg.Renderer(640, 480, device=device) as renderer,
+    ):
+        assert renderer.render(scene, FRONT).stats.limited_by_memory
+        scene.add(quad(material=glass(RED)))
+        device.fail_allocation(2)  # after the draw's own
+        assert renderer.render(scene, FRONT).stats.triangles > 2 and "blend translucent" in device.log
+
+
+@pytest.mark.parametrize("alpha", [1, 0.5])
+def test_commands_come_before_all_that_is_blended(renderer, alpha):
+    class Green:
+        def compile(self, context):
+            pass
+
+        def record(self, recording):
+            recording.commands.clear(Rect(0, 0, SIZE, SIZE), (*GREEN, 1))
+
+    texture = vsg.Texture([[(*RED, alpha), (*RED, 0)]], filter="nearest")
+    scene = vsg.Group([quad(uvs=QUAD_UVS, material=unlit(texture=texture)), vsg.Commands([Green()])])
+    assert rgb(renderer.render(scene, FRONT), -0.5, 0) == pytest.approx(over([(*RED, alpha)], GREEN), abs=1)
 
 
 def stack(count, alpha, random):

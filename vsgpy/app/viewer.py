@@ -43,6 +43,7 @@ class Viewer:
         self.tasks = [
             task if isinstance(task, RecordAndSubmitTask) else RecordAndSubmitTask(task) for task in given
         ]
+        self._graphs = [graph for task in self.tasks for graph in task.command_graphs]
         self._targets = [target for task in self.tasks for target in targets_of(task)]
         if len(set(self._targets)) < len(self._targets):
             raise ValueError("two CommandGraphs draw to one target; give one of them both views")
@@ -296,7 +297,7 @@ class Viewer:
             except OutOfMemoryError:
                 if not self.pager.shed():  # pages give way to the rest of the scene
                     raise
-        signature = []  # of the scenes that bear on the order of tasks, or on their threads
+        signature: list[object] = []  # of what bears on the order of tasks, or on their threads
         for scene in self.compile_manager.scenes:
             for target in scene.sampled_targets:
                 target.require_open()
@@ -305,6 +306,9 @@ class Viewer:
                     context for context in self.compile_manager.traversal.contexts if context.scene is scene
                 ]
                 signature.append((viewing, scene.sampled_targets, bool(scene.commands)))
+        for graph in self._graphs:
+            if graph.passes:
+                signature.append(graph)
         if signature != self._declared_for:
             self._declare()
             self._declared_for = signature
@@ -328,10 +332,18 @@ class Viewer:
         resources.compact()
 
     def _cull(self, tick: Tick | None = None) -> None:
-        if self._drawing:
+        while self._drawing:
             self.compile_manager.pages.frame += 1
-            for task in self.tasks:
-                task.cull()
+            try:
+                for task in self.tasks:
+                    task.cull()
+                return
+            except OutOfMemoryError:  # new passes need images and buffers
+                if not self.pager.shed():
+                    raise
+            self._compile()
+            for resources in self.resources.values():
+                resources.settle()
 
     def _request_pages(self, tick: Tick | None = None) -> None:
         if self._drawing:

@@ -126,7 +126,7 @@ class DrawOrder:
         """Translucent surfaces are ordered by the device, so it must be told which of two comes later."""
         rows = self._rows
         ids = ids[np.lexsort((ids, self._graph.position[rows.order[ids]]))]
-        ranks = np.minimum(np.arange(len(ids)), np.iinfo(rows.rank.dtype).max)
+        ranks = np.arange(len(ids))
         rows.mark_undescribed(np.sort(ids[rows.rank[ids] != ranks]))
         rows.rank[ids] = ranks
 

@@ -43,8 +43,8 @@ def slabs_of(visible: VisibleSet, boxes: Array, camera: Camera, projection: Arra
     reached = np.bincount(first, minlength=len(centres) + 2) - np.bincount(
         last + 1, minlength=len(centres) + 2
     )
-    gaps = np.flatnonzero(reached.cumsum())
-    gaps = gaps[np.unique(np.linspace(len(gaps) - 1, 0, _MOST_SLABS).round().astype(np.intp))].tolist()
+    filled = np.flatnonzero(reached.cumsum())
+    gaps = filled[np.unique(np.linspace(len(filled) - 1, 0, _MOST_SLABS).round().astype(np.intp))].tolist()
     limits = [-1.0, *(_depth(centres[gap], projection) for gap in gaps[:-1]), math.inf]
     starts = [runs[0].first + gap for gap in (0, *gaps, len(centres))]
     depths = [None, *pairwise(limits)]

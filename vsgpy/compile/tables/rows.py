@@ -26,7 +26,7 @@ class Rows(Columns):
     material: Array = column(np.int64)
     level: Array = column(np.int64)
     order: Array = column(np.int32)  # its placement's row of the GraphOrder
-    rank: Array = column(np.uint16)  # among the translucent rows, in the graph's order
+    rank: Array = column(np.uint32)  # among the translucent rows, in the graph's order
     id: Array = column(np.uint32)
     placement: Array = column(object, fill=None)
     mirrored: Array = column(bool)

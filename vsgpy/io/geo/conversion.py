@@ -41,7 +41,8 @@ class Conversion:
                 return None
             between[:3, :3] = end[:3, :3].T @ start[:3, :3]
             between[:3, 3] = end[:3, :3].T @ (start[:3, 3] - end[:3, 3])
-        return translate(np.negative(self.end.origin)) @ between @ translate(self.start.origin)
+        matrix: Array = translate(np.negative(self.end.origin)) @ between @ translate(self.start.origin)
+        return matrix
 
     def __call__(self, points: Array) -> Array:
         """(..., 3) points."""

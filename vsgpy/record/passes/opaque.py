@@ -1,4 +1,4 @@
-"""The opaque surfaces, the opaque parts of translucent ones, and then users' commands."""
+"""The opaque surfaces, users' commands, and then the opaque parts of translucent surfaces."""
 
 import numpy as np
 
@@ -20,13 +20,6 @@ class OpaquePass(ScenePass):
         if runs := view.visible.runs.get(Phase.OPAQUE):
             recording.bind_view(view)
             recording.draw_runs(view, runs, mode)
-        if solid := [
-            run for run in view.visible.runs.get(Phase.TRANSLUCENT, ()) if run.batch.key.partly_solid
-        ]:
-            recording.bind_view(view)
-            recording.draw_runs(
-                view, solid, recording.mode(view, auxiliary=True, coverage=Coverage.SOLID_PART)
-            )
         for placement, node in scene.commands:
             matrix = scene.transforms.world[placement.transform].copy()
             if not np.isnan(matrix[0, 0]) and (
@@ -37,3 +30,10 @@ class OpaquePass(ScenePass):
                     command.record(
                         Recording(recording.commands, view.context, view.camera, view.projection, matrix)
                     )
+        if solid := [
+            run for run in view.visible.runs.get(Phase.TRANSLUCENT, ()) if run.batch.key.partly_solid
+        ]:
+            recording.bind_view(view)
+            recording.draw_runs(
+                view, solid, recording.mode(view, auxiliary=True, coverage=Coverage.SOLID_PART)
+            )

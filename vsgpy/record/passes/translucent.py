@@ -6,12 +6,12 @@
 4. Each sample blends its pixel's fragments in the order of their depths at that sample.
 
 A list holds 32 fragments, or eight for each sample if that is more. A pixel with more is crowded: its room is used
-for bins of depth instead, inside each of which the colours are averaged. Nothing depends on the order in which
-fragments arrive, so a scene always gives the same picture.
+for bins of depth instead, inside each of which the colours are averaged; the four nearest have one each. Nothing
+depends on the order in which fragments arrive, so a scene always gives the same picture.
 
-The buffer of fragments has a fixed size, so steps 3 and 4 go in rounds, each for the lists that fit. There are
-rounds enough for full lists in every pixel, and the device turns those that are not needed into no work: the host
-never waits for the count.
+The buffer of fragments has room for short lists only, so steps 3 and 4 go in rounds, each for the lists that fit.
+There are rounds enough for full lists in every pixel, and the device turns those that are not needed into no work:
+the host never waits for the count.
 """
 
 import struct
@@ -32,11 +32,13 @@ from vsgpy.shaders import spirv
 from vsgpy.shaders.pruning import SAMPLE_MASK, Variable, pruned
 
 # These follow shaders/fragment_lists.glsl, make_room.comp and begin_round.comp.
-_PIXEL_BYTES, _FRAGMENT_BYTES, _SCREEN_COMMAND_BYTES = 16, 20, 16
+_PIXEL_BYTES, _FRAGMENT_BYTES, _SCREEN_COMMAND_BYTES = 32, 24, 16
 _PIXELS_A_WORK_GROUP, _ROUND_WORK_GROUPS = 64 * 16, 16
 
 FRAGMENT_BYTES = STORAGE_BYTES  # the most that the buffer of fragments takes
-_MOST_PIXELS = 3 * 2**20  # that have lists at once; a larger area is done in bands
+_MOST_PIXELS = 2**21  # that have lists at once; a larger area is done in bands
+_MEAN_LENGTH = 6  # of the lists that one round has room for
+_HEAP_SHARE = 16  # each buffer takes no more than one part in so many
 _PIXELS, _FRAGMENTS, _GATED = "translucent pixels", "translucent fragments", "translucent commands"
 _ROUND_GROUP = BindGroupLayout((*[Binding.STORAGE] * 3, Binding.READ_ONLY_STORAGE), compute=True)
 
@@ -86,15 +88,19 @@ def translucent_passes(
     command_room: int,
 ) -> Iterator[Pass]:
     """For views that do not overlap, on a target of this size. `command_room` holds all its views' commands."""
-    longest, most_pixels = max(32, 8 * samples), min(size[0] * size[1], _MOST_PIXELS)
-    capacity = min(most_pixels * longest, FRAGMENT_BYTES // _FRAGMENT_BYTES - longest)
+    whole = _around([view.translucent_area for view in views if view.translucent_area])
+    info, longest = views[0].scene.resources.device.info, max(32, 8 * samples)
+    most_bytes = max(info.heap_sizes[heap] for heap in info.local_heaps) // _HEAP_SHARE
+    most_pixels = min(size[0] * size[1], _MOST_PIXELS, max(most_bytes // _PIXEL_BYTES, size[0]))
+    while most_pixels // 4 >= whole.width * whole.height:  # in long steps, since an outgrown buffer is kept
+        most_pixels //= 4
+    capacity = min(most_pixels * _MEAN_LENGTH, min(FRAGMENT_BYTES, most_bytes) // _FRAGMENT_BYTES - longest)
     fragment_bytes = (capacity + longest) * _FRAGMENT_BYTES
     buffers = {
         _PIXELS: TransientBuffer((1 + most_pixels) * _PIXEL_BYTES),
         _FRAGMENTS: TransientBuffer(fragment_bytes),
         _GATED: TransientBuffer(_SCREEN_COMMAND_BYTES + command_room),
     }
-    whole = _around([view.translucent_area for view in views if view.translucent_area])
     band_height = most_pixels // whole.width
     for top in range(whole.y, whole.y + whole.height, band_height):
         area = whole._replace(y=top, height=min(band_height, whole.y + whole.height - top))
@@ -202,7 +208,11 @@ class _Blend(Pass):
         wanted: set[Variable] = {("out", 0), (0, 0), (0, 1), *[(0, 2), SAMPLE_MASK] * len(depth)}
         shaders = spirv("screen.vert"), pruned("blend_lists.frag", frozenset(wanted))
         spec = PipelineSpec(
-            recording.pass_spec, *shaders, (layout,), constants=(lists.samples,), blend=Blend.OVER
+            recording.pass_spec,
+            *shaders,
+            (layout,),
+            constants=(lists.samples, recording.device.info.limits.subpixel_bits),
+            blend=Blend.OVER,
         )
         commands.bind_pipeline(recording.pipelines.get(spec))
         commands.bind_group(0, recording.bind_groups.get(layout, [*lists.bound(recording), *depth]))
