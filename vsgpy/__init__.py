@@ -8,6 +8,7 @@ from vsgpy.compile import CompileManager, CompileTraversal, Context, MemoryOptio
 from vsgpy.errors import DeviceError, Error, HostCopyError, LoadError, LoadWarning, OutOfMemoryError
 from vsgpy.gpu.opening import open_device
 from vsgpy.gpu.protocol import Device
+from vsgpy.gpu.types import Format
 from vsgpy.io import load, register_reader
 from vsgpy.memory import BufferInfo, MemoryBufferPools
 from vsgpy.paging import DatabasePager
@@ -87,6 +88,7 @@ __all__ = [
     "DeviceError",
     "DirectionalLight",
     "Error",
+    "Format",
     "Frame",
     "FrameStats",
     "Framebuffer",

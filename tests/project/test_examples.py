@@ -45,6 +45,16 @@ def test_example(name, tmp_path, display):
             assert len(np.unique(np.asarray(picture.convert("L")))) > 20
 
 
+def test_the_outline_example_draws_a_thin_line_round_its_parts(tmp_path):
+    succeeded(python(ROOT / "examples/outline_pass.py", cwd=tmp_path))
+    with Image.open(tmp_path / "outline_pass.png") as picture:
+        colors = np.asarray(picture.convert("RGB"))
+    line, background = ~colors.any(axis=2), (colors == colors[0, 0]).all(axis=2)
+    parts = ~(line | background)
+    assert 0.005 < line.mean() < 0.05 and parts.mean() > 0.1
+    assert not (parts[:, 1:] & background[:, :-1]).any() and not (parts[1:] & background[:-1]).any()
+
+
 def test_the_demo_in_a_window(tmp_path, display):
     assert succeeded(python(ROOT / "examples/demo.py", 2, cwd=tmp_path, DISPLAY=display)) == ""
 

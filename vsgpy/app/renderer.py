@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from vsgpy.app.frame import Frame
 from vsgpy.app.stats import FrameStats
-from vsgpy.app.tiling import MARGIN, largest_side, tiles_of
+from vsgpy.app.tiling import MARGIN, Tile, largest_side, tile_size_for, tiles_of
 from vsgpy.app.viewer import Viewer
 from vsgpy.compile import MemoryOptions
 from vsgpy.compile.tables.identities import Owners
@@ -22,6 +22,7 @@ from vsgpy.gpu.types import Array
 from vsgpy.record import CommandGraph, Framebuffer, Pass, RecordAndSubmitTask
 from vsgpy.record.capture import Capture
 from vsgpy.record.command_graph import DEFAULT_BACKGROUND
+from vsgpy.record.graph.passes import TilePlace
 from vsgpy.record.outputs import checked_outputs
 from vsgpy.record.target import checked_size
 from vsgpy.record.task import Upload
@@ -73,7 +74,7 @@ class Renderer:
             if opened:
                 owner.callback(self.device.close)
             limit = largest_side(self.size, samples, self.device.info, tile_size)
-            target = Framebuffer(min(width, limit), min(height, limit), samples, self.device)
+            target = Framebuffer(*tile_size_for(self.size, limit), samples, self.device)
             self.framebuffer = owner.enter_context(target)
             self._graph = CommandGraph(self.framebuffer, self._view, background, passes=passes)
             self._task = RecordAndSubmitTask(self._graph, upload=upload, frames_in_flight=_FRAMES_IN_FLIGHT)
@@ -229,7 +230,7 @@ class Renderer:
         self.viewer.compile()
         scene, camera = self._view.scene, self._recorder.context.camera(self.size[0] / self.size[1])
         tiles = tiles_of(self.size, self.framebuffer.size)
-        cameras = (camera.cropped(self.size, tile.left, tile.top) for tile in tiles)
+        cameras = (self._move_to(tile, camera) for tile in tiles)
         whole: dict[str, Array] = {}
         totals = np.zeros(3, np.int64)
         failed, limited = 0, False
@@ -247,6 +248,11 @@ class Renderer:
         stats = stats._replace(draw_calls=draw_calls, triangles=triangles, uploaded_bytes=uploaded_bytes)
         stats = stats._replace(failed_tiles=failed, limited_by_memory=limited)
         return self._frame(camera, whole, stats, submitted.owners)
+
+    def _move_to(self, tile: Tile, camera: Camera) -> Camera:
+        """Tell the passes of the next frame where it lies, and return its camera."""
+        self._graph.tile = TilePlace((tile.left, tile.top), self.size)
+        return camera.cropped(self.size, tile.left, tile.top)
 
 
 def _drained(waiting: deque[_Submitted]) -> Iterator[_Submitted]:

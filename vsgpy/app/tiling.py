@@ -1,11 +1,13 @@
 """Cutting a picture that is too large for a device into tiles."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from vsgpy.gpu.types import DeviceInfo
 
-# A point is dropped once its centre is outside a tile, so tiles overlap by the radius of the largest. It is
-# even, which keeps the 2x2 blocks in which derivatives are taken where they would be with no tiles.
+# A point is dropped once its centre is outside a tile, so tiles overlap by the radius of the largest. They stay
+# inside the picture, whose edges so cut points and passes as they would with no tiles. Each starts at an even
+# pixel, which keeps the 2x2 blocks in which derivatives are taken where they would be with no tiles.
 MARGIN = 32
 
 _TILE_SIDE = 2048
@@ -39,6 +41,12 @@ def largest_side(size: tuple[int, int], samples: int, device: DeviceInfo, wanted
     return min(side, device.limits.max_image_size)
 
 
+def tile_size_for(size: tuple[int, int], largest: int) -> tuple[int, int]:
+    """A side is odd where the picture's is, so that the last tile too starts at an even pixel."""
+    width, height = (min(whole, largest - (whole - largest) % 2) for whole in size)
+    return width, height
+
+
 def tiles_of(size: tuple[int, int], tile_size: tuple[int, int]) -> list[Tile]:
     columns, rows = (_spans(whole, tile) for whole, tile in zip(size, tile_size, strict=True))
     return [
@@ -49,10 +57,10 @@ def tiles_of(size: tuple[int, int], tile_size: tuple[int, int]) -> list[Tile]:
 
 
 def _spans(whole: int, tile: int) -> list[tuple[int, slice, slice]]:
-    margin = 0 if whole == tile else MARGIN
-    step = whole if whole == tile else (tile - 2 * margin) // 2 * 2
-    stops = {start: min(start + step, whole) for start in range(0, whole, step)}
+    """The first pixel of each tile along one axis, the pixels of it to keep, and where they go."""
+    origins = [0] if whole == tile else [*range(0, whole - tile, (tile - 2 * MARGIN) // 2 * 2), whole - tile]
+    seams = [0, *(origin + MARGIN for origin in origins[1:]), whole]
     return [
-        (start - margin, slice(margin, margin + stop - start), slice(start, stop))
-        for start, stop in stops.items()
+        (origin, slice(start - origin, stop - origin), slice(start, stop))
+        for origin, (start, stop) in zip(origins, pairwise(seams), strict=True)
     ]

@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from vsgpy.record.graph import Pass
+from vsgpy.record.graph.passes import TilePlace
 from vsgpy.record.target import RenderTarget
 from vsgpy.scene import View
 from vsgpy.scene.changes import announce
@@ -29,6 +30,7 @@ class CommandGraph:
         passes: Iterable[Pass] = (),
     ) -> None:
         self.target = target
+        self.tile: TilePlace | None = None  # for its passes, while the target is part of a larger picture
         self.views = (views,) if isinstance(views, View) else tuple(views)
         for view in self.views:
             if not isinstance(view, View):

@@ -11,6 +11,7 @@ from vsgpy.record.draw_list import LOOSE, SETTLED, DrawList
 from vsgpy.record.view_recorder import ViewRecorder
 
 _USAGE = BufferUsage.UNIFORM | BufferUsage.STORAGE | BufferUsage.INDIRECT
+_FIRST_BYTES = 2**16
 
 
 class FrameData:
@@ -22,6 +23,19 @@ class FrameData:
         self._device = device
         self._host: HostBuffer | None = None
         self._held: dict[int, tuple[Array, int]] = {}  # by offset: commands, and how many had been struck out
+
+    @property
+    def size(self) -> int:
+        return 0 if self._host is None else self._host.size
+
+    @property
+    def command_room(self) -> int:
+        """How many commands of one view with no light table it takes without growing."""
+        return (max(self.size, _FIRST_BYTES) - 2 * VIEW_BYTES - BUFFER_ALIGNMENT) // INDIRECT_STRIDE
+
+    def reserve(self) -> None:
+        """Make room now for a view and about a thousand commands."""
+        self._grow(_FIRST_BYTES)
 
     def write(self, views: Sequence[ViewRecorder]) -> None:
         """Tell each view that has work where its data is. A list that views share is there once."""

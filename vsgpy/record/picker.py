@@ -1,5 +1,9 @@
 """The world point under a pixel, from a depth picture of that one pixel."""
 
+from collections.abc import Iterator
+
+import numpy as np
+
 from vsgpy.compile import Context, DeviceResources
 from vsgpy.gpu.descriptors import PassSpec
 from vsgpy.gpu.protocol import CommandBuffer
@@ -50,10 +54,12 @@ class Picker:
         if not view.has_work:
             return None
         view.scissor, self._views[:] = _PIXEL, [view]
+        view.lights = view.lights._replace(table=None)  # nothing is shaded
         try:
-            depth = self._measure(data)
+            depths = [self._measure(data) for view.visible in _pieces(view, data.command_room)]
         finally:
             self._views.clear()
+        depth = min(filter(None, depths), default=0)
         return camera.unproject((_REACH, _REACH), depth, (_SIDE, _SIDE)) if depth else None
 
     def destroy(self) -> None:
@@ -76,3 +82,17 @@ class Picker:
         commands.end()
         self._capture.fence = resources.device.queue.submit(commands)
         return float(self._capture.read("depth")[0, 0])
+
+
+def _pieces(view: ViewRecorder, room: int) -> Iterator[VisibleSet]:
+    """What a view sees, in sets of no more than `room` commands."""
+    lists = list(filter(None, view.visible.lists))
+    if sum(len(each.commands) for each in lists) <= room:
+        yield view.visible
+        return
+    rows = np.concatenate([each.rows_of(each.runs) for each in lists if each.runs])
+    for start in range(0, len(rows), room):
+        piece, mask = VisibleSet(), np.zeros(view.scene.rows.size, bool)
+        mask[rows[start : start + room]] = True
+        piece.update(view.scene, mask, view.camera)
+        yield piece

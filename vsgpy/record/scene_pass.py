@@ -70,6 +70,8 @@ class SceneRecording(PassRecording):
 class ScenePass(Pass):
     """It draws views that do not overlap. With `over_others`, earlier views have left depth under them."""
 
+    _drops_colors = True
+
     def __init__(
         self,
         views: Sequence[ViewRecorder],

@@ -99,6 +99,7 @@ class RecordAndSubmitTask:
             ]
             self.recorders.append(GraphRecorder(graph, contexts))
         try:
+            self._frames[0].data.reserve()  # for a pick that comes before any frame
             self._picker = Picker(resources, self._pool.allocate())
         except BaseException:
             self.close()
@@ -149,8 +150,8 @@ class RecordAndSubmitTask:
             recorder.target.submitted(frame.fence)
 
     def pick(self, context: Context, x: float, y: float) -> Array | None:
-        """It borrows the last frame's buffer, so it waits for that frame, as its own submission would."""
-        frame = self._frames[self._current]
+        """It borrows the largest of the frames' buffers, so it waits for that frame, as its own submission would."""
+        frame = max(self._frames, key=lambda each: each.data.size)
         self._finish(frame)
         assert self._picker is not None
         scale = next(each.target for each in self.recorders if each.target is context.target).pixel_scale
@@ -186,6 +187,6 @@ class RecordAndSubmitTask:
             frame.commands, self.device, self._resources.pipelines, frame.bind_groups, data=frame.data
         )
         for recorder, acquired in pictures:
-            recorder.plan.record(recording, acquired.resources, recorder.graph.clear_color)
+            recorder.record(recording, acquired)
         frame.commands.end()
         return recording.draw_calls

@@ -8,7 +8,7 @@ from vsgpy.record.graph.transients import TransientImage
 
 
 class Needed(NamedTuple):
-    """A pass, and those of its `colors` that something uses."""
+    """A pass, and those of its `colors` that it is to draw."""
 
     each: Pass
     colors: tuple[str | None, ...]
@@ -18,57 +18,46 @@ def needed_in_order(
     passes: Sequence[Pass], known: Mapping[str, object], wanted: Collection[str]
 ) -> list[Needed]:
     """The passes that lead to `wanted`. They keep their order, but that each follows a writer of what it reads."""
-    for each in passes:
-        _check(each, known)
-    needed, kept = set(wanted), []
+    needed, read, kept = set(wanted), set[str](), []
     for each in reversed(_ordered(passes, known)):
         colors = [
             name if name in needed or _resolved(name, known) in needed else None for name in each.colors
         ]
         while colors and colors[-1] is None:
             colors.pop()
-        # A pass that draws colours draws its depth buffer only for their sake.
-        if (
-            colors
-            or needed.intersection(each.writes)
-            or (not each.colors and each.writes_depth and each.depth in needed)
-        ):
-            kept.append(Needed(each, tuple(colors)))
-            needed.update(filter(None, (*colors, each.depth, *each.reads, *each.copies, *each.writes)))
+        if colors or needed.intersection(each.writes) or _depth_is_needed(each, needed, read, passes):
+            drawn = tuple(colors if colors and each._drops_colors else each.colors)
+            kept.append(Needed(each, drawn))
+            needed.update(filter(None, (*drawn, each.depth, *each.reads, *each.copies, *each.writes)))
+            read.update(each.reads, each.copies)
     return kept[::-1]
 
 
+def _depth_is_needed(each: Pass, needed: set[str], read: set[str], passes: Sequence[Pass]) -> bool:
+    """Passes that draw colours share the target's depth buffers, so to test against one asks for none of them."""
+    if not each.writes_depth or each.depth not in needed:
+        return False
+    return not each.colors or each.depth in read or any(each.depth in other.creates for other in passes)
+
+
 def _ordered(passes: Sequence[Pass], known: Mapping[str, object]) -> list[Pass]:
-    ordered, waiting, written = [], list[Pass](), set[str | None]()
+    ordered, waiting, written = [], list[Pass](), set[str | None]([None])
     for arrival in passes:
         waiting.append(arrival)
-        while ready := [each for each in waiting if written.issuperset((*each.reads, *each.copies))]:
-            ordered.append(ready[0])
-            waiting.remove(ready[0])
-            written.update(ready[0].colors, ready[0].writes, [ready[0].depth])
-            written.update(_resolved(name, known) for name in ready[0].colors)
+        while ready := [index for index, each in enumerate(waiting) if written.issuperset(_inputs(each))]:
+            ordered.append(each := waiting.pop(ready[0]))
+            written.update(each.colors, each.writes, [each.depth])
+            written.update(_resolved(name, known) for name in each.colors)
     for each in waiting:
-        name = min({*each.reads, *each.copies} - written)
+        name = next(name for name in _inputs(each) if name not in written)
         raise ValueError(f"the pass {each.name!r} reads {name!r}, which no pass writes before it can")
     return ordered
+
+
+def _inputs(each: Pass) -> tuple[str | None, ...]:
+    return *each.reads, *each.copies, None if each.writes_depth else each.depth
 
 
 def _resolved(name: str | None, known: Mapping[str, object]) -> str | None:
     image = known.get(name or "")
     return image.resolves_to if isinstance(image, TransientImage) else None
-
-
-def _check(each: Pass, known: Mapping[str, object]) -> None:
-    for field in "colors", "reads", "writes", "copies":
-        if isinstance(names := getattr(each, field), str):
-            raise TypeError(f"{field} of the pass {each.name!r} must be a tuple of names: write ({names!r},)")
-    for name in (*each.colors, each.depth, *each.reads, *each.writes, *each.copies):
-        if name is not None and name not in known:
-            raise ValueError(
-                f"the pass {each.name!r} uses {name!r}, which is no output, and which no pass creates"
-            )
-    if both := set(each.colors) & set(each.reads):
-        raise ValueError(
-            f"the pass {each.name!r} both reads and draws to {both.pop()!r}; "
-            "blend onto it, or draw to an image of its own"
-        )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from vsgpy.compile.stores.pipelines import PipelineStore
 from vsgpy.gpu.descriptors import (
@@ -20,6 +20,7 @@ from vsgpy.gpu.descriptors import (
 from vsgpy.gpu.protocol import Buffer, CommandBuffer, Device, Image
 from vsgpy.gpu.types import NEAREST, STORAGE_BYTES, Rect
 from vsgpy.record.graph.bind_groups import BindGroups
+from vsgpy.record.graph.screen_shader import check_screen_shader
 from vsgpy.record.graph.transients import TransientBuffer, TransientImage
 from vsgpy.shaders import spirv
 
@@ -45,6 +46,7 @@ class Pass:
     writes: tuple[str, ...] = ()
     copies: tuple[str, ...] = ()
     creates: Mapping[str, TransientImage | TransientBuffer] = MappingProxyType({})
+    _drops_colors = False  # whether it can do without some of its colors, if nothing uses them
 
     def record(self, recording: "PassRecording") -> None:
         """A pass with `colors` or `depth` is inside a render pass on them; any other is outside."""
@@ -53,14 +55,25 @@ class Pass:
     def state(self) -> object:
         """Equal in two frames only if `record` would record the same, which is then not called again.
 
-        By default it is never equal.
+        It is made of numbers, strings, bytes, arrays, containers and dataclasses, which may be changed in place.
+        Any other object is never equal, and by default it is one.
         """
         return object()
 
 
+class TilePlace(NamedTuple):
+    """Where a target lies in a larger picture, in pixels."""
+
+    origin: tuple[int, int]
+    picture_size: tuple[int, int]
+
+
 @dataclass
 class PassRecording:
-    """`resources` has the image or buffer for each name. `pass_spec` is None outside a render pass."""
+    """`resources` has the image or buffer for each name. `pass_spec` is None outside a render pass.
+
+    `size` is the target's. When that is one tile of a picture, its top-left pixel is the picture's `origin`.
+    """
 
     commands: CommandBuffer
     device: Device
@@ -71,6 +84,15 @@ class PassRecording:
     current: Pass = field(default_factory=Pass)
     pass_spec: PassSpec | None = None
     draw_calls: int = 0  # of scenes
+    tile: TilePlace | None = None
+
+    @property
+    def origin(self) -> tuple[int, int]:
+        return (0, 0) if self.tile is None else self.tile.origin
+
+    @property
+    def picture_size(self) -> tuple[int, int]:
+        return self.size if self.tile is None else self.tile.picture_size
 
     def bound(self, name: str) -> Bound:
         """All of an image or buffer, as an entry of a bind group."""
@@ -90,12 +112,17 @@ class PassRecording:
     ) -> None:
         """Run a fragment shader for each pixel. Set 0 has what the pass `reads`, in order.
 
+        With a `depth`, it is tested: at 0, the far plane, unless it sets gl_FragDepth.
+
         blend: lay the shader's premultiplied colour over what is there, in place of replacing it
         constants: 32-bit specialisation constants, by id
         """
         if self.pass_spec is None:
             raise ValueError(f"the pass {self.current.name!r} has no colors to draw to")
-        entries = list(map(self.bound, self.current.reads))
+        current, entries = self.current, list(map(self.bound, self.current.reads))
+        reads = tuple((name, getattr(self.resources[name], "spec", None)) for name in current.reads)
+        colors = tuple(zip(current.colors, self.pass_spec.colors, strict=False))
+        check_screen_shader(current.name, fragment, push_constants, reads, colors, bool(blend))
         kinds = (
             Binding.TEXTURE if isinstance(each, SampledImage) else Binding.READ_ONLY_STORAGE
             for each in entries
@@ -107,7 +134,9 @@ class PassRecording:
             fragment,
             layout,
             constants=constants,
-            blend=Blend(blend),
+            depth_test=current.depth is not None,
+            depth_write=current.depth is not None and current.writes_depth,
+            blend=Blend(bool(blend)),
         )
         self._bind(spec, entries, push_constants)
         self.commands.set_viewport(area or Rect(0, 0, *self.size))
