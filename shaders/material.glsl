@@ -21,7 +21,11 @@ vec4 texel_of(sampler2D map, vec2 uv) {
     for (int index = 0; index < SAMPLES; ++index) offset += (gl_SampleMaskIn[0] >> index & 1) * (sample_position(index) - 0.5);
     vec2 shift = (offset.x * step_x + offset.y * step_y) / max(bitCount(gl_SampleMaskIn[0]), 1);
     vec2 half_texel = 0.5 / vec2(textureSize(map, 0));
-    return textureGrad(map, uv + shift - clamp(shift, -half_texel, half_texel), step_x, step_y);
+    shift -= clamp(shift, -half_texel, half_texel);
+    // Given the gradients, some versions of lavapipe do not filter anisotropically.
+    vec4 texel = ANISOTROPIC ? texture(map, uv) : vec4(0.0);
+    if (!ANISOTROPIC || shift != vec2(0.0)) texel = textureGrad(map, uv + shift, step_x, step_y);
+    return texel;
 }
 
 // `normal` is a unit vector on the front side.

@@ -65,9 +65,9 @@ class TextureStore:
             entries = [
                 item and SampledImage(self._resident[item].image, _sampler(item.texture)) for item in padded
             ]
-            self._bindings[maps] = self._device.create_bind_group(MATERIAL_GROUP, entries)
-            for item in filter(None, maps):
+            for item in filter(None, maps):  # first, so that Ctrl+C cannot leave a set that nothing retires
                 self._resident[item].bound_in.add(maps)
+            self._bindings[maps] = self._device.create_bind_group(MATERIAL_GROUP, entries)
         return self._bindings[maps]
 
     def missing_bytes(self, maps: Iterable[Map]) -> int:

@@ -1,8 +1,7 @@
 """A window's images can only be drawn to. So a picture that passes read is made elsewhere, and drawn there last."""
 
-from pathlib import Path
-
 from vsgpy.record.graph import Pass, PassRecording, TransientImage
+from vsgpy.shaders import spirv
 
 ON_SCREEN = "color on the screen"
 
@@ -12,7 +11,6 @@ class PresentPass(Pass):
 
     def __init__(self, color: TransientImage) -> None:
         self.creates = {ON_SCREEN: color}
-        self._fragment = Path(__file__).with_name("present.frag.spv").read_bytes()
 
     def record(self, recording: PassRecording) -> None:
-        recording.draw_screen(self._fragment)
+        recording.draw_screen(spirv("present.frag"))
