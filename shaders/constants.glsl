@@ -14,7 +14,7 @@ layout(constant_id = 10) const bool TWO_SIDED = false;
 layout(constant_id = 11) const bool PREMULTIPLIED = false;  // the base map's colour is, by its alpha
 layout(constant_id = 12) const int SAMPLES = 1;
 layout(constant_id = 13) const bool SOLID_IS_DRAWN = false;  // by the opaque pass, so blending can skip it
-layout(constant_id = 14) const bool ANISOTROPIC = false;
+layout(constant_id = 14) const int MIPMAPPED = 0;           // a bit for each texture that is
 
 const int UNLIT = 0, STUDIO = 1, FEW_LIGHTS = 2, MANY_LIGHTS = 3;
 const int OPAQUE = 0, MASK = 1, BLEND = 2, HALF_SOLID = 3, SOLID_PART = 4, COUNTED = 5, STORED = 6;

@@ -13,19 +13,15 @@ vec2 slide_onto_ray(vec4 clip) {
     return clamp(gl_FragCoord.xy - pixel, -0.05, 0.05);
 }
 
-// Within half a texel of the samples that the triangle covers, which is as far as filtering strays anyway. So
-// an edge between two triangles leaves no seam in a sharp picture. It is as blurred as at the pixel's centre.
-vec4 texel_of(sampler2D map, vec2 uv) {
-    if (SAMPLES == 1) return texture(map, uv);
-    vec2 offset = vec2(0.0), step_x = dFdx(uv), step_y = dFdy(uv);
+// No farther from the samples that the triangle covers than filtering strays anyway: a pixel with mipmaps, and half
+// a texel without. Any stricter, and an edge between two triangles would leave a seam.
+vec4 texel_of(int slot, sampler2D map, vec2 uv) {
+    if (SAMPLES == 1 || (MIPMAPPED >> slot & 1) != 0) return texture(map, uv);
+    vec2 offset = vec2(0.0);
     for (int index = 0; index < SAMPLES; ++index) offset += (gl_SampleMaskIn[0] >> index & 1) * (sample_position(index) - 0.5);
-    vec2 shift = (offset.x * step_x + offset.y * step_y) / max(bitCount(gl_SampleMaskIn[0]), 1);
+    vec2 shift = (offset.x * dFdx(uv) + offset.y * dFdy(uv)) / max(bitCount(gl_SampleMaskIn[0]), 1);
     vec2 half_texel = 0.5 / vec2(textureSize(map, 0));
-    shift -= clamp(shift, -half_texel, half_texel);
-    // Given the gradients, some versions of lavapipe do not filter anisotropically.
-    vec4 texel = ANISOTROPIC ? texture(map, uv) : vec4(0.0);
-    if (!ANISOTROPIC || shift != vec2(0.0)) texel = textureGrad(map, uv + shift, step_x, step_y);
-    return texel;
+    return texture(map, uv + shift - clamp(shift, -half_texel, half_texel));
 }
 
 // `normal` is a unit vector on the front side.
@@ -43,7 +39,7 @@ vec3 bumped(vec3 normal) {
         bitangent = cross(normal, tangent);
         if (dot(bitangent, tamed(step_y * uv_x.x - step_x * uv_y.x)) * side > 0.0) bitangent = -bitangent;
     }
-    vec3 bump = texel_of(normal_map, v_normal_uv).xyz * 2.0 - 1.0;
+    vec3 bump = texel_of(NORMAL, normal_map, v_normal_uv).xyz * 2.0 - 1.0;
     return unit_normal((tangent * bump.x + bitangent * bump.y) * v_strengths.x + normal * bump.z);
 }
 
@@ -61,7 +57,7 @@ vec4 straight(vec4 texel) {
 
 // Linear, with straight alpha.
 vec4 base_color() {
-    return HAS(BASE) ? base_factor() * straight(texel_of(base_map, v_base_uv)) : base_factor();
+    return HAS(BASE) ? base_factor() * straight(texel_of(BASE, base_map, v_base_uv)) : base_factor();
 }
 
 // The mesh's unit normal, or else the face's, on the side that is seen. `w` is -1 if that is the normal's back.
@@ -84,11 +80,11 @@ vec3 lit(vec3 color, vec4 normal) {
     vec3 glow = GLOWS ? v_emissive : vec3(0.0);
     if (HAS(NORMAL)) surface.normal = normal.w * bumped(normal.w * normal.xyz);
     if (HAS(METALLIC_ROUGHNESS)) {
-        vec4 texel = texel_of(metallic_roughness_map, v_metallic_roughness_uv);
+        vec4 texel = texel_of(METALLIC_ROUGHNESS, metallic_roughness_map, v_metallic_roughness_uv);
         surface.roughness *= texel.g;
         surface.metallic *= texel.b;
     }
-    if (HAS(OCCLUSION)) surface.occlusion = mix(1.0, texel_of(occlusion_map, v_occlusion_uv).r, v_strengths.y);
-    if (HAS(EMISSION)) glow *= texel_of(emissive_map, v_emissive_uv).rgb;
+    if (HAS(OCCLUSION)) surface.occlusion = mix(1.0, texel_of(OCCLUSION, occlusion_map, v_occlusion_uv).r, v_strengths.y);
+    if (HAS(EMISSION)) glow *= texel_of(EMISSION, emissive_map, v_emissive_uv).rgb;
     return tone_map(shade(surface) + glow);
 }

@@ -38,7 +38,7 @@ class Map(NamedTuple):
 
 
 class PipelineKey(NamedTuple):
-    """What a batch's pipelines depend on. Each of `slots`, `second_uvs` and `tabled` has a bit for each slot."""
+    """What a batch's pipelines depend on. The four from `slots` on have a bit for each slot."""
 
     shader: Shader | None
     arrays: int  # the vertex layout
@@ -52,6 +52,7 @@ class PipelineKey(NamedTuple):
     slots: int  # it has a texture, and uvs for it
     second_uvs: int
     tabled: int  # its uvs are transformed by the material table
+    mipmapped: int  # its texture has mipmaps
     deforms: bool
     premultiplied: bool  # its base map is
     partly_solid: bool  # it is blended, but some of it may be opaque
@@ -109,6 +110,8 @@ class RenderState(NamedTuple):
             second_uvs=second & slots,
             tabled=self.tabled,
             deforms=len(self.maps) > len(SLOTS),
+            mipmapped=slots
+            & sum(item.texture.mipmaps << slot for slot, item in enumerate(self.maps) if item),
             premultiplied=bool(slots & 1 and self.maps[0] and self.maps[0].premultiplied),
             partly_solid=self.partly_solid,
         )

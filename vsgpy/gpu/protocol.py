@@ -209,7 +209,6 @@ class Swapchain(Resource, Protocol):
 class Device(Protocol):
     handle: Any
     info: DeviceInfo
-    anisotropic: bool  # whether samplers that ask for such filtering get it
     queue: Queue  # graphics, transfer and presentation
     transfer_queue: Queue | None  # of a transfer-only family, where there is one
 

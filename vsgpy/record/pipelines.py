@@ -21,7 +21,6 @@ class DrawMode(NamedTuple):
     render_pass: PassSpec
     lighting: Lighting
     glows: bool
-    anisotropic: bool
     auxiliary: bool = False  # another pass of the same picture draws these batches too
     coverage: Coverage | None = None  # for a pass that takes a part of translucent surfaces
 
@@ -92,7 +91,7 @@ def variant_for(mode: DrawMode, key: PipelineKey) -> Variant:
         premultiplied=key.premultiplied and bool(slots & BASE),
         samples=mode.render_pass.samples,
         solid_is_drawn=key.partly_solid and coverage >= Coverage.COUNTED,
-        anisotropic=mode.anisotropic,
+        mipmapped=key.mipmapped & slots,
     )
 
 

@@ -22,14 +22,7 @@ class SceneRecording(PassRecording):
 
     def mode(self, view: ViewRecorder, auxiliary: bool = False, coverage: Coverage | None = None) -> DrawMode:
         assert self.pass_spec is not None
-        return DrawMode(
-            self.pass_spec,
-            view.lights.lighting,
-            view.scene.materials.glows,
-            self.device.anisotropic,
-            auxiliary,
-            coverage,
-        )
+        return DrawMode(self.pass_spec, view.lights.lighting, view.scene.materials.glows, auxiliary, coverage)
 
     def bind_view(self, view: ViewRecorder, layout: PipelineLayout = SCENE_LAYOUT) -> None:
         """Set the viewport, and bind all that a view's batches share."""

@@ -43,7 +43,7 @@ class Variant(NamedTuple):
     premultiplied: bool
     samples: int
     solid_is_drawn: bool
-    anisotropic: bool
+    mipmapped: int
 
     def attributes(self) -> set[int]:
         """The locations that the vertex shader reads."""

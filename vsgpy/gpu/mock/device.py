@@ -39,7 +39,6 @@ class MockDevice:
     """A device with no GPU behind it. `profile` is a Profile, or the name of one in PROFILES."""
 
     handle: Any = None
-    anisotropic = False
 
     def __init__(self, profile: str | Profile = "discrete") -> None:
         if not isinstance(profile, Profile):

@@ -93,7 +93,7 @@ class Bindings:
         self._owner, adapter = owner, owner.adapter
         if anisotropy is None:  # it makes a software driver's frame up to ten times slower
             anisotropy = 1 if adapter.info.kind == "software" else 16
-        self.anisotropy = (
+        self._anisotropy = (
             min(anisotropy, adapter.max_anisotropy) if "anisotropy" in adapter.info.features else 1
         )
         self._samplers: dict[SamplerSpec, Any] = {}
@@ -143,8 +143,8 @@ class Bindings:
                 mipmapMode=_MIPMAP_MODES[spec.mipmaps],
                 addressModeU=_WRAPS[spec.wrap_u],
                 addressModeV=_WRAPS[spec.wrap_v],
-                anisotropyEnable=spec.anisotropic and self.anisotropy > 1,
-                maxAnisotropy=self.anisotropy,
+                anisotropyEnable=spec.anisotropic and self._anisotropy > 1,
+                maxAnisotropy=self._anisotropy,
                 compareEnable=spec.compares,
                 compareOp=lib.VK_COMPARE_OP_GREATER_OR_EQUAL,
                 maxLod=LOD_CLAMP_NONE,

@@ -59,7 +59,6 @@ class VulkanDevice:
         if adapter.info.kind == "software":
             _let_malloc_keep_scratch_memory()
         self._bindings = Bindings(self._owner, anisotropy)
-        self.anisotropic = self._bindings.anisotropy > 1
         self._cache = PipelineCache(self._owner)
         self._render_passes = RenderPasses(self._owner)
 
