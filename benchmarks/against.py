@@ -3,6 +3,7 @@
     python against.py COMMIT [--model MODEL.glb] [--rounds N]
 
 Both run today's benchmark programs. Each figure is the median of its rounds; quick rows get more of them.
+On a shared machine whole rounds can be slow, so the ratio of the best rounds is given too.
 """
 
 import argparse
@@ -20,7 +21,7 @@ from compare import FIGURES, HERE, first_line_of, run, table, whole_process_ms
 
 def parts(count):
     row = first_line_of("parts.py", "vsgpy", count)
-    return {f"{count:,} parts: {figure}": row[figure] for figure in FIGURES}
+    return {f"{figure} at {count:,}": row[figure] for figure in FIGURES}
 
 
 def loading():
@@ -46,8 +47,19 @@ def compare(trees, model, rounds):
                 os.environ["PYTHONPATH"] = str(tree)
                 for name, value in measure().items():
                     samples[name][tree].append(value)
-    medians = {name: [np.median(values[tree]) for tree in trees] for name, values in samples.items()}
-    return [[name, before, now, now / before] for name, (before, now) in medians.items()]
+    lines = []
+    for name, values in samples.items():
+        before, now = (values[tree] for tree in trees)
+        lines.append(
+            [
+                name,
+                np.median(before),
+                np.median(now),
+                np.median(now) / np.median(before),
+                min(now) / min(before),
+            ]
+        )
+    return lines
 
 
 if __name__ == "__main__":
@@ -62,4 +74,7 @@ if __name__ == "__main__":
         trees = [Path(earlier), HERE.parent.resolve()]
         for tree in trees:
             compileall.compile_dir(tree / "vsgpy", quiet=1)
-        table(["Row", options.commit, "This tree", "Ratio"], compare(trees, options.model, options.rounds))
+        table(
+            ["Row", options.commit, "This tree", "Ratio", "Ratio of the best"],
+            compare(trees, options.model, options.rounds),
+        )

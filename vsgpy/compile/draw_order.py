@@ -72,8 +72,8 @@ class DrawOrder:
         rows = self._rows
         if self.settled is not None and 2 * rows.live_count < len(self.settled.rows):
             self.unsettle()
-        loose = np.flatnonzero(rows.live[: rows.size] > rows.settled[: rows.size])
-        return np.compress(self._resources.geometry.element_counts(rows.mesh[loose]) > 0, loose)
+        (loose,) = (rows.live[: rows.size] > rows.settled[: rows.size]).nonzero()
+        return loose.compress(self._resources.geometry.element_counts(rows.mesh[loose]) > 0)
 
     def update(self) -> None:
         """Every mesh and texture must be on the device."""

@@ -34,7 +34,7 @@ class Columns:
 
     def spare_ids(self) -> Iterator[int]:
         """Free ids, lowest first, for a caller that learns only as it goes how many it will `claim`."""
-        return chain(map(int, self._holes()), count(self.size))
+        return chain(self._each_hole(), count(self.size))
 
     def claim(self, ids: Array) -> None:
         """Make these ascending free ids live."""
@@ -67,6 +67,14 @@ class Columns:
             self.size = self.size - int(self.live[self.size - 1 :: -1].argmax()) if self.live_count else 0
             if len(self.live) > max(4 * self.size, 1024):
                 self._resize(max(2 * self.size, 16))
+
+    def _each_hole(self) -> Iterator[int]:
+        """The first few are found one by one, since a small edit needs no more."""
+        start, few = 0, min(self.size - self.live_count, 4)
+        for _ in range(few):
+            start += int(self.live[start:].argmin()) + 1
+            yield start - 1
+        yield from self._holes()[few:].tolist()
 
     def _holes(self) -> Array:
         return (~self.live[: self.size if self.live_count < self.size else 0]).nonzero()[0]

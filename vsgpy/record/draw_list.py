@@ -45,8 +45,8 @@ class DrawList:
     ) -> None:
         self.batches, self.visible = batches, visible
         self.struck: list[int] = []  # the commands whose instance count has since been set to 0
-        picks = np.flatnonzero(visible.take(batches.rows))
-        unsorted = int(np.searchsorted(picks, batches.unsorted_count))
+        (picks,) = visible.take(batches.rows).nonzero()
+        unsorted = int(picks.searchsorted(batches.unsorted_count))
         self.depends_on_camera = unsorted < len(picks)
         if self.depends_on_camera:
             late = picks[unsorted:]
@@ -90,6 +90,8 @@ class DrawList:
 
     def commands_before(self, cuts: Array) -> Array | None:
         """For each place among the batches' rows, how many commands come before it; None if one spans it."""
+        if len(self._starts) == len(self._picks):  # no command has two rows
+            return self._entries.searchsorted(cuts)
         counts = self._entries.searchsorted(cuts)
         starts = np.where(
             counts < len(self._starts), self._starts.take(counts, mode="clip"), len(self._picks)

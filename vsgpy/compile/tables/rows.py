@@ -123,7 +123,7 @@ class Rows(Columns):
             self._refresh(reshaped[~self.stale[reshaped]], None)
             self._reshaped = []
         if self._any_stale:
-            self._refresh(np.flatnonzero(self.stale[: self.size]), turned)
+            self._refresh(self.stale[: self.size].nonzero()[0], turned)
             self.stale[: self.size] = self._any_stale = False
 
     def describe(self) -> None:
@@ -138,7 +138,7 @@ class Rows(Columns):
     def _live_among(self, parts: list[Array]) -> Array:
         ids = parts[0] if len(parts) == 1 else distinct(np.concatenate([_NONE, *parts]))
         ids = ids[ids < self.size]
-        return np.compress(self.live[ids], ids)
+        return ids.compress(self.live[ids])
 
     def _refresh(self, ids: Array, turned: Callable[[Array], None] | None) -> None:
         """With no `turned`, only the boxes."""
@@ -174,7 +174,7 @@ class Rows(Columns):
         np.subtract(centre, reach, out=boxes[:3])
         np.add(centre, reach, out=boxes[3:])
         shown = np.isfinite(boxes).all(axis=0)
-        if not shown.all():
+        if np.count_nonzero(shown) < len(world):
             boxes[:, ~shown] = np.nan
         if np.count_nonzero(self.shown[index] != shown):
             self.shown[index], self._shown_mask = shown, None

@@ -64,13 +64,13 @@ class Transforms(Columns):
         if not self._any_stale:
             return None
         moved = self.stale[: self.size]
-        ids = np.flatnonzero(moved)
-        if self.children[as_index(ids)].any():
+        (ids,) = moved.nonzero()
+        if np.count_nonzero(self.children[as_index(ids)]):
             self._spread_down(moved)
             ids = np.flatnonzero(moved)
         index = as_index(ids)
         stored = self.slot[index] > 0
-        if stored.all():
+        if np.count_nonzero(stored) == len(ids):
             self.world[index] = rows_at(STORE.matrices, self.slot[index])
         else:
             self.world[index] = self.local[index]
