@@ -26,8 +26,7 @@ class Tile(NamedTuple):
 
 def largest_side(size: tuple[int, int], samples: int, device: DeviceInfo, wanted: int | None) -> int:
     """Of the target that draws a picture: all of it, if that fits in a fair share of the device."""
-    heap = max(device.heap_sizes[heap] for heap in device.local_heaps)
-    room = min(_MOST_BYTES, device.limits.max_allocation_size, heap // 2)
+    room = min(_MOST_BYTES, device.limits.max_allocation_size, device.local_bytes // 2)
 
     def fits(side: int) -> bool:
         pixels = min(size[0], side) * min(size[1], side)

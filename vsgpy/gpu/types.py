@@ -134,6 +134,11 @@ class DeviceInfo:
     features: frozenset[Feature] = frozenset(get_args(Feature))
 
     @property
+    def local_bytes(self) -> int:
+        """The size of the largest of the `local_heaps`."""
+        return max(self.heap_sizes[heap] for heap in self.local_heaps)
+
+    @property
     def local_heaps(self) -> set[int]:
         return {heap for flags, heap in self.memory_types if MemoryFlags.DEVICE_LOCAL in flags}
 

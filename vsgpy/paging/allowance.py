@@ -18,7 +18,7 @@ _in_use_lock = threading.Lock()
 
 def default_budget(info: DeviceInfo) -> int:
     """Half of the device's own memory, up to a limit, since the host keeps a copy of each page."""
-    return min(max(info.heap_sizes[heap] for heap in info.local_heaps) // 2, _LARGEST_DEFAULT)
+    return min(info.local_bytes // 2, _LARGEST_DEFAULT)
 
 
 class Allowance:

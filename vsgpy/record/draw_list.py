@@ -90,9 +90,9 @@ class DrawList:
 
     def commands_before(self, cuts: Array) -> Array | None:
         """For each place among the batches' rows, how many commands come before it; None if one spans it."""
-        if len(self._starts) == len(self._picks):  # no command has two rows
-            return self._entries.searchsorted(cuts)
         counts = self._entries.searchsorted(cuts)
+        if len(self._starts) == len(self._picks):  # no command has two rows
+            return counts
         starts = np.where(
             counts < len(self._starts), self._starts.take(counts, mode="clip"), len(self._picks)
         )

@@ -90,7 +90,7 @@ def translucent_passes(
     """For views that do not overlap, on a target of this size. `command_room` holds all its views' commands."""
     whole = _around([view.translucent_area for view in views if view.translucent_area])
     info, longest = views[0].scene.resources.device.info, max(32, 8 * samples)
-    most_bytes = max(info.heap_sizes[heap] for heap in info.local_heaps) // _HEAP_SHARE
+    most_bytes = info.local_bytes // _HEAP_SHARE
     most_pixels = min(size[0] * size[1], _MOST_PIXELS, max(most_bytes // _PIXEL_BYTES, size[0]))
     while most_pixels // 4 >= whole.width * whole.height:  # in long steps, since an outgrown buffer is kept
         most_pixels //= 4
