@@ -22,7 +22,7 @@ const float SOLID = 0.9999;  // the alpha from which a blended surface hides all
 const bool HAS_NORMALS = (ARRAYS & 1) != 0, HAS_COLORS = (ARRAYS & 4) != 0, HAS_TANGENTS = (ARRAYS & 16) != 0;
 const bool DRAWS_COLOR = (OUTPUTS & 1) != 0, DRAWS_DEPTH = (OUTPUTS & 2) != 0;
 const bool DRAWS_NORMAL = (OUTPUTS & 4) != 0, DRAWS_ID = (OUTPUTS & 8) != 0;
-const int BASE = 0, METALLIC_ROUGHNESS = 1, NORMAL = 2, OCCLUSION = 3, EMISSION = 4, OCCLUSION_STRENGTH = 5;
+const int BASE = 0, METALLIC_ROUGHNESS = 1, NORMAL = 2, OCCLUSION = 3, EMISSION = 4, OCCLUSION_STRENGTH = 17;
 
 #define HAS(slot) ((SLOTS >> slot & 1) != 0)
 

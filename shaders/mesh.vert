@@ -20,14 +20,7 @@ layout(location = 11) in vec2 uv2;
 layout(location = 12) in vec4 tangent;
 layout(location = 13) in uvec3 details;  // the row's id, its record of the material table, and its rank
 
-struct Material {
-    vec4 uv_rows[5][2];  // by slot: u and v, each from (u, v, 1)
-    float occlusion_strength;
-};
-
-layout(set = 2, binding = 0) readonly buffer Materials { Material materials[]; };
-
-#define IS_TABLED(bit) ((TABLED >> bit & 1) != 0)
+#include "material_table.glsl"
 
 invariant gl_Position;  // passes that draw the same mesh must agree on its depth
 
@@ -36,9 +29,7 @@ vec3 srgb_to_linear(vec3 srgb) {
 }
 
 vec2 uv_of(int slot) {
-    vec3 given = vec3((SECOND_UVS >> slot & 1) != 0 ? uv2 : uv, 1.0);
-    if (!IS_TABLED(slot)) return given.xy;
-    return vec2(dot(materials[details.y].uv_rows[slot][0].xyz, given), dot(materials[details.y].uv_rows[slot][1].xyz, given));
+    return mapped_uv(slot, vec4(uv, uv2), details.y);
 }
 
 void main() {

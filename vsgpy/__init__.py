@@ -9,7 +9,7 @@ from vsgpy.errors import DeviceError, Error, HostCopyError, LoadError, LoadWarni
 from vsgpy.gpu.opening import open_device
 from vsgpy.gpu.protocol import Device
 from vsgpy.gpu.types import Format
-from vsgpy.io import load, register_reader
+from vsgpy.io import EnvironmentLight, load, register_reader
 from vsgpy.memory import BufferInfo, MemoryBufferPools
 from vsgpy.paging import DatabasePager
 from vsgpy.record import (
@@ -87,6 +87,7 @@ __all__ = [
     "Device",
     "DeviceError",
     "DirectionalLight",
+    "EnvironmentLight",
     "Error",
     "Format",
     "Frame",

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from vsgpy import Camera, Level, Light, Material, Model, Node, Texture, VertexIndexDraw, Visitor
 from vsgpy.io.printable import plain, quoted
-from vsgpy.scene.material import SLOTS
+from vsgpy.scene.material import ALL_SLOTS
 
 _TREE_LINES, _TREE_DEPTH, _CHILDREN_LISTED, _ITEMS_LISTED, _LONGEST_FACT = 40, 8, 8, 12, 400
 _Item = TypeVar("_Item")
@@ -94,7 +94,7 @@ def _material(material: Material) -> str:
     details += ["blended"] * material.blends + ["masked"] * (material.alpha_mode == "mask")
     details += ["double-sided"] * material.double_sided
     details += [
-        slot.replace("_", " ") for slot, texture in zip(SLOTS, material.textures, strict=True) if texture
+        slot.replace("_", " ") for slot, texture in zip(ALL_SLOTS, material.textures, strict=False) if texture
     ]
     return f"{_named(material.name)}: {', '.join(details)}"
 

@@ -101,7 +101,7 @@ class Batches:
         """A state that deforms has one set of vertices, so its batch's first vertex is every draw's."""
         state, key = self._states.keys[kind >> _STATE_SHIFT & _STATE_MASK], self._key(kind)
         samples = key.slots or key.deforms or (key.shader and key.shader.texture_slots)
-        textures = self._resources.textures.binding(state.maps) if samples else None
+        textures = self._resources.textures.binding(state.maps.by_binding) if samples else None
         return Phase(kind >> PHASE_SHIFT), key, textures, struct.pack("i", first_vertex if key.deforms else 0)
 
 

@@ -1,12 +1,15 @@
 """One scene graph, flattened into tables for one device. All the views of it in a viewer share this."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
 
 from vsgpy.compile.draw_order import DrawOrder
+from vsgpy.compile.held_maps import HeldMaps
+from vsgpy.compile.maps import Map
 from vsgpy.compile.placements import Placement, Placements, Removal
-from vsgpy.compile.render_state import Map
+from vsgpy.compile.render_state import Phase
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.compile.stores.geometry import MOVED
 from vsgpy.compile.tables.boxes import box_round
@@ -19,7 +22,7 @@ from vsgpy.compile.tables.rows import Rows
 from vsgpy.compile.tables.transforms import Transforms
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import distinct
-from vsgpy.scene import Commands, Light, Node
+from vsgpy.scene import Commands, ImageBasedLight, Light, Node
 from vsgpy.scene.bulk import bulk_of
 from vsgpy.scene.changes import ChangeLog
 from vsgpy.scene.texture import RenderedTexture
@@ -41,6 +44,8 @@ class CompiledScene:
         self.draw_order = DrawOrder(self.rows, self.materials, self.levels, self.graph_order, resources)
         self.log = ChangeLog(self.placements.of)
         self.sampled_targets: tuple[Any, ...] = ()  # the framebuffers whose pictures it uses as textures
+        self.environments: dict[Placement, ImageBasedLight] = {}
+        self._environment_maps = HeldMaps(resources)
         self._geometry = resources.geometry
         self._store_log = ChangeLog({resources.geometry, resources.textures})
         self._lights: dict[Placement, Light] = {}
@@ -64,6 +69,7 @@ class CompiledScene:
             or self.rows.has_edits
             or self.materials.has_edits
             or self.materials.poses.has_edits
+            or not self._environment_maps.placed
             or resources.damaged
             or resources.has_edits
             or self.orphaned
@@ -96,12 +102,18 @@ class CompiledScene:
             ids = np.flatnonzero(rows.live[: rows.size])
             boxes = boxes.copy()
             boxes[:, ids[levels.transient[rows.level[ids]] | empty[rows.mesh[ids]]]] = np.nan
+        if (catchers := self.materials.states.phase == Phase.SHADOW_CATCHER).any():
+            unseen = rows.live[: rows.size] & catchers[self.materials.state[rows.material[: rows.size]]]
+            boxes = np.where(unseen, np.nan, boxes)
         world = self.transforms.world
         bulk = bulk_of(boxes, lambda ids: (meshes.keys_of(rows.mesh[ids]), world[rows.transform[ids]]))
         return box_round(np.hstack([bulk, levels.hollow_boxes(self.transforms)]) if levels else bulk)
 
     def add_light(self, placement: Placement, light: Light) -> None:
-        self._lights[placement], self._light_columns = light, None
+        if isinstance(light, ImageBasedLight):
+            self.environments[placement] = light
+        else:
+            self._lights[placement], self._light_columns = light, None
 
     def add_commands(self, placement: Placement, node: Commands) -> None:
         self._commands[placement], self._ordered_commands = node, None
@@ -121,6 +133,8 @@ class CompiledScene:
         for placement in self._lights.keys() & gone if self._lights else ():
             del self._lights[placement]
             self._light_columns = None
+        for placement in self.environments.keys() & gone if self.environments else ():
+            del self.environments[placement]
         for placement in self._commands.keys() & gone if self._commands else ():
             del self._commands[placement]
             self._ordered_commands = None
@@ -142,14 +156,18 @@ class CompiledScene:
     def apply_material_edits(self) -> None:
         materials, rows = self.materials, self.rows
         materials.sweep()
+        if self.environments or self._environment_maps.maps:
+            self._environment_maps.hold(_maps_of_environments(self.environments.values()))
         if materials.has_edits:
             edits = materials.apply_edits()
             if len(edits.factors):
                 rows.mark_stale(rows.using(rows.material, edits.factors))
             if len(edits.record):
-                rows.mark_undescribed(np.flatnonzero(rows.using(rows.material, edits.record)))
+                rows.mark_undescribed(ids := np.flatnonzero(rows.using(rows.material, edits.record)))
+                rows.touch(ids)
             if len(edits.state):
-                self.draw_order.release(np.flatnonzero(rows.using(rows.material, edits.state)))
+                self.draw_order.release(ids := np.flatnonzero(rows.using(rows.material, edits.state)))
+                rows.touch(ids)
             materials.sweep()
         if materials.poses.size:
             self._apply_poses()
@@ -173,6 +191,7 @@ class CompiledScene:
             self.sampled_targets = tuple(
                 item[0].source for item in textures if isinstance(item[0], RenderedTexture)
             )
+        self._environment_maps.place()
         resources.with_room(self._fit_capacity)
         with resources.changing():
             self.materials.upload()
@@ -192,6 +211,7 @@ class CompiledScene:
             with self.resources.changing():
                 self.clear()
                 self.materials.sweep()
+        self._environment_maps.hold(())
         self.levels.clear()
         self.rows.on_device.retire()
         self.materials.on_device.retire()
@@ -227,3 +247,10 @@ class CompiledScene:
 
     def _in_graph_order(self, placed: dict[Placement, Leaf]) -> list[tuple[Placement, Leaf]]:
         return sorted(placed.items(), key=lambda item: self.graph_order.position[item[0].order])
+
+
+def _maps_of_environments(lights: Iterable[ImageBasedLight]) -> Iterator[Map]:
+    for light in lights:
+        yield Map(light.panorama, False, prefiltered=True)
+        if light.background:
+            yield Map(light.panorama, False)

@@ -3,13 +3,15 @@
 from typing import Protocol
 
 from vsgpy.compile.compiled_scene import CompiledScene
+from vsgpy.compile.held_maps import HeldMaps
+from vsgpy.compile.maps import Map
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.compile.user_commands import UserCommands
 from vsgpy.gpu.descriptors import PassSpec
 from vsgpy.gpu.protocol import CommandPool, Resource
 from vsgpy.gpu.types import Array, Rect
 from vsgpy.memory import MemoryBufferPools
-from vsgpy.scene import Camera, View
+from vsgpy.scene import Camera, Texture, View
 from vsgpy.transfer import TransferTask
 
 
@@ -22,6 +24,12 @@ class Target(Protocol):
 
     @property
     def size(self) -> tuple[int, int]: ...
+
+
+class Background(Protocol):
+    """A CommandGraph, as far as compiling needs to know it."""
+
+    picture: Texture | None
 
 
 class Context:
@@ -37,12 +45,15 @@ class Context:
         resources: DeviceResources,
         command_pool: CommandPool,
         transfer_task: TransferTask | None,
+        background: Background,
     ) -> None:
         self.target, self.view, self.resources = target, view, resources
         self.device, self.queue = resources.device, resources.device.queue
         self.command_pool, self.transfer_task = command_pool, transfer_task
         self.scene: CompiledScene | None = None  # until it is first compiled
         self.commands = UserCommands()
+        self.background_maps = HeldMaps(resources)
+        self._background, self._picture = background, background.picture
 
     @property
     def render_pass(self) -> Resource:
@@ -71,9 +82,16 @@ class Context:
 
     @property
     def is_compiled(self) -> bool:
-        """Whether it has the compiled scene of its view's root, and has compiled that scene's commands."""
+        """Whether it has the compiled scene of its view's root, that scene's commands, and its background."""
         scene = self.scene
+        if self._picture is not self._background.picture or not self.background_maps.placed:
+            return False
         return scene is not None and scene.root is self.view.scene and self.commands.placed is scene.commands
+
+    def hold_background(self) -> None:
+        if (picture := self._background.picture) or self._picture:
+            self.background_maps.hold([Map(picture, True, picture.has_transparency)] if picture else ())
+            self._picture = picture
 
     def extent(self) -> Array | None:
         """The (2, 3) box to frame, as of the last compile."""
@@ -86,4 +104,5 @@ class Context:
 
     def close(self) -> None:
         self.scene = None
+        self.background_maps.hold(())
         self.commands.compile([], self, self.resources.retirement)

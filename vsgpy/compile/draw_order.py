@@ -27,7 +27,7 @@ from vsgpy.memory.columns import run_starts
 
 SETTLING_COUNT = 2048  # fewer rows than this are quick to sort
 _MOST_CUTS = 64  # each costs two draw calls
-_LEVEL_SHIFT = PHASE_SHIFT + 2
+_LEVEL_SHIFT = PHASE_SHIFT + 3
 
 
 class DrawOrder:

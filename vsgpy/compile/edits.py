@@ -6,7 +6,7 @@ from vsgpy.compile.compiled_scene import CompiledScene
 from vsgpy.compile.placements import Placement, Removal
 from vsgpy.compile.tables.graph_order import AFTER, AS_LAST_CHILD, INSTEAD
 from vsgpy.compile.tables.transforms import HIDDEN, SHOWN
-from vsgpy.scene import Group, Node
+from vsgpy.scene import Group, Light, Node
 
 
 class Branch(NamedTuple):
@@ -74,7 +74,11 @@ def set_gate(scene: CompiledScene, placement: Placement) -> None:
 
 def _needs_replacing(scene: CompiledScene, placement: Placement, changes: dict[Any, int]) -> bool:
     """Whether an edit changed what a placement's rows are. As many instances as before are moved in place."""
-    if "setting" in changes or "material" in changes:
+    if (
+        "setting" in changes
+        or "material" in changes
+        or ("up" in changes and isinstance(placement.node, Light))
+    ):
         return True
     if "instances" not in changes:
         return False

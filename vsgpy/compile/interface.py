@@ -1,5 +1,6 @@
 """The bytes that shaders read. `shaders/vsgpy.glsl` is the other side, and docs/extending.md describes both."""
 
+import math
 from array import array
 from collections.abc import Sequence
 from functools import cache
@@ -8,8 +9,9 @@ import numpy as np
 
 from vsgpy.gpu.descriptors import Attribute, BindGroupLayout, Binding
 from vsgpy.gpu.types import Array, Format, Rect
-from vsgpy.scene import Camera, UvMapping
-from vsgpy.scene.material import SLOTS
+from vsgpy.scene import Camera, Material, UvMapping
+from vsgpy.scene.color import srgb_to_linear
+from vsgpy.scene.material import ALL_SLOTS, SLOTS
 from vsgpy.scene.vertices import layout_of
 
 # A row has two parts on the device. The second changes only with the row's material, and not when it moves.
@@ -18,17 +20,21 @@ ROW_WORDS = 16 + FACTORS
 ROW_STRIDES = 4 * ROW_WORDS, 12  # then its id, its record in the material table, and its rank in the graph
 ROW_BYTES = sum(ROW_STRIDES)
 
-MATERIAL_WORDS = 8 * len(SLOTS) + 4  # as shaders/mesh.vert has it
-TEXTURE_BINDINGS = len(SLOTS) + 2  # the last two hold a deformation
+# A record of the material table, as shaders/material_table.glsl has it.
+_LAYER_WORDS = 24
+MATERIAL_WORDS = 8 * len(ALL_SLOTS) + 4 + _LAYER_WORDS
+Record = tuple[tuple[UvMapping, ...], float, tuple[float, ...]]  # its mappings, occlusion strength and layers
+
+TEXTURE_BINDINGS = len(SLOTS) + 2  # the last two hold a deformation. A material with layers may have more
+MOST_TEXTURE_BINDINGS = len(ALL_SLOTS) + 2
+FRAME_TEXTURES = 5  # as in shaders/effects.glsl
 
 CAMERA_BYTES, LIGHT_BYTES, VIEW_LIGHTS = 160, 48, 256
 VIEW_BYTES = CAMERA_BYTES + VIEW_LIGHTS * LIGHT_BYTES
 
 # Sets 0 and 1 are promised to users' shaders. Set 3 is each pass's own.
 VIEW_GROUP = BindGroupLayout((Binding.UNIFORMS,))
-MATERIAL_GROUP = BindGroupLayout((Binding.TEXTURE,) * TEXTURE_BINDINGS)
 FRAME_GROUP = BindGroupLayout((Binding.READ_ONLY_STORAGE,) * 2)  # the material table, and the lights
-SCENE_LAYOUT = VIEW_GROUP, MATERIAL_GROUP, FRAME_GROUP
 
 _ROW_ATTRIBUTES = (
     *(Attribute(4 + index, 1, Format.RGBA32_FLOAT, 16 * index) for index in range(ROW_WORDS // 4)),
@@ -42,6 +48,11 @@ VERTEX_ATTRIBUTES = {
     "uvs2": (11, Format.RG32_FLOAT),
     "tangents": (12, Format.RGBA32_FLOAT),
 }
+
+
+@cache
+def material_group(binding_count: int) -> BindGroupLayout:
+    return BindGroupLayout((Binding.TEXTURE,) * max(binding_count, TEXTURE_BINDINGS))
 
 
 @cache
@@ -82,9 +93,47 @@ def pack_view(
     return np.frombuffer(block, np.uint8)
 
 
-def pack_materials(mappings: Sequence[Sequence[UvMapping]], occlusion_strengths: Sequence[float]) -> Array:
-    """(n, MATERIAL_WORDS) uint32: records of the material table."""
-    records = np.zeros((len(mappings), MATERIAL_WORDS // 4, 4), np.float32)
-    matrices = np.array([[mapping.matrix for mapping in each] for each in mappings])
-    records[:, :-1, :3], records[:, -1, 0] = matrices.reshape(len(records), -1, 3), occlusion_strengths
-    return records.reshape(len(records), -1).view(np.uint32)
+def record_of(material: Material) -> Record:
+    return (
+        material.uv_mappings,
+        material.occlusion_strength,
+        _layer_factors(material) if material.layers else (),
+    )
+
+
+def pack_materials(records: Sequence[Record]) -> Array:
+    """(n, MATERIAL_WORDS) uint32; or if none has layers, only the start of each."""
+    packed = np.zeros((len(records), MATERIAL_WORDS // 4, 4), np.float32)
+    for record, (mappings, occlusion_strength, layers) in zip(packed, records, strict=True):
+        record[0, 0] = occlusion_strength
+        record[1 : 1 + 2 * len(mappings), :3] = [row for mapping in mappings for row in mapping.matrix]
+        if layers:
+            record[-_LAYER_WORDS // 4 :].flat = layers
+    used = packed if any(layers for _, _, layers in records) else packed[:, : 1 + 2 * len(SLOTS)].copy()
+    return used.reshape(len(records), -1).view(np.uint32)
+
+
+def _layer_factors(material: Material) -> tuple[float, ...]:
+    colors = material.specular_color, material.sheen_color, material.attenuation_color
+    tint, sheen, attenuation = srgb_to_linear(colors)[:, :3]
+    head_on = tint * ((material.ior - 1) / (material.ior + 1)) ** 2
+    absorption = -np.log(np.maximum(attenuation, 1e-30)) / material.attenuation_distance
+    film = (
+        material.iridescence_ior,
+        material.iridescence_thickness_minimum,
+        material.iridescence_thickness_maximum,
+    )
+    angle = math.radians(material.anisotropy_rotation)
+    return (
+        *(*head_on.tolist(), material.specular),
+        *(
+            material.clearcoat,
+            material.clearcoat_roughness,
+            material.clearcoat_normal_scale,
+            material.ior or 1e6,
+        ),
+        *(*sheen.tolist(), material.sheen_roughness),
+        *(*absorption.tolist(), material.thickness),
+        *(material.iridescence, *film),
+        *(math.cos(angle), math.sin(angle), material.anisotropy_strength, material.transmission),
+    )

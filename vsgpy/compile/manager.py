@@ -91,6 +91,8 @@ class CompileManager:
             requirements = {resources: _size_pools(resources, needs) for resources in devices}
             for scene in self.scenes:
                 scene.upload(needs[scene])
+            for context in self.traversal.contexts:
+                context.background_maps.place()
             for scene in self.scenes:
                 scene.finish()
             for context in self.traversal.contexts:
@@ -114,6 +116,7 @@ class CompileManager:
                     kept[key] = CompiledScene(context.resources, self.pages)
                     self.scenes.append(kept[key])
             context.scene = kept[key]
+            context.hold_background()
         for resources, root in chosen:
             with resources.changing():
                 self.traversal.flatten(kept[resources, root], root)

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from vsgpy.compile.maps import Map, maps_of
 from vsgpy.compile.registry import Registry
-from vsgpy.compile.render_state import Map, maps_of
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.compile.tables.materials import DEFAULT_MATERIAL
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import distinct
 from vsgpy.scene import Node, StateGroup, VertexIndexDraw, Visitor
 from vsgpy.scene.state_group import State
+
+_ANY_NUMBER = 2**16  # of textures: what a device has no room for is let go by the next compile
 
 
 class Preload:
@@ -56,6 +58,7 @@ class Contents(Visitor):
         if isinstance(node, VertexIndexDraw):
             self.draws.append(node)
         if isinstance(node, VertexIndexDraw | StateGroup):
-            maps = maps_of(node.material or DEFAULT_MATERIAL, State(), getattr(node, "deformation", None))
-            self.maps |= dict.fromkeys(filter(None, maps))
+            material, deformation = node.material or DEFAULT_MATERIAL, getattr(node, "deformation", None)
+            maps = maps_of(material, State(), deformation, _ANY_NUMBER)
+            self.maps |= dict.fromkeys(filter(None, maps.by_binding))
         return True

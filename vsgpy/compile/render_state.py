@@ -3,22 +3,26 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from vsgpy.scene import Deformation, Material, Shader, Texture
-from vsgpy.scene.material import PLAIN_MAPPINGS, SLOTS, SRGB_SLOTS
+from vsgpy.compile.maps import MaterialMaps, has_clear_texels, maps_of
+from vsgpy.scene import Deformation, Material, Shader
+from vsgpy.scene.material import ALL_SLOTS, PLAIN_MAPPINGS, SLOTS, Layer
 from vsgpy.scene.state_group import State
 from vsgpy.scene.texture import RenderedTexture
 from vsgpy.scene.vertices import HAS_UVS, HAS_UVS2
 
-OCCLUSION_STRENGTH = 1 << len(SLOTS)  # a bit of `tabled`, after those of the slots
+OCCLUSION_STRENGTH = 1 << len(ALL_SLOTS)  # a bit of `tabled`, after those of the slots
+TRANSMITS, CATCHES_SHADOWS = int(Layer.TRANSMISSION), int(Layer.SHADOW_CATCHER)
 
 
 class Phase(IntEnum):
     """In the order drawn."""
 
     OPAQUE = 0
-    TRANSLUCENT = 1  # blended pixel by pixel, in whatever order it is drawn
-    SORTED = 2  # blended by a user's shader, and so drawn back to front
-    OVERLAY = 3  # drawn over everything, back to front
+    SHADOW_CATCHER = 1  # it darkens what has been drawn, and hides nothing
+    TRANSMISSIVE = 2  # it shows a picture of what is behind it, and so hides that as an opaque surface does
+    TRANSLUCENT = 3  # blended pixel by pixel, in whatever order it is drawn
+    SORTED = 4  # blended by a user's shader, and so drawn back to front
+    OVERLAY = 5  # drawn over everything, back to front
 
 
 class Alpha(IntEnum):
@@ -27,14 +31,6 @@ class Alpha(IntEnum):
     OPAQUE = 0
     MASK = 1
     BLEND = 2
-
-
-class Map(NamedTuple):
-    """A texture as one slot reads it. Read in two ways, it is on the device twice."""
-
-    texture: Texture
-    srgb: bool
-    premultiplied: bool = False  # its colour is multiplied by its alpha on the device
 
 
 class PipelineKey(NamedTuple):
@@ -56,11 +52,15 @@ class PipelineKey(NamedTuple):
     deforms: bool
     premultiplied: bool  # its base map is
     partly_solid: bool  # it is blended, but some of it may be opaque
+    layers: int
+    bindings: tuple[int, ...]  # see MaterialMaps
+    binding_count: int  # 0 if it has no more than every material does
+    receives_shadows: bool
 
 
 class RenderState(NamedTuple):
     shader: Shader | None
-    maps: tuple[Map | None, ...]  # by binding; empty if there are none
+    maps: MaterialMaps
     second_uvs: int
     tabled: int
     cull: str
@@ -70,24 +70,31 @@ class RenderState(NamedTuple):
     alpha: Alpha
     follows_vertex_alpha: bool  # though opaque, it is blended on vertices that have any transparency
     partly_solid: bool
+    layers: int
+    deforms: bool
+    casts_shadows: bool
+    receives_shadows: bool
 
     @property
     def phase(self) -> Phase:
+        if self.layers & CATCHES_SHADOWS:
+            return Phase.SHADOW_CATCHER
         if not self.depth_test:
             return Phase.OVERLAY
-        return (
-            Phase.OPAQUE if self.alpha != Alpha.BLEND else Phase.SORTED if self.shader else Phase.TRANSLUCENT
-        )
+        if self.alpha == Alpha.BLEND:
+            return Phase.SORTED if self.shader else Phase.TRANSLUCENT
+        return Phase.TRANSMISSIVE if self.layers & TRANSMITS else Phase.OPAQUE
 
     @property
     def is_plain(self) -> bool:
         """Whether neither the order of its draws, nor their culling, nor the order of tasks needs care."""
-        rendered = any(item and isinstance(item.texture, RenderedTexture) for item in self.maps)
+        rendered = any(item and isinstance(item.texture, RenderedTexture) for item in self.maps.by_binding)
         return self.phase == Phase.OPAQUE and self.shader is None and not self.wireframe and not rendered
 
     def pipeline_key(self, arrays: int, corners: int, mirrored: bool, clear_vertices: bool) -> PipelineKey:
         """Raises ValueError if a user's shader samples what is not there."""
-        slots = sum(1 << slot for slot, item in enumerate(self.maps[: len(SLOTS)]) if item)
+        maps = self.maps.by_slot
+        slots = sum(1 << slot for slot, item in enumerate(maps) if item)
         for slot in self.shader.texture_slots if self.shader else ():
             if not slots >> slot & 1:
                 raise ValueError(
@@ -109,39 +116,30 @@ class RenderState(NamedTuple):
             slots=slots,
             second_uvs=second & slots,
             tabled=self.tabled,
-            deforms=len(self.maps) > len(SLOTS),
-            mipmapped=slots
-            & sum(item.texture.mipmaps << slot for slot, item in enumerate(self.maps) if item),
-            premultiplied=bool(slots & 1 and self.maps[0] and self.maps[0].premultiplied),
+            deforms=self.deforms,
+            mipmapped=slots & sum(item.texture.mipmaps << slot for slot, item in enumerate(maps) if item),
+            premultiplied=bool(slots & 1 and maps[0] and maps[0].premultiplied),
             partly_solid=self.partly_solid,
+            layers=self.layers,
+            bindings=self.maps.bindings,
+            binding_count=self.maps.extended_count,
+            receives_shadows=self.receives_shadows,
         )
 
 
-def maps_of(material: Material, state: State, deformation: Deformation | None) -> tuple[Map | None, ...]:
-    textures = material.textures
-    if deformation is None and not any(textures):
-        return ()
-    used = len(SLOTS) if state.shader is not None or not material.unlit else 1
-    maps = [
-        Map(texture, slot in SRGB_SLOTS) if texture and index < used else None
-        for index, (slot, texture) in enumerate(zip(SLOTS, textures, strict=True))
-    ]
-    if material.texture and state.shader is None and _has_clear_texels(material):
-        maps[0] = Map(material.texture, srgb=True, premultiplied=True)
-    if deformation is not None:
-        maps += Map(deformation.table, False), Map(deformation.pose, False)
-    return tuple(maps) if any(maps) else ()
-
-
-def render_state_of(material: Material, state: State, deformation: Deformation | None) -> RenderState:
-    maps, second_uvs, tabled = maps_of(material, state, deformation), 0, 0
-    if maps and material.uv_mappings is not PLAIN_MAPPINGS:
-        for slot, (item, mapping) in enumerate(zip(maps, material.uv_mappings, strict=False)):
+def render_state_of(
+    material: Material, state: State, deformation: Deformation | None, max_textures: int
+) -> RenderState:
+    layers = 0 if state.shader else int(material.layers)
+    maps, second_uvs, tabled = maps_of(material, state, deformation, max_textures), 0, 0
+    if maps.by_binding and material.uv_mappings is not PLAIN_MAPPINGS:
+        for slot, (item, mapping) in enumerate(zip(maps.by_slot, material.uv_mappings, strict=False)):
             if item:
                 second_uvs |= mapping.uv_set << slot
-                tabled |= (mapping.matrix != PLAIN_MAPPINGS[slot].matrix) << slot
+                tabled |= (mapping.matrix != PLAIN_MAPPINGS[0].matrix) << slot
     if material.occlusion_texture and material.occlusion_strength != 1:
         tabled |= OCCLUSION_STRENGTH
+    alpha = Alpha.BLEND if layers & CATCHES_SHADOWS else _alpha_of(material, state)
     return RenderState(
         shader=state.shader,
         maps=maps,
@@ -150,12 +148,16 @@ def render_state_of(material: Material, state: State, deformation: Deformation |
         cull=state.cull or ("none" if material.double_sided else "back"),
         depth_test=state.depth_test,
         wireframe=state.wireframe,
-        unlit=material.unlit,
-        alpha=(alpha := _alpha_of(material, state)),
+        unlit=material.unlit and not layers,
+        alpha=alpha,
         follows_vertex_alpha=alpha == Alpha.OPAQUE
         and material.alpha_mode in ("auto", "blend")
         and not state.shader,
-        partly_solid=alpha != Alpha.MASK and material.color[3] == 1,
+        partly_solid=alpha != Alpha.MASK and material.color[3] == 1 and not layers & TRANSMITS,
+        layers=layers,
+        deforms=deformation is not None,
+        casts_shadows=state.cast_shadows and state.depth_test and not layers & CATCHES_SHADOWS,
+        receives_shadows=state.receive_shadows,
     )
 
 
@@ -163,13 +165,5 @@ def _alpha_of(material: Material, state: State) -> Alpha:
     if material.alpha_mode == "mask":
         return Alpha.MASK if material.alpha_cutoff else Alpha.OPAQUE
     if material.alpha_mode == "blend" and state.shader is None:  # what is in fact opaque need not pay for it
-        return Alpha.BLEND if material.color[3] < 1 or _has_clear_texels(material) else Alpha.OPAQUE
+        return Alpha.BLEND if material.color[3] < 1 or has_clear_texels(material) else Alpha.OPAQUE
     return Alpha.BLEND if material.blends else Alpha.OPAQUE
-
-
-def _has_clear_texels(material: Material) -> bool:
-    """That the material takes notice of. What a framebuffer has drawn is not known, so it must be asked for."""
-    texture, mode = material.texture, material.alpha_mode
-    if texture is None or mode == "opaque" or (mode == "mask" and not material.alpha_cutoff):
-        return False
-    return mode != "auto" if isinstance(texture, RenderedTexture) else texture.has_transparency

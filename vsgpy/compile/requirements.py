@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vsgpy.compile.render_state import Map
+from vsgpy.compile.maps import Map
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import distinct

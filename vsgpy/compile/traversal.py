@@ -26,6 +26,7 @@ from vsgpy.scene import (
     Visitor,
 )
 from vsgpy.scene.draw import gather
+from vsgpy.scene.state_group import State
 
 
 class CompileTraversal(Visitor):
@@ -102,6 +103,9 @@ class CompileTraversal(Visitor):
 
     def _place(self, node: Node) -> Placement:
         placement = self._add_placement(node, self._parent, next(self._spare_orders))
+        if node._rare:
+            own = {name: node._rare[name] for name in node._rare.keys() & State._fields}
+            placement.state = placement.state._replace(**own)
         if isinstance(self._parent.node, Switch):
             placement.gate = next(self._spare_transforms)
             self._transforms += placement.gate, placement.transform, 0

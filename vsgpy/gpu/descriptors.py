@@ -111,6 +111,7 @@ class Blend(IntEnum):
     NONE = 0
     OVER = 1  # the shader's colour is premultiplied by its alpha
     PREMULTIPLY = 2  # the attachment's colour is multiplied by its own alpha; the shader's is ignored
+    TINT = 3  # the attachment's colour is multiplied by the shader's; alpha is as with OVER
 
 
 class Attribute(NamedTuple):

@@ -120,6 +120,7 @@ class Limits:
     buffer_image_granularity: int
     sample_counts: tuple[int, ...]
     subpixel_bits: int  # a triangle's corners are snapped to a grid of 2 ** -subpixel_bits pixels
+    max_textures: int = 16  # that one pipeline layout may have
 
 
 @dataclass(frozen=True)

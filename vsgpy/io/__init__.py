@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from vsgpy.io.environment import EnvironmentLight
 from vsgpy.io.loader import Reader, load, readable_suffixes, register_reader, registered_readers
 from vsgpy.io.references import Search
 from vsgpy.io.source import Source
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from vsgpy.io.trimesh_import import from_trimesh
 
 __all__ = [
+    "EnvironmentLight",
     "Reader",
     "Search",
     "Source",

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from vsgpy.record.graph import Pass
 from vsgpy.record.graph.passes import TilePlace
 from vsgpy.record.target import RenderTarget
-from vsgpy.scene import View
+from vsgpy.scene import Texture, View
 from vsgpy.scene.changes import announce
 from vsgpy.scene.color import Color, as_color, srgb_to_linear
 
@@ -30,6 +30,7 @@ class CommandGraph:
         passes: Iterable[Pass] = (),
     ) -> None:
         self.target = target
+        self.picture: Texture | None = None  # the background, if that is one
         self.tile: TilePlace | None = None  # for its passes, while the target is part of a larger picture
         self.views = (views,) if isinstance(views, View) else tuple(views)
         for view in self.views:

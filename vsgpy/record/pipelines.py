@@ -3,7 +3,14 @@
 from collections.abc import Collection
 from typing import NamedTuple, get_args
 
-from vsgpy.compile.interface import ROW_STRIDES, SCENE_LAYOUT, VERTEX_ATTRIBUTES, attributes_of
+from vsgpy.compile.interface import (
+    FRAME_GROUP,
+    ROW_STRIDES,
+    VERTEX_ATTRIBUTES,
+    VIEW_GROUP,
+    attributes_of,
+    material_group,
+)
 from vsgpy.compile.render_state import Alpha, PipelineKey
 from vsgpy.gpu.descriptors import BindGroupLayout, Binding, Blend, PassSpec, PipelineSpec
 from vsgpy.record.lighting import Lighting
@@ -12,6 +19,7 @@ from vsgpy.scene import Shader
 from vsgpy.scene.draw import Topology
 from vsgpy.scene.vertices import HAS_COLORS, HAS_NORMALS, HAS_TANGENTS, HAS_UVS, HAS_UVS2, layout_of
 
+SCENE_LAYOUT = VIEW_GROUP, material_group(0), FRAME_GROUP
 LISTS_GROUP = BindGroupLayout((Binding.STORAGE,) * 2)  # see shaders/fragment_lists.glsl
 
 

@@ -4,14 +4,14 @@ import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from vsgpy.compile.interface import FRAME_GROUP, SCENE_LAYOUT, VIEW_GROUP
+from vsgpy.compile.interface import FRAME_GROUP, VIEW_GROUP
 from vsgpy.gpu.descriptors import BufferRange, PipelineLayout
 from vsgpy.gpu.protocol import Buffer
 from vsgpy.gpu.types import INDIRECT_STRIDE
 from vsgpy.record.draw_list import Run
 from vsgpy.record.frame_data import FrameData
 from vsgpy.record.graph import Pass, PassRecording
-from vsgpy.record.pipelines import DrawMode, scene_pipeline
+from vsgpy.record.pipelines import SCENE_LAYOUT, DrawMode, scene_pipeline
 from vsgpy.record.variant import Coverage
 from vsgpy.record.view_recorder import ViewRecorder
 

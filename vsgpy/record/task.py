@@ -95,7 +95,8 @@ class RecordAndSubmitTask:
         ]
         for graph in self.command_graphs:
             contexts = [
-                Context(graph.target, view, resources, self._pool, self.transfer_task) for view in graph.views
+                Context(graph.target, view, resources, self._pool, self.transfer_task, graph)
+                for view in graph.views
             ]
             self.recorders.append(GraphRecorder(graph, contexts))
         try:

@@ -6,12 +6,13 @@ from vsgpy.scene.commands import Command, Commands
 from vsgpy.scene.deformation import Deformation, MorphWeights
 from vsgpy.scene.draw import VertexIndexDraw
 from vsgpy.scene.group import Group
-from vsgpy.scene.lights import AmbientLight, DirectionalLight, Light, PointLight, SpotLight
+from vsgpy.scene.lights import AmbientLight, DirectionalLight, ImageBasedLight, Light, PointLight, SpotLight
 from vsgpy.scene.lod import LOD, Level, PagedLOD, Volume
 from vsgpy.scene.material import Material, UvMapping
 from vsgpy.scene.matrices import rotate, scale, translate
 from vsgpy.scene.model import Model
 from vsgpy.scene.node import Node
+from vsgpy.scene.panorama import Panorama
 from vsgpy.scene.shader import Shader
 from vsgpy.scene.skin import Skin
 from vsgpy.scene.state_group import StateGroup
@@ -34,6 +35,7 @@ __all__ = [
     "Deformation",
     "DirectionalLight",
     "Group",
+    "ImageBasedLight",
     "Level",
     "Light",
     "Material",
@@ -42,6 +44,7 @@ __all__ = [
     "MorphWeights",
     "Node",
     "PagedLOD",
+    "Panorama",
     "PointLight",
     "RestPose",
     "Shader",

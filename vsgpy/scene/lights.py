@@ -3,12 +3,15 @@
 import math
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import unit, vector3
+from vsgpy.scene.arrays import Array, unit, vector3
 from vsgpy.scene.color import as_color
-from vsgpy.scene.node import Node
-from vsgpy.scene.setting import Setting, number_in
+from vsgpy.scene.matrices import rotate
+from vsgpy.scene.node import Y_UP, Node
+from vsgpy.scene.panorama import Panorama
+from vsgpy.scene.setting import RareSetting, Setting, number_in, one_of
 
 
 def _as_point(value: ArrayLike, name: str) -> tuple[float, ...]:
@@ -28,6 +31,10 @@ def _as_range(value: Any, name: str) -> float | None:
     return None if value is None else float(value)
 
 
+def _as_panorama(value: Any, name: str) -> Panorama:
+    return value if isinstance(value, Panorama) else Panorama(value)
+
+
 class Light(Node):
     """`color` is sRGB. Positions and directions are in the space of the node's parent."""
 
@@ -43,15 +50,71 @@ class Light(Node):
 
 
 class AmbientLight(Light):
-    """The studio's surround without its lamps: soft light from all round, and something for metal to mirror."""
+    """The studio's surround without its lamps: soft light from all round, and something for metal to mirror.
+
+    fill: it only stands in for an environment, and goes out while the scene shows one
+    """
 
     __slots__ = ()
 
-    def __init__(self, color: ArrayLike = (1, 1, 1), intensity: float = 1.0, *, name: str = "") -> None:
+    fill = RareSetting(one_of(False, True), False)
+
+    def __init__(
+        self, color: ArrayLike = (1, 1, 1), intensity: float = 1.0, *, fill: bool = False, name: str = ""
+    ) -> None:
         super().__init__(color, intensity, name)
+        self.fill = fill
 
 
-class DirectionalLight(Light):
+class CastingLight(Light):
+    """With `shadows`, it casts them. `shadow_map_size` is the side of each of its maps; None suits the picture."""
+
+    __slots__ = ()
+
+    shadows = RareSetting(one_of(False, True), False)
+    shadow_map_size = RareSetting(one_of(None, *(2**power for power in range(6, 14))), None)
+
+    def __init__(
+        self, color: ArrayLike, intensity: float, shadows: bool, shadow_map_size: int | None, name: str
+    ) -> None:
+        super().__init__(color, intensity, name)
+        self.shadows, self.shadow_map_size = shadows, shadow_map_size
+
+
+class ImageBasedLight(CastingLight):
+    """Light from all round, given as pixels. `vsgpy.EnvironmentLight` describes it, and also reads files."""
+
+    __slots__ = ("_background", "_panorama", "_rotation")
+
+    panorama = Setting(_as_panorama)
+    rotation = Setting(number_in(-1e9, 1e9))
+    background = Setting(one_of(False, True))
+
+    def __init__(
+        self,
+        source: ArrayLike | Panorama,
+        intensity: float = 1.0,
+        up: ArrayLike = Y_UP,
+        rotation: float = 0.0,
+        background: bool = False,
+        *,
+        shadows: bool = False,
+        shadow_map_size: int | None = None,
+        name: str = "",
+    ) -> None:
+        super().__init__((1, 1, 1), intensity, shadows, shadow_map_size, name)
+        self.up, self.rotation, self.background, self.panorama = up, rotation, background, source
+
+    @property
+    def orientation(self) -> Array:
+        """(3, 3): from the panorama's own directions, in which +Y is up, to those of the light's parent."""
+        up = unit(np.array(self.up))
+        axis, tilt = np.cross(Y_UP, up), math.degrees(math.atan2(math.hypot(up[0], up[2]), up[1]))
+        turn: Array = rotate(self.rotation, up) @ rotate(tilt, axis if axis.any() else (1, 0, 0))
+        return turn[:3, :3]
+
+
+class DirectionalLight(CastingLight):
     """Shines along `direction`. At an intensity of pi lux, a white surface that faces it is white."""
 
     __slots__ = ("_direction",)
@@ -64,13 +127,15 @@ class DirectionalLight(Light):
         intensity: float = math.pi,
         direction: ArrayLike = (0, 0, -1),
         *,
+        shadows: bool = False,
+        shadow_map_size: int | None = None,
         name: str = "",
     ) -> None:
-        super().__init__(color, intensity, name)
+        super().__init__(color, intensity, shadows, shadow_map_size, name)
         self.direction = direction
 
 
-class PointLight(Light):
+class PointLight(CastingLight):
     """`intensity` is in candela, so it gives intensity / distance² lux, fading to nothing at `range`."""
 
     __slots__ = ("_position", "_range")
@@ -85,9 +150,11 @@ class PointLight(Light):
         position: ArrayLike = (0, 0, 0),
         range: float | None = None,
         *,
+        shadows: bool = False,
+        shadow_map_size: int | None = None,
         name: str = "",
     ) -> None:
-        super().__init__(color, intensity, name)
+        super().__init__(color, intensity, shadows, shadow_map_size, name)
         self.position = position
         self.range = range
 
@@ -111,9 +178,13 @@ class SpotLight(PointLight):
         outer_angle: float = 45.0,
         range: float | None = None,
         *,
+        shadows: bool = False,
+        shadow_map_size: int | None = None,
         name: str = "",
     ) -> None:
-        super().__init__(color, intensity, position, range, name=name)
+        super().__init__(
+            color, intensity, position, range, shadows=shadows, shadow_map_size=shadow_map_size, name=name
+        )
         self.direction = direction
         self.inner_angle = inner_angle
         self.outer_angle = outer_angle

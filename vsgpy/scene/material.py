@@ -1,21 +1,56 @@
 """How a surface looks."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import IntFlag
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import real_array, require_finite
-from vsgpy.scene.color import as_color
-from vsgpy.scene.setting import Setting, number_in, one_of, optional
+from vsgpy.scene.color import Color, as_color
+from vsgpy.scene.setting import ALL_DEFAULTS, RareSetting, Setting, number_in, one_of, optional
 from vsgpy.scene.texture import Texture
 
 AlphaMode = Literal["auto", "opaque", "mask", "blend"]
 
-# In the order of the shaders' bindings.
+
+class Layer(IntFlag):
+    """What a material has besides metallic-roughness. shaders/constants.glsl has the same."""
+
+    SPECULAR = 1  # its ior, or the strength or colour of its reflection
+    CLEARCOAT = 2
+    SHEEN = 4
+    TRANSMISSION = 8
+    VOLUME = 16
+    IRIDESCENCE = 32
+    ANISOTROPY = 64
+    SHADOW_CATCHER = 128
+
+
+# In the order of the shaders' slots.
 SLOTS = ("texture", "metallic_roughness_texture", "normal_texture", "occlusion_texture", "emissive_texture")
-SRGB_SLOTS = ("texture", "emissive_texture")
+LAYER_SLOTS = {
+    "specular_texture": Layer.SPECULAR,
+    "specular_color_texture": Layer.SPECULAR,
+    "clearcoat_texture": Layer.CLEARCOAT,
+    "clearcoat_roughness_texture": Layer.CLEARCOAT,
+    "clearcoat_normal_texture": Layer.CLEARCOAT,
+    "sheen_color_texture": Layer.SHEEN,
+    "sheen_roughness_texture": Layer.SHEEN,
+    "transmission_texture": Layer.TRANSMISSION,
+    "thickness_texture": Layer.VOLUME,
+    "iridescence_texture": Layer.IRIDESCENCE,
+    "iridescence_thickness_texture": Layer.IRIDESCENCE,
+    "anisotropy_texture": Layer.ANISOTROPY,
+}
+ALL_SLOTS = (*SLOTS, *LAYER_SLOTS)
+SRGB_SLOTS = ("texture", "emissive_texture", "specular_color_texture", "sheen_color_texture")
+
+_NO_LAYERS = Layer(0)
+_SPECULAR_SETTINGS = "ior", "specular", "specular_color", "specular_texture", "specular_color_texture"
+_WHITE, _BLACK = (1.0, 1.0, 1.0, 1.0), (0.0, 0.0, 0.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -41,10 +76,32 @@ def _as_mappings(
 ) -> tuple[UvMapping, ...]:
     if not value:
         return PLAIN_MAPPINGS
-    by_slot = dict(zip(SLOTS, value, strict=True)) if isinstance(value, tuple) else value
-    if not all(slot in SLOTS and isinstance(mapping, UvMapping) for slot, mapping in by_slot.items()):
-        raise ValueError(f"{name} must map some of {', '.join(SLOTS)} to UvMapping objects")
-    return tuple(by_slot.get(slot, PLAIN_MAPPINGS[0]) for slot in SLOTS)
+    by_slot = dict(zip(ALL_SLOTS, value, strict=False)) if isinstance(value, tuple) else value
+    if not all(slot in ALL_SLOTS and isinstance(mapping, UvMapping) for slot, mapping in by_slot.items()):
+        raise ValueError(f"{name} must map some of {', '.join(ALL_SLOTS)} to UvMapping objects")
+    slots = ALL_SLOTS if by_slot.keys() & LAYER_SLOTS else SLOTS
+    return tuple(by_slot.get(slot, PLAIN_MAPPINGS[0]) for slot in slots)
+
+
+def _as_ior(value: Any, name: str) -> float:
+    return 0.0 if value == 0 else number_in(1, 1e6)(value, name)
+
+
+def _as_tint(value: ArrayLike, name: str) -> Color:
+    """sRGB that may go past 1."""
+    array = real_array(value, name)
+    if array.shape not in ((3,), (4,)) or not ((array >= 0) & (array <= 1000)).all():
+        raise ValueError(f"{name} must be (r, g, b), each from 0 to 1000, not {array.tolist()}")
+    red, green, blue = map(float, array[:3].tolist())
+    return red, green, blue, 1.0
+
+
+def _fraction(default: float) -> RareSetting[float]:
+    return RareSetting(number_in(0, 1), default)
+
+
+def _map() -> RareSetting[Texture | None]:
+    return RareSetting(optional(Texture), None)
 
 
 class Material:
@@ -59,6 +116,9 @@ class Material:
     metallic_roughness_texture: its green multiplies `roughness`, and its blue `metallic`
     occlusion_texture: its red dims the light that comes from all round
     uv_mappings: {the name of a texture argument: its UvMapping}
+    layers: the settings of glTF's KHR_materials extensions, by their names there, such as `ior`, `specular`,
+        `clearcoat`, `sheen_color`, `transmission`, `thickness`, `iridescence` and `anisotropy_strength`; and
+        `shadow_catcher`. Colours are sRGB, and angles are in degrees. docs/materials.md lists them all
     """
 
     __slots__ = (
@@ -76,6 +136,7 @@ class Material:
         "_occlusion_strength",
         "_occlusion_texture",
         "_point_size",
+        "_rare",
         "_roughness",
         "_texture",
         "_unlit",
@@ -102,6 +163,40 @@ class Material:
     occlusion_strength = Setting(number_in(0, 1))
     uv_mappings = Setting(_as_mappings)
 
+    ior = RareSetting(
+        _as_ior, 1.5
+    )  # 0 makes `specular_color` the reflection itself, as in specular-glossiness
+    specular = _fraction(1.0)
+    specular_texture = _map()
+    specular_color = RareSetting(_as_tint, _WHITE)
+    specular_color_texture = _map()
+    clearcoat = _fraction(0.0)
+    clearcoat_texture = _map()
+    clearcoat_roughness = _fraction(0.0)
+    clearcoat_roughness_texture = _map()
+    clearcoat_normal_texture = _map()
+    clearcoat_normal_scale = RareSetting(number_in(-1e6, 1e6), 1.0)
+    sheen_color = RareSetting(as_color, _BLACK)
+    sheen_color_texture = _map()
+    sheen_roughness = _fraction(0.0)
+    sheen_roughness_texture = _map()
+    transmission = _fraction(0.0)
+    transmission_texture = _map()
+    thickness = RareSetting(number_in(0, 1e30), 0.0)
+    thickness_texture = _map()
+    attenuation_distance = RareSetting(number_in(1e-30, math.inf), math.inf)
+    attenuation_color = RareSetting(as_color, _WHITE)
+    iridescence = _fraction(0.0)
+    iridescence_texture = _map()
+    iridescence_ior = RareSetting(number_in(1, 1e6), 1.3)
+    iridescence_thickness_minimum = RareSetting(number_in(0, 1e6), 100.0)
+    iridescence_thickness_maximum = RareSetting(number_in(0, 1e6), 400.0)
+    iridescence_thickness_texture = _map()
+    anisotropy_strength = _fraction(0.0)
+    anisotropy_rotation = RareSetting(number_in(-1e6, 1e6), 0.0)
+    anisotropy_texture = _map()
+    shadow_catcher = RareSetting(one_of(False, True), False)
+
     def __init__(
         self,
         color: ArrayLike = (1.0, 1.0, 1.0, 1.0),
@@ -124,7 +219,13 @@ class Material:
         occlusion_strength: float = 1.0,
         uv_mappings: Mapping[str, UvMapping] | None = None,
         name: str = "",
+        **layers: Any,
     ) -> None:
+        self._rare = ALL_DEFAULTS
+        for setting, value in layers.items():
+            if not isinstance(getattr(Material, setting, None), RareSetting):
+                raise TypeError(f"a Material has no setting named {setting!r}")
+            setattr(self, setting, value)
         self.color = color
         self.texture = texture
         self.metallic = metallic
@@ -147,20 +248,51 @@ class Material:
 
     @property
     def textures(self) -> tuple[Texture | None, ...]:
-        """One for each of SLOTS."""
-        return (
+        """In the order of ALL_SLOTS. It ends after SLOTS if no later one has a texture."""
+        core = (
             self.texture,
             self.metallic_roughness_texture,
             self.normal_texture,
             self.occlusion_texture,
             self.emissive_texture,
         )
+        return (
+            (*core, *map(self._rare.get, LAYER_SLOTS))
+            if self._rare and self._rare.keys() & LAYER_SLOTS
+            else core
+        )
+
+    def uv_mapping(self, slot: str) -> UvMapping:
+        index, mappings = ALL_SLOTS.index(slot), self.uv_mappings
+        return mappings[index] if index < len(mappings) else PLAIN_MAPPINGS[0]
+
+    @property
+    def layers(self) -> Layer:
+        """Those that show."""
+        if not self._rare:
+            return _NO_LAYERS
+        if self.shadow_catcher or self.unlit:
+            return Layer.SHADOW_CATCHER if self.shadow_catcher else _NO_LAYERS
+        shown = {
+            Layer.SPECULAR: self._rare.keys() & _SPECULAR_SETTINGS,
+            Layer.CLEARCOAT: self.clearcoat,
+            Layer.SHEEN: any(self.sheen_color[:3]),
+            Layer.TRANSMISSION: self.transmission,
+            Layer.VOLUME: self.transmission and self.thickness,
+            Layer.IRIDESCENCE: self.iridescence,
+            Layer.ANISOTROPY: self.anisotropy_strength,
+        }
+        return Layer(sum(layer for layer, shows in shown.items() if shows))
 
     @property
     def blends(self) -> bool:
         if self.alpha_mode != "auto":
             return self.alpha_mode == "blend"
         return self.color[3] < 1 or (self.texture is not None and self.texture.has_transparency)
+
+    def __setstate__(self, state: tuple[dict[str, Any] | None, dict[str, Any]]) -> None:
+        for name, value in ({"_rare": ALL_DEFAULTS} | (state[0] or {}) | state[1]).items():
+            setattr(self, name, value)
 
 
 def checked_material(material: Material) -> Material:

@@ -5,18 +5,27 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import vector3
+from vsgpy.scene.changes import announce
+from vsgpy.scene.setting import ALL_DEFAULTS, RareSetting, one_of
 
 Y_UP, Z_UP = (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 
 
 class Node:
-    """Anything that can sit in a scene graph. A node may have many parents; it does not know them."""
+    """Anything that can sit in a scene graph. A node may have many parents; it does not know them.
 
-    __slots__ = ("__weakref__", "_ever_attached", "_up", "name")
+    `cast_shadows` and `receive_shadows` hold for all that is below it. None inherits, and the nearest setting wins.
+    """
+
+    __slots__ = ("__weakref__", "_ever_attached", "_rare", "_up", "name")
+
+    cast_shadows = RareSetting(one_of(None, False, True), None)
+    receive_shadows = RareSetting(one_of(None, False, True), None)
 
     def __init__(self, name: str = "") -> None:
         self.name = name
         self._ever_attached = False
+        self._rare = ALL_DEFAULTS
         self._up: tuple[float, ...] | None = None
 
     @property
@@ -37,6 +46,7 @@ class Node:
         if not vector.any():
             raise ValueError("up must not be zero")
         self._up = tuple(vector.tolist())
+        announce(self, "up")
 
     def accept(self, visitor: Any) -> None:
         """Have a `Visitor` traverse this node's subgraph."""
@@ -47,6 +57,7 @@ class Node:
         return dict(state[0] or {}, **state[1])
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        self._rare = ALL_DEFAULTS
         for name, value in state.items():
             if name:  # see pickling.py
                 setattr(self, name, value)

@@ -29,9 +29,40 @@ class Setting(Generic[T]):
         announce(instance, "setting")
 
 
+class RareSetting(Setting[T]):
+    """One that most objects leave alone, and so do not pay for. Those that differ are kept in the dict `_rare`."""
+
+    def __init__(self, check: Callable[[Any, str], T], default: T) -> None:
+        super().__init__(check)
+        self._default = default
+
+    @overload
+    def __get__(self, instance: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, instance: object, owner: type) -> T: ...
+    def __get__(self, instance: Any, owner: type) -> Any:
+        return self if instance is None else instance._rare.get(self._name, self._default)
+
+    def __set__(self, instance: Any, value: Any) -> None:
+        rare = instance._rare | {
+            self._name: self._check(value, self._name)
+        }  # a new one, since copies share it
+        if rare[self._name] == self._default:
+            del rare[self._name]
+        instance._rare = rare
+        announce(instance, "setting")
+
+
+ALL_DEFAULTS: dict[str, Any] = {}  # the `_rare` of every object that has set none. Never write to it
+
+
 def number_in(low: float, high: float) -> Callable[[Any, str], float]:
     def check(value: Any, name: str) -> float:
-        if not low <= float(value) <= high:
+        try:
+            is_inside = low <= float(value) <= high
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"{name} must be a number, not {value!r}") from None
+        if not is_inside:
             raise ValueError(f"{name} must lie in {low:g}..{high:g}, not {value}")
         return float(value)
 

@@ -13,13 +13,15 @@ Cull = Literal["back", "front", "none"]
 
 
 class State(NamedTuple):
-    """What a draw inherits from the StateGroups above it."""
+    """What a draw inherits from the nodes above it."""
 
     material: Material | None = None
     shader: Shader | None = None
     cull: str | None = None  # None follows the material's double_sided
     depth_test: bool = True
     wireframe: bool = False
+    cast_shadows: bool = True
+    receive_shadows: bool = True
 
 
 class StateGroup(Group):
@@ -46,6 +48,8 @@ class StateGroup(Group):
         cull: Cull | None = None,
         depth_test: bool | None = None,
         wireframe: bool | None = None,
+        cast_shadows: bool | None = None,
+        receive_shadows: bool | None = None,
         name: str = "",
     ) -> None:
         super().__init__(children, name=name)
@@ -54,6 +58,7 @@ class StateGroup(Group):
         self.cull = cull
         self.depth_test = depth_test
         self.wireframe = wireframe
+        self.cast_shadows, self.receive_shadows = cast_shadows, receive_shadows
 
     def apply_to(self, inherited: State) -> State:
         own = {field: getattr(self, field) for field in State._fields}

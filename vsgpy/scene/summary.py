@@ -22,7 +22,7 @@ class Summary:
     """Counts include instances. `bounds` is the (2, 3) world-space minimum and maximum; None if empty.
 
     Every level that a LOD holds counts, and none that is paged. `extent` is what a default camera frames:
-    it leaves out the strays of point clouds, and takes in the bounds of each hollow PagedLOD.
+    it leaves out the strays of point clouds and shadow catchers, and takes in the bounds of each hollow PagedLOD.
     """
 
     triangles: int
@@ -51,7 +51,8 @@ def summarize(root: Node) -> Summary:
             positions = draw.drawn_positions()
             extremes, bulk = _placed_extremes(positions, matrices), draw.bulk_of(positions)
             boxes += extremes
-            bulks += extremes if bulk is positions else _placed_extremes(bulk, matrices)
+            if not (draw.material and draw.material.shadow_catcher):
+                bulks += extremes if bulk is positions else _placed_extremes(bulk, matrices)
     materials = visitor.materials - {None}
     textures = {texture for material in materials if material for texture in material.textures} - {None}
     return Summary(

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from vsgpy.scene.arrays import real_array
 from vsgpy.scene.camera import Camera
 from vsgpy.scene.node import Node
-from vsgpy.scene.setting import Setting, number_in, optional
+from vsgpy.scene.setting import Setting, number_in, one_of, optional
 
 
 def _as_node(value: Any, name: str) -> Node:
@@ -31,14 +31,20 @@ class View:
     camera: None frames the scene
     viewport: (left, top, width, height) as fractions of the target, so that it follows a resize
     detail: multiplies the detail that LODs are asked for
+    exposure: multiplies the light of lit surfaces and of the environment, before it is tone mapped
+    shadows: every light casts them, whatever its own setting; with no lights, the studio does
+    ambient_occlusion: near surfaces keep off the light that comes from all round
     """
 
-    __slots__ = ("_camera", "_detail", "_scene", "_viewport")
+    __slots__ = ("_ambient_occlusion", "_camera", "_detail", "_exposure", "_scene", "_shadows", "_viewport")
 
     scene = Setting(_as_node)
     camera = Setting(optional(Camera))
     detail = Setting(number_in(1e-6, 1e6))
     viewport = Setting(_as_viewport)
+    exposure = Setting(number_in(0, 1e12))
+    shadows = Setting(one_of(False, True))
+    ambient_occlusion = Setting(one_of(False, True))
 
     def __init__(
         self,
@@ -47,8 +53,12 @@ class View:
         viewport: ArrayLike = (0, 0, 1, 1),
         *,
         detail: float = 1.0,
+        exposure: float = 1.0,
+        shadows: bool = False,
+        ambient_occlusion: bool = False,
     ) -> None:
         self.scene = scene
         self.camera = camera
         self.viewport = viewport
         self.detail = detail
+        self.exposure, self.shadows, self.ambient_occlusion = exposure, shadows, ambient_occlusion

@@ -11,19 +11,20 @@ from typing import Any
 
 import numpy as np
 
-from vsgpy.compile.interface import MATERIAL_GROUP, TEXTURE_BINDINGS
+from vsgpy.compile.interface import TEXTURE_BINDINGS, material_group
+from vsgpy.compile.maps import Map
 from vsgpy.compile.registry import Registry
-from vsgpy.compile.render_state import Map
 from vsgpy.compile.stores.geometry import MOVED
 from vsgpy.compile.stores.pipelines import PipelineStore
+from vsgpy.compile.stores.prefilter import ATLAS_SIZE, as_half_texels, prefilter
 from vsgpy.compile.stores.premultiply import premultiplying
 from vsgpy.errors import DeviceError, HostCopyError
 from vsgpy.gpu.descriptors import SampledImage
 from vsgpy.gpu.protocol import Image, Resource
-from vsgpy.gpu.types import Array, Format, ImageSpec, ImageUsage, Rect, SamplerSpec
+from vsgpy.gpu.types import FORMAT_BYTES, Array, Format, ImageSpec, ImageUsage, Rect, SamplerSpec
 from vsgpy.memory import ImagePools
 from vsgpy.memory.compaction import Moves, ranges_of_partial_blocks
-from vsgpy.scene import Texture
+from vsgpy.scene import Panorama, Texture
 from vsgpy.scene.changes import ChangeLog, announce
 from vsgpy.scene.texture import DataTexture, RenderedTexture
 from vsgpy.transfer import TransferTask
@@ -48,6 +49,7 @@ class TextureStore:
         self._pipelines = pipelines
         self.pools, self._transfer, self._device = pools, transfer, pools.device
         self.registry: Registry[Map] = Registry()
+        self.edit_counts: Counter[Texture] = Counter()  # of those that are here
         self._uploaded_once: list[Map] = []  # whose host copy may now go
         self._resident: dict[Map, _Resident] = {}
         self._bindings: dict[Maps, Resource] = {}
@@ -67,8 +69,12 @@ class TextureStore:
             ]
             for item in filter(None, maps):  # first, so that Ctrl+C cannot leave a set that nothing retires
                 self._resident[item].bound_in.add(maps)
-            self._bindings[maps] = self._device.create_bind_group(MATERIAL_GROUP, entries)
+            self._bindings[maps] = self._device.create_bind_group(material_group(len(entries)), entries)
         return self._bindings[maps]
+
+    def image_of(self, item: Map) -> Image:
+        """It lasts until the map goes or moves."""
+        return self._resident[item].image
 
     def missing_bytes(self, maps: Iterable[Map]) -> int:
         """An estimate: only the driver knows how it pads an image."""
@@ -135,6 +141,8 @@ class TextureStore:
     def apply_edits(self) -> None:
         """Queue the upload of changed areas. What changed size is vacated, for `place` to upload afresh."""
         for texture, areas in self._log.take().items():
+            if texture in self._watched:
+                self.edit_counts[texture] += 1
             for item in self._resident.keys() & {
                 Map(texture, True),
                 Map(texture, False),
@@ -169,6 +177,10 @@ class TextureStore:
         self._transfer.flush()
 
     def _write(self, item: Map, image: Image, pixels: Array, areas: list[Rect], fresh: bool) -> None:
+        if item.prefiltered:
+            assert isinstance(item.texture, Panorama)
+            prefilter(item.texture, image, self._transfer, self._pipelines, self.pools.retirement)
+            return
         then = None
         if item.premultiplied:
             then = premultiplying(image, areas, self._device, self._pipelines, self.pools.retirement)
@@ -188,7 +200,7 @@ class TextureStore:
             self.pools.release(np.array([resident.reservation]))
             self._watched[item.texture] -= 1
             if not self._watched[item.texture]:
-                del self._watched[item.texture]
+                del self._watched[item.texture], self.edit_counts[item.texture]
 
     def _retire(self, resident: _Resident) -> None:
         for maps in list(resident.bound_in):
@@ -207,6 +219,11 @@ class TextureStore:
                     f"a mesh has more morph data than this device takes: {largest * DataTexture.WIDTH * 16:,} bytes"
                 )
             return ImageSpec(*texture.size, Format.RGBA32_FLOAT, _USAGE)
+        if item.prefiltered:
+            return ImageSpec(*ATLAS_SIZE, Format.RGBA16_FLOAT, _USAGE | ImageUsage.COLOR_ATTACHMENT)
+        if isinstance(texture, Panorama):
+            width, height = texture.size if max(texture.size) <= largest else (largest, largest // 2)
+            return ImageSpec(width, height, Format.RGBA16_FLOAT, _USAGE, max(width, height).bit_length())
         width, height = (min(side, largest) for side in texture.size)
         levels = max(width, height).bit_length() if texture.mipmaps else 1
         usage = _USAGE | (ImageUsage.COLOR_ATTACHMENT if item.premultiplied else ImageUsage(0))
@@ -214,8 +231,10 @@ class TextureStore:
 
     def _fitted_pixels(self, item: Map) -> Array:
         size = self._spec(item)[:2]
-        if size == item.texture.size:
+        if size == item.texture.size or item.prefiltered:
             return item.texture.pixels
+        if isinstance(item.texture, Panorama):
+            return as_half_texels(item.texture.resampled(size[1]))
         from PIL import Image as Picture
 
         picture = Picture.fromarray(item.texture.pixels)
@@ -234,8 +253,7 @@ def _sampler(texture: Texture) -> SamplerSpec:
 
 
 def _bytes_of(spec: ImageSpec) -> int:
-    texel = 16 if spec.format == Format.RGBA32_FLOAT else 4
-    return spec.width * spec.height * texel * (4 if spec.levels > 1 else 3) // 3
+    return spec.width * spec.height * FORMAT_BYTES[spec.format] * (4 if spec.levels > 1 else 3) // 3
 
 
 def _has_host_copy(texture: Texture) -> bool:

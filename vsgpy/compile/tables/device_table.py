@@ -40,14 +40,15 @@ class DeviceTable:
         self.capacity, self.offsets = capacity, offsets
 
     def write(self, array: int, ids: Array, packed: Array) -> None:
-        """Queue the upload of uint32 rows to ascending `ids` of one array."""
+        """Queue the upload of uint32 rows, or of the start of each, to ascending `ids` of one array."""
         assert self.buffer is not None
         start, stride, transfer = self.offsets[array], self._strides[array], self._resources.transfer
-        if ids[-1] - ids[0] == len(ids) - 1:
+        size = 4 * packed.shape[1]
+        if size == stride and ids[-1] - ids[0] == len(ids) - 1:
             transfer.write_range(self.buffer, start + int(ids[0]) * stride, packed)
         else:
-            runs = run_starts(ids - np.arange(len(ids)))
-            offsets, sizes = start + ids[runs] * stride, run_lengths(runs, len(ids)) * stride
+            runs = run_starts(ids - np.arange(len(ids)) if size == stride else ids)
+            offsets, sizes = start + ids[runs] * stride, run_lengths(runs, len(ids)) * size
             transfer.write(
                 Destinations([self.buffer].__getitem__, np.zeros_like(runs), offsets, sizes), [packed]
             )

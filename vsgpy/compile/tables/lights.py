@@ -8,6 +8,7 @@ from vsgpy.compile.placements import Placement
 from vsgpy.gpu.types import Array
 from vsgpy.scene import AmbientLight, DirectionalLight, Light, PointLight, SpotLight
 from vsgpy.scene.color import srgb_to_linear
+from vsgpy.scene.lights import CastingLight
 
 _LIGHT = np.dtype(
     [
@@ -20,6 +21,9 @@ _LIGHT = np.dtype(
         ("direction", float, 3),
         ("reach", float),  # 1 / range², or -1 for a directional light
         ("cone", float, 2),  # the scale and offset that take a cosine to 0..1
+        ("fill", bool),
+        ("shadows", bool),
+        ("map_size", np.int64),  # 0 suits the picture
     ]
 )
 
@@ -53,4 +57,6 @@ def _describe(placement: Placement, light: Light) -> tuple[object, ...]:
         direction,
         reach,
         cone,
+        isinstance(light, AmbientLight) and light.fill,
+        *((light.shadows, light.shadow_map_size or 0) if isinstance(light, CastingLight) else (False, 0)),
     )

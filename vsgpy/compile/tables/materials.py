@@ -10,21 +10,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsgpy.compile.interface import FACTORS, MATERIAL_WORDS, TEXTURE_BINDINGS, pack_materials
+from vsgpy.compile.interface import (
+    FACTORS,
+    MATERIAL_WORDS,
+    MOST_TEXTURE_BINDINGS,
+    Record,
+    pack_materials,
+    record_of,
+)
 from vsgpy.compile.registry import Registry
-from vsgpy.compile.render_state import RenderState, render_state_of
+from vsgpy.compile.render_state import TRANSMITS, RenderState, render_state_of
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.compile.tables.device_table import DeviceTable
 from vsgpy.compile.tables.poses import Poses
 from vsgpy.gpu.types import Array, BufferUsage
 from vsgpy.memory.columns import column
-from vsgpy.scene import Deformation, Material, Texture, UvMapping
+from vsgpy.scene import Deformation, Material, Texture
 from vsgpy.scene.changes import ChangeLog
 from vsgpy.scene.color import srgb_to_linear
 from vsgpy.scene.state_group import State
 
 MaterialInstance = tuple[Material | None, State, Deformation | None]
-Record = tuple[tuple[UvMapping, ...], float]  # its uv mappings and its occlusion strength
 
 DEFAULT_MATERIAL = Material()
 
@@ -38,11 +44,12 @@ class MaterialEdits(NamedTuple):
 
 
 class RenderStates(Registry[RenderState]):
-    maps: Array = column(np.int64, TEXTURE_BINDINGS, fill=-1)  # their ids on the device
+    maps: Array = column(np.int64, MOST_TEXTURE_BINDINGS, fill=-1)  # their ids on the device
     phase: Array = column(np.int64)
     custom: Array = column(bool)  # it has a user's shader
     plain: Array = column(bool)
     follows_vertex_alpha: Array = column(bool)
+    casts_shadows: Array = column(bool)
 
 
 class Records(Registry[Record]):
@@ -60,6 +67,8 @@ class Materials(Registry[MaterialInstance]):
         self.states, self.poses = RenderStates(), Poses()
         self.on_device = DeviceTable(resources, BufferUsage.STORAGE, (4 * MATERIAL_WORDS,))
         self.glows = False  # whether any is emissive. If none is, no shader spends anything on it
+        self.any_transmit = False
+        self._max_textures = resources.device.info.limits.max_textures
         self._records, self._maps = Records(), resources.textures.registry
         self._readers: dict[Material | Texture, set[int]] = {}  # a texture's alpha decides whether it blends
         self._read_by: dict[int, list[Material | Texture]] = {}
@@ -108,6 +117,9 @@ class Materials(Registry[MaterialInstance]):
             maps = self.states.maps[dead]
             self._maps.release(maps[maps >= 0])
             self.states.forget(dead)
+            self.any_transmit = self.any_transmit and any(
+                state.layers & TRANSMITS for state in self.states.ids
+            )
         if self._records.size:
             self._records.forget(self._records.unused())
 
@@ -118,7 +130,7 @@ class Materials(Registry[MaterialInstance]):
         """Queue the upload of new records. Call `fit_capacity` first."""
         records = self._records
         if records.size and len(new := np.flatnonzero(records.live > records.uploaded)):
-            self.on_device.write(0, new, pack_materials(*zip(*records.keys_of(new), strict=True)))
+            self.on_device.write(0, new, pack_materials(records.keys_of(new)))
             records.uploaded[new] = True
 
     def _resolve(self, ids: Array) -> None:
@@ -126,9 +138,9 @@ class Materials(Registry[MaterialInstance]):
         for number, (own, inherited, deformation) in zip(ids.tolist(), self.keys_of(ids), strict=True):
             material = own or inherited.material or DEFAULT_MATERIAL
             factors.append(_settings(material))
-            states.append(render_state_of(material, inherited, deformation))
-            if states[-1].tabled:
-                records[number] = material.uv_mappings, material.occlusion_strength
+            states.append(render_state_of(material, inherited, deformation, self._max_textures))
+            if states[-1].tabled or states[-1].layers:
+                records[number] = record_of(material)
             self._read_by[number] = [material] if material.texture is None else [material, material.texture]
             for subject in self._read_by[number]:
                 self._readers.setdefault(subject, set()).add(number)
@@ -148,10 +160,12 @@ class Materials(Registry[MaterialInstance]):
         self.states.custom[ids] = [state.shader is not None for state in states]
         self.states.plain[ids] = [state.is_plain for state in states]
         self.states.follows_vertex_alpha[ids] = [state.follows_vertex_alpha for state in states]
+        self.states.casts_shadows[ids] = [state.casts_shadows for state in states]
+        self.any_transmit |= any(state.layers & TRANSMITS for state in states)
         used = [
             (number, binding, item)
             for number, state in zip(ids.tolist(), states, strict=True)
-            for binding, item in enumerate(state.maps)
+            for binding, item in enumerate(state.maps.by_binding)
             if item
         ]
         if used:

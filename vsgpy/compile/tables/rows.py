@@ -33,12 +33,14 @@ class Rows(Columns):
     shown: Array = column(bool)
     settled: Array = column(bool)  # see draw_order.py
     stale: Array = column(bool)  # its matrix or factors on the device are out of date
+    stamp: Array = column(np.int64)  # the `clock` when its shape, place or material last changed
 
     def __init__(self, resources: DeviceResources, transforms: Transforms, materials: Materials) -> None:
         super().__init__()
         self.identities, self.boxes = Identities(), RowBoxes()
         self.on_device = DeviceTable(resources, BufferUsage.VERTEX, ROW_STRIDES)
         self._geometry, self._transforms, self._materials = resources.geometry, transforms, materials
+        self.clock = 0  # it goes on whenever a row comes, goes or changes
         self._any_stale = False
         self._reshaped: list[Array] = []  # rows whose boxes alone are out of date
         self._undescribed: list[Array] = []  # rows whose id, material record or rank on the device is
@@ -82,6 +84,7 @@ class Rows(Columns):
         self.boxes.write(measured, np.full((6, len(measured)), np.nan))
         self.free(ids)
         self._shown_mask = self._owners = None
+        self.clock += 1
 
     def using(self, reference: Array, changed: Array) -> Array:
         """A mask of the live rows whose value in a column is one of the ascending `changed`."""
@@ -94,6 +97,9 @@ class Rows(Columns):
             affected = lookup.take(values, mode="clip")
         mask: Array = affected & self.live[: self.size]
         return mask
+
+    def touch(self, rows: Array | slice) -> None:
+        self.stamp[rows] = self.clock = self.clock + 1
 
     def mark_stale(self, mask: Array) -> None:
         self.stale[: self.size] |= mask
@@ -179,6 +185,7 @@ class Rows(Columns):
         if np.count_nonzero(self.shown[index] != shown):
             self.shown[index], self._shown_mask = shown, None
         self.boxes.write(index, boxes)
+        self.touch(index)
         return world, columns
 
     def _upload(self, ids: Array, world: Array, columns: Array, turned: Callable[[Array], None]) -> None:

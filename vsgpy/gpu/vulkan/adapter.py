@@ -90,6 +90,9 @@ class Adapter:
                 buffer_image_granularity=limits.bufferImageGranularity,
                 sample_counts=tuple(count for count in _SAMPLE_COUNTS if samples & count),
                 subpixel_bits=limits.subPixelPrecisionBits,
+                max_textures=min(
+                    limits.maxPerStageDescriptorSamplers, limits.maxPerStageDescriptorSampledImages
+                ),
             ),
             memory_types=tuple(
                 MemoryType(_memory_flags(kind.propertyFlags), kind.heapIndex)

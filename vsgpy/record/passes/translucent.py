@@ -18,13 +18,12 @@ import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from vsgpy.compile.interface import SCENE_LAYOUT
 from vsgpy.compile.render_state import Phase
 from vsgpy.gpu.descriptors import BindGroupLayout, Binding, Blend, BufferRange, ComputeSpec, PipelineSpec
 from vsgpy.gpu.types import BUFFER_ALIGNMENT, INDIRECT_STRIDE, STORAGE_BYTES, Rect
 from vsgpy.record.draw_list import LOOSE
 from vsgpy.record.graph import Pass, PassRecording, TransientBuffer
-from vsgpy.record.pipelines import LISTS_GROUP
+from vsgpy.record.pipelines import LISTS_GROUP, SCENE_LAYOUT
 from vsgpy.record.scene_pass import ScenePass, SceneRecording
 from vsgpy.record.variant import Coverage
 from vsgpy.record.view_recorder import ViewRecorder
