@@ -187,8 +187,8 @@ def test_bad_data_is_refused(tmp_path):
 
 
 def test_unknown_optional_extensions_are_listed(tmp_path, gltf):
-    gltf.show().json["extensionsUsed"] = ["KHR_materials_sheen", "KHR_texture_transform", "ACME_\x1b"]
-    assert load(gltf.save(tmp_path)).facts == {"ignored_extensions": ["ACME_\\x1b", "KHR_materials_sheen"]}
+    gltf.show().json["extensionsUsed"] = ["KHR_materials_fur", "KHR_texture_transform", "ACME_\x1b"]
+    assert load(gltf.save(tmp_path)).facts == {"ignored_extensions": ["ACME_\\x1b", "KHR_materials_fur"]}
 
 
 def test_a_glb_is_read_from_memory(tmp_path, gltf):

@@ -6,6 +6,7 @@ from tests.io.writers import BLUE, GREEN, RED, Gltf, data_uri, picture, write
 from vsgpy.errors import LoadWarning
 from vsgpy.io import images, load
 from vsgpy.scene import UvMapping
+from vsgpy.scene.color import srgb_to_linear
 
 UVS = [[0, 0], [1, 0], [0, 1]]
 HALF_IN_SRGB = 0.735357
@@ -152,15 +153,28 @@ def specular_glossiness(tmp_path, gltf, **fields):
     return only_draw(gltf.save(tmp_path)).material
 
 
-@pytest.mark.parametrize(
-    ("diffuse", "specular", "metallic"), [([1, 0.5, 0], [0.04] * 3, 0), ([0] * 3, [1, 0.5, 0], 1)]
-)
-def test_specular_glossiness_factors(tmp_path, gltf, diffuse, specular, metallic):
+def test_specular_glossiness_factors(tmp_path, gltf):
     material = specular_glossiness(
-        tmp_path, gltf, diffuseFactor=[*diffuse, 0.5], specularFactor=specular, glossinessFactor=0.75
+        tmp_path, gltf, diffuseFactor=[1, 0.5, 0, 0.5], specularFactor=[0, 2, 0.5], glossinessFactor=0.75
     )
     assert material.color == pytest.approx((1, HALF_IN_SRGB, 0, 0.5))
-    assert (material.metallic, material.roughness) == (metallic, 0.25)
+    assert material.specular_color[:3] == pytest.approx((0, 1, HALF_IN_SRGB))
+    assert (material.ior, material.metallic, material.roughness) == (0, 0, 0.25)
+
+
+def test_a_specular_map_without_alpha_needs_no_roughness_map(tmp_path, gltf):
+    glossy = {"index": gltf.texture(picture([[RED]]))}
+    material = specular_glossiness(tmp_path, gltf, specularGlossinessTexture=glossy, glossinessFactor=0.75)
+    assert material.specular_color_texture.pixels.tolist() == [[RED]]
+    assert (material.metallic_roughness_texture, material.roughness) == (None, 0.25)
+
+
+def test_a_lost_specular_map_leaves_no_mirror(tmp_path, gltf):
+    gone = {"index": gltf.add("textures", source=gltf.add("images", uri="gone.png"))}
+    with pytest.warns(LoadWarning, match="gone.png"):
+        material = specular_glossiness(tmp_path, gltf, specularGlossinessTexture=gone)
+    assert srgb_to_linear(material.specular_color[:3]) == pytest.approx([0.04] * 3)
+    assert material.roughness == 0.5
 
 
 def test_specular_glossiness_maps(tmp_path, gltf):
@@ -172,6 +186,7 @@ def test_specular_glossiness_maps(tmp_path, gltf):
     )
     assert (material.texture.pixels.tolist(), material.metallic, material.roughness) == ([[RED]], 0, 1)
     assert material.metallic_roughness_texture.pixels[0, :, 1].tolist() == [255, 155]
+    assert material.specular_color_texture.pixels[0, :, :3].tolist() == [[9, 9, 9]] * 2
 
 
 def test_only_images_in_use_are_decoded_and_each_once(tmp_path, gltf, monkeypatch):
@@ -200,24 +215,6 @@ def test_a_missing_image_warns_once_and_leaves_no_metal_or_glow(tmp_path, gltf):
         0,
         (0, 0, 0),
     )
-
-
-@pytest.mark.parametrize(
-    ("pbr", "factor", "mode", "alpha"),
-    [
-        ({"metallicFactor": 0, "roughnessFactor": 0}, 1, "blend", 0.2),
-        ({"metallicFactor": 0, "roughnessFactor": 0}, 0.5, "blend", 0.6),
-        ({"metallicFactor": 0, "roughnessFactor": 0}, 0, "opaque", 1),
-        ({"metallicFactor": 1, "roughnessFactor": 0}, 1, "opaque", 1),
-        ({"metallicFactor": 0, "roughnessFactor": 1}, 1, "opaque", 1),
-        ({"metallicRoughnessTexture": {"index": 0}}, 1, "blend", 0.2),
-    ],
-)
-def test_only_smooth_glass_is_seen_through(tmp_path, gltf, pbr, factor, mode, alpha):
-    gltf.texture(picture([[RED]]))
-    show_with(gltf, pbr, extensions={"KHR_materials_transmission": {"transmissionFactor": factor}})
-    material = only_draw(gltf.save(tmp_path)).material
-    assert (material.alpha_mode, material.color[3]) == (mode, pytest.approx(alpha))
 
 
 def test_a_filter_of_minus_one_is_the_default(tmp_path, gltf):

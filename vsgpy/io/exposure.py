@@ -22,8 +22,8 @@ _FILL = 0.4
 _DRAWS_SAMPLED, _SAMPLES_A_DRAW = 256, 16
 
 
-def expose(model: Model) -> None:
-    """Scale the model's lights by one factor, if they need it, and add soft light from all round."""
+def expose(model: Model, scale_lights: bool) -> None:
+    """Scale the model's lights by one factor, if they need it and may be, and add soft light from all round."""
     survey = _Survey()
     survey.traverse(model)
     chosen = _spread(len(survey.draws), min(len(survey.draws), _DRAWS_SAMPLED))
@@ -37,10 +37,10 @@ def expose(model: Model) -> None:
     levels = np.maximum(strongest, np.linalg.norm(together, axis=1))
     levels = levels[(levels > 1e-20) & np.isfinite(levels)]
     level = float(np.percentile(levels, _WELL_LIT)) if len(levels) else _DIMMEST
-    factor = min(max(level, _DIMMEST), _BRIGHTEST) / level
+    factor = min(max(level, _DIMMEST), _BRIGHTEST) / level if scale_lights else 1.0
     for light in dict(survey.lights):
         light.intensity = min(light.intensity * factor, 1e30)
-    model.add(AmbientLight(intensity=_FILL if len(levels) else 1.0, name="fill"))
+    model.add(AmbientLight(intensity=_FILL if len(levels) else 1.0, fill=True, name="fill"))
     model.facts["light_scale"] = factor
 
 

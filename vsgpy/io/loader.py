@@ -43,6 +43,7 @@ def load(
     allow_origins: Iterable[str] = (),
     earth_centred: bool = False,
     on_search: SearchListener | None = None,
+    scale_lights: bool = True,
 ) -> Model:
     """Read a model, in its own coordinates. Raises LoadError; a missing texture is a LoadWarning.
 
@@ -55,6 +56,7 @@ def load(
     earth_centred: place an OSGB survey in Earth-centred coordinates, as 3D Tiles are
     on_search: called with a Search after each look on disk for a file that the model names, before it is read;
         for tiles that are paged in later, on the pager's threads
+    scale_lights: fit a glTF file's lights to the default exposure; False keeps their own intensities
     """
     if isinstance(allow_origins, str):
         raise TypeError("allow_origins must be a list of origins: write [origin]")
@@ -64,6 +66,7 @@ def load(
         headers=headers,
         origins=list(allow_origins),
         earth_centred=earth_centred,
+        scale_lights=scale_lights,
         on_search=on_search and LocalListener(on_search),
     )
     if isinstance(path, str | os.PathLike):
@@ -92,6 +95,7 @@ def _read(
     headers: Mapping[str, str] | None,
     origins: list[str],
     earth_centred: bool,
+    scale_lights: bool,
     on_search: SearchListener | None,
 ) -> Model:
     url, network = path if isinstance(path, str) and is_url(path) else None, None
@@ -102,7 +106,7 @@ def _read(
     location = _entry_url(url) if url else _entry_path(Path(path))
     fence = None if root is None else Path(root)
     source = Source(location, fence, progress, network=network, on_search=on_search)
-    source.earth_centred = earth_centred
+    source.earth_centred, source.scale_lights = earth_centred, scale_lights
     reader = _reader_for(source)
     source.progress(0.0)
     with np.errstate(all="ignore"):  # readers check their results, so overflow on damaged data is only noise

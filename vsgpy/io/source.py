@@ -64,7 +64,7 @@ class Source:
         self.path = Path(path) if self.url is None else stand_in(self.url)
         self.label = plain(str(path) if self.url is None else without_secrets(self.url))
         self.root = root
-        self.earth_centred = False
+        self.earth_centred, self.scale_lights = False, True
         self.warnings: dict[str, LoadWarning] = {}  # by message
         self._references = References(self.path.parent, root, tree, on_search)
         self._network, self._tree, self.on_search = network, tree, on_search

@@ -15,8 +15,15 @@ def srgb_to_linear(srgb: ArrayLike) -> Array:
 
 def linear_to_srgb(linear: ArrayLike) -> Array:
     """Encode, clamping to 0..1."""
-    value = np.clip(np.asarray(linear, np.float64), 0, 1)
-    return np.where(value <= 0.0031308, value * 12.92, np.minimum(1.055 * value ** (1 / 2.4) - 0.055, 1))
+    return linear_to_tint(np.clip(np.asarray(linear, np.float64), 0, 1))
+
+
+def linear_to_tint(linear: ArrayLike) -> Array:
+    """Encode values of 0 or more on sRGB's curve, continued past 1 for a factor that may brighten."""
+    value = np.asarray(linear, np.float64)
+    return np.where(
+        value <= 0.0031308, value * 12.92, 1.055 * (value ** (1 / 2.4) - 1) + 1
+    )  # 1 stays exactly 1
 
 
 def as_color(value: ArrayLike, name: str) -> Color:

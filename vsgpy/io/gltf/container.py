@@ -4,6 +4,7 @@ import struct
 from collections.abc import Collection
 
 from vsgpy.io.gltf.entry import Entry, parse_json
+from vsgpy.io.gltf.layers import LAYER_EXTENSIONS
 from vsgpy.io.printable import plain, quoted
 from vsgpy.io.source import CUT_SHORT, Source
 
@@ -16,12 +17,13 @@ SUPPORTED_EXTENSIONS = {
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
     "KHR_materials_pbrSpecularGlossiness",
-    "KHR_materials_transmission",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
     "KHR_node_visibility",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
+    *LAYER_EXTENSIONS,
 }
 # These change nothing in the picture of a model as it loads, so a file may require them.
 _UNSEEN_EXTENSIONS = {

@@ -11,7 +11,7 @@ import numpy as np
 from vsgpy.scene import Material, Vertices
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.color import linear_to_srgb, srgb_to_linear
-from vsgpy.scene.material import SLOTS
+from vsgpy.scene.material import ALL_SLOTS
 
 
 def glows(material: Material) -> bool:
@@ -28,7 +28,7 @@ def with_glow_in_colors(vertices: Vertices, material: Material) -> tuple[Vertice
     )
     white = copy.copy(material)
     white.color, white.emissive = (1, 1, 1), (0, 0, 0)
-    for slot in SLOTS:
+    for slot in ALL_SLOTS:
         setattr(white, slot, None)
     return Vertices(vertices.local_positions(), colors=colors), white
 
@@ -39,7 +39,7 @@ def _linear(srgba: Array) -> Array:
 
 def _sampled(vertices: Vertices, material: Material, slot: str) -> Array:
     """(n, 4) linear values of the nearest texels; ones without a texture."""
-    texture, mapping = getattr(material, slot), material.uv_mappings[SLOTS.index(slot)]
+    texture, mapping = getattr(material, slot), material.uv_mapping(slot)
     uvs = vertices.get("uvs2" if mapping.uv_set else "uvs")
     if texture is None or uvs is None:
         return np.ones((vertices.count, 4))

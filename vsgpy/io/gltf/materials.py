@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vsgpy.io.gltf.entry import Entry
+from vsgpy.io.gltf.layers import layer_maps, layer_settings, without_maps
 from vsgpy.io.gltf.textures import Textures
-from vsgpy.io.surfaces import average_color, clamped
+from vsgpy.io.surfaces import clamped
 from vsgpy.scene import Material, Texture, UvMapping
 from vsgpy.scene.color import linear_to_srgb
 from vsgpy.scene.material import AlphaMode
@@ -16,15 +17,19 @@ from vsgpy.scene.material import AlphaMode
 SPECULAR_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
 
 _ALPHA_MODES: dict[str, AlphaMode] = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
-_ROUGHNESS_MAP = "metallic_roughness_texture"
-_STRONGEST_DIELECTRIC = 0.2  # a specular colour brighter than diamond's is a metal's
-_CLEAREST_GLASS = 0.8  # some of it must stay, to carry its tint and reflections
-_LEAST_CLEARNESS = 0.1  # below this, blending's faults of order outweigh what shows through
+_ROUGHNESS_MAP, _SPECULAR_MAP = "metallic_roughness_texture", "specular_color_texture"
 
 
 class Surface(NamedTuple):
     material: Material
     uv_names: tuple[str, ...] = ()  # the attributes to load as `uvs` and `uvs2`
+
+    @property
+    def needs_tangents(self) -> bool:
+        material = self.material
+        return bool(
+            material.normal_texture or material.clearcoat_normal_texture or material.anisotropy_strength
+        )
 
 
 class Materials:
@@ -65,6 +70,8 @@ class Materials:
                 )
                 continue
             textures[slot], uv_sets = texture, sorted({*uv_sets, _uv_set(reference)})
+        # A factor is meant to scale its map. Alone, its usual 1 would turn wood into metal, or light it up.
+        lost = maps.keys() - textures.keys()
         material = Material(
             unlit=_is_unlit(entry),
             double_sided=entry.flag("doubleSided"),
@@ -75,11 +82,10 @@ class Materials:
             uv_mappings={slot: _mapping(maps[slot], uv_sets) for slot in textures},
             name=entry.name,
             **textures,
+            **without_maps(_layers(entry), lost),
         )
-        # A factor is meant to scale its map. Alone, its usual 1 would turn wood into metal, or light it up.
-        lost = maps.keys() - textures.keys()
         if older := entry.extension(SPECULAR_GLOSSINESS):
-            _set_specular_glossiness(material, older)
+            _set_diffuse_and_glossiness(material, older)
         else:
             pbr = entry.child("pbrMetallicRoughness")
             material.color = _srgba(pbr.numbers("baseColorFactor", (1, 1, 1, 1)))
@@ -87,8 +93,8 @@ class Materials:
             material.roughness = clamped(pbr.number("roughnessFactor", 1))
         if not material.unlit and "emissive_texture" not in lost:
             _set_emission(material, entry)
-        if not material.unlit and (transmission := entry.extension("KHR_materials_transmission")):
-            _set_transmission(material, transmission)
+        if material.anisotropy_strength and not uv_sets:
+            uv_sets = [0]  # they give its direction where a mesh has no tangents
         return Surface(material, tuple(f"TEXCOORD_{number}" for number in uv_sets))
 
 
@@ -108,21 +114,29 @@ def _maps(entry: Entry) -> dict[str, Entry]:
     """The textureInfo objects that show, by the name of their Material argument, most important first."""
     if texture := _shader_texture(entry):
         return {"texture": texture}
-    if older := entry.extension(SPECULAR_GLOSSINESS):
-        holder, color, roughness = older, "diffuseTexture", "specularGlossinessTexture"
+    older, pbr = entry.extension(SPECULAR_GLOSSINESS), entry.child("pbrMetallicRoughness")
+    places = [("texture", older, "diffuseTexture") if older else ("texture", pbr, "baseColorTexture")]
+    if _is_unlit(entry):
+        return _present(places)
+    if older:
+        places += [(slot, older, "specularGlossinessTexture") for slot in (_ROUGHNESS_MAP, _SPECULAR_MAP)]
     else:
-        holder, color, roughness = (
-            entry.child("pbrMetallicRoughness"),
-            "baseColorTexture",
-            "metallicRoughnessTexture",
-        )
-    places = [("texture", holder, color)]
-    if not _is_unlit(entry):
-        places += [(_ROUGHNESS_MAP, holder, roughness)]
-        places += [
-            (f"{kind}_texture", entry, f"{kind}Texture") for kind in ("normal", "emissive", "occlusion")
-        ]
+        places += [(_ROUGHNESS_MAP, pbr, "metallicRoughnessTexture")]
+    places += [(f"{kind}_texture", entry, f"{kind}Texture") for kind in ("normal", "emissive", "occlusion")]
+    return _present(places) | ({} if older else layer_maps(entry))
+
+
+def _present(places: list[tuple[str, Entry, str]]) -> dict[str, Entry]:
     return {slot: owner.child(key) for slot, owner, key in places if key in owner}
+
+
+def _layers(entry: Entry) -> dict[str, Any]:
+    """The specifications allow no layers on an unlit or a specular-glossiness material."""
+    if _is_unlit(entry):
+        return {}
+    if older := entry.extension(SPECULAR_GLOSSINESS):
+        return {"ior": 0, "specular_color": linear_to_srgb(older.numbers("specularFactor", (1, 1, 1)))}
+    return layer_settings(entry)
 
 
 def _set_emission(material: Material, entry: Entry) -> None:
@@ -137,36 +151,15 @@ def _set_emission(material: Material, entry: Entry) -> None:
     )
 
 
-def _set_transmission(material: Material, entry: Entry) -> None:
-    """As blending, so that a pane or a watch glass does not hide what is behind it."""
-    has_holes = material.texture is not None and material.texture.has_transparency
-    if "transmissionTexture" in entry or (has_holes and material.alpha_mode != "blend"):
-        return
-    roughness, metallic = material.roughness, material.metallic
-    if (scaling := material.metallic_roughness_texture) is not None:
-        green, blue = average_color(scaling.pixels)[1:]
-        roughness, metallic = roughness * green, metallic * blue
-    clear = (
-        _CLEAREST_GLASS * clamped(entry.number("transmissionFactor", 0)) * (1 - metallic) * (1 - roughness**2)
-    )
-    if clear > _LEAST_CLEARNESS:
-        alpha = material.color[3] if material.alpha_mode == "blend" else 1
-        material.color, material.alpha_mode = (*material.color[:3], alpha * (1 - clear)), "blend"
-
-
-def _set_specular_glossiness(material: Material, entry: Entry) -> None:
-    *diffuse, alpha = np.clip(entry.numbers("diffuseFactor", (1, 1, 1, 1)), 0, 1)
-    specular = np.clip(entry.numbers("specularFactor", (1, 1, 1)), 0, 1)
-    glossiness = clamped(entry.number("glossinessFactor", 1))
-    material.roughness = 1 - glossiness
-    if material.metallic_roughness_texture is not None:
-        material.metallic_roughness_texture = _roughness_map(material.metallic_roughness_texture, glossiness)
-        material.roughness = 1
-    elif "specularGlossinessTexture" in entry:
-        material.roughness = 1 - glossiness / 2
-    elif material.texture is None and specular.max() > _STRONGEST_DIELECTRIC:
-        material.metallic = clamped(1 - max(diffuse) / specular.max())
-    material.color = _srgba((*(diffuse + material.metallic * (specular - diffuse)), alpha))
+def _set_diffuse_and_glossiness(material: Material, entry: Entry) -> None:
+    material.color = _srgba(entry.numbers("diffuseFactor", (1, 1, 1, 1)))
+    glossiness, glossy = clamped(entry.number("glossinessFactor", 1)), material.metallic_roughness_texture
+    if glossy is not None and glossy.has_transparency:
+        material.metallic_roughness_texture, material.roughness = _roughness_map(glossy, glossiness), 1
+    else:
+        is_lost = glossy is None and "specularGlossinessTexture" in entry
+        material.metallic_roughness_texture = None
+        material.roughness = 1 - (glossiness / 2 if is_lost else glossiness)
 
 
 def _roughness_map(glossy: Texture, glossiness: float) -> Texture:

@@ -89,7 +89,7 @@ class _Builder:
         for index, light in lights.items():
             self._transforms[index].add(light)
         if lights:
-            expose(model)
+            expose(model, self._document.source.scale_lights)
         return model
 
     def geometry(self) -> Model:

@@ -28,7 +28,7 @@ class VertexSets:
         spare = [name for name in (*surface.uv_names, "TEXCOORD_0") if name in attributes]
         uv_names = [name if name in attributes else spare[0] for name in surface.uv_names] if spare else []
         names = [name for name in ("NORMAL", "COLOR_0") if name in attributes]
-        if surface.material.normal_texture is not None and "NORMAL" in attributes and "TANGENT" in attributes:
+        if surface.needs_tangents and "NORMAL" in attributes and "TANGENT" in attributes:
             names.append("TANGENT")
         key = geometry.identity("POSITION", *names, *uv_names)
         if key not in self._sets:
