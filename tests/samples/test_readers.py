@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.io.inspection import draws_of, triangle_areas
-from vsgpy.io import load
+from vsgpy.io import EnvironmentLight, load
 from vsgpy.scene import summarize
 
 MODELS = Path(__file__).resolve().parents[2].parent / "shared" / "data" / "models"
@@ -50,3 +50,11 @@ def test_the_fox_walks_the_same_with_and_without_compression():
 )
 def test_textures_are_found(name):
     assert summarize(load(MODELS / name)).textures >= 1
+
+
+@pytest.mark.parametrize("name", ["studio_small_03_1k.hdr", "venice_sunset_1k.hdr"])
+def test_environments_have_a_key_light_above_the_horizon(name):
+    light = EnvironmentLight(MODELS.parent / "environments" / name)
+    assert (light.name, light.panorama.size) == (name, (1024, 512))
+    assert light.panorama.key_light.towards[1] > 0
+    assert light.panorama.pixels[..., :3].max() * np.float32(light.panorama.scale) > 100

@@ -1,9 +1,12 @@
 """OpenEXR pictures, which hold linear light as floats."""
 
 import io
-import sys
+import os
+import re
+import tempfile
 import threading
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from functools import cache
 
 import numpy as np
@@ -14,6 +17,32 @@ from vsgpy.scene.color import linear_to_srgb
 SIGNATURE = b"\x76\x2f\x31\x01"
 
 _REDIRECTION = threading.Lock()
+_STDERR = 2
+
+
+def exr_bytes(rgba: Array, extra_channels: Mapping[str, Array] | None = None) -> bytes:
+    """A losslessly compressed file, with its alpha premultiplied as the format asks.
+
+    rgba: (h, w, 4) linear light, with straight alpha
+    extra_channels: (h, w) arrays by name, such as "Z". Unsigned ones are stored as uint32, and others as float32
+    """
+    import OpenEXR
+
+    if rgba.ndim != 3 or rgba.shape[2] != 4 or not rgba.size:
+        raise ValueError(f"rgba must have shape (h, w, 4), not {rgba.shape}")
+    alpha = rgba[..., 3]
+    planes = {name: rgba[..., channel] * alpha for channel, name in enumerate("RGB")} | {"A": alpha}
+    for name, plane in (extra_channels or {}).items():
+        if not name or name in planes or plane.shape != alpha.shape:
+            raise ValueError(f"the channel {name!r} must have a name of its own, and the shape {alpha.shape}")
+        planes[name] = plane
+    channels = {  # the library ignores strides
+        name: np.ascontiguousarray(plane, np.uint32 if plane.dtype.kind == "u" else np.float32)
+        for name, plane in planes.items()
+    }
+    header = {"type": OpenEXR.scanlineimage, "compression": OpenEXR.ZIP_COMPRESSION}
+    OpenEXR.File(header, channels).write(encoded := io.BytesIO())
+    return encoded.getvalue()
 
 
 class ExrPicture:
@@ -22,21 +51,25 @@ class ExrPicture:
     def __init__(self, data: bytes | memoryview) -> None:
         import OpenEXR
 
-        self._data = data
-        headers = [part.header for part in OpenEXR.File(io.BytesIO(data), header_only=True).parts]
+        try:
+            with _library_hushed():
+                headers = [part.header for part in OpenEXR.File(io.BytesIO(data), header_only=True).parts]
+        except RuntimeError:  # whatever the cause, it says only that it cannot open the file
+            raise ValueError("its header is damaged or cut short") from None
+        self._data, self._part_count = data, len(headers)
         sizes = [np.diff(np.array(header["dataWindow"], np.int64), axis=0)[0] + 1 for header in headers]
         self.width, self.height = map(int, np.max(sizes, axis=0))
         first = headers[0]
         if "deep" in str(first.get("type")) or any(each.xSampling > 1 for each in first["channels"]):
             raise NotImplementedError("deep or subsampled EXR")
 
-    def linear_pixels(self) -> Array:
-        """(h, w, 4) float16 or float32, top row first, with straight alpha."""
+    def radiance(self) -> Array:
+        """(h, w, 4) float16 or float32, top row first, as stored: the colours are the light, whatever the alpha."""
         import OpenEXR
 
-        with _REDIRECTION, redirect_stdout(sys.stderr):  # the library prints its complaints
+        with _library_hushed():
             file = OpenEXR.File(io.BytesIO(self._data), separate_channels=True)
-        if not file.parts:
+        if len(file.parts) < self._part_count:  # it leaves out those that it cannot read
             raise ValueError("its pixels are damaged or cut short")
         planes = {name: channel.pixels for name, channel in file.channels().items()}
         layers = sorted((name[:-1] for name in planes if name.rpartition(".")[2] == "R"), key=len)
@@ -46,8 +79,13 @@ class ExrPicture:
         pixels: Array = np.ones((*grey.shape, 4), np.float16 if grey.dtype == np.float16 else np.float32)
         for channel, plane in enumerate([*colors, planes.get(layer + "A", 1)]):
             pixels[..., channel] = plane
-        if layer + "A" in planes:
-            np.divide(pixels[..., :3], pixels[..., 3:], out=pixels[..., :3], where=pixels[..., 3:] > 0)
+        return pixels
+
+    def linear_pixels(self) -> Array:
+        """`radiance`, with straight alpha."""
+        pixels = self.radiance()
+        if ((alpha := pixels[..., 3:]) != 1).any():
+            np.divide(pixels[..., :3], alpha, out=pixels[..., :3], where=alpha > 0)
         return pixels
 
     def rgba(self, is_color: bool) -> Array:
@@ -56,6 +94,26 @@ class ExrPicture:
         pixels: Array = _bytes_of_halves(is_color)[halves]
         pixels[..., 3] = _bytes_of_halves(False)[halves[..., 3]]
         return pixels
+
+
+@contextmanager
+def _library_hushed() -> Iterator[None]:
+    """It prints its complaints, both from Python and from C. What other threads print meanwhile is passed on."""
+    with _REDIRECTION, tempfile.TemporaryFile() as errors:
+        printed = io.StringIO()
+        try:
+            with redirect_stdout(printed), ExitStack() as restoring:
+                with suppress(OSError):  # a program with no console has no stderr
+                    restoring.callback(os.close, original := os.dup(_STDERR))
+                    restoring.callback(os.dup2, original, _STDERR)
+                    os.dup2(errors.fileno(), _STDERR)
+                yield
+        finally:
+            errors.seek(0)
+            if others := re.sub(rb"<python_buffer>: .*\n", b"", errors.read()):
+                os.write(_STDERR, others)
+            if text := re.sub(r"Warning: Exception raised reading pixel data.*\n", "", printed.getvalue()):
+                print(text, end="")
 
 
 @cache

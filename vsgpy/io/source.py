@@ -46,6 +46,7 @@ class Source:
     on_search: as for `load`
     """
 
+    kind = "model"  # what the file should be, for messages
     is_embedded = False  # it came from a data URI, and has the place of the file that holds that
     _is_linked = False
     _held: bytes | None = None  # its own bytes, if they came before `read`
@@ -134,7 +135,7 @@ class Source:
             raise self._unreadable("it", error) from None
         if not stat.S_ISREG(mode):
             kind = "a folder" if stat.S_ISDIR(mode) else "not a regular file"
-            raise self.error("", f"it is {kind}", "Give the path of a model file")
+            raise self.error("", f"it is {kind}", f"Give the path of a {self.kind} file")
 
     def read(self, unpack: bool = False) -> bytes:
         """The model's own bytes, of which there is at least one. `unpack` undoes gzip, if they are gzipped."""
@@ -150,7 +151,7 @@ class Source:
         if not data:
             raise self.error("", "the file is empty", "Copy or export it again")
         if data.startswith(_LFS_POINTER):
-            raise self.error("", "it is a Git LFS pointer, not the model", "Run git lfs pull")
+            raise self.error("", f"it is a Git LFS pointer, not the {self.kind}", "Run git lfs pull")
         return data
 
     def read_part(self, spellings: Sequence[str], place: str) -> bytes:
