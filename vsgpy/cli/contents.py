@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from vsgpy import Camera, Level, Light, Material, Model, Node, Texture, VertexIndexDraw, Visitor
 from vsgpy.io.printable import plain, quoted
-from vsgpy.scene.material import ALL_SLOTS
+from vsgpy.scene.material import ALL_SLOTS, Layer
 
 _TREE_LINES, _TREE_DEPTH, _CHILDREN_LISTED, _ITEMS_LISTED, _LONGEST_FACT = 40, 8, 8, 12, 400
 _Item = TypeVar("_Item")
@@ -43,6 +43,7 @@ def sections(model: Model, contents: Contents) -> dict[str, list[str]]:
         "About the file": _listed([fact for fact in model.facts.items() if fact[1] != []], _fact),
         "Tree": tree if len(tree) <= _TREE_LINES else [*tree[:_TREE_LINES], "..."],
         "Materials": _listed(list(contents.materials), _material),
+        "Variants": _listed(model.variants, quoted),
         "Textures": _listed(list(contents.textures), _texture),
         "Animations": _listed(
             list(enumerate(model.animations)),
@@ -91,12 +92,29 @@ def _material(material: Material) -> str:
     details.append(
         "unlit" if material.unlit else f"metallic {material.metallic:.2g}, roughness {material.roughness:.2g}"
     )
+    details += _layers(material)
     details += ["blended"] * material.blends + ["masked"] * (material.alpha_mode == "mask")
     details += ["double-sided"] * material.double_sided
     details += [
         slot.replace("_", " ") for slot, texture in zip(ALL_SLOTS, material.textures, strict=False) if texture
     ]
     return f"{_named(material.name)}: {', '.join(details)}"
+
+
+def _layers(material: Material) -> list[str]:
+    details = {
+        Layer.SPECULAR: f"ior {material.ior:.3g}, specular {material.specular:.2g}"
+        if material.ior
+        else "specular-glossiness",
+        Layer.CLEARCOAT: f"clearcoat {material.clearcoat:.2g}",
+        Layer.SHEEN: f"sheen {_hex(material.sheen_color)}",
+        Layer.TRANSMISSION: f"transmission {material.transmission:.2g}",
+        Layer.VOLUME: f"volume {material.thickness:.3g} thick",
+        Layer.IRIDESCENCE: f"iridescence {material.iridescence:.2g}",
+        Layer.ANISOTROPY: f"anisotropy {material.anisotropy_strength:.2g}",
+        Layer.SHADOW_CATCHER: "shadow catcher",
+    }
+    return [details[layer] for layer in material.layers]
 
 
 def _texture(texture: Texture) -> str:

@@ -23,6 +23,9 @@ def info(path: str, as_json: bool, loader: Loader) -> None:
     if as_json:
         animations = [{"name": each.name, "duration": each.duration} for each in model.animations]
         figures |= {"lights": len(contents.lights), "animations": animations, "cameras": list(model.cameras)}
+        layers = {layer for material in contents.materials for layer in material.layers}
+        figures["variants"] = model.variants
+        figures["layers"] = [str(layer.name).lower() for layer in sorted(layers)]
         click.echo(
             json.dumps(figures | {name: fact for name, fact in model.facts.items() if name not in figures})
         )

@@ -44,6 +44,7 @@ def load(
     earth_centred: bool = False,
     on_search: SearchListener | None = None,
     scale_lights: bool = True,
+    variant: str | None = None,
 ) -> Model:
     """Read a model, in its own coordinates. Raises LoadError; a missing texture is a LoadWarning.
 
@@ -57,6 +58,7 @@ def load(
     on_search: called with a Search after each look on disk for a file that the model names, before it is read;
         for tiles that are paged in later, on the pager's threads
     scale_lights: fit a glTF file's lights to the default exposure; False keeps their own intensities
+    variant: the one of the model's `variants` to start with; a name that it does not have is a ValueError
     """
     if isinstance(allow_origins, str):
         raise TypeError("allow_origins must be a list of origins: write [origin]")
@@ -70,17 +72,20 @@ def load(
         on_search=on_search and LocalListener(on_search),
     )
     if isinstance(path, str | os.PathLike):
-        return read(path, progress)
-    if not (paths := list(path)):
-        raise ValueError("path must not be an empty list")
-    from vsgpy.io.geo.site import File, together
+        model = read(path, progress)
+    elif paths := list(path):
+        from vsgpy.io.geo.site import File, together
 
-    files = []
-    for number, each in enumerate(paths):
-        files.append(
-            File(os.fspath(each), read(each, progress and partial(_share, progress, number, len(paths))))
-        )
-    return together(files)
+        files = []
+        for number, each in enumerate(paths):
+            share = progress and partial(_share, progress, number, len(paths))
+            files.append(File(os.fspath(each), read(each, share)))
+        model = together(files)
+    else:
+        raise ValueError("path must not be an empty list")
+    if variant is not None:
+        model.variant = variant
+    return model
 
 
 def _share(progress: Callable[[float], object], number: int, count: int, fraction: float) -> None:

@@ -184,7 +184,7 @@ class Site:
     def _holding(self, model: Model, children: list[Node]) -> Model:
         placed = Model(children, name=model.name)
         placed.animations, placed.facts, placed.georeference = model.animations, model.facts, self.reference
-        placed.up = self.up or model.up
+        placed.up, placed.variant_sets = self.up or model.up, model.variant_sets
         return placed
 
     def _refusal(self, file: File, cause: str, remedy: str = "") -> LoadError:
@@ -206,6 +206,7 @@ def together(files: Sequence[File]) -> Model:
     model.up, model.facts = site.up or model.up, site.facts | {"files": [part.name for part in parts]}
     for number, part in enumerate(parts):
         model.animations += part.animations
+        model.variant_sets += part.variant_sets
         for name, camera in part.cameras.items():
             model.cameras[f"{name} ({number})" if name in model.cameras else name] = camera
     return model

@@ -82,6 +82,12 @@ class Entry:
             raise self._wrong(key, "a whole number, 0 or more")
         return int(value)
 
+    def integers(self, key: str) -> list[int]:
+        values = self._list(key)
+        if not all(map(_is_count, values)):
+            raise self._wrong(key, "a list of whole numbers, 0 or more")
+        return list(map(int, values))
+
     def number(self, key: str, default: float) -> float:
         value = self._value(key, default)
         if not _is_finite(value):

@@ -10,15 +10,21 @@ import numpy as np
 
 from vsgpy.scene import Material, Vertices
 from vsgpy.scene.arrays import Array
-from vsgpy.scene.color import linear_to_srgb, srgb_to_linear
+from vsgpy.scene.color import as_rgba8, linear_to_srgb, srgb_to_linear
 from vsgpy.scene.material import ALL_SLOTS
+from vsgpy.scene.variants import Look, Looks
 
 
-def glows(material: Material) -> bool:
-    return any(material.emissive[:3]) and material.emissive_strength > 0
+def glows(looks: Looks) -> bool:
+    return any(any(each.emissive[:3]) and each.emissive_strength > 0 for each, _ in looks.values())
 
 
-def with_glow_in_colors(vertices: Vertices, material: Material) -> tuple[Vertices, Material]:
+def with_glow_in_colors(vertices: Vertices, looks: Looks) -> tuple[Vertices, Looks]:
+    summed = {name: _summed(vertices, look.material) for name, look in looks.items()}
+    return Vertices(vertices.local_positions(), colors=summed[None].colors), summed
+
+
+def _summed(vertices: Vertices, material: Material) -> Look:
     colors = _linear(np.array(material.color)) * _sampled(vertices, material, "texture")
     if (own := vertices.get("colors")) is not None:
         colors *= _linear(own / 255)
@@ -30,7 +36,7 @@ def with_glow_in_colors(vertices: Vertices, material: Material) -> tuple[Vertice
     white.color, white.emissive = (1, 1, 1), (0, 0, 0)
     for slot in ALL_SLOTS:
         setattr(white, slot, None)
-    return Vertices(vertices.local_positions(), colors=colors), white
+    return Look(white, as_rgba8(colors, "colors"))
 
 
 def _linear(srgba: Array) -> Array:

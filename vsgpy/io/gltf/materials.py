@@ -9,10 +9,12 @@ import numpy as np
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.gltf.layers import layer_maps, layer_settings, without_maps
 from vsgpy.io.gltf.textures import Textures
+from vsgpy.io.gltf.variants import materials_by_variant
 from vsgpy.io.surfaces import clamped
 from vsgpy.scene import Material, Texture, UvMapping
 from vsgpy.scene.color import linear_to_srgb
 from vsgpy.scene.material import AlphaMode
+from vsgpy.scene.variants import Look, Looks
 
 SPECULAR_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
 
@@ -21,81 +23,103 @@ _ROUGHNESS_MAP, _SPECULAR_MAP = "metallic_roughness_texture", "specular_color_te
 
 
 class Surface(NamedTuple):
-    material: Material
-    uv_names: tuple[str, ...] = ()  # the attributes to load as `uvs` and `uvs2`
+    """A primitive's materials, and what they need of its vertices between them."""
 
-    @property
-    def needs_tangents(self) -> bool:
-        material = self.material
-        return bool(
-            material.normal_texture or material.clearcoat_normal_texture or material.anisotropy_strength
-        )
+    looks: Looks
+    uv_names: tuple[str, ...]  # the attributes to load as `uvs` and `uvs2`
+    needs_tangents: bool
 
 
 class Materials:
-    def __init__(self, textures: Textures) -> None:
-        self._textures = textures
-        self._surfaces: dict[int, Surface] = {}
+    def __init__(self, textures: Textures, variants: tuple[str, ...]) -> None:
+        self._textures, self._variants = textures, variants
+        self._maps: dict[int, dict[str, Entry]] = {}  # by the index of the material
+        self._materials: dict[tuple[object, ...], Material] = {}
+        self._surfaces: dict[tuple[object, ...], Surface] = {}
 
     @cached_property
-    def _default(self) -> Surface:
-        return Surface(Material(metallic=1, roughness=1, alpha_mode="opaque"))
+    def _default(self) -> Material:
+        return Material(metallic=1, roughness=1, alpha_mode="opaque")
 
     def decode_images(self, meshes: list[Entry]) -> None:
         """Call it first, with every mesh that will be asked about, so that their images decode together."""
-        primitives = (each for mesh in meshes for each in mesh.children("primitives") if "material" in each)
-        used = {entry.index: entry for entry in (each.target("material", "materials") for each in primitives)}
-        self._textures.decode([reference for entry in used.values() for reference in _maps(entry).values()])
+        for primitive in (each for mesh in meshes for each in mesh.children("primitives")):
+            for entry in materials_by_variant(primitive, self._variants).values():
+                if entry is not None and entry.index not in self._maps:
+                    self._maps[entry.index] = _maps(entry)
+        self._textures.decode([reference for maps in self._maps.values() for reference in maps.values()])
 
     def of(self, primitive: Entry) -> Surface:
-        if "material" not in primitive:
-            return self._default
-        entry = primitive.target("material", "materials")
-        if entry.index not in self._surfaces:
-            with entry.source.blaming(entry.place):
-                self._surfaces[entry.index] = self._surface(entry)
-        return self._surfaces[entry.index]
+        entries = materials_by_variant(primitive, self._variants)
+        key = *entries, *(entry and entry.index for entry in entries.values())
+        if key not in self._surfaces:
+            self._surfaces[key] = self._surface(entries)
+        return self._surfaces[key]
 
-    def _surface(self, entry: Entry) -> Surface:
-        if (alpha_mode := entry.text("alphaMode", "OPAQUE")) not in _ALPHA_MODES:
-            raise entry.error("its alphaMode must be OPAQUE, MASK or BLEND")
-        maps, uv_sets = _maps(entry), list[int]()
-        textures: dict[str, Any] = {}
-        for slot, reference in maps.items():
-            if (texture := self._textures.texture(reference)) is None:
-                continue
-            if len({*uv_sets, _uv_set(reference)}) > 2:
-                entry.source.warn(
-                    f"loaded without {reference.place}: it uses a third uv set", "Use at most two"
-                )
-                continue
-            textures[slot], uv_sets = texture, sorted({*uv_sets, _uv_set(reference)})
-        # A factor is meant to scale its map. Alone, its usual 1 would turn wood into metal, or light it up.
-        lost = maps.keys() - textures.keys()
-        material = Material(
-            unlit=_is_unlit(entry),
-            double_sided=entry.flag("doubleSided"),
-            alpha_mode=_ALPHA_MODES[alpha_mode],
-            alpha_cutoff=clamped(entry.number("alphaCutoff", 0.5), 0, 1e6),
-            normal_scale=clamped(entry.child("normalTexture").number("scale", 1), -1e6, 1e6),
-            occlusion_strength=clamped(entry.child("occlusionTexture").number("strength", 1)),
-            uv_mappings={slot: _mapping(maps[slot], uv_sets) for slot in textures},
-            name=entry.name,
-            **textures,
-            **without_maps(_layers(entry), lost),
-        )
-        if older := entry.extension(SPECULAR_GLOSSINESS):
-            _set_diffuse_and_glossiness(material, older)
-        else:
-            pbr = entry.child("pbrMetallicRoughness")
-            material.color = _srgba(pbr.numbers("baseColorFactor", (1, 1, 1, 1)))
-            material.metallic = 0 if _ROUGHNESS_MAP in lost else clamped(pbr.number("metallicFactor", 1))
-            material.roughness = clamped(pbr.number("roughnessFactor", 1))
-        if not material.unlit and "emissive_texture" not in lost:
-            _set_emission(material, entry)
-        if material.anisotropy_strength and not uv_sets:
+    def _surface(self, entries: dict[str | None, Entry | None]) -> Surface:
+        textures = {entry.index: self._textures_of(entry) for entry in entries.values() if entry}
+        wanted = (_uv_set(self._maps[index][slot]) for index, found in textures.items() for slot in found)
+        uv_sets = sorted(list(dict.fromkeys(wanted))[:2])
+        looks = {
+            name: Look(self._shared(entry, textures[entry.index], uv_sets) if entry else self._default)
+            for name, entry in entries.items()
+        }
+        is_anisotropic = any(material.anisotropy_strength for material, _ in looks.values())
+        has_bumps = any(each.normal_texture or each.clearcoat_normal_texture for each, _ in looks.values())
+        if is_anisotropic and not uv_sets:
             uv_sets = [0]  # they give its direction where a mesh has no tangents
-        return Surface(material, tuple(f"TEXCOORD_{number}" for number in uv_sets))
+        return Surface(looks, tuple(f"TEXCOORD_{number}" for number in uv_sets), is_anisotropic or has_bumps)
+
+    def _textures_of(self, entry: Entry) -> dict[str, Texture]:
+        with entry.source.blaming(entry.place):
+            found = {slot: self._textures.texture(each) for slot, each in self._maps[entry.index].items()}
+        return {slot: texture for slot, texture in found.items() if texture is not None}
+
+    def _shared(self, entry: Entry, textures: dict[str, Texture], uv_sets: list[int]) -> Material:
+        """One for all primitives whose vertices hold its uv sets in the same places."""
+        maps, mappings = self._maps[entry.index], dict[str, UvMapping]()
+        with entry.source.blaming(entry.place):
+            for slot in textures:
+                if _uv_set(maps[slot]) in uv_sets:
+                    mappings[slot] = _mapping(maps[slot], uv_sets)
+                else:
+                    cause = f"loaded without {maps[slot].place}: it uses a third uv set"
+                    entry.source.warn(cause, "Use at most two")
+            if (key := (entry.index, *mappings.items())) not in self._materials:
+                kept = {slot: textures[slot] for slot in mappings}
+                self._materials[key] = _material(entry, kept, mappings, maps.keys() - kept.keys())
+        return self._materials[key]
+
+
+def _material(
+    entry: Entry, textures: dict[str, Any], mappings: dict[str, UvMapping], lost: set[str]
+) -> Material:
+    """`lost` are the slots of maps that the file has, but that cannot be used."""
+    if (alpha_mode := entry.text("alphaMode", "OPAQUE")) not in _ALPHA_MODES:
+        raise entry.error("its alphaMode must be OPAQUE, MASK or BLEND")
+    material = Material(
+        unlit=_is_unlit(entry),
+        double_sided=entry.flag("doubleSided"),
+        alpha_mode=_ALPHA_MODES[alpha_mode],
+        alpha_cutoff=clamped(entry.number("alphaCutoff", 0.5), 0, 1e6),
+        normal_scale=clamped(entry.child("normalTexture").number("scale", 1), -1e6, 1e6),
+        occlusion_strength=clamped(entry.child("occlusionTexture").number("strength", 1)),
+        uv_mappings=mappings,
+        name=entry.name,
+        **textures,
+        **without_maps(_layers(entry), lost),
+    )
+    # A factor is meant to scale its map. Alone, its usual 1 would turn wood into metal, or light it up.
+    if older := entry.extension(SPECULAR_GLOSSINESS):
+        _set_diffuse_and_glossiness(material, older)
+    else:
+        pbr = entry.child("pbrMetallicRoughness")
+        material.color = _srgba(pbr.numbers("baseColorFactor", (1, 1, 1, 1)))
+        material.metallic = 0 if _ROUGHNESS_MAP in lost else clamped(pbr.number("metallicFactor", 1))
+        material.roughness = clamped(pbr.number("roughnessFactor", 1))
+    if not material.unlit and "emissive_texture" not in lost:
+        _set_emission(material, entry)
+    return material
 
 
 def _is_unlit(entry: Entry) -> bool:

@@ -18,6 +18,7 @@ from vsgpy.io.repairs import intact
 from vsgpy.scene import Group, Node, VertexIndexDraw
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.draw import CORNERS, Topology
+from vsgpy.scene.variants import VariantSet
 
 _POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, _TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE_FAN = range(7)
 _TOPOLOGIES: tuple[Topology, ...] = (
@@ -39,12 +40,19 @@ class Subgraphs(NamedTuple):
 
 
 class Meshes:
-    def __init__(self, accessors: Accessors, buffers: Buffers, materials: Materials, mesh_count: int) -> None:
+    def __init__(
+        self,
+        accessors: Accessors,
+        buffers: Buffers,
+        materials: Materials,
+        variants: VariantSet,
+        mesh_count: int,
+    ) -> None:
         self._accessors, self._buffers, self._materials = accessors, buffers, materials
         self._vertex_sets, self._deformations = VertexSets(), Deformations()
         self._shared: dict[tuple[int, Rig], Subgraphs] = {}
         self._begun: set[int] = set()
-        self._mesh_count = mesh_count
+        self._variants, self._mesh_count = variants, mesh_count
 
     def subgraphs(self, mesh: Entry, rig: Rig, instances: Array | None = None) -> Subgraphs:
         """The same nodes for every use of a mesh with the same rig, unless instances make this use its own."""
@@ -69,7 +77,7 @@ class Meshes:
         if (mode := primitive.integer("mode", _TRIANGLES)) > _TRIANGLE_FAN:
             raise primitive.error(f"{mode} is not a mode")
         geometry, surface = Geometry(primitive, self._accessors, self._buffers), self._materials.of(primitive)
-        (vertices, usable), material = self._vertex_sets.of(geometry, surface), surface.material
+        (vertices, usable), looks = self._vertex_sets.of(geometry, surface), surface.looks
         if geometry.draco is None:
             indices = _as_list(mode, geometry.order(), vertices.count)
         else:  # Draco holds points or separate triangles, even for a strip
@@ -77,20 +85,23 @@ class Meshes:
             mode = _POINTS if indices is None else _TRIANGLES
         if usable is not None:
             indices = intact(indices, usable, CORNERS[_TOPOLOGIES[mode]])
-        if mode < _TRIANGLES and "normals" not in vertices.layout.columns and glows(material):
-            vertices, material = with_glow_in_colors(vertices, material)
+        if mode < _TRIANGLES and "normals" not in vertices.layout.columns and glows(looks):
+            vertices, looks = with_glow_in_colors(vertices, looks)
         if instances is not None:
             primitive.source.claim(instances.nbytes, primitive.place)
         with primitive.source.blaming(primitive.place):
-            return VertexIndexDraw(
+            draw = VertexIndexDraw(
                 vertices,
                 indices,
-                material=material,
+                material=looks[None].material,
                 topology=_TOPOLOGIES[mode],
                 instances=instances,
                 deformation=self._deformations.of(geometry, vertices, rig),
                 name=name,
             )
+        if len(looks) > 1:
+            self._variants.add(draw, looks)
+        return draw
 
 
 def _as_one(draws: list[Node], name: str) -> Node | None:

@@ -16,9 +16,11 @@ from vsgpy.io.gltf.materials import Materials
 from vsgpy.io.gltf.meshes import Meshes
 from vsgpy.io.gltf.textures import Textures
 from vsgpy.io.gltf.transforms import instance_matrices, inverse_bind_matrices, is_misplaced
+from vsgpy.io.gltf.variants import variant_names
 from vsgpy.io.source import Source
 from vsgpy.scene import Group, MatrixTransform, Model, MorphWeights, Node, Skin, translate
 from vsgpy.scene.node import Y_UP
+from vsgpy.scene.variants import VariantSet
 
 _NODES_BETWEEN_REPORTS = 1024
 # Tiles require these, but look right without them: shaders that only show a texture.
@@ -38,7 +40,7 @@ def read_document(document: Entry, binary_chunk: memoryview | None) -> Model:
     require_support(document)
     forgiving = document.forgiving()
     with np.errstate(all="ignore"):  # results are checked, so overflow on damaged data is only noise
-        model = _Builder(forgiving, binary_chunk).model()
+        model = _Builder(forgiving, binary_chunk, variant_names(forgiving)).model()
     forgiving.repairs.report(document.source)
     x, y, z = rtc_center(document)
     if x or y or z:
@@ -49,10 +51,10 @@ def read_document(document: Entry, binary_chunk: memoryview | None) -> Model:
 
 
 def read_geometry(document: Entry, binary_chunk: memoryview | None) -> tuple[Node, ...]:
-    """For a tile: the scene's nodes at rest, with no lights or cameras, and not moved to `rtc_center`."""
+    """For a tile: the scene's nodes at rest, with no lights, cameras or variants, and not moved to `rtc_center`."""
     require_support(document, _TOLERATED_IN_TILES)
     document = document.forgiving()
-    nodes = _Builder(document, binary_chunk).geometry().children
+    nodes = _Builder(document, binary_chunk, []).geometry().children
     document.repairs.report(document.source)
     return nodes
 
@@ -63,14 +65,17 @@ def rtc_center(document: Entry) -> tuple[float, ...]:
 
 
 class _Builder:
-    def __init__(self, document: Entry, binary_chunk: memoryview | None) -> None:
+    def __init__(self, document: Entry, binary_chunk: memoryview | None, variants: list[str]) -> None:
         buffers = Buffers(binary_chunk)
         document.source.expect(buffer_files(document))
         self._document, self._hierarchy = document, Hierarchy(document)
         self._accessors = Accessors(buffers)
         self._animations = Animations(document, self._accessors)
-        self._materials = Materials(Textures(buffers))
-        self._meshes = Meshes(self._accessors, buffers, self._materials, len(document.children("meshes")))
+        self._variants = VariantSet(variants)
+        self._materials = Materials(Textures(buffers), self._variants.names)
+        self._meshes = Meshes(
+            self._accessors, buffers, self._materials, self._variants, len(document.children("meshes"))
+        )
         self._roots = self._scene_roots()
         in_scene = [self._hierarchy.nodes[n] for n in sorted(self._hierarchy.parents_first(self._roots))]
         self._placed = self._hierarchy.without(in_scene, is_misplaced) if document.repairs else in_scene
@@ -84,7 +89,7 @@ class _Builder:
         lights, cameras = lights_of(self._document, self._shown), cameras_of(self._hierarchy, self._placed)
         model = self.geometry()
         model.up, model.facts["ignored_extensions"] = Y_UP, ignored_extensions(self._document)
-        model.cameras = cameras
+        model.cameras, model.variant_sets = cameras, [self._variants] if self._variants.names else []
         model.animations = self._animations.bound_to(self._transforms, self._node_weights)
         for index, light in lights.items():
             self._transforms[index].add(light)
