@@ -11,7 +11,7 @@ import OpenEXR
 import pytest
 
 from tests.io.writers import picture, write
-from vsgpy import EnvironmentLight, LoadError
+from vsgpy import EnvironmentLight, LoadError, LoadWarning
 from vsgpy.io.exr import exr_bytes
 from vsgpy.scene.color import srgb_to_linear
 
@@ -89,6 +89,14 @@ def test_the_light_is_named_after_its_file_and_outlives_it(tmp_path):
         np.testing.assert_array_equal(
             twin.panorama.pixels[..., :3] * np.float32(twin.panorama.scale), RADIANCE
         )
+
+
+def test_pixels_that_are_not_finite_are_counted_and_filled_in(tmp_path):
+    radiance = np.ones((8, 16, 3))
+    radiance[2, 3], radiance[5, 5, 1] = np.inf, np.nan
+    with pytest.warns(LoadWarning, match="sky.bin: filled in 2 of its pixels") as caught:
+        assert (radiance_in(tmp_path, exr(radiance)) == 1).all()
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 def spoilt(data, start):

@@ -77,6 +77,14 @@ def test_other_lights_are_scaled_together(tmp_path, gltf, candela, lux):
     assert (strong.intensity / 10**2, weak.intensity / 10**2) == pytest.approx((0.75 * lux, 0.25 * lux))
 
 
+def test_a_file_may_keep_its_own_intensities(tmp_path, gltf):
+    gltf.light(TEN_ABOVE, type="point", intensity=54351)
+    model = load(gltf.save(tmp_path), scale_lights=False)
+    bulb, fill = lights_in(model)
+    assert (bulb.intensity, model.facts["light_scale"]) == (54351, 1)
+    assert (fill.name, fill.fill) == ("fill", True)
+
+
 def test_a_lamp_in_the_middle_of_a_room_is_judged_by_the_walls(tmp_path):
     gltf = Gltf()
     for height in -4, 4:

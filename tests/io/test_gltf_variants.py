@@ -143,15 +143,16 @@ def test_glowing_points_change_colour_with_the_variant(tmp_path):
 def test_info_lists_variants_and_layers(tmp_path):
     gltf = shoe()
     gltf.json["materials"][0]["extensions"] = {
+        "KHR_materials_specular": {"specularColorFactor": [1, 0, 0]},
         "KHR_materials_clearcoat": {"clearcoatFactor": 0.5},
         "KHR_materials_transmission": {"transmissionFactor": 1},
     }
     path = str(gltf.save(tmp_path))
     text = CliRunner().invoke(info, [path]).output
-    assert "roughness 1, clearcoat 0.5, transmission 1\n" in text
+    assert "roughness 1, ior 1.5, specular 1 x (1, 0, 0), clearcoat 0.5, transmission 1\n" in text
     assert '\nVariants\n  "wine"\n  "sea"\n  "plain"\n' in text
     figures = json.loads(CliRunner().invoke(info, [path, "--json"]).output)
     assert (figures["variants"], figures["layers"]) == (
         ["wine", "sea", "plain"],
-        ["clearcoat", "transmission"],
+        ["specular", "clearcoat", "transmission"],
     )

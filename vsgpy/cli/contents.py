@@ -103,9 +103,7 @@ def _material(material: Material) -> str:
 
 def _layers(material: Material) -> list[str]:
     details = {
-        Layer.SPECULAR: f"ior {material.ior:.3g}, specular {material.specular:.2g}"
-        if material.ior
-        else "specular-glossiness",
+        Layer.SPECULAR: _specular(material),
         Layer.CLEARCOAT: f"clearcoat {material.clearcoat:.2g}",
         Layer.SHEEN: f"sheen {_hex(material.sheen_color)}",
         Layer.TRANSMISSION: f"transmission {material.transmission:.2g}",
@@ -115,6 +113,13 @@ def _layers(material: Material) -> list[str]:
         Layer.SHADOW_CATCHER: "shadow catcher",
     }
     return [details[layer] for layer in material.layers]
+
+
+def _specular(material: Material) -> str:
+    tint = material.specular_color[:3]
+    kind = f"ior {material.ior:.3g}" if material.ior else "specular-glossiness"
+    strength = f"{kind}, specular {material.specular:.2g}"
+    return strength if tint == (1, 1, 1) else f"{strength} x ({', '.join(f'{each:.2g}' for each in tint)})"
 
 
 def _texture(texture: Texture) -> str:

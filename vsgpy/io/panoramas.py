@@ -30,10 +30,17 @@ def read_panorama(path: str | os.PathLike[str]) -> Panorama:
     source.require_file()
     pixels = _pixels(source)
     try:
-        return Panorama(pixels, source.name)
+        panorama = Panorama(pixels, source.name)
     except ValueError as error:
         cause = "it" + str(error).removeprefix(source.name)
         raise source.error("", cause, "Give an equirectangular panorama") from None
+    if not (is_finite := np.isfinite(pixels[..., :3])).all():
+        count = np.count_nonzero(~is_finite.all(axis=2))
+        cause = f"filled in {count:,} of its pixels from their neighbours, since they are NaN or infinite"
+        source.warn(cause, "Export it again with 32-bit floats")
+    for warning in source.warnings.values():
+        warnings.warn(warning, stacklevel=3)
+    return panorama
 
 
 class _SrgbPicture:

@@ -65,7 +65,7 @@ class RadiancePicture:
         raise ValueError(f"its pixels are damaged or cut short: {complaint}")
 
     def _has_old_runs(self) -> bool:
-        if self._body[:2] == b"\2\2":
+        if bytes(self._body[:2]) == b"\2\2":
             return False
         pixels = np.frombuffer(self._body, np.uint8, len(self._body) // 4 * 4).reshape(-1, 4)
         return bool((pixels[:, :3] == _OLD_RUN).all(axis=1).any())
