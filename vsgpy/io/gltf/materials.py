@@ -147,7 +147,7 @@ def _maps(entry: Entry) -> dict[str, Entry]:
     else:
         places += [(_ROUGHNESS_MAP, pbr, "metallicRoughnessTexture")]
     places += [(f"{kind}_texture", entry, f"{kind}Texture") for kind in ("normal", "emissive", "occlusion")]
-    return _present(places) | ({} if older else layer_maps(entry))
+    return _present(places) | (layer_maps(entry) if "extensions" in entry and not older else {})
 
 
 def _present(places: list[tuple[str, Entry, str]]) -> dict[str, Entry]:
@@ -156,7 +156,7 @@ def _present(places: list[tuple[str, Entry, str]]) -> dict[str, Entry]:
 
 def _layers(entry: Entry) -> dict[str, Any]:
     """The specifications allow no layers on an unlit or a specular-glossiness material."""
-    if _is_unlit(entry):
+    if "extensions" not in entry or _is_unlit(entry):
         return {}
     if older := entry.extension(SPECULAR_GLOSSINESS):
         return {"ior": 0, "specular_color": linear_to_srgb(older.numbers("specularFactor", (1, 1, 1)))}
