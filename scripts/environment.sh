@@ -60,3 +60,11 @@ need_environment() {
         cp "$ROOT/pyproject.toml" "$stamp"
     fi
 }
+
+# After need_environment: the ktx2 extra has no decoder where that has no wheel, so there it is compiled.
+need_ktx2_decoder() {
+    python -c 'import opengl_basisu' 2>/dev/null && return
+    need_packages g++ python3-dev
+    echo "Compiling the KTX2 decoder" >&2
+    pip install --quiet --disable-pip-version-check --editable "${ROOT}[ktx2-source]"
+}

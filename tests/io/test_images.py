@@ -87,11 +87,11 @@ def test_an_exr_that_is_cut_short_warns_and_prints_nothing(tmp_path, capfd):
 @pytest.mark.parametrize(
     "encoded",
     [
-        b"\xabKTX 20\xbb\r\n\x1a\n" + bytes(80),
+        b"\xabKTX 11\xbb\r\n\x1a\n" + bytes(80),
         b"\0\0\0\x1cftypavif" + bytes(80),
         picture(Image.new("L", (8, 8)), "JPEG").replace(b"\xff\xc0\0\x0b\x08", b"\xff\xc1\0\x0b\x0c"),
     ],
-    ids=["KTX2", "AVIF", "12-bit JPEG"],
+    ids=["KTX 1", "AVIF", "12-bit JPEG"],
 )
 def test_a_valid_picture_that_is_not_read_is_not_called_damaged(tmp_path, encoded):
     with pytest.warns(LoadWarning, match="is of a kind that is not supported"):

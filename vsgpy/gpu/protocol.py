@@ -103,8 +103,13 @@ class CommandBuffer(Protocol):
     def fill_buffer(self, buffer: Buffer, size: int, word: int = 0) -> None:
         """Repeat a 32-bit word over the start of a buffer. It counts as a copy."""
 
-    def copy_buffer_to_image(self, source: Buffer, offset: int, image: Image, area: Rect) -> None:
-        """Tightly packed rows, into the first level and layer of an image in TRANSFER_DST."""
+    def copy_buffer_to_image(
+        self, source: Buffer, offset: int, image: Image, area: Rect, level: int = 0
+    ) -> None:
+        """Tightly packed rows of texels or blocks, into the first layer of an image in TRANSFER_DST.
+
+        `area` is in texels. It covers whole blocks, but for those that overhang the level.
+        """
 
     def copy_image_to_buffer(self, image: Image, destination: Buffer) -> None:
         """Level 0 of an image in TRANSFER_SRC, layer after layer, tightly packed at offset 0."""

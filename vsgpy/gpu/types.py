@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 DeviceKind = Literal["discrete", "integrated", "virtual", "software", "other"]
-Feature = Literal["wireframe", "anisotropy"]  # what a usable device may lack
+Feature = Literal["wireframe", "anisotropy", "bc", "astc", "etc2"]  # what a usable device may lack
 
 PUSH_CONSTANT_BYTES = 128
 BUFFER_ALIGNMENT = 256  # a bound range that starts at a multiple of this suits every device
@@ -62,10 +62,26 @@ class Format(IntEnum):
     DEPTH16_UNORM = 124
     DEPTH24_UNORM = 125
     DEPTH32_FLOAT = 126
+    BC7_UNORM = 145
+    BC7_SRGB = 146
+    ETC2_RGBA_UNORM = 151
+    ETC2_RGBA_SRGB = 152
+    ASTC_4X4_UNORM = 157
+    ASTC_4X4_SRGB = 158
 
 
 DEPTH_FORMATS = (Format.DEPTH32_FLOAT, Format.DEPTH24_UNORM, Format.DEPTH16_UNORM)  # best first
-FORMAT_BYTES = dict.fromkeys(Format, 4) | {
+# Compressed, in blocks of 4x4 texels, with the feature that each needs. A device only copies and samples them.
+BLOCK_FORMATS: dict[Format, Feature] = {
+    Format.BC7_UNORM: "bc",
+    Format.BC7_SRGB: "bc",
+    Format.ETC2_RGBA_UNORM: "etc2",
+    Format.ETC2_RGBA_SRGB: "etc2",
+    Format.ASTC_4X4_UNORM: "astc",
+    Format.ASTC_4X4_SRGB: "astc",
+}
+FORMAT_BYTES = dict.fromkeys(Format, 4) | {  # of a block, which in other formats is one texel
+    **dict.fromkeys(BLOCK_FORMATS, 16),
     Format.DEPTH16_UNORM: 2,
     Format.RGBA16_FLOAT: 8,
     Format.RG32_FLOAT: 8,
@@ -155,6 +171,26 @@ class ImageSpec(NamedTuple):
     samples: int = 1
     layers: int = 1
     cube: bool = False  # it has six square layers
+    opaque: bool = False  # shaders read its alpha as 1
+
+    @property
+    def block_side(self) -> int:
+        """In texels."""
+        return 4 if self.format in BLOCK_FORMATS else 1
+
+    def size_at(self, level: int) -> tuple[int, int]:
+        return max(self.width >> level, 1), max(self.height >> level, 1)
+
+    def blocks_at(self, level: int) -> tuple[int, int]:
+        """(columns, rows). Those at the right and the bottom may overhang."""
+        width, height = self.size_at(level)
+        return -(-width // self.block_side), -(-height // self.block_side)
+
+    @property
+    def packed_bytes(self) -> int:
+        """Of all of it, before a driver pads it."""
+        blocks = sum(columns * rows for columns, rows in map(self.blocks_at, range(self.levels)))
+        return blocks * self.layers * self.samples * FORMAT_BYTES[self.format]
 
 
 class SamplerSpec(NamedTuple):

@@ -11,26 +11,30 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from vsgpy.io import exr
+from vsgpy.io import exr, ktx2
 from vsgpy.io.machine import raise_if_machine_failed
 from vsgpy.io.printable import quoted
 from vsgpy.io.source import Source
 from vsgpy.scene.arrays import Array
+from vsgpy.scene.basis import BasisPicture
 from vsgpy.scene.color import as_rgba8
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+Picture: TypeAlias = Array | BasisPicture | ktx2.RedGreen
+_Opened: TypeAlias = "Image | exr.ExrPicture | ktx2.Ktx2File | None"
 
 MOST_PIXELS = 32768**2
 
 # Listed, because Pillow would hand some other formats to outside programs. TGA has no signature, so it is last.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "DDS", "PSD", "TGA")
 _OTHER_FORMATS = {
-    "KTX": rb"\xabKTX",
+    "KTX 1": rb"\xabKTX",
     "Basis": rb"sB\x13\0",
     "AVIF": rb"....ftypavi[fs]",
     "HEIF": rb"....ftyp(?:hei[cx]|mif1)",
@@ -49,9 +53,17 @@ _TIFF_WIDTH, _TIFF_HEIGHT = 256, 257
 
 
 def read_image(source: Source, path: Path, is_color: bool = True) -> Array | None:
-    """`decode_images` for one path from `Source.find_asset`."""
+    """`decode_image` for a path from `Source.find_asset`."""
     data = source.read_asset(path, "texture")
-    return None if data is None else decode_images(source, [(data, quoted(path.name))], is_color=is_color)[0]
+    return None if data is None else decode_image(source, data, quoted(path.name), is_color)
+
+
+def decode_image(source: Source, data: bytes | memoryview, label: str, is_color: bool = True) -> Array | None:
+    """`decode_images` for one, which comes as an array whatever its format."""
+    [picture] = decode_images(source, [(data, label)], is_color=is_color)
+    if isinstance(picture, BasisPicture):
+        return picture.pixels()
+    return picture.pixels if isinstance(picture, ktx2.RedGreen) else picture
 
 
 def decode_images(
@@ -59,8 +71,8 @@ def decode_images(
     encoded: Sequence[tuple[bytes | memoryview, str]],
     progress: Callable[[float], object] = lambda fraction: None,
     is_color: bool = True,
-) -> list[Array | None]:
-    """From (data, label) pairs, in parallel: (h, w, 4) uint8, top row first; or None, with a warning.
+) -> list[Picture | None]:
+    """From (data, label) pairs, in parallel; None comes with a warning. An array is (h, w, 4) uint8, top row first.
 
     is_color: a format of linear light is converted to sRGB
     """
@@ -72,7 +84,7 @@ def decode_images(
         threads = min(len(images), os.cpu_count() or 1, _PIXELS_AT_ONCE // largest)
         pool = ThreadPoolExecutor(threads) if threads > 1 else None
         try:
-            results: list[Array | None] = []
+            results: list[Picture | None] = []
             labels = [label for _, label in encoded]
             decode = partial(_outcome, is_color=is_color)
             outcomes = pool.map(decode, images, labels) if pool else map(decode, images, labels)
@@ -141,7 +153,7 @@ def _pillow_hushed() -> Iterator[None]:
         yield
 
 
-def _opened(source: Source, data: bytes | memoryview, label: str) -> "Image | exr.ExrPicture | None":
+def _opened(source: Source, data: bytes | memoryview, label: str) -> _Opened:
     """The picture with only its header read, and its size counted against the limits."""
     from PIL.Image import DecompressionBombError
 
@@ -156,21 +168,31 @@ def _opened(source: Source, data: bytes | memoryview, label: str) -> "Image | ex
     else:
         if image is None:
             _warn(source, label, "is not in a known image format")
-        elif image.width * image.height > MOST_PIXELS:
+        elif _is_too_large(image):
             _warn(source, label, f"has too many pixels ({image.width}x{image.height})", "Scale it down")
+        elif isinstance(image, ktx2.Ktx2File) and not ktx2.has_decoder():
+            ktx2.warn_of_no_decoder(source)
         else:
             source.claim(4 * image.width * image.height, f"the texture {label}")
             return image
     return None
 
 
-def _identified(data: bytes | memoryview) -> "Image | exr.ExrPicture | None":
+def _is_too_large(image: "Image | exr.ExrPicture | ktx2.Ktx2File") -> bool:
+    if isinstance(image, ktx2.Ktx2File):
+        return max(image.width, image.height) > ktx2.LONGEST_SIDE
+    return image.width * image.height > MOST_PIXELS
+
+
+def _identified(data: bytes | memoryview) -> _Opened:
     """As `Image.open`, but without its limit on pixels, which is low and belongs to the whole process."""
     from PIL import Image
 
     start = bytes(data[:16])
     if start.startswith(exr.SIGNATURE):
         return exr.ExrPicture(data)
+    if start.startswith(ktx2.SIGNATURE):
+        return ktx2.Ktx2File(data)
     for name, signature in _OTHER_FORMATS.items():
         if re.match(signature, start, re.DOTALL):
             raise NotImplementedError(name)
@@ -189,11 +211,13 @@ def _identified(data: bytes | memoryview) -> "Image | exr.ExrPicture | None":
     return None
 
 
-def _outcome(image: "Image | exr.ExrPicture | None", label: str, is_color: bool) -> Array | str | None:
+def _outcome(image: _Opened, label: str, is_color: bool) -> Picture | str | None:
     """The pixels, or what went wrong."""
     if image is None:
         return None
     try:
+        if isinstance(image, ktx2.Ktx2File):
+            return image.decoded()
         with np.errstate(all="ignore"):
             return image.rgba(is_color) if isinstance(image, exr.ExrPicture) else _decoded(image)
     except Exception as error:  # as in `_opened`

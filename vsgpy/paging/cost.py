@@ -20,7 +20,13 @@ def cost_of(page: Node) -> Cost:
         4 * vertices.count * vertices.layout.words for vertices in {d.vertices for d in contents.draws}
     )
     on_device += sum(4 * (draw.index_count or 0) for draw in contents.draws)
-    for texture, *_ in contents.maps:
-        on_device += texture.size[0] * texture.size[1] * (16 if texture.mipmaps else 12) // 3
+    for item in contents.maps:
+        texture = item.texture
+        texel_bytes = 1 if texture.compressed and not item.premultiplied else 4
+        on_device += texture.size[0] * texture.size[1] * texel_bytes * (4 if texture.mipmaps else 3) // 3
+    pictures = {item.texture.compressed for item in contents.maps}
+    files = sum(picture.file_bytes for picture in pictures if picture)
     instances = sum(len(draw.instances) for draw in contents.draws if draw.instances is not None)
-    return Cost(on_device + _NODE_BYTES * len(contents.nodes) + _INSTANCE_BYTES * instances, on_device)
+    return Cost(
+        on_device + files + _NODE_BYTES * len(contents.nodes) + _INSTANCE_BYTES * instances, on_device
+    )

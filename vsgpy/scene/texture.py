@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from vsgpy.errors import HostCopyError
 from vsgpy.scene.arrays import Array, owned, read_only, real_array
+from vsgpy.scene.basis import BasisPicture
 from vsgpy.scene.changes import announce
 from vsgpy.scene.color import as_rgba8
 
@@ -18,7 +19,8 @@ Filter = Literal["linear", "nearest"]
 class Texture:
     """A picture with straight alpha, top row first. It is sRGB as a colour or emissive map, and else linear.
 
-    pixels: (h, w) grey, or (h, w, 1 to 4) channels; uint8, uint16, or anything else in 0..1
+    pixels: (h, w) grey, or (h, w, 1 to 4) channels; uint8, uint16, or anything else in 0..1. Or another
+        texture's `compressed`
     wrap: one mode, or one for u and one for v
     filter: how texels are magnified
     min_filter: how they are minified; by default as `filter`
@@ -26,10 +28,11 @@ class Texture:
     """
 
     _pixels: Array | None
+    _compressed: BasisPicture | None = None
 
     def __init__(
         self,
-        pixels: ArrayLike,
+        pixels: ArrayLike | BasisPicture,
         *,
         wrap: Wrap | tuple[Wrap, Wrap] = "repeat",
         filter: Filter = "linear",
@@ -48,7 +51,11 @@ class Texture:
         self.name = name
         self.keep_host_copy = keep_host_copy
         self._wrap, self._filter, self._mipmaps = (wraps[0], wraps[1]), filter, mipmaps
-        self._store(_as_pixels(pixels))
+        if isinstance(pixels, BasisPicture):
+            self._pixels, self._compressed = None, pixels
+            self._size, self._translucent_texels = pixels.size, pixels.translucent_texels
+        else:
+            self._store(_as_pixels(pixels))
 
     @property
     def wrap(self) -> tuple[Wrap, Wrap]:
@@ -76,6 +83,15 @@ class Texture:
         return self._translucent_texels > 0
 
     @property
+    def compressed(self) -> BasisPicture | None:
+        """Its picture as a KTX2 file held it, until the pixels are changed or dropped; or else None."""
+        return self._compressed
+
+    @property
+    def has_host_copy(self) -> bool:
+        return self._pixels is not None or self._compressed is not None
+
+    @property
     def pixels(self) -> Array:
         """A read-only (h, w, 4) uint8 view. Assign a picture of any size to replace it."""
         return read_only(self._host_copy())
@@ -95,18 +111,21 @@ class Texture:
         area = self._host_copy()[y : y + height, x : x + width]
         self._translucent_texels += _count_translucent(patch) - _count_translucent(area)
         area[...] = patch
+        self._compressed = None
         announce(self, (x, y, width, height))
 
     def drop_host_copy(self) -> None:
         """Called by the pipeline once a texture with `keep_host_copy` off is on its devices."""
-        self._pixels = None
+        self._pixels = self._compressed = None
 
     def _store(self, pixels: Array) -> None:
-        self._pixels = pixels
+        self._pixels, self._compressed = pixels, None
         self._size = pixels.shape[1], pixels.shape[0]
         self._translucent_texels = _count_translucent(pixels)
 
     def _host_copy(self) -> Array:
+        if self._pixels is None and self._compressed is not None:
+            self._pixels = self._compressed.pixels()
         if self._pixels is None:
             raise HostCopyError(
                 f"{self!r} dropped its host copy after upload; leave keep_host_copy on to use it again"
@@ -114,10 +133,10 @@ class Texture:
         return self._pixels
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_pixels": self._host_copy().copy()}
+        return self.__dict__ | {"_pixels": None if self._compressed else self._host_copy().copy()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__ |= state | {"_pixels": owned(state["_pixels"])}
+        self.__dict__ |= state | {"_pixels": None if state.get("_compressed") else owned(state["_pixels"])}
 
     def __repr__(self) -> str:
         label = f" {self.name!r}" if self.name else ""
@@ -144,7 +163,7 @@ class RenderedTexture(Texture):
     def __init__(self, source: Any, size: tuple[int, int]) -> None:
         super().__init__([[0.0]], wrap="clamp", mipmaps=False)
         self.source = source
-        self._size = size
+        self._size, self._pixels = size, None
 
     def _store(self, pixels: Array) -> None:
         if hasattr(self, "source"):

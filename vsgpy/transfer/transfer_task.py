@@ -101,21 +101,22 @@ class TransferTask:
         then: Callable[[CommandBuffer], None] | None = None,
     ) -> None:
         """Copy separate `areas` of (h, w, 4) `pixels` to the same places, do `then`, and remake the mipmaps."""
-        ring = self.prepare()
+        self.prepare()
         old_layout = Layout.UNDEFINED if fresh else Layout.SHADER_READ
         self.record(methodcaller("transition", image, old_layout, Layout.TRANSFER_DST))
         for area in areas:
-            for x, y, width, height in _tiles(area, self._piece_bytes // (4 * pixels.itemsize)):
-                size = width * height * 4 * pixels.itemsize
-                offset = self._take(size)
-                staged = ring.host.bytes[offset : offset + size].view(pixels.dtype).reshape(height, width, 4)
-                staged[...] = pixels[y : y + height, x : x + width]
-                ring.host.flush(offset, size)
-                tile = Rect(x, y, width, height)
-                self.record(methodcaller("copy_buffer_to_image", ring.host.buffer, offset, image, tile))
+            self._write_blocks(image, 0, pixels, area)
         if then is not None:
             self.record(then)
         self.record(methodcaller("generate_mipmaps", image))
+
+    def write_levels(self, image: Image, levels: Sequence[Array]) -> None:
+        """Fill a new image. Each level is (rows, columns, bytes), of texels or of blocks."""
+        self.prepare()
+        self.record(methodcaller("transition", image, Layout.UNDEFINED, Layout.TRANSFER_DST))
+        for level, blocks in enumerate(levels):
+            self._write_blocks(image, level, blocks, Rect(0, 0, *image.spec.blocks_at(level)))
+        self.record(methodcaller("transition", image, Layout.TRANSFER_DST, Layout.SHADER_READ))
 
     def copy(self, source: Buffer, destination: Buffer, regions: Array) -> None:
         """Copy REGION rows between buffers, after the writes queued so far and before later ones."""
@@ -153,6 +154,19 @@ class TransferTask:
         for part in held:
             if part is not None:
                 part.destroy()
+
+    def _write_blocks(self, image: Image, level: int, blocks: Array, area: Rect) -> None:
+        """`area` is in blocks, which are texels unless the format is compressed."""
+        host, side = self.prepare().host, image.spec.block_side
+        width, height = image.spec.size_at(level)
+        for x, y, columns, rows in _tiles(area, self._piece_bytes // blocks[0, 0].nbytes):
+            part = blocks[y : y + rows, x : x + columns]
+            offset = self._take(part.nbytes)
+            host.bytes[offset : offset + part.nbytes].view(part.dtype).reshape(part.shape)[...] = part
+            host.flush(offset, part.nbytes)
+            left, top = x * side, y * side
+            texels = Rect(left, top, min(columns * side, width - left), min(rows * side, height - top))
+            self.record(methodcaller("copy_buffer_to_image", host.buffer, offset, image, texels, level))
 
     def _take(self, size: int) -> int:
         ring = self.prepare()

@@ -14,14 +14,15 @@ import numpy as np
 from vsgpy.compile.interface import TEXTURE_BINDINGS, material_group
 from vsgpy.compile.maps import Map
 from vsgpy.compile.registry import Registry
+from vsgpy.compile.stores.compressed import transcoding_of
 from vsgpy.compile.stores.geometry import MOVED
 from vsgpy.compile.stores.pipelines import PipelineStore
 from vsgpy.compile.stores.prefilter import ATLAS_SIZE, as_half_texels, prefilter
 from vsgpy.compile.stores.premultiply import premultiplying
-from vsgpy.errors import DeviceError, HostCopyError
+from vsgpy.errors import DeviceError
 from vsgpy.gpu.descriptors import SampledImage
 from vsgpy.gpu.protocol import Image, Resource
-from vsgpy.gpu.types import FORMAT_BYTES, Array, Format, ImageSpec, ImageUsage, Rect, SamplerSpec
+from vsgpy.gpu.types import BLOCK_FORMATS, Array, Format, ImageSpec, ImageUsage, Rect, SamplerSpec
 from vsgpy.memory import ImagePools
 from vsgpy.memory.compaction import Moves, ranges_of_partial_blocks
 from vsgpy.scene import Panorama, Texture
@@ -83,15 +84,17 @@ class TextureStore:
             for item in maps
             if item not in self._resident and not isinstance(item.texture, RenderedTexture)
         )
-        return sum(map(_bytes_of, map(self._spec, wanted)))
+        return sum(self._spec(item).packed_bytes for item in wanted)
 
     def place(self, maps: Iterable[Map]) -> None:
         """Reserve for, and queue the upload of, distinct `maps` that are not here: all, or none."""
-        wanted = {}
+        wanted: dict[Map, Array | list[Array]] = {}  # its pixels, or all of its levels
         for item in maps:
             if item not in self._resident:
                 if isinstance(item.texture, RenderedTexture):
                     self._borrow(item, item.texture.source)
+                elif transcoding := transcoding_of(item, self._device.info):
+                    wanted[item] = transcoding.arrays()
                 else:
                     wanted[item] = self._fitted_pixels(item)
         if not wanted:
@@ -105,7 +108,10 @@ class TextureStore:
             ids = self.pools.place(images)
             undo.callback(self.pools.release, ids)
             for image, (item, pixels) in zip(images, wanted.items(), strict=True):
-                self._write(item, image, pixels, [Rect(0, 0, *image.spec[:2])], fresh=True)
+                if isinstance(pixels, list):
+                    self._transfer.write_levels(image, pixels)
+                else:
+                    self._write(item, image, pixels, [Rect(0, 0, *image.spec[:2])], fresh=True)
             undo.pop_all()
         self._resident.update(zip(wanted, map(_Resident, images, ids.tolist()), strict=True))
         self._watched.update(item.texture for item in wanted)
@@ -123,7 +129,7 @@ class TextureStore:
         evicted = []
         for reservations in ranges_of_partial_blocks(self.pools):
             maps = [owners[reservation] for reservation in reservations.tolist()]
-            if all(_has_host_copy(item.texture) for item in maps):
+            if all(item.texture.has_host_copy for item in maps):
                 evicted += maps
         for item in evicted:
             self._vacate(item)
@@ -139,7 +145,7 @@ class TextureStore:
         self.pools.destroy()
 
     def apply_edits(self) -> None:
-        """Queue the upload of changed areas. What changed size is vacated, for `place` to upload afresh."""
+        """Queue the upload of changed areas. What changed size or format is vacated, for `place` to upload."""
         for texture, areas in self._log.take().items():
             if texture in self._watched:
                 self.edit_counts[texture] += 1
@@ -149,7 +155,7 @@ class TextureStore:
                 Map(texture, True, True),
             }:
                 image = self._resident[item].image
-                if "size" in areas or image.spec[:2] != texture.size:
+                if "size" in areas or image.spec[:2] != texture.size or image.spec.format in BLOCK_FORMATS:
                     self._vacate(item)
                     announce(self, MOVED)
                 else:
@@ -224,6 +230,8 @@ class TextureStore:
         if isinstance(texture, Panorama):
             width, height = texture.size if max(texture.size) <= largest else (largest, largest // 2)
             return ImageSpec(width, height, Format.RGBA16_FLOAT, _USAGE, max(width, height).bit_length())
+        if transcoding := transcoding_of(item, self._device.info):
+            return transcoding.spec(_USAGE)
         width, height = (min(side, largest) for side in texture.size)
         levels = max(width, height).bit_length() if texture.mipmaps else 1
         usage = _USAGE | (ImageUsage.COLOR_ATTACHMENT if item.premultiplied else ImageUsage(0))
@@ -250,17 +258,6 @@ class TextureStore:
 def _sampler(texture: Texture) -> SamplerSpec:
     smooth = texture.mipmaps and texture.filter == texture.min_filter == "linear"
     return SamplerSpec(*texture.wrap, texture.filter, texture.min_filter, smooth, texture.mipmaps)
-
-
-def _bytes_of(spec: ImageSpec) -> int:
-    return spec.width * spec.height * FORMAT_BYTES[spec.format] * (4 if spec.levels > 1 else 3) // 3
-
-
-def _has_host_copy(texture: Texture) -> bool:
-    try:
-        return texture.pixels is not None
-    except HostCopyError:
-        return False
 
 
 def _separate(areas: list[tuple[int, int, int, int]]) -> list[Rect]:

@@ -61,6 +61,13 @@ def _checked_area(area: Rect, width: int, height: int) -> Rect:
     return area
 
 
+def _blocks_of(area: Rect, width: int, height: int, side: int) -> Rect:
+    x, y, across, down = _checked_area(area, width, height)
+    ragged = (across % side and x + across < width) or (down % side and y + down < height)
+    require(not (x % side or y % side or ragged), f"misaligned: {area} cuts through blocks")
+    return Rect(x // side, y // side, -(-across // side), -(-down // side))
+
+
 def _checked_color(color: Sequence[float]) -> tuple[float, ...]:
     require(len(color) == 4, "invalid argument: a colour has four components")
     return tuple(map(float, color))
@@ -223,23 +230,26 @@ class MockCommandBuffer(MockResource):
         target.check_range("a fill", Spans(0, size))
         self._record(Executor.fill_buffer, target, Spans(0, size), word)
 
-    def copy_buffer_to_image(self, source: Buffer, offset: int, image: Image, area: Rect) -> None:
+    def copy_buffer_to_image(
+        self, source: Buffer, offset: int, image: Image, area: Rect, level: int = 0
+    ) -> None:
         self._check_outside_pass()
         origin = self._buffer(source, BufferUsage.TRANSFER_SRC)
         target = self._image(image, ImageUsage.TRANSFER_DST)
         require(target.spec.samples == 1, "invalid argument: cannot copy into a multisampled image")
         require(offset % target.texel_bytes == 0, f"misaligned: texels at byte {offset} of a buffer")
-        area = _checked_area(area, target.spec.width, target.spec.height)
-        read = Spans(int(offset), int(offset) + area.width * area.height * target.texel_bytes)
+        require(0 <= level < target.spec.levels, f"out of range: level {level} of {target.spec}")
+        blocks = _blocks_of(area, *target.spec.size_at(level), target.spec.block_side)
+        read = Spans(int(offset), int(offset) + blocks.width * blocks.height * target.texel_bytes)
         origin.check_range("texels", read)
-        self._record(Executor.copy_buffer_to_image, origin, read, target, area)
+        self._record(Executor.copy_buffer_to_image, origin, read, target, blocks, level)
 
     def copy_image_to_buffer(self, image: Image, destination: Buffer) -> None:
         self._check_outside_pass()
         origin = self._image(image, ImageUsage.TRANSFER_SRC)
         target = self._buffer(destination, BufferUsage.TRANSFER_DST)
         require(origin.spec.samples == 1, "invalid argument: cannot copy from a multisampled image")
-        written = Spans(0, origin.spec.width * origin.spec.height * origin.spec.layers * origin.texel_bytes)
+        written = Spans(0, origin.spec._replace(levels=1).packed_bytes)
         target.check_range("texels", written)
         self._record(Executor.copy_image_to_buffer, origin, target, written)
 
@@ -255,6 +265,7 @@ class MockCommandBuffer(MockResource):
         owned = self._image(image, ImageUsage.TRANSFER_DST | ImageUsage.SAMPLED)
         if owned.spec.levels > 1:
             owned.check_usage(ImageUsage.TRANSFER_SRC)
+            require(owned.spec.block_side == 1, "unsupported format: a device cannot write blocks")
         self._record(Executor.generate_mipmaps, owned)
 
     def begin_pass(

@@ -77,7 +77,7 @@ class Draw:
 
     @property
     def textures(self) -> tuple[Array | None, ...]:
-        """By binding: (h, w, bytes of a texel) uint8."""
+        """By binding: (h, w, bytes of a texel) uint8. A compressed one has 4x4 blocks in place of texels."""
         return self._call.textures
 
     @property

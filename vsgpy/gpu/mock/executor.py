@@ -133,14 +133,21 @@ class Executor:
         self._before_write(buffer, written)
         buffer.data[: written.high].view(np.uint32)[:] = word
 
-    def copy_buffer_to_image(self, source: MockBuffer, read: Spans, image: MockImage, area: Rect) -> None:
+    def copy_buffer_to_image(
+        self, source: MockBuffer, read: Spans, image: MockImage, area: Rect, level: int
+    ) -> None:
+        """`area` is in blocks."""
         image.check_layout(Layout.TRANSFER_DST)
         source.touch(self.timeline, Access.COPY_READ, read)
         row_starts = np.arange(area.y, area.y + area.height, dtype=np.int64) * image.spec.width + area.x
+        row_starts += level * _whole(image).high
         written = Spans.merged(row_starts, row_starts + area.width)
         image.accesses.record(self.timeline, Access.COPY_WRITE, written)
         rows = source.data[read.low : read.high].reshape(area.height, area.width, -1)
-        _window(image.writable_texels(), area)[:] = rows
+        if level:
+            image.count_mipmap_bytes(rows.size)
+        else:
+            _window(image.writable_texels(), area)[:] = rows
 
     def copy_image_to_buffer(self, image: MockImage, destination: MockBuffer, written: Spans) -> None:
         image.check_layout(Layout.TRANSFER_SRC)

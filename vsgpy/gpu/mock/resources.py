@@ -9,6 +9,7 @@ from vsgpy.gpu.mock.spans import Spans
 from vsgpy.gpu.mock.state import GRAPHICS, DeviceState, MisuseError, MockResource, require
 from vsgpy.gpu.protocol import Memory
 from vsgpy.gpu.types import (
+    BLOCK_FORMATS,
     DEPTH_FORMATS,
     FORMAT_BYTES,
     Array,
@@ -135,11 +136,17 @@ def _check_image_spec(state: DeviceState, spec: ImageSpec) -> None:
         f"unsupported format: {spec.format.name} is not this device's depth format",
     )
     forbidden = ImageUsage.COLOR_ATTACHMENT if depth else ImageUsage.DEPTH_ATTACHMENT
+    if feature := BLOCK_FORMATS.get(spec.format):
+        require(feature in state.profile.info.features, f"unsupported format: {spec.format.name}")
+        forbidden |= ImageUsage.COLOR_ATTACHMENT | ImageUsage.STORAGE
     require(not spec.usage & forbidden, f"wrong usage: {forbidden.name} does not suit the format of {spec}")
 
 
 class MockImage(BoundResource):
-    """Its texels are kept apart from its memory, since their arrangement there is the driver's secret."""
+    """Its texels are kept apart from its memory, since their arrangement there is the driver's secret.
+
+    In a compressed format, it keeps blocks in their place.
+    """
 
     kind = "image"
 
@@ -147,12 +154,13 @@ class MockImage(BoundResource):
         _check_image_spec(state, spec)
         self.spec = spec
         self.texel_bytes = FORMAT_BYTES[spec.format]
-        texels = sum(max(spec.width >> n, 1) * max(spec.height >> n, 1) for n in range(spec.levels))
-        size, profile = int(texels * spec.layers * spec.samples * self.texel_bytes), state.profile
+        size, profile = int(spec.packed_bytes), state.profile
         super().__init__(state, size, profile.image_alignment, profile.image_type_bits, device_owned)
         self.layout = Layout.UNDEFINED
-        self._shape = spec.layers * spec.height, spec.width, self.texel_bytes
+        columns, rows = spec.blocks_at(0)
+        self._shape = spec.layers * rows, columns, self.texel_bytes
         self.mipmaps_valid = False
+        self._mipmap_bytes = 0  # copied into the smaller levels since level 0 changed
         self._texels: Array | None = None  # level 0, (layers * height, width, texel_bytes) uint8
 
     def check_usage(self, usage: ImageUsage) -> None:
@@ -165,7 +173,7 @@ class MockImage(BoundResource):
 
     def discard(self) -> None:
         self._texels = None
-        self.mipmaps_valid = False
+        self.mipmaps_valid, self._mipmap_bytes = False, 0
 
     def enter(self, layout: Layout) -> None:
         """Every change of layout is a barrier for the image."""
@@ -186,8 +194,13 @@ class MockImage(BoundResource):
             self._texels = np.full(self._shape, UNDEFINED_BYTE, np.uint8)
         elif not self._texels.flags.writeable:
             self._texels = self._texels.copy()
-        self.mipmaps_valid = self.spec.levels == 1
+        self.mipmaps_valid, self._mipmap_bytes = self.spec.levels == 1, 0
         return self._texels
+
+    def count_mipmap_bytes(self, size: int) -> None:
+        self._mipmap_bytes += size
+        if self._mipmap_bytes == self.spec.packed_bytes - self.spec._replace(levels=1).packed_bytes:
+            self.mipmaps_valid = True
 
     def fill(self, texels: Array) -> None:
         """All of it, from one row or from as many as it has. It takes no time, however large the image."""

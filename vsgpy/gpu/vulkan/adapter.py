@@ -15,10 +15,17 @@ from vsgpy.gpu.types import (
 from vsgpy.gpu.vulkan.api import NULL, ffi, lib, listing, query, struct, text
 from vsgpy.gpu.vulkan.instance import API_VERSION, Instance
 
+PORTABILITY_SUBSET = "VK_KHR_portability_subset"  # marks a device that is short of Vulkan, such as MoltenVK
 REQUIRED_FEATURES = ("multiDrawIndirect", "drawIndirectFirstInstance", "fragmentStoresAndAtomics")
-OPTIONAL_FEATURES = ("fillModeNonSolid", "largePoints", "fullDrawIndexUint32", "samplerAnisotropy")
+_FEATURES: dict[Feature, str] = {
+    "wireframe": "fillModeNonSolid",
+    "anisotropy": "samplerAnisotropy",
+    "bc": "textureCompressionBC",
+    "astc": "textureCompressionASTC_LDR",
+    "etc2": "textureCompressionETC2",
+}
+OPTIONAL_FEATURES = ("largePoints", "fullDrawIndexUint32", *_FEATURES.values())
 
-_FEATURES: dict[Feature, str] = {"wireframe": "fillModeNonSolid", "anisotropy": "samplerAnisotropy"}
 _KINDS: dict[int, DeviceKind] = {1: "integrated", 2: "discrete", 3: "virtual", 4: "software"}
 _SAMPLE_COUNTS = 1, 2, 4, 8, 16  # those whose positions Vulkan defines
 _PLAIN_MEMORY = 0xF  # other bits mark protected, lazily allocated or vendor types, which are never wanted

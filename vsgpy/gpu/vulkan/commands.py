@@ -158,8 +158,10 @@ class VulkanCommandBuffer:
     def fill_buffer(self, buffer: Buffer, size: int, word: int = 0) -> None:
         lib.vkCmdFillBuffer(self.handle, buffer.handle, 0, size, word)
 
-    def copy_buffer_to_image(self, source: Buffer, offset: int, image: Image, area: Rect) -> None:
-        region = _buffer_image_copy(offset, (_COLOR, 0, 0, 1), area)
+    def copy_buffer_to_image(
+        self, source: Buffer, offset: int, image: Image, area: Rect, level: int = 0
+    ) -> None:
+        region = _buffer_image_copy(offset, (_COLOR, level, 0, 1), area)
         lib.vkCmdCopyBufferToImage(self.handle, source.handle, image.handle, Layout.TRANSFER_DST, 1, region)
 
     def copy_image_to_buffer(self, image: Image, destination: Buffer) -> None:
@@ -270,7 +272,7 @@ def _level(image: Image, level: int) -> tuple[int, int, int, int]:
 
 
 def _extent(image: Image, level: int) -> tuple[int, int, int]:
-    return max(image.spec.width >> level, 1), max(image.spec.height >> level, 1), 1
+    return *image.spec.size_at(level), 1
 
 
 def _buffer_image_copy(offset: int, subresource: tuple[int, ...], area: Rect) -> Any:

@@ -13,7 +13,7 @@ from vsgpy.gpu.choice import choose_device
 from vsgpy.gpu.descriptors import BindGroupLayout, Bound, ComputeSpec, FramebufferSpec, PassSpec, PipelineSpec
 from vsgpy.gpu.protocol import Buffer, CommandPool, Image, Memory, Queue, Resource, Surface, Swapchain
 from vsgpy.gpu.types import BufferUsage, ImageSpec
-from vsgpy.gpu.vulkan.adapter import Adapter, adapters
+from vsgpy.gpu.vulkan.adapter import PORTABILITY_SUBSET, Adapter, adapters
 from vsgpy.gpu.vulkan.api import check, create, lib, struct
 from vsgpy.gpu.vulkan.bindings import Bindings
 from vsgpy.gpu.vulkan.commands import VulkanCommandPool
@@ -147,7 +147,7 @@ def _choose_adapter(instance: Instance, wanted: str | int | None, window: Surfac
 
 def _create_device(adapter: Adapter, families: list[int], presents: bool) -> Any:
     # The portability subset must be enabled wherever it is offered.
-    extensions = sorted(adapter.extensions & {"VK_KHR_portability_subset"})
+    extensions = sorted(adapter.extensions & {PORTABILITY_SUBSET})
     if presents:
         extensions.append("VK_KHR_swapchain")
     queues = [

@@ -8,6 +8,7 @@ import numpy as np
 from vsgpy.errors import OutOfMemoryError
 from vsgpy.gpu.protocol import Memory
 from vsgpy.gpu.types import DEPTH_FORMATS, Array, BufferUsage, ImageSpec, Requirements
+from vsgpy.gpu.vulkan.adapter import PORTABILITY_SUBSET
 from vsgpy.gpu.vulkan.api import NULL, WHOLE_SIZE, check, create, ffi, lib, query, struct
 from vsgpy.gpu.vulkan.owner import Owned, Owner
 
@@ -111,11 +112,13 @@ class VulkanImage(Owned):
                 kind = lib.VK_IMAGE_VIEW_TYPE_CUBE if whole_cube else lib.VK_IMAGE_VIEW_TYPE_2D_ARRAY
             levels = (0, spec.levels) if level is None else (level, 1)
             layers = (0, spec.layers) if layer is None else (layer, 1)
+            may_swizzle = PORTABILITY_SUBSET not in self.owner.adapter.extensions
             info = struct(
                 "VkImageViewCreateInfo",
                 image=self.handle,
                 viewType=kind,
                 format=spec.format,
+                components={"a": lib.VK_COMPONENT_SWIZZLE_ONE} if spec.opaque and may_swizzle else {},
                 subresourceRange=(self.aspect, *levels, *layers),
             )
             self._views[key] = create(lib.vkCreateImageView, self.owner.handle, info, "VkImageView")

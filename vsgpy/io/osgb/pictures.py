@@ -9,7 +9,7 @@ import math
 from typing import TYPE_CHECKING
 
 from vsgpy.errors import LoadError
-from vsgpy.io.images import MOST_PIXELS, blame_machine_first, cause_of, decode_images, rgba_of
+from vsgpy.io.images import MOST_PIXELS, blame_machine_first, cause_of, decode_image, rgba_of
 from vsgpy.io.osgb.records import ImageRecord, RawPixels
 from vsgpy.io.printable import quoted
 from vsgpy.io.source import Source
@@ -64,7 +64,7 @@ def decode(source: Source, image: ImageRecord, side: int | None) -> Array | None
 def _from_other_file(source: Source, data: bytes | memoryview, label: str, side: int | None) -> Array | None:
     from PIL import Image
 
-    [pixels] = decode_images(source, [(data, label)])
+    pixels = decode_image(source, data, label)
     if pixels is not None and side is not None:
         pixels = _reduced(Image.fromarray(pixels), side)
     return pixels[::-1] if pixels is not None and data[: len(_DDS)] == _DDS else pixels
