@@ -15,15 +15,17 @@ MANIFEST = "shaders/manifest.json"
 FLAGS = ["-O", "-Werror", "--target-env=vulkan1.1", "-Ishaders"]
 SHIPPED = "vsgpy/shaders"
 INTERFACE = "vsgpy.glsl"
+ALSO_FULL = "surface.frag", "translucent.frag"  # see shaders/constants.glsl
 
 
 def builds(root):
-    """{output: glslc arguments}, with paths relative to the root. Each shader makes one file."""
+    """{output: glslc arguments}, with paths relative to the root."""
     jobs = {
         f"{SHIPPED}/{source.name}.spv": [*FLAGS, f"shaders/{source.name}"]
         for source in sorted(root.glob("shaders/*"))
         if source.suffix in (".vert", ".frag", ".comp")
     }
+    jobs |= {f"{SHIPPED}/full_{name}.spv": [*FLAGS, "-DFULL", f"shaders/{name}"] for name in ALSO_FULL}
     for source in sorted(root.glob("examples/shaders/*.vert")) + sorted(root.glob("examples/shaders/*.frag")):
         name = source.relative_to(root).as_posix()
         jobs[f"{name}.spv"] = [*FLAGS, name]

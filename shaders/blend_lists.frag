@@ -3,6 +3,7 @@
 
 layout(constant_id = 0) const int SAMPLES = 1;
 layout(constant_id = 1) const int SUBPIXEL_BITS = 8;
+layout(constant_id = 2) const bool IS_UNMAPPED = false;
 layout(push_constant) uniform Work { ivec3 region; uint start; uint capacity; int sample_index; } work;
 #define LISTS 0
 #define ACCESS readonly
@@ -85,5 +86,6 @@ void main() {
     float rounding = uintBitsToFloat(pixel[ROUNDING]);
     if (count <= MOST_FRAGMENTS) out_color = blended(first, min(count, pixel[STORED_SO_FAR]), solid_depth, rounding);
     else out_color = blended_bins(first, uintBitsToFloat(pixels[number][1].x) < solid_depth ? 0 : MOST_FRAGMENTS, sum_scale(count));
+    if (IS_UNMAPPED) out_color.rgb *= count <= MOST_FRAGMENTS ? color_scale(true) : bin_range(true);
     gl_SampleMask[0] = 1 << work.sample_index;
 }

@@ -15,14 +15,36 @@ layout(constant_id = 11) const bool PREMULTIPLIED = false;  // the base map's co
 layout(constant_id = 12) const int SAMPLES = 1;
 layout(constant_id = 13) const bool SOLID_IS_DRAWN = false;  // by the opaque pass, so blending can skip it
 layout(constant_id = 14) const int MIPMAPPED = 0;           // a bit for each texture that is
+// The shaders that are built without FULL know nothing of these, and so are quicker to load.
+#ifdef FULL
+layout(constant_id = 15) const int LAYERS = 0;   // a bit for each that the material has
+layout(constant_id = 16) const int EFFECTS = 0;  // a bit for each that the view and the pass have
+layout(constant_id = 17) const int GLASS = 0;    // what becomes of the light that a surface transmits
+#else
+const int LAYERS = 0, EFFECTS = 0, GLASS = 0;
+#endif
 
 const int UNLIT = 0, STUDIO = 1, FEW_LIGHTS = 2, MANY_LIGHTS = 3;
 const int OPAQUE = 0, MASK = 1, BLEND = 2, HALF_SOLID = 3, SOLID_PART = 4, COUNTED = 5, STORED = 6;
 const float SOLID = 0.9999;  // the alpha from which a blended surface hides all that is behind it
 const bool HAS_NORMALS = (ARRAYS & 1) != 0, HAS_COLORS = (ARRAYS & 4) != 0, HAS_TANGENTS = (ARRAYS & 16) != 0;
+const bool HAS_UVS = (ARRAYS & 2) != 0, HAS_UVS2 = (ARRAYS & 8) != 0;
 const bool DRAWS_COLOR = (OUTPUTS & 1) != 0, DRAWS_DEPTH = (OUTPUTS & 2) != 0;
 const bool DRAWS_NORMAL = (OUTPUTS & 4) != 0, DRAWS_ID = (OUTPUTS & 8) != 0;
 const int BASE = 0, METALLIC_ROUGHNESS = 1, NORMAL = 2, OCCLUSION = 3, EMISSION = 4, OCCLUSION_STRENGTH = 17;
+const int SPECULAR = 5, SPECULAR_COLOR = 6, CLEARCOAT = 7, CLEARCOAT_ROUGHNESS = 8, CLEARCOAT_NORMAL = 9;
+const int SHEEN_COLOR = 10, SHEEN_ROUGHNESS = 11, TRANSMISSION = 12, THICKNESS = 13;
+const int IRIDESCENCE = 14, IRIDESCENCE_THICKNESS = 15, ANISOTROPY = 16;
+
+const bool HAS_SPECULAR = (LAYERS & 1) != 0, HAS_CLEARCOAT = (LAYERS & 2) != 0, HAS_SHEEN = (LAYERS & 4) != 0;
+const bool TRANSMITS = (LAYERS & 8) != 0, HAS_VOLUME = (LAYERS & 16) != 0, IS_IRIDESCENT = (LAYERS & 32) != 0;
+const bool IS_ANISOTROPIC = (LAYERS & 64) != 0, CATCHES_SHADOWS = (LAYERS & 128) != 0;
+
+// record/effects.py says what these are.
+const bool HAS_ENVIRONMENT = (EFFECTS & 1) != 0, HAS_SHADOWS = (EFFECTS & 2) != 0, SHADOWS_SPILL = (EFFECTS & 4) != 0;
+const bool IS_OCCLUDED = (EFFECTS & 8) != 0, IS_EXPOSED = (EFFECTS & 16) != 0, IS_UNMAPPED = (EFFECTS & 32) != 0;
+const bool IS_BEHIND_GLASS = (EFFECTS & 64) != 0;
+const int REFRACTS = 0, FADES = 1, OPAQUE_PART = 2, TINT = 3, GLOSS = 4, SHADOW = 5;  // as record/variant.py has them
 
 #define HAS(slot) ((SLOTS >> slot & 1) != 0)
 

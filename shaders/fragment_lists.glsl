@@ -49,6 +49,15 @@ vec2 unpack_pair(uint word, uint digits) {
     return uintBitsToFloat(((sizes << 23 - digits) + smallest_bits(digits)) * min(sizes, 1u) | (halves & 0x8000u) << 16);
 }
 
+// Light that is not tone mapped is scaled down, to fit in a pair and in a bin.
+float color_scale(bool is_unmapped) {
+    return is_unmapped ? 512.0 : 1.0;
+}
+
+float bin_range(bool is_unmapped) {
+    return is_unmapped ? 64.0 : 1.0;
+}
+
 // Sums are in fixed point, so that their order makes no difference, with as many digits as cannot overflow.
 float sum_scale(uint count) {
     return min(4e9 / (MOST_THICKNESS * float(count)), 1e6);

@@ -1,56 +1,17 @@
-// Metallic-roughness shading, in view space and linear light. It has no pow or exp, which are slow on
-// software drivers. The studio is fixed to the camera, so every side of a model is well lit.
-
-struct Surface {
-    vec3 color;
-    float metallic;
-    float roughness;
-    float occlusion;
-    vec3 normal;
-    vec3 to_eye;
-};
-
-const vec3 KEY = normalize(vec3(-0.5, 0.62, 0.6));
-const vec3 KEY_COLOR = vec3(0.78, 0.76, 0.72);
-const vec3 FILL = normalize(vec3(0.8, 0.05, 0.45));
-const vec3 FILL_COLOR = vec3(0.19, 0.21, 0.24);
-// Ambient light has no direction. It is as bright as the studio's surround is on average.
-const float MEAN_SURROUND = 0.25, MEAN_REFLECTION = 0.4;
+// All the light that a surface sends to the eye, in view space.
 
 const uint BINS = 64;
+const float BRIGHTEST = 1e20;  // it stays finite under any exposure
 layout(set = 2, binding = 1) readonly buffer Lights { uvec4 light_table[]; };
 
-vec3 surround(float height) {
-    return mix(vec3(0.11, 0.105, 0.10), vec3(0.39, 0.40, 0.42), 0.5 + 0.5 * height);
-}
-
-// A round softbox, which spreads and dims with roughness.
-float softbox(float alignment, float size, float blur) {
-    return clamp((alignment - 1.0 + size + blur) / (2.0 * blur + 0.01), 0.0, 1.0) * size / (size + 0.5 * blur);
-}
-
-// What a mirror sees: a bright ceiling over a dark floor, with a softbox on either side.
-vec3 reflection(vec3 direction, float roughness) {
-    float blur = roughness * roughness;
-    float ceiling = clamp(0.5 + direction.y / (0.1 + 3.0 * blur), 0.0, 1.0);
-    float boxes = 1.5 * softbox(dot(direction, KEY), 0.09, blur) + 0.8 * softbox(dot(direction, FILL), 0.12, blur);
-    return mix(vec3(0.24, 0.23, 0.21), vec3(0.48, 0.50, 0.55), ceiling) * (1.0 + 0.4 * direction.y) + boxes;
-}
-
-// GGX's distribution times an approximate Smith visibility, times pi and the cosine.
-float highlight(Surface surface, vec3 to_light, float n_l, float n_v, float least_alpha) {
-    float n_h = clamp(dot(surface.normal, normalize(to_light + surface.to_eye)), 0.0, 1.0);
-    float alpha = max(surface.roughness * surface.roughness, least_alpha);
-    float peak = alpha / (n_h * n_h * (alpha * alpha - 1.0) + 1.0);
-    return n_l * peak * peak * 0.5 / max(mix(2.0 * n_l * n_v, n_l + n_v, alpha), 1e-3);
-}
-
-float fifth_power(float x) {
-    return (x * x) * (x * x) * x;
-}
+#include "environment_atlas.glsl"
+#include "effects.glsl"
+#include "shadows.glsl"
+#include "brdf.glsl"
+#include "surround.glsl"
 
 // What one light adds.
-vec3 lit_by(Light light, Surface surface, vec3 diffuse, vec3 head_on, float n_v) {
+vec3 lit_by(Light light, uint index, Surface surface, Layers layers, vec3 diffuse, vec3 head_on, float n_v) {
     vec3 to_light = light.place.xyz, arriving = light.color.rgb;
     if (light.place.w >= 0.0) {
         to_light -= v_position;
@@ -59,15 +20,17 @@ vec3 lit_by(Light light, Surface surface, vec3 diffuse, vec3 head_on, float n_v)
         float cone = clamp(light.axis.w - dot(light.axis.xyz, to_light) * light.color.w, 0.0, 1.0);
         arriving *= cone * cone * clamp(1.0 - reach * reach, 0.0, 1.0) / squared;
     }
+    if (LAYERS != 0) return shadowed(arriving * layered_response(surface, layers, to_light, n_v, 0.01), index + 1, to_light);
     float n_l = dot(surface.normal, to_light);
     if (n_l <= 0.0) return vec3(0.0);
     float v_h = sqrt(clamp(0.5 + 0.5 * dot(to_light, surface.to_eye), 0.0, 1.0));
     vec3 reflected = mix(head_on, vec3(1.0), fifth_power(1.0 - v_h));
-    return arriving * (diffuse * n_l + reflected * highlight(surface, to_light, n_l, n_v, 0.01));
+    float gloss = highlight(surface.normal, surface.to_eye, to_light, n_l, n_v, max(surface.roughness * surface.roughness, 0.01));
+    return shadowed(arriving * (diffuse * n_l + reflected * gloss), index + 1, to_light);
 }
 
 // Only the lights whose bit is set in this point's bin along all three axes. record/lighting.py makes the table.
-vec3 lit_by_many(Surface surface, vec3 diffuse, vec3 head_on, float n_v) {
+vec3 lit_by_many(Surface surface, Layers layers, vec3 diffuse, vec3 head_on, float n_v) {
     uvec4 origin = light_table[draw.first_light], scale = light_table[draw.first_light + 1];
     uint groups = origin.w, masks = draw.first_light + 2, lights = masks + 3 * BINS * groups;
     vec3 place = (v_position - uintBitsToFloat(origin.xyz)) * uintBitsToFloat(scale.xyz);
@@ -78,47 +41,48 @@ vec3 lit_by_many(Surface surface, vec3 diffuse, vec3 head_on, float n_v) {
         while (near != uvec4(0)) {
             uint word = near.x != 0 ? 0 : near.y != 0 ? 1 : near.z != 0 ? 2 : 3;
             uvec4 chosen = uvec4(equal(uvec4(word), uvec4(0, 1, 2, 3))), bits = near * chosen;
-            uint at = lights + 3 * (128 * group + 32 * word + findLSB(bits.x | bits.y | bits.z | bits.w));
+            uint index = 128 * group + 32 * word + findLSB(bits.x | bits.y | bits.z | bits.w), at = lights + 3 * index;
             near &= near - chosen;
             Light light = Light(
                 uintBitsToFloat(light_table[at]), uintBitsToFloat(light_table[at + 1]), uintBitsToFloat(light_table[at + 2])
             );
-            result += lit_by(light, surface, diffuse, head_on, n_v);
+            result += lit_by(light, index, surface, layers, diffuse, head_on, n_v);
         }
     }
     return result;
 }
 
-vec3 shade(Surface surface) {
-    vec3 normal = surface.normal, diffuse = surface.color * (1.0 - surface.metallic);
-    vec3 head_on = mix(vec3(0.04), surface.color, surface.metallic);
-    float n_v = clamp(dot(normal, surface.to_eye), 0.0, 1.0);
-
-    vec3 fresnel = head_on + max(1.0 - surface.roughness - head_on, 0.0) * fifth_power(1.0 - n_v);
-
-    if (LIGHTING == STUDIO) {
-        vec3 mirrored = mix(reflect(-surface.to_eye, normal), normal, surface.roughness * surface.roughness);
-        vec3 around = diffuse * surround(normal.y) + fresnel * reflection(mirrored, surface.roughness);
-        float n_l = max(dot(normal, KEY), 0.0);
-        vec3 lamps = diffuse * (KEY_COLOR * n_l + FILL_COLOR * max(dot(normal, FILL), 0.0));
-        lamps += head_on * KEY_COLOR * highlight(surface, KEY, n_l, n_v, 0.04);
-        return (around + lamps) * surface.occlusion;  // the lamps stand for an environment, so they are occluded too
+// The light from all round, with the studio's lamps, which stand for an environment.
+vec3 lit_from_all_round(Surface surface, Layers layers, vec3 diffuse, vec3 head_on, float n_v, out vec3 through) {
+    vec3 normal = surface.normal;
+    if (HAS_ENVIRONMENT && HAS_SHADOWS) {
+        vec3 key = effects.key_color.rgb * max(dot(normal, effects.key.xyz), 0.0);
+        key_withheld = 1.0 - largest(shadowed(key, 0, effects.key.xyz)) / max(largest(key), 1e-30);
     }
-
-    vec3 result = surface.occlusion * view.ambient.rgb * (diffuse * MEAN_SURROUND + fresnel * MEAN_REFLECTION);
-    if (LIGHTING == MANY_LIGHTS) return min(result + lit_by_many(surface, diffuse, head_on, n_v), 1e9);
-    for (int index = 0; index < int(view.ambient.w); ++index) {
-        result += lit_by(view.lights[index], surface, diffuse, head_on, n_v);
+    if (LAYERS != 0 || HAS_ENVIRONMENT) {
+        vec3 result = layered_surround(surface, layers, n_v, through);
+        return LIGHTING == STUDIO ? result + shadowed(KEY_COLOR * layered_response(surface, layers, KEY, n_v, 0.04), 0, KEY) : result;
     }
-    return min(result, 1e9);
+    through = vec3(0.0);
+    vec3 fresnel = rough_fresnel(head_on, 1.0, surface.roughness, n_v);
+    if (LIGHTING != STUDIO) return view.ambient.rgb * (diffuse * MEAN_SURROUND + fresnel * MEAN_REFLECTION);
+    float alpha = surface.roughness * surface.roughness, n_l = max(dot(normal, KEY), 0.0);
+    vec3 mirrored = reflection(mix(reflect(-surface.to_eye, normal), normal, alpha), surface.roughness);
+    vec3 key = diffuse * n_l + head_on * highlight(normal, surface.to_eye, KEY, n_l, n_v, max(alpha, 0.04));
+    return diffuse * irradiance(normal) + fresnel * mirrored + shadowed(KEY_COLOR * key, 0, KEY);
 }
 
-// Khronos PBR Neutral: colours below the shoulder keep their value, and brighter ones roll off to white.
-vec3 tone_map(vec3 color) {
-    const float SHOULDER = 0.76;
-    float darkest = min(min(color.r, color.g), min(color.b, 0.08));
-    color -= darkest - 6.25 * darkest * darkest;
-    float peak = max(max(color.r, color.g), max(color.b, SHOULDER));
-    float new_peak = 1.0 - (1.0 - SHOULDER) * (1.0 - SHOULDER) / (peak + 1.0 - 2.0 * SHOULDER);
-    return mix(vec3(new_peak), color * (new_peak / peak), 1.0 / (0.15 * (peak - new_peak) + 1.0));
+// `through` is the surface's share of what is behind it.
+vec3 shade(Surface surface, Layers layers, out vec3 through) {
+    vec3 diffuse = surface.color * (1.0 - surface.metallic), head_on = mix(vec3(0.04), surface.color, surface.metallic);
+    float n_v = clamp(dot(surface.normal, surface.to_eye), 0.0, 1.0);
+    vec3 result = lit_from_all_round(surface, layers, diffuse, head_on, n_v, through);
+    if (CATCHES_SHADOWS) withheld += result * (1.0 - surface.occlusion);
+    result *= surface.occlusion;
+    if (LIGHTING == STUDIO) return result;
+    if (LIGHTING == MANY_LIGHTS) return min(result + lit_by_many(surface, layers, diffuse, head_on, n_v), BRIGHTEST);
+    for (int index = 0; index < int(view.ambient.w); ++index) {
+        result += lit_by(view.lights[index], index, surface, layers, diffuse, head_on, n_v);
+    }
+    return min(result, BRIGHTEST);
 }

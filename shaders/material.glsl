@@ -1,4 +1,4 @@
-// A fragment's material and textures, made into a colour.
+// A fragment's material and textures, as its base colour and its normal.
 
 layout(set = 1, binding = 0) uniform sampler2D base_map;
 layout(set = 1, binding = 1) uniform sampler2D metallic_roughness_map;
@@ -24,23 +24,27 @@ vec4 texel_of(int slot, sampler2D map, vec2 uv) {
     return texture(map, uv + shift - clamp(shift, -half_texel, half_texel));
 }
 
-// `normal` is a unit vector on the front side.
-vec3 bumped(vec3 normal) {
+// Tangent, bitangent and normal. `normal` is a unit vector on the front side.
+mat3 tangent_frame(vec3 normal, vec2 uv) {
     vec3 tangent, bitangent;
     if (HAS_TANGENTS) {
         tangent = unit_normal(v_tangent.xyz - normal * dot(normal, v_tangent.xyz));
         bitangent = cross(normal, tangent) * (v_tangent.w < 0.0 ? -1.0 : 1.0);
     } else {  // x is where u grows, and y where v shrinks, since v counts down the picture
-        vec2 uv_x = dFdx(v_normal_uv), uv_y = dFdy(v_normal_uv);
-        vec3 step_x = dFdx(v_position), step_y = dFdy(v_position);
+        vec2 uv_x = dFdx(uv), uv_y = dFdy(uv);
         float side = uv_x.x * uv_y.y - uv_y.x * uv_x.y < 0.0 ? -1.0 : 1.0;
         tangent = tamed(step_x * uv_y.y - step_y * uv_x.y) * side;
         tangent = unit_normal(tangent - normal * dot(normal, tangent));
         bitangent = cross(normal, tangent);
         if (dot(bitangent, tamed(step_y * uv_x.x - step_x * uv_y.x)) * side > 0.0) bitangent = -bitangent;
     }
-    vec3 bump = texel_of(NORMAL, normal_map, v_normal_uv).xyz * 2.0 - 1.0;
-    return unit_normal((tangent * bump.x + bitangent * bump.y) * v_strengths.x + normal * bump.z);
+    return mat3(tangent, bitangent, normal);
+}
+
+// `normal` is as `surface_normal` gives it.
+vec3 bumped(vec4 normal, int slot, sampler2D map, vec2 uv, float scale) {
+    vec3 bump = texel_of(slot, map, uv).xyz * 2.0 - 1.0;
+    return normal.w * unit_normal(tangent_frame(normal.w * normal.xyz, uv) * vec3(bump.xy * scale, bump.z));
 }
 
 // The material's colour times the vertices'.
@@ -71,20 +75,4 @@ vec4 surface_normal() {
     // Normals that lie nearly in the face, as those of grass do, would be turned this way and that by rounding.
     bool faces_away = TWO_SIDED && dot(normal, face) < (CORNERS == 3 ? -0.1 : 0.0);
     return faces_away ? -vec4(normal, side) : vec4(normal, side);
-}
-
-vec3 lit(vec3 color, vec4 normal) {
-    if (LIGHTING == UNLIT) return color;
-    Surface surface = Surface(color, v_factors.x, v_factors.y, 1.0, normal.xyz, vec3(0.0, 0.0, 1.0));
-    if (!is_orthographic()) surface.to_eye = normalize(tamed(-v_position));
-    vec3 glow = GLOWS ? v_emissive : vec3(0.0);
-    if (HAS(NORMAL)) surface.normal = normal.w * bumped(normal.w * normal.xyz);
-    if (HAS(METALLIC_ROUGHNESS)) {
-        vec4 texel = texel_of(METALLIC_ROUGHNESS, metallic_roughness_map, v_metallic_roughness_uv);
-        surface.roughness *= texel.g;
-        surface.metallic *= texel.b;
-    }
-    if (HAS(OCCLUSION)) surface.occlusion = mix(1.0, texel_of(OCCLUSION, occlusion_map, v_occlusion_uv).r, v_strengths.y);
-    if (HAS(EMISSION)) glow *= texel_of(EMISSION, emissive_map, v_emissive_uv).rgb;
-    return tone_map(shade(surface) + glow);
 }

@@ -51,8 +51,9 @@ void main() {
         vec3 turned = tamed(view_direction(world_direction(local_tangent.xyz, model_x, model_y, model_z)));
         v_tangent = vec4(turned, local_tangent.w * sign(model_low.w));
     }
-    if (SLOTS == 0) return;
-    v_strengths = vec2(emissive.w, IS_TABLED(OCCLUSION_STRENGTH) ? materials[details.y].occlusion_strength : 1.0);
+    float occlusion_strength = IS_TABLED(OCCLUSION_STRENGTH) ? materials[details.y].occlusion_strength : 1.0;
+    v_details = vec4(emissive.w, occlusion_strength, details.y, inversesqrt(abs(model_low.w)));
+    v_uvs = vec4(HAS_UVS ? uv : vec2(0.0), HAS_UVS2 ? uv2 : vec2(0.0));
     if (HAS(BASE)) v_base_uv = uv_of(BASE);
     if (HAS(METALLIC_ROUGHNESS)) v_metallic_roughness_uv = uv_of(METALLIC_ROUGHNESS);
     if (HAS(NORMAL)) v_normal_uv = uv_of(NORMAL);

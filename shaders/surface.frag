@@ -4,9 +4,7 @@
 #include "constants.glsl"
 #define VARYING in
 #include "varyings.glsl"
-#include "lighting.glsl"
-#include "samples.glsl"
-#include "material.glsl"
+#include "shading.glsl"
 #include "cut_out.glsl"
 
 layout(location = 0) out vec4 out_color;
@@ -24,10 +22,12 @@ void main() {
     vec4 color = base_color(), normal = surface_normal();
     int covered = COVERAGE == SOLID_PART ? int(color.a >= SOLID) : 1;
     if (COVERAGE == MASK || COVERAGE == HALF_SOLID) covered = covered_samples(COVERAGE == MASK ? v_factors.z : 0.5, color);
-    if (DRAWS_COLOR) {
-        vec3 shaded = lit(color.rgb, normal);
-        out_color = COVERAGE == BLEND ? vec4(shaded * color.a, color.a) : vec4(shaded, 1.0);
+    if (TRANSMITS && GLASS >= OPAQUE_PART) {
+        bool is_clear = clearness() >= (GLASS == SHADOW ? 0.5 : 0.02);
+        covered *= int(is_clear == (GLASS == TINT || GLASS == GLOSS));
     }
+    if (is_left_out()) covered = 0;
+    if (DRAWS_COLOR) out_color = lit(color.rgb, normal) * (COVERAGE == BLEND ? color.a : 1.0);
     gl_SampleMask[0] = covered;
     if (DRAWS_DEPTH) out_depth = CORNERS == 3 ? exact_depth() : -v_position.z;
     if (DRAWS_NORMAL) {

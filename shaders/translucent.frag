@@ -4,9 +4,7 @@
 #include "constants.glsl"
 #define VARYING in
 #include "varyings.glsl"
-#include "lighting.glsl"
-#include "samples.glsl"
-#include "material.glsl"
+#include "shading.glsl"
 #define LISTS 3
 #define ACCESS
 #include "fragment_lists.glsl"
@@ -26,13 +24,16 @@ uint bin_of(float depth, uvec4 nearest, float farthest) {
 void add_to_bin(uvec4 pixel, uint bin, vec4 color) {
     float share = float(bitCount(gl_SampleMaskIn[0])) / SAMPLES;
     float thickness = share * min(-log(max(1.0 - color.a, 1e-9)), MOST_THICKNESS);
-    uvec4 sums = uvec4(vec4(clamp(color.rgb, 0.0, 1.0), 1.0) * thickness * sum_scale(pixel[COUNT]) + 0.5);
+    uvec4 sums = uvec4(vec4(clamp(color.rgb / bin_range(IS_UNMAPPED), 0.0, 1.0), 1.0) * thickness * sum_scale(pixel[COUNT]) + 0.5);
     for (uint at = 4 * bin; sums != uvec4(0); ++at, sums = uvec4(sums.yzw, 0)) atomicAdd(pairs[at >> 1][at & 1], sums.x);
 }
 
 void main() {
     vec4 color = base_color();
-    if (COVERAGE == STORED) color.rgb = lit(color.rgb, surface_normal());
+    if (COVERAGE == STORED) {
+        vec4 shaded = lit(color.rgb, surface_normal());
+        color = vec4(shaded.rgb / max(shaded.a, 1e-3), color.a * max(shaded.a, 1e-3));
+    }
     // As the depth buffer has it, but never clamped: a pixel's centre may lie well outside a steep triangle.
     vec4 clip = view.projection * vec4(v_position, 1.0);
     float depth = clip.z / clip.w;
@@ -40,6 +41,7 @@ void main() {
     if (CORNERS == 3) depth += dot(slope, slide_onto_ray(clip));
     float bounded = abs(clamp(depth, 0.0, 1.0));
     if (color.a <= 0.0 || (SOLID_IS_DRAWN && color.a >= SOLID) || bounded <= draw.slab.x || bounded > draw.slab.y) return;
+    if (is_left_out()) return;
     uvec2 place = uvec2(ivec2(gl_FragCoord.xy) - draw.region.xy);
     if (any(greaterThanEqual(place, uvec2(draw.region.zw)))) return;  // with several samples, a scissor may leak
     uint number = place.y * draw.region.z + place.x;
@@ -62,6 +64,7 @@ void main() {
     uint index = atomicAdd(pixels[number][0][STORED_SO_FAR], 1);
     if (index >= pixel[COUNT]) return;
     pixels[number][0][ROUNDING] = floatBitsToUint(5e-7 * abs(is_orthographic() ? view.projection[3].z : view.projection[2].z));
+    color.rgb /= color_scale(IS_UNMAPPED);
     fragments[first + index] = uvec4(
         floatBitsToUint(abs(depth) < 1e30 ? depth : 0.0),  // it is infinite, or no number, on the horizon
         pack_pair(slope, SLOPE_DIGITS),

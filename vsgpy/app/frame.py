@@ -18,6 +18,7 @@ from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import distinct
 from vsgpy.record.outputs import OUTPUTS
 from vsgpy.scene import Camera, Node
+from vsgpy.scene.color import as_rgba8, linear_to_srgb
 
 NPZ_VERSION = 1
 
@@ -33,6 +34,7 @@ class Frame:
     depth: (h, w) float32, the distance along the view axis; 0 where nothing was drawn
     normal: (h, w, 3) float32 unit vectors in world space; 0 where nothing was drawn
     id: (h, w) uint32, one for each path to a draw and each instance; 0 where nothing was drawn
+    linear: (h, w, 4) float32, the light before exposure and tone mapping, with straight alpha
     """
 
     size: tuple[int, int]
@@ -42,6 +44,7 @@ class Frame:
     depth: Any = field(default=None, repr=False)
     normal: Any = field(default=None, repr=False)
     id: Any = field(default=None, repr=False)
+    linear: Any = field(default=None, repr=False)
     _owners: Owners | None = field(default=None, repr=False)
 
     @property
@@ -96,10 +99,16 @@ class Frame:
         return self.camera.unproject(pixels, np.where(depth != 0, depth, np.nan), self.size)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """A .png of the colour, or an .npz of every output with the intrinsics and the pose."""
+        """A .png of the colour, an .exr of the linear light and any depth, or an .npz of all with the camera."""
         suffix = Path(path).suffix.lower()
         if suffix == ".png":
             _write_png(self._output("color"), path)
+        elif suffix == ".exr":
+            from vsgpy.io.exr import exr_bytes
+
+            encoded = exr_bytes(self._output("linear"), {} if self.depth is None else {"Z": self.depth})
+            with replacing(path) as file:
+                file.write(encoded)
         elif suffix == ".npz":
             arrays = {name: getattr(self, name) for name in OUTPUTS}
             with replacing(path) as file:
@@ -112,7 +121,7 @@ class Frame:
                     **{name: array for name, array in arrays.items() if array is not None},
                 )
         else:
-            raise ValueError(f"path must end in .png or .npz, not {suffix!r}")
+            raise ValueError(f"path must end in .png, .exr or .npz, not {suffix!r}")
 
     def save_depth(
         self, path: str | PathLike[str], scale: float | None = 1000.0, *, farthest: float | None = None
@@ -156,6 +165,10 @@ class Frame:
         """For Jupyter: the colour, or else another output made visible."""
         if self.color is not None:
             picture = self.color
+        elif self.linear is not None:
+            picture = as_rgba8(
+                np.dstack([linear_to_srgb(self.linear[..., :3]), self.linear[..., 3]]), "linear"
+            )
         elif self.normal is not None:
             picture = self._normal_levels()
         elif self.depth is not None:

@@ -26,7 +26,7 @@ from vsgpy.record.graph.passes import TilePlace
 from vsgpy.record.outputs import checked_outputs
 from vsgpy.record.target import checked_size
 from vsgpy.record.task import Upload
-from vsgpy.scene import Camera, Group, Node, View
+from vsgpy.scene import Camera, Group, Node, Texture, View
 
 _FRAMES_IN_FLIGHT = 3
 _LOOKING_AWAY = Camera.orthographic((0, 0, 1e30), (0, 0, 2e30), (0, 1, 0), 1, near=1, far=2)
@@ -39,21 +39,31 @@ class _Submitted(NamedTuple):
     owners: Owners | None
 
 
+def _of_view(name: str) -> Any:
+    return property(
+        lambda self: getattr(self.view, name), lambda self, value: setattr(self.view, name, value)
+    )
+
+
 class Renderer:
     """Draws scenes to numpy arrays, with no display. The device holds the scene that was last rendered.
 
+    background: a colour, or a picture that covers the frame: an array or a Texture
     device: a Device to share, or an index, a kind or part of a name; None opens the best
     memory_budget: the most bytes to reserve for geometry and textures
     passes: your own, which run after the scene is drawn
     tile_size: draw in tiles no larger than this; a picture that is too large for the device always is
+    exposure, shadows, ambient_occlusion: as for a View. Each may be assigned between frames
     """
+
+    exposure, shadows, ambient_occlusion = map(_of_view, ("exposure", "shadows", "ambient_occlusion"))
 
     def __init__(
         self,
         width: int,
         height: int,
         samples: int = 4,
-        background: ArrayLike = DEFAULT_BACKGROUND,
+        background: ArrayLike | Texture = DEFAULT_BACKGROUND,
         device: DeviceChoice = None,
         memory_budget: int | None = None,
         *,
@@ -61,6 +71,9 @@ class Renderer:
         memory: MemoryOptions | None = None,
         tile_size: int | None = None,
         passes: Iterable[Pass] = (),
+        exposure: float = 1.0,
+        shadows: bool = False,
+        ambient_occlusion: bool = False,
     ) -> None:
         self._size = checked_size(width, height)
         if tile_size is not None and tile_size < 3 * MARGIN:
@@ -68,7 +81,7 @@ class Renderer:
         memory = memory or MemoryOptions()
         if memory_budget is not None:
             memory = replace(memory, budget=memory_budget)
-        self._view = View(Group())
+        self._view = View(Group(), exposure=exposure, shadows=shadows, ambient_occlusion=ambient_occlusion)
         with ExitStack() as owner:
             self.device, opened = device_for(device)
             if opened:
@@ -102,8 +115,8 @@ class Renderer:
         return self._graph.background
 
     @background.setter
-    def background(self, color: ArrayLike) -> None:
-        self._graph.background = color
+    def background(self, background: ArrayLike | Texture) -> None:
+        self._graph.background = background
 
     @property
     def passes(self) -> tuple[Pass, ...]:
@@ -116,7 +129,7 @@ class Renderer:
     def render(self, scene: Node, camera: Camera | None = None, outputs: Iterable[str] = ("color",)) -> Frame:
         """Draw a frame and wait for it. With no camera, the scene is framed.
 
-        outputs: any of "color", "depth", "normal" and "id"; only those are drawn and read back
+        outputs: any of "color", "depth", "normal", "id" and "linear"; only those are drawn and read back
         """
         names = checked_outputs(outputs)
         self._require_open()

@@ -83,6 +83,12 @@ class CompiledScene:
         return self._light_columns
 
     @property
+    def has_casting_lights(self) -> bool:
+        if len(lights := self.lights) and lights["shadows"].any():
+            return True
+        return any(light.shadows for light in self.environments.values())
+
+    @property
     def commands(self) -> list[tuple[Placement, Commands]]:
         """In the graph's order. It is the very same list until one comes or goes."""
         if self._ordered_commands is None:
@@ -168,6 +174,8 @@ class CompiledScene:
             if len(edits.state):
                 self.draw_order.release(ids := np.flatnonzero(rows.using(rows.material, edits.state)))
                 rows.touch(ids)
+            if len(edits.holes):
+                rows.touch(np.flatnonzero(rows.using(rows.material, edits.holes)))
             materials.sweep()
         if materials.poses.size:
             self._apply_poses()

@@ -108,7 +108,7 @@ def pack_materials(records: Sequence[Record]) -> Array:
         record[0, 0] = occlusion_strength
         record[1 : 1 + 2 * len(mappings), :3] = [row for mapping in mappings for row in mapping.matrix]
         if layers:
-            record[-_LAYER_WORDS // 4 :].flat = layers
+            record[-_LAYER_WORDS // 4 :] = np.reshape(layers, (-1, 4))
     used = packed if any(layers for _, _, layers in records) else packed[:, : 1 + 2 * len(SLOTS)].copy()
     return used.reshape(len(records), -1).view(np.uint32)
 

@@ -8,11 +8,14 @@ from numpy.typing import ArrayLike
 from vsgpy.record.graph import Pass
 from vsgpy.record.graph.passes import TilePlace
 from vsgpy.record.target import RenderTarget
-from vsgpy.scene import Texture, View
+from vsgpy.scene import Panorama, Texture, View
+from vsgpy.scene.arrays import real_array
 from vsgpy.scene.changes import announce
 from vsgpy.scene.color import Color, as_color, srgb_to_linear
+from vsgpy.scene.texture import RenderedTexture
 
 DEFAULT_BACKGROUND = (0.20, 0.21, 0.24, 1.0)
+_CLEAR: Color = 0.0, 0.0, 0.0, 0.0
 
 
 class CommandGraph:
@@ -25,7 +28,7 @@ class CommandGraph:
         self,
         target: RenderTarget,
         views: View | Iterable[View],
-        background: ArrayLike = DEFAULT_BACKGROUND,
+        background: ArrayLike | Texture = DEFAULT_BACKGROUND,
         *,
         passes: Iterable[Pass] = (),
     ) -> None:
@@ -53,12 +56,23 @@ class CommandGraph:
 
     @property
     def background(self) -> Any:
-        """sRGB with straight alpha, in 0..1."""
-        return self._background
+        """A colour, as sRGB with straight alpha in 0..1; or the Texture of a picture, which covers the target."""
+        return self.picture or self._color
 
     @background.setter
-    def background(self, color: ArrayLike) -> None:
-        self._background: Color = as_color(color, "background")
-        alpha = self._background[3]
-        self.clear_color = (*(srgb_to_linear(self._background[:3]) * alpha).tolist(), alpha)
+    def background(self, given: ArrayLike | Texture) -> None:
+        if isinstance(given, RenderedTexture | Panorama):
+            raise TypeError(f"background must be a colour, a picture or a plain Texture, not {given!r}")
+        if isinstance(given, Texture):
+            self.picture, self._color = given, _CLEAR
+        elif (array := real_array(given, "background")).ndim > 1:
+            self.picture, self._color = Texture(array, name="background"), _CLEAR
+        else:
+            self._color, self.picture = as_color(array, "background"), None
+        alpha = self._color[3]
+        self.clear_color = (*(srgb_to_linear(self._color[:3]) * alpha).tolist(), alpha)
         announce(self, "setting")
+
+    @property
+    def is_opaque(self) -> bool:
+        return self.clear_color[3] == 1 if self.picture is None else not self.picture.has_transparency

@@ -1,5 +1,7 @@
 """Frustum culling, on columns of boxes."""
 
+import numpy as np
+
 from vsgpy.gpu.types import Array
 from vsgpy.scene import Camera
 
@@ -43,3 +45,13 @@ def in_view(boxes: Array, bounds: Array, camera: Camera, projection: Array) -> A
             reach += boxes[2 + 3 * (z > 0)] * z
             mask = reach >= -offset if mask is None else mask & (reach >= -offset)
     return mask
+
+
+def planes_about_eye(camera: Camera, size: tuple[int, int]) -> Array:
+    """Unit planes about the eye. A near or far that fits the scene must not keep out what is yet to load."""
+    sides = np.array(frustum_planes(camera, camera.projection(size, 1, 2))[:4])
+    sides[:, 3] += sides[:, :3] @ camera.eye
+    sides /= np.linalg.norm(sides[:, :3], axis=1, keepdims=True)
+    backward = camera.rotation[2]
+    ends = [[*-backward, -(camera.near or 0)]] + ([] if camera.far is None else [[*backward, camera.far]])
+    return np.concatenate([sides, ends])

@@ -8,7 +8,7 @@ from vsgpy.gpu.protocol import Buffer, Device
 from vsgpy.gpu.types import BUFFER_ALIGNMENT, INDIRECT_STRIDE, Array, BufferUsage
 from vsgpy.memory.allocation import HostBuffer, Need
 from vsgpy.record.draw_list import LOOSE, SETTLED, DrawList
-from vsgpy.record.view_recorder import ViewRecorder
+from vsgpy.record.drawn_view import DrawnView
 
 _USAGE = BufferUsage.UNIFORM | BufferUsage.STORAGE | BufferUsage.INDIRECT
 _FIRST_BYTES = 2**16
@@ -37,7 +37,7 @@ class FrameData:
         """Make room now for a view and about a thousand commands."""
         self._grow(_FIRST_BYTES)
 
-    def write(self, views: Sequence[ViewRecorder]) -> None:
+    def write(self, views: Sequence[DrawnView]) -> None:
         """Tell each view that has work where its data is. A list that views share is there once."""
         if not views:
             return
@@ -46,13 +46,15 @@ class FrameData:
             # By the lights that there are, and not those in view, so that what follows stays where it is.
             size = CAMERA_BYTES + LIGHT_BYTES * min(len(view.scene.lights), VIEW_LIGHTS)
             view.uniforms_offset, end = end, end + size + -size % BUFFER_ALIGNMENT
+            if view.effects_block is not None:
+                view.effects_offset, end = end, end + max(2 ** len(view.effects_block).bit_length(), 1024)
         first_table = end
         for view in views:
             view.first_light = 0
-            if view.lights.table is not None:
+            if view.table is not None:
                 view.first_light, end = (
                     (end - first_table) // 16,
-                    end + 2 ** view.lights.table.nbytes.bit_length(),
+                    end + 2 ** view.table.nbytes.bit_length(),
                 )
         table_bytes = end - first_table
         for layer in SETTLED, LOOSE:
@@ -67,15 +69,21 @@ class FrameData:
             settled, loose = view.visible.lists
             view.command_offsets = places[settled] if settled else 0, places[loose] if loose else 0
             self._copy(view.uniforms_offset, view.uniforms)
-            if view.lights.table is not None:
-                self._copy(first_table + 16 * view.first_light, _bytes_of(view.lights.table))
+            if view.effects_block is not None:
+                self._copy(view.effects_offset, view.effects_block)
+            if view.table is not None:
+                self._copy(first_table + 16 * view.first_light, _bytes_of(view.table))
         assert self.buffer is not None
         self.light_tables = BufferRange(self.buffer, first_table, table_bytes) if table_bytes else None
         self._write_commands(places)
 
-    def view_block(self, view: ViewRecorder) -> BufferRange:
+    def view_block(self, view: DrawnView) -> BufferRange:
         assert self.buffer is not None
         return BufferRange(self.buffer, view.uniforms_offset, VIEW_BYTES)
+
+    def effects_block(self, view: DrawnView) -> BufferRange:
+        """It is no larger than a View block."""
+        return self.view_block(view)._replace(offset=view.effects_offset)
 
     def destroy(self) -> None:
         host, self._host, self.buffer, self._held = self._host, None, None, {}

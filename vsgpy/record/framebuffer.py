@@ -60,7 +60,7 @@ class Framebuffer:
 
     @property
     def outputs(self) -> tuple[str, ...]:
-        """What the next frame draws, of "color", "depth", "normal" and "id"."""
+        """What the next frame draws, of "color", "depth", "normal", "id" and "linear"."""
         return self._outputs
 
     @outputs.setter

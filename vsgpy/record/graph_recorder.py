@@ -1,13 +1,23 @@
 """One CommandGraph from frame to frame: its views, and the plan of its passes."""
 
+from collections.abc import Sequence
+
 from vsgpy.compile import CompiledScene, Context
+from vsgpy.gpu.protocol import Fence, Image
 from vsgpy.gpu.types import Layout
 from vsgpy.record.command_graph import CommandGraph
-from vsgpy.record.graph import PassRecording, Plan
+from vsgpy.record.drawn_view import DrawnView
+from vsgpy.record.effects_recorder import EffectsRecorder
+from vsgpy.record.graph import Pass, Plan
 from vsgpy.record.graph.declarations import check_declarations
 from vsgpy.record.graph.snapshot import declarations, snapshot
+from vsgpy.record.outputs import OUTPUTS
 from vsgpy.record.passes.present import ON_SCREEN, PresentPass
+from vsgpy.record.passes.read_back import on_host
+from vsgpy.record.passes.shadow_maps import ShadowMapsPass
 from vsgpy.record.picture import picture_images, picture_passes
+from vsgpy.record.scene_pass import SceneRecording
+from vsgpy.record.shadows.atlas import SHADOW_MAPS
 from vsgpy.record.target import Acquired
 from vsgpy.record.view_recorder import ViewRecorder
 from vsgpy.record.visible_set import VisibleSet
@@ -23,10 +33,16 @@ class GraphRecorder:
         self._shape: object = None
         self._presents = False  # whether the plan ends with a PresentPass
         self._whole: dict[CompiledScene, VisibleSet] = {}
+        self._effects: EffectsRecorder | None = None  # until a view has some
+
+    @property
+    def drawn_views(self) -> Sequence[DrawnView]:
+        """Its own come first, so that their commands lie together in the frame's buffer."""
+        return self.working if self._effects is None else [*self.working, *self._effects.extra_views]
 
     def cull(self) -> None:
         """Cull each view, and plan the passes again if they no longer serve."""
-        graph, target, kept, shapes = self.graph, self.target, self._whole, []
+        graph, target, kept, effects = self.graph, self.target, self._whole, 0
         self.working, self._whole = [], {}
         for view in self.views:
             camera, viewport = view.context.camera(), view.context.viewport
@@ -34,15 +50,18 @@ class GraphRecorder:
             if (whole := self._whole.get(view.scene)) is None:
                 whole = self._whole[view.scene] = kept.get(view.scene) or VisibleSet()
             view.cull(camera, viewport, target.pixel_scale, whole)
-            shapes.append(view.shape())
             if view.has_work:
                 self.working.append(view)
-        opaque = graph.clear_color[3] == 1
+                effects |= view.effects
         declared = graph.passes and list(map(declarations, graph.passes))
-        shape = shapes, target.transients, target.results, opaque, declared
+        if effects or self._effects:
+            self._prepare_effects()
+        background = graph.is_opaque, graph.picture is None
+        shapes = [view.shape() for view in self.views], self._effects and self._effects.shape()
+        shape = shapes, target.transients, target.results, background, declared
         if shape != self._shape:
             self._shape = None
-            self._make_plan(opaque)
+            self._make_plan()
             self._shape = shape
         if self.plan.uses("id"):
             for scene in self._whole:
@@ -50,24 +69,70 @@ class GraphRecorder:
 
     def state(self, acquired: Acquired) -> object:
         """Equal in two frames if the plan would record the same."""
-        views, graph = [view.state() for view in self.working], self.graph
-        users = graph.passes and (graph.tile, [snapshot(each.state()) for each in graph.passes])
-        return self.plan, acquired.resources, graph.clear_color, views, users
+        views, graph = [view.state() for view in self.drawn_views], self.graph
+        users = graph.passes and [snapshot(each.state()) for each in graph.passes]
+        picture = graph.picture and self._picture()
+        maps = self._effects and [each.viewport for each in self._effects.extra_views]
+        return (
+            self.plan,
+            acquired.resources,
+            graph.clear_color,
+            views,
+            users,
+            picture,
+            maps,
+            (users or picture) and graph.tile,
+        )
 
-    def record(self, recording: PassRecording, acquired: Acquired) -> None:
-        recording.tile = self.graph.tile
+    def record(self, recording: SceneRecording, acquired: Acquired) -> None:
+        recording.tile, recording.clear_color = self.graph.tile, self.graph.clear_color
+        recording.background_picture = self._picture() if self.graph.picture else None
         resources = {ON_SCREEN: acquired.resources["color"]} if self._presents else acquired.resources
         self.plan.record(recording, resources, self.graph.clear_color)
 
-    def _make_plan(self, opaque: bool) -> None:
-        target, users = self.target, self.graph.passes
+    def submitted(self, fence: Fence) -> None:
+        if self._effects and self.plan.uses(SHADOW_MAPS):
+            self._effects.atlas.submitted(self.target.transients)
+        self.target.submitted(fence)
+
+    def _picture(self) -> Image | None:
+        """The background's. It is on the device by way of the views, so a graph with none has none."""
+        if not self.views:
+            return None
+        context = self.views[0].context
+        return context.resources.textures.image_of(context.background_maps.maps[0])
+
+    def _wanted(self) -> set[str]:
+        """The outputs that the target or a user's pass has a use for."""
+        names = {
+            name for name in OUTPUTS if name in self.target.results or on_host(name) in self.target.results
+        }
+        uses = (use for each in self.graph.passes for use in (each.reads, each.copies, each.colors))
+        return names | {
+            name for use in uses if isinstance(use, tuple | list) for name in OUTPUTS if name in use
+        }
+
+    def _prepare_effects(self) -> None:
+        if not self._wanted() & {"color", "linear"}:
+            for view in self.working:
+                view.effects = 0
+        self._effects = self._effects or EffectsRecorder(self.graph)
+        self._effects.prepare([view for view in self.working if view.effects])
+
+    def _make_plan(self) -> None:
+        target, users, effects = self.target, self.graph.passes, self._effects
         images, results = picture_images(target.pass_spec), target.results
-        last, self._presents = target.last_passes(opaque), False
+        last, self._presents = target.last_passes(self.graph.is_opaque), False
         if users:
             check_declarations(users, images, target.device.info.limits.sample_counts)
             on_screen = results.get("color") is Layout.PRESENT
             if on_screen and any("color" in (*each.reads, *each.copies) for each in users):
                 last, results = [*last, PresentPass(images["color"])], {ON_SCREEN: Layout.PRESENT}
                 self._presents = True
-        passes = [*picture_passes(self.working, target.pass_spec, target.size), *users, *last]
-        self.plan = Plan(passes, images, results, target.transients)
+        passes, loaded = list[Pass](), list[str]()
+        if effects and effects.has_shadows:
+            images[SHADOW_MAPS], loaded = effects.atlas.image, [SHADOW_MAPS] * effects.atlas.is_loaded
+            passes += [ShadowMapsPass(effects.atlas)] if effects.atlas.stale else []
+        has_picture = bool(self.graph.picture and self.views)
+        passes += picture_passes(self.working, target.pass_spec, target.size, self._wanted(), has_picture)
+        self.plan = Plan([*passes, *users, *last], images, results, target.transients, loaded)

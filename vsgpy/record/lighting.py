@@ -15,11 +15,14 @@ from vsgpy.compile import CompiledScene
 from vsgpy.compile.interface import VIEW_LIGHTS
 from vsgpy.gpu.types import Array
 from vsgpy.record.cull import frustum_planes
-from vsgpy.scene import Camera
+from vsgpy.record.shadows.windows import ShadowLight
+from vsgpy.scene import Camera, ImageBasedLight
+from vsgpy.scene.arrays import unit
 
 _FEW = 16  # lights with a range; listing more is slower than looking them up
 _BINS = 64  # as in shaders/lighting.glsl
 _LARGEST = 1e37
+_STUDIO_KEY = unit(np.array([-0.5, 0.62, 0.6]))  # as in shaders/surround.glsl
 
 
 class Lighting(IntEnum):
@@ -31,41 +34,110 @@ class Lighting(IntEnum):
     MANY_LIGHTS = 3
 
 
+class Environment(NamedTuple):
+    light: ImageBasedLight
+    orientation: Array  # (3, 3): from its panorama's directions to the world's
+    casts: bool
+
+
 class ViewLights(NamedTuple):
+    """casting: the studio's or the environment's key light or None, and then the first lights; empty if none casts"""
+
     lighting: Lighting
     ambient: Array
     listed: Array  # (n, 3, 4), for the View block: all of them, or else the brightest at the eye
     table: Array | None = None  # (n, 4) uint32
+    environment: Environment | None = None
+    casting: tuple[ShadowLight | None, ...] = ()
 
 
 STUDIO = ViewLights(Lighting.STUDIO, np.ones(3), np.empty((0, 3, 4)))
 
 
 def lights_of(
-    scene: CompiledScene, active_levels: Array | None, camera: Camera, projection: Array, bounds: Array | None
+    scene: CompiledScene,
+    active_levels: Array | None,
+    camera: Camera,
+    projection: Array | None,
+    bounds: Array | None,
+    all_cast: bool,
 ) -> ViewLights:
-    """`bounds` is the (2, 3) box round all that may be lit, or None if that is not known."""
+    """`bounds` is the (2, 3) box round all that may be lit, or None if that is not known.
+
+    With no `projection`, no light is left out for being out of reach.
+    """
     lights = scene.lights
-    if not len(lights):
-        return STUDIO
-    shown = np.isfinite(scene.transforms.world[lights["transform"]]).all(axis=(1, 2))
-    lights = lights[shown if active_levels is None else shown & active_levels[lights["level"]]]
-    if not len(lights):
-        return STUDIO
+    environment = _environment_of(scene, active_levels, all_cast) if scene.environments else None
+    if len(lights):
+        shown = np.isfinite(scene.transforms.world[lights["transform"]]).all(axis=(1, 2))
+        shown = shown if environment is None else shown & ~lights["fill"]
+        lights = lights[shown if active_levels is None else shown & active_levels[lights["level"]]]
+    if not len(lights) and environment is None:
+        return STUDIO._replace(casting=(_sun(-_STUDIO_KEY @ camera.rotation, 0),)) if all_cast else STUDIO
     ambient, lights = lights["color"][lights["ambient"]].sum(axis=0), lights[~lights["ambient"]]
     world = scene.transforms.world[lights["transform"]]
     positions = np.einsum("nij,nj->ni", world[:, :3, :3], lights["position"]) + world[:, :3, 3]
     with np.errstate(divide="ignore"):
         ranges = np.maximum(lights["reach"], 0) ** -0.5
-    if (ranges < math.inf).any():
+    if projection is not None and (ranges < math.inf).any():
         kept = _reach_something(positions, ranges, np.array(frustum_planes(camera, projection)), bounds)
         lights, world, positions, ranges = lights[kept], world[kept], positions[kept], ranges[kept]
+    casting: list[ShadowLight | None] = [_key_of(environment)]
+    if all_cast or lights["shadows"].any():
+        casts = (lights["shadows"] | all_cast) & lights["color"].any(axis=1)
+        order = np.argsort(~casts, kind="stable")
+        lights, world, positions, ranges = lights[order], world[order], positions[order], ranges[order]
+        casting += map(_shadow_light, lights[: np.count_nonzero(casts)], world, positions, ranges.tolist())
+    effects = environment, tuple(casting) if any(casting) else ()
     packed = _in_view_space(lights, world, positions - camera.eye, camera)
     if len(packed) <= VIEW_LIGHTS and np.count_nonzero(ranges < math.inf) <= _FEW:
-        return ViewLights(Lighting.FEW_LIGHTS, ambient, packed)
+        return ViewLights(Lighting.FEW_LIGHTS, ambient, packed, None, *effects)
     squared = np.where(lights["reach"] < 0, 0, (packed[:, 0, :3] ** 2).sum(axis=1))
     brightest = np.sort(np.argsort(squared / (lights["intensity"] + 1e-30), kind="stable")[:VIEW_LIGHTS])
-    return ViewLights(Lighting.MANY_LIGHTS, ambient, packed[brightest], _table(packed, ranges))
+    return ViewLights(Lighting.MANY_LIGHTS, ambient, packed[brightest], _table(packed, ranges), *effects)
+
+
+def _environment_of(scene: CompiledScene, active_levels: Array | None, all_cast: bool) -> Environment | None:
+    found = None
+    for placement, light in scene.environments.items():
+        linear = scene.transforms.world[placement.transform, :3, :3]
+        if np.isfinite(linear).all() and (active_levels is None or active_levels[placement.level]):
+            if found is not None:
+                raise ValueError(
+                    f"a scene can show one environment, but has {found.light!r} and {light!r}; "
+                    "remove one, or put them under a Switch"
+                )
+            left, _, right = np.linalg.svd(linear)  # the nearest rotation: it is not scaled
+            found = Environment(light, left @ right @ light.orientation, light.shadows or all_cast)
+    return found
+
+
+def _key_of(environment: Environment | None) -> ShadowLight | None:
+    if (
+        environment is None
+        or not environment.casts
+        or not (key := environment.light.panorama.key_light).irradiance.any()
+    ):
+        return None
+    return _sun(environment.orientation @ -key.towards, environment.light.shadow_map_size or 0)
+
+
+def _sun(direction: Array, map_size: int) -> ShadowLight:
+    return ShadowLight(tuple(direction.tolist()), None, math.inf, math.inf, map_size)
+
+
+def _shadow_light(light: np.void, world: Array, position: Array, reach: float) -> ShadowLight | None:
+    direction, (scale, offset), map_size = (
+        world[:3, :3] @ light["direction"],
+        light["cone"],
+        int(light["map_size"]),
+    )
+    if light["reach"] < 0:
+        return _sun(unit(direction), map_size) if direction.any() else None
+    if not (scale and direction.any()):
+        return ShadowLight((0.0, 0.0, -1.0), tuple(position.tolist()), math.inf, reach, map_size)
+    cone = math.tan(math.acos(min(-offset / scale, 1.0)))
+    return ShadowLight(tuple(unit(direction).tolist()), tuple(position.tolist()), cone, reach, map_size)
 
 
 def _reach_something(positions: Array, ranges: Array, planes: Array, bounds: Array | None) -> Array:

@@ -16,14 +16,15 @@ class Output(NamedTuple):
     conversion: str | None = None
 
 
-# In the order of their locations in shaders/surface.frag.
+# The first four are in the order of their locations in shaders/surface.frag. The last is a picture of its own.
 OUTPUTS = {
     "color": Output(Format.RGBA8_SRGB, np.dtype((np.uint8, 4)), "straight_alpha.comp"),
     "depth": Output(Format.R32_FLOAT, np.dtype(np.float32)),
     "normal": Output(Format.RGBA32_FLOAT, np.dtype((np.float32, 3)), "three_channels.comp"),
     "id": Output(Format.R32_UINT, np.dtype(np.uint32)),
+    "linear": Output(Format.RGBA16_FLOAT, np.dtype((np.float32, 4)), "straight_floats.comp"),
 }
-MEASURES = tuple(OUTPUTS)[1:]  # those that describe the one surface at each pixel's centre
+MEASURES = tuple(OUTPUTS)[1:4]  # those that describe the one surface at each pixel's centre
 
 
 def checked_outputs(outputs: Iterable[str]) -> tuple[str, ...]:

@@ -54,7 +54,7 @@ class Picker:
         if not view.has_work:
             return None
         view.scissor, self._views[:] = _PIXEL, [view]
-        view.lights = view.lights._replace(table=None)  # nothing is shaded
+        view.table = None  # nothing is shaded
         try:
             depths = [self._measure(data) for view.visible in _pieces(view, data.command_room)]
         finally:

@@ -3,23 +3,28 @@
 from collections.abc import Collection
 from typing import NamedTuple, get_args
 
-from vsgpy.compile.interface import (
-    FRAME_GROUP,
-    ROW_STRIDES,
-    VERTEX_ATTRIBUTES,
-    VIEW_GROUP,
-    attributes_of,
-    material_group,
-)
-from vsgpy.compile.render_state import Alpha, PipelineKey
-from vsgpy.gpu.descriptors import BindGroupLayout, Binding, Blend, PassSpec, PipelineSpec
+from vsgpy.compile.interface import ROW_STRIDES, VERTEX_ATTRIBUTES, VIEW_GROUP, attributes_of, material_group
+from vsgpy.compile.render_state import TRANSMITS, Alpha, PipelineKey
+from vsgpy.gpu.descriptors import BindGroupLayout, Binding, Blend, PassSpec, PipelineLayout, PipelineSpec
+from vsgpy.record import effects
 from vsgpy.record.lighting import Lighting
-from vsgpy.record.variant import BASE, DRAWS_COLOR, DRAWS_NORMAL, NORMAL, Coverage, Variant
+from vsgpy.record.variant import (
+    BASE,
+    CLEARCOAT_NORMAL,
+    DRAWS_COLOR,
+    DRAWS_NORMAL,
+    METALLIC_ROUGHNESS,
+    NORMAL,
+    TRANSMISSION,
+    Coverage,
+    Glass,
+    Variant,
+)
 from vsgpy.scene import Shader
 from vsgpy.scene.draw import Topology
+from vsgpy.scene.material import Layer
 from vsgpy.scene.vertices import HAS_COLORS, HAS_NORMALS, HAS_TANGENTS, HAS_UVS, HAS_UVS2, layout_of
 
-SCENE_LAYOUT = VIEW_GROUP, material_group(0), FRAME_GROUP
 LISTS_GROUP = BindGroupLayout((Binding.STORAGE,) * 2)  # see shaders/fragment_lists.glsl
 
 
@@ -31,6 +36,8 @@ class DrawMode(NamedTuple):
     glows: bool
     auxiliary: bool = False  # another pass of the same picture draws these batches too
     coverage: Coverage | None = None  # for a pass that takes a part of translucent surfaces
+    effects: int = 0
+    glass: Glass = Glass.REFRACTS
 
 
 class _Code(NamedTuple):
@@ -41,29 +48,44 @@ class _Code(NamedTuple):
     unused_groups: tuple[int, ...]
 
 
+def scene_layout(binding_count: int, view_effects: int, lists: bool) -> PipelineLayout:
+    return (
+        VIEW_GROUP,
+        material_group(binding_count),
+        effects.frame_group(view_effects),
+        *[LISTS_GROUP] * lists,
+    )
+
+
 def scene_pipeline(mode: DrawMode, key: PipelineKey) -> PipelineSpec:
     """Raises ValueError if a user's shader reads what is not there."""
     variant, triangles = variant_for(mode, key), key.corners == 3
-    measures_alone, lists = variant.outputs > 0 and not variant.outputs & DRAWS_COLOR, not variant.outputs
-    code = _users_code(key.shader, key) if key.shader and not measures_alone else _built_in_code(variant)
-    blends = variant.coverage == Coverage.BLEND or lists
+    lists = variant.coverage >= Coverage.COUNTED
+    measures_alone = not (lists or variant.outputs & DRAWS_COLOR)
+    code = _users_code(key.shader, key) if key.shader and not measures_alone else _built_in_code(variant, key)
+    blends = variant.coverage == Coverage.BLEND or lists or mode.glass in (Glass.TINT, Glass.GLOSS)
     depth_test = key.depth_test or measures_alone  # what is drawn over everything is measured where it is
+    cull = (
+        key.cull if triangles and mode.glass != Glass.SHADOW else "none"
+    )  # light is stopped from either side
+    if key.layers & Layer.VOLUME and mode.effects & effects.BEHIND_GLASS and triangles:
+        cull = "back"  # the way out of a volume is reckoned with its way in
     return PipelineSpec(
         render_pass=mode.render_pass,
         vertex_shader=code.vertex,
         fragment_shader=code.fragment,
-        layout=(*SCENE_LAYOUT, LISTS_GROUP) if lists else SCENE_LAYOUT,
+        layout=scene_layout(key.binding_count, mode.effects, lists),
         unused_groups=code.unused_groups,
         constants=code.constants,
         attributes=tuple(item for item in attributes_of(key.arrays) if item.location in code.locations),
         strides=(4 * layout_of(key.arrays).words, *ROW_STRIDES),
         topology=get_args(Topology)[key.corners - 1],
-        cull=key.cull if triangles else "none",
+        cull=cull,
         clockwise=key.mirrored,
         wireframe=key.wireframe,
         depth_test=depth_test,
         depth_write=depth_test and not blends,
-        blend=Blend.OVER if blends else Blend.NONE,
+        blend=Blend.TINT if mode.glass == Glass.TINT else Blend.OVER if blends else Blend.NONE,
         auxiliary=mode.auxiliary,
     )
 
@@ -76,13 +98,21 @@ def variant_for(mode: DrawMode, key: PipelineKey) -> Variant:
     coverage, corners = mode.coverage or coverage, 2 if key.wireframe else key.corners
     lit = shades and not key.unlit and (corners == 3 or bool(key.arrays & HAS_NORMALS))
     colored = shades or coverage != Coverage.OPAQUE
-    slots = key.slots if lit else key.slots & BASE if colored else 0
+    layers = key.layers if lit else key.layers & TRANSMITS if mode.glass == Glass.SHADOW else 0
+    slots = (
+        key.slots
+        if lit
+        else key.slots & (BASE * colored | (METALLIC_ROUGHNESS | TRANSMISSION) * bool(layers))
+    )
+    stretches, glass = layers & Layer.ANISOTROPY, mode.glass if layers & TRANSMITS else Glass.REFRACTS
+    if layers & TRANSMITS and mode.effects & effects.BEHIND_GLASS and glass == Glass.REFRACTS:
+        glass = Glass.FADES
     used = {
         HAS_NORMALS: lit or outputs & DRAWS_NORMAL,
         HAS_COLORS: colored,
-        HAS_UVS: slots & ~key.second_uvs,
+        HAS_UVS: slots & ~key.second_uvs or stretches,
         HAS_UVS2: slots & key.second_uvs,
-        HAS_TANGENTS: slots & NORMAL,
+        HAS_TANGENTS: slots & (NORMAL | CLEARCOAT_NORMAL) or stretches,
     }
     return Variant(
         corners=corners,
@@ -100,11 +130,26 @@ def variant_for(mode: DrawMode, key: PipelineKey) -> Variant:
         samples=mode.render_pass.samples,
         solid_is_drawn=key.partly_solid and coverage >= Coverage.COUNTED,
         mipmapped=key.mipmapped & slots,
+        layers=layers,
+        effects=_effects_on(key, mode.effects, coverage, lit),
+        glass=glass,
     )
 
 
-def _built_in_code(variant: Variant) -> _Code:
-    shaders = variant.vertex_shader(), variant.fragment_shader()
+def _effects_on(key: PipelineKey, given: int, coverage: Coverage, lit: bool) -> int:
+    if not lit:
+        if given & effects.BEHIND_GLASS:
+            return given & (effects.BEHIND_GLASS | effects.UNMAPPED | effects.EXPOSED)
+        return given & effects.UNMAPPED if coverage == Coverage.STORED else 0
+    if not key.receives_shadows:
+        given &= ~(effects.SHADOWS | effects.SHADOWS_SPILL)
+    if key.layers & TRANSMITS or coverage == Coverage.STORED:  # the occlusion is that of what is behind them
+        given &= ~effects.OCCLUSION
+    return given & ~effects.REFRACTION
+
+
+def _built_in_code(variant: Variant, key: PipelineKey) -> _Code:
+    shaders = variant.vertex_shader(), variant.fragment_shader(key.bindings)
     unused = () if variant.slots or variant.deforms else (1,)
     return _Code(*shaders, tuple(map(int, variant)), variant.attributes(), unused)
 

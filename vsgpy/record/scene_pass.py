@@ -3,44 +3,82 @@
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
-from vsgpy.compile.interface import FRAME_GROUP, VIEW_GROUP
-from vsgpy.gpu.descriptors import BufferRange, PipelineLayout
-from vsgpy.gpu.protocol import Buffer
-from vsgpy.gpu.types import INDIRECT_STRIDE
+from vsgpy.compile.interface import VIEW_GROUP
+from vsgpy.compile.stores.prefilter import SMOOTH
+from vsgpy.gpu.descriptors import BindGroupLayout, Binding, Bound, BufferRange, PipelineSpec, SampledImage
+from vsgpy.gpu.protocol import Buffer, Image, Resource
+from vsgpy.gpu.types import INDIRECT_STRIDE, NEAREST, Rect
 from vsgpy.record.draw_list import Run
+from vsgpy.record.drawn_view import DrawnView
+from vsgpy.record.effects import Picture, frame_group
 from vsgpy.record.frame_data import FrameData
 from vsgpy.record.graph import Pass, PassRecording
-from vsgpy.record.pipelines import SCENE_LAYOUT, DrawMode, scene_pipeline
-from vsgpy.record.variant import Coverage
-from vsgpy.record.view_recorder import ViewRecorder
+from vsgpy.record.pipelines import DrawMode, scene_layout, scene_pipeline
+from vsgpy.record.variant import Coverage, Glass
+from vsgpy.shaders import spirv
+
+TRILINEAR = SMOOTH._replace(mipmaps=True)
+
+View = TypeVar("View", bound=DrawnView)
 
 
 @dataclass
 class SceneRecording(PassRecording):
     data: FrameData = field(kw_only=True)
+    picture: Picture = field(init=False)  # of the current pass
+    clear_color: Sequence[float] = 0, 0, 0, 0
+    background_picture: Image | None = None
+    _later_groups: Sequence[Resource] = ()  # from set 2 on. A material with another layout unbinds them
+    _binding_count: int = 0
 
-    def mode(self, view: ViewRecorder, auxiliary: bool = False, coverage: Coverage | None = None) -> DrawMode:
+    def mode(
+        self,
+        view: DrawnView,
+        auxiliary: bool = False,
+        coverage: Coverage | None = None,
+        glass: Glass = Glass.REFRACTS,
+    ) -> DrawMode:
         assert self.pass_spec is not None
-        return DrawMode(self.pass_spec, view.lights.lighting, view.scene.materials.glows, auxiliary, coverage)
+        auxiliary, effects = auxiliary or self.picture.auxiliary, self.picture.effects(view.effects)
+        return DrawMode(
+            self.pass_spec,
+            view.lights.lighting,
+            view.scene.materials.glows,
+            auxiliary,
+            coverage,
+            effects,
+            glass,
+        )
 
-    def bind_view(self, view: ViewRecorder, layout: PipelineLayout = SCENE_LAYOUT) -> None:
+    def bind_view(self, view: DrawnView, lists: Resource | None = None) -> None:
         """Set the viewport, and bind all that a view's batches share."""
-        commands, block = self.commands, self.data.view_block(view)
-        commands.set_layout(layout)
+        commands, block, effects = (
+            self.commands,
+            self.data.view_block(view),
+            self.picture.effects(view.effects),
+        )
+        commands.set_layout(scene_layout(0, effects, lists is not None))
         commands.set_viewport(view.viewport, view.scissor)
         commands.bind_group(0, self.bind_groups.get(VIEW_GROUP, [block]))
         stand_in, table = block._replace(offset=0), view.scene.materials.on_device.buffer
-        materials = stand_in if table is None else BufferRange(table, 0, table.size)
-        commands.bind_group(
-            2, self.bind_groups.get(FRAME_GROUP, [materials, self.data.light_tables or stand_in])
-        )
+        entries: list[Bound] = [
+            stand_in if table is None else BufferRange(table, 0, table.size),
+            self.data.light_tables or stand_in,
+        ]
+        if effects:
+            entries += self.data.effects_block(view), *self._effect_images(view)
+        layout = frame_group(effects)
+        group = self.bind_groups.get(layout, entries[: len(layout.bindings)])
+        self._later_groups, self._binding_count = [group] if lists is None else [group, lists], 0
+        self._bind_later_groups()
         commands.push_constants(struct.pack("iI", 0, view.first_light))
         if (rows := view.scene.rows.on_device).buffer is not None:
             commands.bind_vertex_buffers([rows.buffer] * len(rows.offsets), rows.offsets, first=1)
 
     def draw_runs(
-        self, view: ViewRecorder, runs: Iterable[Run], mode: DrawMode, copy: tuple[Buffer, int] | None = None
+        self, view: DrawnView, runs: Iterable[Run], mode: DrawMode, copy: tuple[Buffer, int] | None = None
     ) -> None:
         """Call `bind_view` first. `copy` has the indirect commands too, so many bytes further on."""
         commands, (indirect, shift) = self.commands, copy or (self.data.buffer, 0)
@@ -51,6 +89,9 @@ class SceneRecording(PassRecording):
         for (_, key, textures, constants, vertices, indices), layer, first, length in runs:
             if key != bound_key:
                 commands.bind_pipeline(self.pipelines.described_by(scene_pipeline, mode, bound_key := key))
+                if key.binding_count != self._binding_count:
+                    self._binding_count, bound_textures = key.binding_count, None
+                    self._bind_later_groups()
             if textures is not None and textures is not bound_textures:
                 commands.bind_group(1, bound_textures := textures)
             if constants != bound_constants:
@@ -66,27 +107,67 @@ class SceneRecording(PassRecording):
                 )
                 self.draw_calls += copy is None
 
+    def draw_over(
+        self,
+        area: Rect,
+        shader: str,
+        entries: Sequence[Bound],
+        push_constants: bytes = b"",
+        constants: tuple[int, ...] = (),
+    ) -> None:
+        """Run a built-in fragment shader, whose one set has these textures and uniform blocks, for each pixel."""
+        assert self.pass_spec is not None
+        kinds = (Binding.TEXTURE if isinstance(each, SampledImage) else Binding.UNIFORMS for each in entries)
+        layout = (BindGroupLayout(tuple(kinds)),)
+        self._bind(
+            PipelineSpec(self.pass_spec, spirv("screen.vert"), spirv(shader), layout, constants=constants),
+            entries,
+            push_constants,
+        )
+        self.commands.set_viewport(area)
+        self.commands.draw(3)
 
-class ScenePass(Pass):
+    def _bind_later_groups(self) -> None:
+        for index, group in enumerate(self._later_groups, start=2):
+            self.commands.bind_group(index, group)
+
+    def _effect_images(self, view: DrawnView) -> list[Bound]:
+        """In the order of shaders/effects.glsl."""
+        images = [name and self.resources[name] for name in self.picture.images]
+        shadow_maps, *screen = (
+            SampledImage(each, TRILINEAR if each.spec.levels > 1 else NEAREST) if each else None
+            for each in images
+        )
+        environment = view.environment_images[0] if view.effects else None
+        return [shadow_maps, SampledImage(environment, SMOOTH) if environment else None, *screen]
+
+
+class ScenePass(Pass, Generic[View]):
     """It draws views that do not overlap. With `over_others`, earlier views have left depth under them."""
 
     _drops_colors = True
 
     def __init__(
         self,
-        views: Sequence[ViewRecorder],
-        colors: tuple[str | None, ...],
-        depth: str,
+        views: Sequence[View],
+        picture: Picture,
+        colors: tuple[str | None, ...] | None = None,
         over_others: bool = False,
     ) -> None:
-        self.views, self.colors, self.depth, self._over_others = views, colors, depth, over_others
+        self.views, self.picture, self._over_others = views, picture, over_others
+        self.colors, self.depth, self.reads = (
+            (picture.color,) if colors is None else colors,
+            picture.depth,
+            picture.reads,
+        )
 
     def record(self, recording: PassRecording) -> None:
         assert isinstance(recording, SceneRecording)
+        recording.picture = self.picture
         for view in self.views:
             if self._over_others:
                 recording.commands.clear(view.scissor)
             self.record_view(recording, view)
 
-    def record_view(self, recording: SceneRecording, view: ViewRecorder) -> None:
+    def record_view(self, recording: SceneRecording, view: View) -> None:
         raise NotImplementedError

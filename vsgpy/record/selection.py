@@ -1,12 +1,16 @@
 """Choosing levels of detail for one view, and marking the pages that it needs. All of it is on arrays."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from vsgpy.compile.tables.levels import DISTANCE, INSIDE, PIXELS, Levels
 from vsgpy.compile.tables.pages import ABSENT, LOADED
 from vsgpy.compile.tables.transforms import Transforms
 from vsgpy.gpu.types import Array
-from vsgpy.record.cull import frustum_planes
+from vsgpy.record.cull import planes_about_eye
+from vsgpy.record.shadows.windows import ShadowLight
 from vsgpy.scene import Camera
 
 # A LOD's first level covers ground that would be empty, so it outranks any refinement. An index outranks both.
@@ -16,18 +20,26 @@ _TINY = 1e-300
 
 
 def select_levels(
-    levels: Levels, transforms: Transforms, camera: Camera, size: tuple[int, int], detail: float, mark: bool
+    levels: Levels,
+    transforms: Transforms,
+    camera: Camera,
+    size: tuple[int, int],
+    detail: float,
+    mark: bool,
+    casting: Sequence[ShadowLight],
+    bounds: Array | None,
 ) -> Array:
     """A mask of the levels that are drawn. With `mark`, the pages that they need are marked.
 
-    `detail` multiplies how much is asked for.
+    `detail` multiplies how much is asked for. What may cast a shadow of the `casting` lights into the view counts as
+    in view. `bounds` is the (2, 3) box round the scene's rows.
     """
     count, pages = levels.size, levels.pages
     first, rank, page = levels.first[:count], levels.rank[:count], levels.page[:count]
     lods = np.flatnonzero((rank == 0) & levels.live[:count])[1:]
     measured = np.zeros((3, count))
     with np.errstate(all="ignore"):
-        measured[:, lods] = _measure(levels, lods, transforms, camera, size, detail)
+        measured[:, lods] = _measure(levels, lods, transforms, camera, size, detail, casting, bounds)
         in_view, metric, apparent_size = measured[:, first]
         bounded, low, high = levels.bounded[first], levels.low[:count], levels.high[:count]
         excess = np.where(levels.metric[first] == DISTANCE, high / np.maximum(metric, _TINY), metric / low)
@@ -67,7 +79,14 @@ def select_levels(
 
 
 def _measure(
-    levels: Levels, lods: Array, transforms: Transforms, camera: Camera, size: tuple[int, int], detail: float
+    levels: Levels,
+    lods: Array,
+    transforms: Transforms,
+    camera: Camera,
+    size: tuple[int, int],
+    detail: float,
+    casting: Sequence[ShadowLight],
+    bounds: Array | None,
 ) -> tuple[Array, Array, Array]:
     """For each LOD: whether it is in view, its metric, and its radius over its distance."""
     world = transforms.world.take(levels.transform[lods], axis=0)[:, :3]
@@ -77,9 +96,11 @@ def _measure(
     axes, radius = levels.half_axes[lods] @ linear.transpose(0, 2, 1), levels.radius[lods] * scale
     lengths = np.sqrt(np.einsum("nij,nij->ni", axes, axes))
 
-    planes = _planes(camera, size)
-    reach = np.abs(axes @ planes[:, :3].T).sum(axis=1) + radius[:, None]
-    inside = (np.einsum("ni,pi->np", offset, planes[:, :3]) + planes[:, 3] + reach >= 0).all(axis=1)
+    planes, volumes = planes_about_eye(camera, size), _Volumes(offset, axes, radius)
+    inside = seen = volumes.touch(planes)
+    if casting and len(lods):
+        box = volumes.planes_round(None if bounds is None else bounds - camera.eye)
+        inside = seen | _may_cast(casting, np.concatenate([planes, box]), camera.eye, volumes)
     kind = levels.metric[lods]
     in_view = np.where(levels.bounded[lods] & (kind != INSIDE), inside, np.isfinite(scale))
 
@@ -95,7 +116,7 @@ def _measure(
     if camera.is_orthographic:
         pixels, error_pixels = 2 * extent * focal, levels.error[lods] * scale * focal
     else:
-        depth = np.maximum(np.abs(offset @ camera.rotation[2]), _TINY)
+        depth = np.maximum(np.where(seen == inside, np.abs(offset @ camera.rotation[2]), distance), _TINY)
         pixels = extent / depth * np.sqrt(4 * focal * focal + (width * width + height * height) / 2)
         error_pixels = levels.error[lods] * scale * focal / np.maximum(gap, 1e-12 * extent + _TINY)
     metric = np.where(
@@ -105,11 +126,45 @@ def _measure(
     return in_view, np.minimum(metric, _LARGEST_METRIC), np.nan_to_num(extent / np.maximum(distance, _TINY))
 
 
-def _planes(camera: Camera, size: tuple[int, int]) -> Array:
-    """Unit planes about the eye. A near or far that fits the scene must not keep out what is yet to load."""
-    sides = np.array(frustum_planes(camera, camera.projection(size, 1, 2))[:4])
-    sides[:, 3] += sides[:, :3] @ camera.eye
-    sides /= np.linalg.norm(sides[:, :3], axis=1, keepdims=True)
-    backward = camera.rotation[2]
-    ends = [[*-backward, -(camera.near or 0)]] + ([] if camera.far is None else [[*backward, camera.far]])
-    return np.concatenate([sides, ends])
+def _may_cast(lights: Sequence[ShadowLight], planes: Array, eye: Array, volumes: "_Volumes") -> Array:
+    """Whether each volume is between a light and some of the convex solid inside the planes."""
+    casts = np.zeros(len(volumes.radius), bool)
+    for light in lights:
+        source = (
+            np.append(np.negative(light.direction), 0)
+            if light.position is None
+            else np.append(light.position - eye, 1)
+        )
+        # The planes that have the light inside stay. Each pair that disagrees gives one through their edge and it.
+        sides = planes @ source
+        inner, outer = sides >= 0, sides < 0
+        through = planes[inner, None] * -sides[outer, None] + planes[outer] * sides[inner, None, None]
+        swept = np.concatenate([planes[inner], through.reshape(-1, 4)])
+        lengths = np.linalg.norm(swept[:, :3], axis=1)
+        casts |= volumes.touch(swept[lengths > 1e-12] / lengths[lengths > 1e-12, None])
+    return casts
+
+
+class _Volumes(NamedTuple):
+    """Boxes with rounded edges, about the eye."""
+
+    offset: Array
+    axes: Array
+    radius: Array
+
+    def touch(self, planes: Array) -> Array:
+        """Whether each reaches inside all of some unit planes."""
+        reach = np.abs(self.axes @ planes[:, :3].T).sum(axis=1) + self.radius[:, None]
+        inside: Array = (np.einsum("ni,pi->np", self.offset, planes[:, :3]) + planes[:, 3] + reach >= 0).all(
+            axis=1
+        )
+        return inside
+
+    def planes_round(self, bounds: Array | None) -> Array:
+        """Those of the box that holds them all, and a (2, 3) box too."""
+        reach = np.abs(self.axes).sum(axis=1) + self.radius[:, None]
+        points = np.concatenate(
+            [self.offset - reach, self.offset + reach, *([] if bounds is None else [bounds])]
+        )
+        low, high = np.fmin.reduce(points), np.fmax.reduce(points)
+        return np.column_stack([np.concatenate([np.eye(3), -np.eye(3)]), [*-low, *high]])

@@ -148,7 +148,7 @@ class RecordAndSubmitTask:
             signal += acquired.signal
         frame.fence = self.device.queue.submit(frame.commands, wait, signal)
         for recorder, _ in pictures:
-            recorder.target.submitted(frame.fence)
+            recorder.submitted(frame.fence)
 
     def pick(self, context: Context, x: float, y: float) -> Array | None:
         """It borrows the largest of the frames' buffers, so it waits for that frame, as its own submission would."""
@@ -175,7 +175,7 @@ class RecordAndSubmitTask:
 
     def _write_data(self) -> None:
         self._frames[self._current].data.write(
-            [view for recorder in self._ready for view in recorder.working]
+            [view for recorder in self._ready for view in recorder.drawn_views]
         )
 
     def _record(

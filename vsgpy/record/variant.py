@@ -4,14 +4,18 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from vsgpy.compile.interface import VERTEX_ATTRIBUTES
-from vsgpy.compile.render_state import Alpha
+from vsgpy.compile.render_state import TRANSMITS, Alpha
+from vsgpy.record import effects
 from vsgpy.record.lighting import Lighting
-from vsgpy.scene.material import SLOTS
+from vsgpy.scene.material import ALL_SLOTS, SLOTS, Layer
 from vsgpy.scene.vertices import HAS_COLORS, HAS_NORMALS, HAS_TANGENTS, layout_of
 from vsgpy.shaders.pruning import SAMPLE_MASK, Variable, pruned
 
 DRAWS_COLOR, DRAWS_DEPTH, DRAWS_NORMAL, DRAWS_ID = 1, 2, 4, 8
 BASE, METALLIC_ROUGHNESS, NORMAL, OCCLUSION, EMISSION = (1 << slot for slot in range(len(SLOTS)))
+CLEARCOAT_NORMAL, TRANSMISSION = (
+    1 << ALL_SLOTS.index(f"{name}_texture") for name in ("clearcoat_normal", "transmission")
+)
 
 
 class Coverage(IntEnum):
@@ -24,6 +28,17 @@ class Coverage(IntEnum):
     SOLID_PART = 4  # of a translucent surface, what is quite opaque
     COUNTED = 5  # and the rest of it, in the two passes over translucent surfaces
     STORED = 6
+
+
+class Glass(IntEnum):
+    """What becomes of the light that a surface transmits. shaders/constants.glsl has the same."""
+
+    REFRACTS = 0  # it shows the backdrop
+    FADES = 1  # a blended one, in the backdrop: it is so much the clearer
+    OPAQUE_PART = 2  # any other in the backdrop is drawn thrice: where it is not clear at all,
+    TINT = 3  # then what it takes from the light behind it,
+    GLOSS = 4  # and then what it adds
+    SHADOW = 5  # it casts one where it is less than half clear
 
 
 class Variant(NamedTuple):
@@ -44,12 +59,15 @@ class Variant(NamedTuple):
     samples: int
     solid_is_drawn: bool
     mipmapped: int
+    layers: int
+    effects: int
+    glass: Glass
 
     def attributes(self) -> set[int]:
         """The locations that the vertex shader reads."""
         varyings = self._varyings()
         needs = {8: {2, 3} & varyings, 9: 1 in varyings or self.corners == 1, 10: {6, 7} & varyings}
-        needs[13] = 5 in varyings or bool(self.tabled)
+        needs[13] = 5 in varyings or bool(self.tabled or self.layers)
         own = {VERTEX_ATTRIBUTES[array][0] for array in layout_of(self.arrays).columns}
         return {4, 5, 6, 7, *own, *(location for location, needed in needs.items() if needed)}
 
@@ -59,31 +77,49 @@ class Variant(NamedTuple):
         wanted |= {(1, len(SLOTS)), (1, len(SLOTS) + 1)} if self.deforms else set()
         return pruned("mesh.vert", frozenset(wanted | ({(2, 0)} if self.tabled else set())))
 
-    def fragment_shader(self) -> bytes:
+    def fragment_shader(self, bindings: tuple[int, ...]) -> bytes:
+        """`bindings` is as MaterialMaps has it."""
         wanted: set[Variable] = {(0, 0), *(("in", location) for location in self._varyings())}
         wanted |= {("out", location) for location in _bits(self.outputs)}
-        wanted |= {(1, slot) for slot in _bits(self.slots)}
-        wanted |= {(2, 1)} if self.lighting == Lighting.MANY_LIGHTS else set()
+        maps = {(1, slot if slot < len(SLOTS) else slot + 2): slot for slot in _bits(self.slots)}
+        wanted |= {*maps, *((2, binding) for binding in self._frame_bindings())}
+        moved = tuple((variable, bindings[slot]) for variable, slot in maps.items() if bindings)
+        prefix = "full_" if self.layers or self.effects else ""
         if self.coverage >= Coverage.COUNTED:
-            return pruned("translucent.frag", frozenset(wanted | {(3, 0), (3, 1)}))
+            return pruned(f"{prefix}translucent.frag", frozenset(wanted | {(3, 0), (3, 1)}), moved)
         wanted |= {SAMPLE_MASK} if self.coverage == Coverage.MASK and self.samples > 1 else set()
-        return pruned("surface.frag", frozenset(wanted))
+        return pruned(f"{prefix}surface.frag", frozenset(wanted), moved)
+
+    def _frame_bindings(self) -> list[int]:
+        refracts = self.layers & TRANSMITS and self.glass == Glass.REFRACTS
+        needs = (
+            self.layers,
+            self.lighting == Lighting.MANY_LIGHTS or self.effects & effects.SHADOWS_SPILL,
+            self.effects & ~(effects.UNMAPPED | effects.BEHIND_GLASS) or refracts,
+            self.effects & effects.SHADOWS,
+            self.effects & effects.ENVIRONMENT,
+            self.effects & effects.OCCLUSION,
+            self.effects & effects.BEHIND_GLASS or refracts,
+            refracts,
+        )
+        return [binding for binding, needed in enumerate(needs) if needed]
 
     def _varyings(self) -> set[int]:
         """By their locations in shaders/varyings.glsl."""
         lit, coverage = self.lighting != Lighting.UNLIT, self.coverage
         needs = (
             lit or self.outputs & (DRAWS_DEPTH | DRAWS_NORMAL) or coverage >= Coverage.COUNTED,
-            lit or coverage == Coverage.MASK,
+            lit or coverage == Coverage.MASK or self.layers,
             (self.outputs & DRAWS_COLOR or coverage != Coverage.OPAQUE) and not self.arrays & HAS_COLORS,
             self.arrays & HAS_COLORS,
             self.arrays & HAS_NORMALS,
             self.outputs & DRAWS_ID or coverage == Coverage.STORED,
             self.glows,
-            self.slots & (NORMAL | OCCLUSION),
+            self.slots & (NORMAL | OCCLUSION) or self.layers,
             self.arrays & HAS_TANGENTS,
             *(self.slots >> slot & 1 for slot in range(len(SLOTS))),
             self.arrays & HAS_COLORS and self.samples > 1,
+            self.slots >> len(SLOTS) or self.layers & Layer.ANISOTROPY,
         )
         return {location for location, needed in enumerate(needs) if needed}
 

@@ -1,17 +1,17 @@
 """One view in one frame: its camera, what it sees, and where that lies in the frame's buffer."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from vsgpy.compile import CompiledScene, Context
+from vsgpy.compile import Context
 from vsgpy.compile.interface import pack_view
-from vsgpy.compile.render_state import Phase
+from vsgpy.compile.render_state import TRANSMITS, Phase
 from vsgpy.gpu.types import Array, Rect
 from vsgpy.record.blending import Slab, area_of, slabs_of
 from vsgpy.record.cull import in_view
-from vsgpy.record.draw_list import LOOSE
-from vsgpy.record.lighting import STUDIO, lights_of
+from vsgpy.record.draw_list import LOOSE, Run
+from vsgpy.record.drawn_view import DrawnView
+from vsgpy.record.effects import ENVIRONMENT, EXPOSED, OCCLUSION, REFRACTION, SHADOWS
+from vsgpy.record.lighting import lights_of
 from vsgpy.record.selection import select_levels
 from vsgpy.record.visible_set import VisibleSet
 from vsgpy.scene import Camera
@@ -19,26 +19,37 @@ from vsgpy.scene import Camera
 _UNBOUNDED_REACH = 1000  # how many scene sizes near and far allow for what has no bounds to fit
 
 
-class ViewRecorder:
-    """`cull` sets its attributes, but for the offsets, which FrameData does. Passes read them."""
+class ViewRecorder(DrawnView):
+    """`cull` sets its attributes. If it has any `effects`, an EffectsRecorder then settles them.
+
+    `wide` is the view in which its occlusion and its backdrop are drawn: itself, unless it is one tile of a picture.
+    """
 
     camera: Camera  # the view's own, or else the one that framed its scene
-    scene: CompiledScene
     projection: Array
-    uniforms: Array
 
     def __init__(self, context: Context) -> None:
+        super().__init__()
         self.context = context
         self.has_work = False
-        self.viewport = self.scissor = Rect(0, 0, 0, 0)
-        self.visible = self._own = VisibleSet()
+        self._own = self.visible
         self.active_levels: Array | None = None
-        self.lights = STUDIO
         self.has_users_code = False
         self.slabs: list[Slab] = []
         self.translucent_area: Rect | None = None
-        self.uniforms_offset = self.first_light = 0
-        self.command_offsets: Sequence[int] = ()  # by layer
+        self.surroundings: ViewRecorder | None = None
+        self.origin: tuple[int, int] | None = None  # in the picture, if it is the surroundings of a tile
+
+    @property
+    def wide(self) -> "ViewRecorder":
+        return self.surroundings or self
+
+    @property
+    def glass_runs(self) -> list[Run]:
+        """Those that transmit light, in any phase."""
+        return [
+            run for runs in self.visible.runs.values() for run in runs if run.batch.key.layers & TRANSMITS
+        ]
 
     def select_levels(self, camera: Camera, size: tuple[int, ...], mark: bool = True) -> None:
         """For a camera on a (width, height) picture. With `mark`, the pages that it needs are marked."""
@@ -46,9 +57,21 @@ class ViewRecorder:
         scene = self.scene = self.context.scene
         self.active_levels = None
         if scene.levels and all(size):
-            detail = self.context.view.detail
+            view, bounds = self.context.view, scene.rows.bounds
+            casting = (
+                lights_of(scene, None, camera, None, None, view.shadows).casting
+                if view.shadows or scene.has_casting_lights
+                else ()
+            )
             self.active_levels = select_levels(
-                scene.levels, scene.transforms, camera, (size[0], size[1]), detail, mark
+                scene.levels,
+                scene.transforms,
+                camera,
+                (size[0], size[1]),
+                view.detail,
+                mark,
+                list(filter(None, casting)),
+                bounds,
             )
 
     def cull(self, camera: Camera, viewport: Rect, pixel_scale: float, whole: VisibleSet) -> None:
@@ -57,8 +80,8 @@ class ViewRecorder:
         assert loose is not None
         self.camera, self.viewport, self.scissor, bounds = camera, viewport, viewport, scene.rows.bounds
         self.has_users_code = bool(len(loose.unbounded) or scene.commands)
-        self.has_work = False
-        if not all(viewport[2:]) or (bounds is None and not scene.commands):
+        self.has_work, self.effects, self.effects_block, self.surroundings = False, 0, None, None
+        if not all(viewport[2:]) or (bounds is None and not scene.commands and not scene.environments):
             self.visible = self._own = VisibleSet() if self.visible.runs else self._own
             return
         if self.has_users_code:
@@ -71,8 +94,17 @@ class ViewRecorder:
         shared = mask is None and loose.unsorted_count == len(loose.rows)
         self.visible = whole if shared else self._own
         self.visible.update(scene, scene.rows.shown_mask() if mask is None else mask, camera)
-        self.lights = lights_of(
-            scene, self.active_levels, camera, self.projection, None if self.has_users_code else bounds
+        view, reachable = self.context.view, None if self.has_users_code else bounds
+        lights = self.lights = lights_of(
+            scene, self.active_levels, camera, self.projection, reachable, view.shadows
+        )
+        self.table = lights.table
+        self.effects = (
+            (ENVIRONMENT if lights.environment else 0)
+            | (SHADOWS if lights.casting else 0)
+            | (OCCLUSION if view.ambient_occlusion else 0)
+            | (EXPOSED if view.exposure != 1 else 0)
+            | (REFRACTION if scene.materials.any_transmit and self.glass_runs else 0)
         )
         self.uniforms = pack_view(camera, self.projection, viewport, pixel_scale, *self.lights[1:3])
         self.slabs, self.translucent_area, runs = [], None, self.visible.runs
@@ -99,18 +131,18 @@ class ViewRecorder:
             self.command_room,
             [slab.parts for slab in self.slabs],
         )
-        return self.viewport, self.has_users_code, blending, *self.visible.runs
+        effects = self.effects and (
+            self.effects,
+            self.environment_images[1] is None,
+            self.surroundings and (self.surroundings, self.surroundings.shape()),
+        )
+        return self.viewport, self.has_users_code, blending, effects, *self.visible.runs
 
     def state(self) -> object:
         """Equal in two frames if those passes would record the same. Nothing is known of a user's commands."""
         if not self.has_work:
             return None
-        scene = self.scene
-        if scene.commands:
-            return object()
-        tables = scene.rows.on_device.buffer, scene.materials.on_device.buffer
-        offsets = self.uniforms_offset, self.first_light, self.command_offsets
-        return self.visible.runs, self.slabs, tables, offsets, self.lights.lighting, scene.materials.glows
+        return object() if self.scene.commands else (super().state(), self.slabs, self.origin)
 
     def _mask(self, bounds: Array | None, unbounded: Array) -> Array | None:
         """Of the rows that it sees; None if that is all that are shown."""

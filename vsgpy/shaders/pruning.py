@@ -48,10 +48,21 @@ class _Module:
                 self.relevant.append((opcode, start, stop))
             start = stop
 
-    def without(self, unwanted: set[int]) -> bytes:
-        words, gone, changes = self.words, set(unwanted), dict[int, list[int]]()
-        for opcode, start, _ in self.relevant:
-            if opcode in _READS and words[start + 3] in gone:
+    def without(self, unwanted: set[int], bindings: dict[int, int]) -> bytes:
+        """Variables that are given the same binding become one, which every shading language allows."""
+        words, changes = self.words, dict[int, list[int]]()
+        sharing = {binding: variable for variable, binding in bindings.items()}
+        gone = unwanted | (bindings.keys() - sharing.values())
+        for opcode, start, stop in self.relevant:
+            if opcode == _LOAD and words[start + 3] in bindings:
+                changes[start] = [
+                    *words[start : start + 3],
+                    sharing[bindings[words[start + 3]]],
+                    *words[start + 4 : stop],
+                ]
+            elif opcode == _DECORATE and words[start + 1] in bindings and words[start + 2] == _BINDING:
+                changes[start] = [*words[start : start + 3], bindings[words[start + 1]]]
+            elif opcode in _READS and words[start + 3] in gone:
                 kind, result = words[start + 1 : start + 3]
                 is_value = opcode != _ACCESS_CHAIN and kind not in self.opaque_types
                 changes[start] = [3 << 16 | _UNDEF, kind, result] if is_value else []
@@ -74,10 +85,14 @@ class _Module:
 
 
 @cache
-def pruned(name: str, wanted: frozenset[Variable]) -> bytes:
-    """A shipped shader with only the `wanted` of its inputs, outputs and bindings, and of SAMPLE_MASK."""
+def pruned(name: str, wanted: frozenset[Variable], moved: tuple[tuple[Variable, int], ...] = ()) -> bytes:
+    """A shipped shader with only the `wanted` of its inputs, outputs and bindings, and of SAMPLE_MASK.
+
+    moved: wanted textures of one set, each with the binding that it is to have
+    """
     module = _module(name)
-    return module.without({number for variable, number in module.variables.items() if variable not in wanted})
+    unwanted = {number for variable, number in module.variables.items() if variable not in wanted}
+    return module.without(unwanted, {module.variables[variable]: binding for variable, binding in moved})
 
 
 @cache

@@ -41,6 +41,7 @@ class MaterialEdits(NamedTuple):
     factors: Array
     record: Array
     state: Array
+    holes: Array  # those in which a map may make some
 
 
 class RenderStates(Registry[RenderState]):
@@ -50,6 +51,7 @@ class RenderStates(Registry[RenderState]):
     plain: Array = column(bool)
     follows_vertex_alpha: Array = column(bool)
     casts_shadows: Array = column(bool)
+    perforated: Array = column(bool)  # its maps decide where it casts them
 
 
 class Records(Registry[Record]):
@@ -97,9 +99,8 @@ class Materials(Registry[MaterialInstance]):
         self._records.release(records[records >= 0])
         self.states.release(states)
         recoloured = (self.factors[ids] != factors).any(axis=1)
-        return MaterialEdits(
-            ids[recoloured], ids[self.record[ids] != records], ids[self.state[ids] != states]
-        )
+        changes = recoloured, self.record[ids] != records, self.state[ids] != states
+        return MaterialEdits(*(ids[mask] for mask in (*changes, self.states.perforated[self.state[ids]])))
 
     def sweep(self) -> None:
         if len(dead := self.unused()):
@@ -161,6 +162,7 @@ class Materials(Registry[MaterialInstance]):
         self.states.plain[ids] = [state.is_plain for state in states]
         self.states.follows_vertex_alpha[ids] = [state.follows_vertex_alpha for state in states]
         self.states.casts_shadows[ids] = [state.casts_shadows for state in states]
+        self.states.perforated[ids] = [bool(state.alpha and state.maps.by_binding) for state in states]
         self.any_transmit |= any(state.layers & TRANSMITS for state in states)
         used = [
             (number, binding, item)

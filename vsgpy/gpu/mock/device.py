@@ -87,7 +87,7 @@ class MockDevice:
     @property
     def passes(self) -> deque[DrawnPass]:
         """The latest passes that have run, oldest first."""
-        return self._scheduler.executor.passes
+        return deque(each for each in self._scheduler.executor.passes if not each.is_auxiliary)
 
     @property
     def log(self) -> deque[str]:

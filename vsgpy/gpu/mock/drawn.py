@@ -162,6 +162,7 @@ class DrawnPass:
         self.size = size
         self.samples = samples
         self.calls: list[DrawCall] = []
+        self.is_auxiliary = False  # it has drawn, but only what another pass does too, as for a shadow map
 
     @property
     def draw_calls(self) -> int:

@@ -228,7 +228,12 @@ class Executor:
             self._fetch("instances" if binding else "vertices", *bound.vertex_buffers[binding], *spans)
             for binding, spans in enumerate(reached.elements)
         ]
-        if not bound.pipeline.spec.auxiliary:
+        if bound.pipeline.spec.auxiliary:
+            if self.passes and self.passes[-1].calls is self._calls and not self._calls:
+                self.passes[-1].is_auxiliary = True
+        else:
+            if self.passes and self.passes[-1].calls is self._calls:
+                self.passes[-1].is_auxiliary = False
             view, material = bound.groups.get(0), bound.groups.get(1)
             uniforms = (
                 [each.buffer.data[each.spans.low :][:CAMERA_BYTES] for each in view.buffers] if view else []

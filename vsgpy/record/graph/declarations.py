@@ -51,6 +51,8 @@ def _in_creates(each: Pass, known: Known, sample_counts: Collection[int]) -> Ite
         if isinstance(kind, TransientBuffer):
             if kind.size < 1:
                 yield f"creates {name!r} with a size of {kind.size}"
+        elif kind != TransientImage(*kind[:3]):
+            yield f"creates {name!r} with a size, mipmaps or kept, which are for the built-in passes"
         elif kind.format in _VERTEX_FORMATS:
             yield f"creates {name!r} as {kind.format.name}, which cannot be drawn to; use four channels"
         elif kind.samples not in sample_counts:

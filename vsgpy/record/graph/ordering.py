@@ -15,11 +15,11 @@ class Needed(NamedTuple):
 
 
 def needed_in_order(
-    passes: Sequence[Pass], known: Mapping[str, object], wanted: Collection[str]
+    passes: Sequence[Pass], known: Mapping[str, object], wanted: Collection[str], loaded: Collection[str] = ()
 ) -> list[Needed]:
     """The passes that lead to `wanted`. They keep their order, but that each follows a writer of what it reads."""
     needed, read, kept = set(wanted), set[str](), []
-    for each in reversed(_ordered(passes, known)):
+    for each in reversed(_ordered(passes, known, loaded)):
         colors = [
             name if name in needed or _resolved(name, known) in needed else None for name in each.colors
         ]
@@ -40,8 +40,8 @@ def _depth_is_needed(each: Pass, needed: set[str], read: set[str], passes: Seque
     return not each.colors or each.depth in read or any(each.depth in other.creates for other in passes)
 
 
-def _ordered(passes: Sequence[Pass], known: Mapping[str, object]) -> list[Pass]:
-    ordered, waiting, written = [], list[Pass](), set[str | None]([None])
+def _ordered(passes: Sequence[Pass], known: Mapping[str, object], loaded: Collection[str]) -> list[Pass]:
+    ordered, waiting, written = [], list[Pass](), set[str | None]([None, *loaded])
     for arrival in passes:
         waiting.append(arrival)
         while ready := [index for index, each in enumerate(waiting) if written.issuperset(_inputs(each))]:

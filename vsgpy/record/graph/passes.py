@@ -47,6 +47,7 @@ class Pass:
     copies: tuple[str, ...] = ()
     creates: Mapping[str, TransientImage | TransientBuffer] = MappingProxyType({})
     _drops_colors = False  # whether it can do without some of its colors, if nothing uses them
+    _on_background = False  # whether its first colour is cleared to the background's
 
     def record(self, recording: "PassRecording") -> None:
         """A pass with `colors` or `depth` is inside a render pass on them; any other is outside."""

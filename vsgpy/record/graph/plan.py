@@ -1,8 +1,8 @@
 """A list of passes, worked out into render passes, barriers and images. It is made once for many frames."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from vsgpy.gpu.descriptors import Access, Attachment, FramebufferSpec, sampled_layout
 from vsgpy.gpu.types import Layout
@@ -38,7 +38,7 @@ class _Step:
     def takes(self, other: Pass, colors: tuple[str | None, ...]) -> bool:
         first = self.passes[0]
         same = (colors, other.depth, other.writes_depth) == (self.colors, first.depth, first.writes_depth)
-        return same and bool(colors) and not (other.reads or other.writes)
+        return same and bool(colors) and not other.writes and set(other.reads) <= set(first.reads)
 
     def layouts(self, known: Known) -> dict[str, Layout]:
         """Of the images that it uses."""
@@ -56,6 +56,7 @@ class _Step:
 class Plan:
     """known: every name that no pass creates
     results: the names that are wanted. The caller supplies their resources, and an image is left in its layout
+    loaded: the kept images that an earlier frame has drawn and then read
     """
 
     def __init__(
@@ -64,12 +65,14 @@ class Plan:
         known: Known,
         results: Mapping[str, Layout | None],
         transients: Transients,
+        loaded: Collection[str] = (),
     ) -> None:
         known = dict(known)
-        for each in passes:
-            known |= each.creates
+        for name, made in (item for each in passes for item in each.creates.items()):
+            other = known.get(name)
+            known[name] = max(made, other) if isinstance(other, TransientBuffer) else made
         self._steps: list[_Step] = []
-        for each, colors in needed_in_order(passes, known, results):
+        for each, colors in needed_in_order(passes, known, results, loaded):
             if self._steps and self._steps[-1].takes(each, colors):
                 self._steps[-1].passes.append(each)
             else:
@@ -77,7 +80,7 @@ class Plan:
         self.passes = [each for step in self._steps for each in step.passes]
         self._place_resolves(known)
         lifetimes = self._lifetimes(known, results)
-        self._last_transitions = self._place_transitions(known, results, lifetimes)
+        self._last_transitions = self._place_transitions(known, results, lifetimes, loaded)
         self._ends_with_barrier = self._place_buffer_barriers(known)
 
         self._transients, lent = transients, lifetimes.keys() - results.keys()
@@ -98,18 +101,22 @@ class Plan:
     def record(
         self, recording: PassRecording, results: Mapping[str, Any], background: Sequence[float]
     ) -> None:
-        """`background` is what the first pass finds in the image that is, or resolves to, "color"."""
+        """`background` is what the first pass of each picture finds in its image."""
         commands, resources = recording.commands, self._lent | dict(results)
         recording.resources, recording.size = resources, self._transients.size
         for step in self._steps:
             if step.waits_for_buffers:
                 commands.memory_barrier()
             for name, old, new in step.transitions:
-                commands.transition(resources[name], old, new)
+                if new == Layout.SHADER_READ and resources[name].spec.levels > 1:
+                    commands.transition(resources[name], old, Layout.TRANSFER_DST)
+                    commands.generate_mipmaps(resources[name])
+                else:
+                    commands.transition(resources[name], old, new)
             recording.pass_spec = None
             if step.attached:
                 spec = _framebuffer_spec(step, resources)
-                is_picture = bool(step.colors) and step.colors[0] in self._pictures
+                is_picture = step.passes[0]._on_background
                 name = " + ".join(dict.fromkeys(each.name for each in step.passes))
                 commands.begin_pass(
                     self._transients.framebuffer(spec), background if is_picture else (0, 0, 0, 0), name
@@ -126,11 +133,9 @@ class Plan:
 
     def _place_resolves(self, known: Known) -> None:
         last = {step.colors[0]: step for step in self._steps if step.colors}
-        self._pictures = {"color"}
         for name, step in last.items():
             if name is not None and isinstance(image := known[name], TransientImage):
                 step.resolve = image.resolves_to
-                self._pictures |= {name} if image.resolves_to == "color" else set()
 
     def _lifetimes(self, known: Known, results: Mapping[str, object]) -> dict[str, range]:
         lifetimes: dict[str, range] = {}
@@ -141,10 +146,14 @@ class Plan:
         return lifetimes
 
     def _place_transitions(
-        self, known: Known, results: Mapping[str, Layout | None], lifetimes: dict[str, range]
+        self,
+        known: Known,
+        results: Mapping[str, Layout | None],
+        lifetimes: dict[str, range],
+        loaded: Collection[str],
     ) -> list[tuple[str, Layout, Layout]]:
         """Return those that end the frame."""
-        current: dict[str, Layout] = {}
+        current = {name: sampled_layout(cast(TransientImage, known[name]).format) for name in loaded}
         for index, step in enumerate(self._steps):
             for name, layout in step.layouts(known).items():
                 old = current.get(name, Layout.UNDEFINED)

@@ -1,4 +1,4 @@
-"""The images and buffers that a target lends to its passes. They hold nothing from one frame to the next."""
+"""The images and buffers that a target lends to its passes."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -16,11 +16,17 @@ class TransientImage(NamedTuple):
     """As large as the target.
 
     resolves_to: the image that takes the mean of its samples, after the last pass that draws to it
+
+    The rest is for the built-in passes: another `size`; `mipmaps`, which are made before it is read; and `kept`, for
+    an image that is lent to no other name, and so can hold something from one frame to the next.
     """
 
     format: Format
     samples: int = 1
     resolves_to: str | None = None
+    size: tuple[int, int] | None = None
+    mipmaps: bool = False
+    kept: bool = False
 
 
 class TransientBuffer(NamedTuple):
@@ -32,17 +38,18 @@ class Transients:
 
     def __init__(self, device: Device, size: tuple[int, int]) -> None:
         self.size, self._device = size, device
-        self._images: dict[tuple[Format, int], list[Image]] = {}
+        self.keeper: object = None  # whose frames the kept images hold
+        self._images: dict[TransientImage, list[Image]] = {}
         self._buffers: dict[str, Buffer] = {}
         self._framebuffers: dict[FramebufferSpec, Resource] = {}
         self._owner = ExitStack()
 
     def lend_images(self, wanted: Mapping[str, tuple[TransientImage, range]]) -> dict[str, Image]:
         """An image for each name. Alike ones whose ranges of steps do not meet get the same."""
-        free_after: dict[tuple[Format, int], list[int]] = {}
+        free_after: dict[TransientImage, list[int]] = {}
         places = {}
         for name, (image, steps) in sorted(wanted.items(), key=lambda item: item[1][1].start):
-            stops = free_after.setdefault(kind := (image.format, image.samples), [])
+            stops = free_after.setdefault(kind := image._replace(resolves_to=None), [])
             place = next((index for index, stop in enumerate(stops) if stop <= steps.start), len(stops))
             stops[place : place + 1], places[name] = [steps.stop], (kind, place)
         self._make_images(
@@ -66,23 +73,21 @@ class Transients:
         return framebuffer
 
     def destroy(self) -> None:
-        self._images, self._buffers, self._framebuffers = {}, {}, {}
+        self._images, self._buffers, self._framebuffers, self.keeper = {}, {}, {}, None
         self._owner.close()
 
-    def _make_images(self, kinds: Sequence[tuple[Format, int]]) -> None:
+    def _make_images(self, kinds: Sequence[TransientImage]) -> None:
         if kinds:
-            specs = [
-                ImageSpec(*self.size, format, _usage(format, samples), samples=samples)
-                for format, samples in kinds
-            ]
-            owned = OwnedImages(self._device, specs)
+            owned = OwnedImages(self._device, [_spec(kind, kind.size or self.size) for kind in kinds])
             self._owner.callback(owned.destroy)
             for kind, image in zip(kinds, owned.images, strict=True):
                 self._images.setdefault(kind, []).append(image)
 
 
-def _usage(format: Format, samples: int) -> ImageUsage:
-    if format in DEPTH_FORMATS:
-        return ImageUsage.DEPTH_ATTACHMENT | ImageUsage.SAMPLED
-    readable = ImageUsage.SAMPLED | ImageUsage.TRANSFER_SRC
-    return ImageUsage.COLOR_ATTACHMENT | (readable if samples == 1 else ImageUsage(0))
+def _spec(kind: TransientImage, size: tuple[int, int]) -> ImageSpec:
+    usage = ImageUsage.DEPTH_ATTACHMENT | ImageUsage.SAMPLED
+    if kind.format not in DEPTH_FORMATS:
+        usage = ImageUsage.COLOR_ATTACHMENT
+        usage |= ImageUsage.SAMPLED | ImageUsage.TRANSFER_SRC if kind.samples == 1 else 0
+        usage |= ImageUsage.TRANSFER_DST if kind.mipmaps else 0
+    return ImageSpec(*size, kind.format, usage, max(size).bit_length() if kind.mipmaps else 1, kind.samples)

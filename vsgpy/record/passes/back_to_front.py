@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 from vsgpy.compile.render_state import Phase
+from vsgpy.record.effects import Picture
 from vsgpy.record.scene_pass import ScenePass, SceneRecording
 from vsgpy.record.view_recorder import ViewRecorder
 
 
-class BackToFrontPass(ScenePass):
+class BackToFrontPass(ScenePass[ViewRecorder]):
     """The sorted draws of one of its views' slabs; or with None, their overlays."""
 
-    def __init__(self, views: Sequence[ViewRecorder], color: str, depth: str, slab: int | None) -> None:
-        super().__init__(views, (color,), depth)
+    def __init__(self, views: Sequence[ViewRecorder], picture: Picture, slab: int | None) -> None:
+        super().__init__(views, picture)
         self.name, self._slab = "overlay" if slab is None else "sorted", slab
 
     def record_view(self, recording: SceneRecording, view: ViewRecorder) -> None:

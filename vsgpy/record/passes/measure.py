@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from vsgpy.compile.render_state import Phase
+from vsgpy.record.effects import unshaded
 from vsgpy.record.outputs import MEASURES
 from vsgpy.record.scene_pass import ScenePass, SceneRecording
 from vsgpy.record.view_recorder import ViewRecorder
 
 
-class MeasurePass(ScenePass):
+class MeasurePass(ScenePass[ViewRecorder]):
     """With `after_opaque`, it adds the other phases to what the opaque pass drew."""
 
     name = "measure"
@@ -16,11 +17,11 @@ class MeasurePass(ScenePass):
     def __init__(
         self, views: Sequence[ViewRecorder], depth: str, over_others: bool = False, after_opaque: bool = False
     ) -> None:
-        super().__init__(views, (None, *MEASURES), depth, over_others)
+        super().__init__(views, unshaded(depth), (None, *MEASURES), over_others)
         self._after_opaque = after_opaque
 
     def record_view(self, recording: SceneRecording, view: ViewRecorder) -> None:
         recording.bind_view(view)
         for phase, runs in view.visible.runs.items():
-            if not (self._after_opaque and phase == Phase.OPAQUE):
+            if phase != Phase.SHADOW_CATCHER and not (self._after_opaque and phase == Phase.OPAQUE):
                 recording.draw_runs(view, runs, recording.mode(view, auxiliary=self._after_opaque))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from vsgpy.compile.render_state import Phase
+from vsgpy.record.effects import UNMAPPED
 from vsgpy.record.pipelines import scene_pipeline
 from vsgpy.record.recording import Recording
 from vsgpy.record.scene_pass import ScenePass, SceneRecording
@@ -10,8 +11,8 @@ from vsgpy.record.variant import Coverage
 from vsgpy.record.view_recorder import ViewRecorder
 
 
-class OpaquePass(ScenePass):
-    name = "opaque"
+class OpaquePass(ScenePass[ViewRecorder]):
+    name, _on_background = "opaque", True
 
     def record_view(self, recording: SceneRecording, view: ViewRecorder) -> None:
         mode, scene = recording.mode(view), view.scene
@@ -20,7 +21,8 @@ class OpaquePass(ScenePass):
         if runs := view.visible.runs.get(Phase.OPAQUE):
             recording.bind_view(view)
             recording.draw_runs(view, runs, mode)
-        for placement, node in scene.commands:
+        # Users' commands are compiled for the target's own format.
+        for placement, node in () if self.picture.added & UNMAPPED else scene.commands:
             matrix = scene.transforms.world[placement.transform].copy()
             if not np.isnan(matrix[0, 0]) and (
                 view.active_levels is None or view.active_levels[placement.level]
@@ -30,10 +32,10 @@ class OpaquePass(ScenePass):
                     command.record(
                         Recording(recording.commands, view.context, view.camera, view.projection, matrix)
                     )
-        if solid := [
-            run for run in view.visible.runs.get(Phase.TRANSLUCENT, ()) if run.batch.key.partly_solid
-        ]:
-            recording.bind_view(view)
-            recording.draw_runs(
-                view, solid, recording.mode(view, auxiliary=True, coverage=Coverage.SOLID_PART)
-            )
+        draw_solid_parts(recording, view)
+
+
+def draw_solid_parts(recording: SceneRecording, view: ViewRecorder) -> None:
+    if solid := [run for run in view.visible.runs.get(Phase.TRANSLUCENT, ()) if run.batch.key.partly_solid]:
+        recording.bind_view(view)
+        recording.draw_runs(view, solid, recording.mode(view, auxiliary=True, coverage=Coverage.SOLID_PART))

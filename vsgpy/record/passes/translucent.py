@@ -22,8 +22,9 @@ from vsgpy.compile.render_state import Phase
 from vsgpy.gpu.descriptors import BindGroupLayout, Binding, Blend, BufferRange, ComputeSpec, PipelineSpec
 from vsgpy.gpu.types import BUFFER_ALIGNMENT, INDIRECT_STRIDE, STORAGE_BYTES, Rect
 from vsgpy.record.draw_list import LOOSE
+from vsgpy.record.effects import UNMAPPED, Picture
 from vsgpy.record.graph import Pass, PassRecording, TransientBuffer
-from vsgpy.record.pipelines import LISTS_GROUP, SCENE_LAYOUT
+from vsgpy.record.pipelines import LISTS_GROUP
 from vsgpy.record.scene_pass import ScenePass, SceneRecording
 from vsgpy.record.variant import Coverage
 from vsgpy.record.view_recorder import ViewRecorder
@@ -80,13 +81,12 @@ class _Lists:
 def translucent_passes(
     views: Sequence[ViewRecorder],
     slab: int,
-    color: str,
-    depth: str,
+    picture: Picture,
     size: tuple[int, int],
-    samples: int,
     command_room: int,
 ) -> Iterator[Pass]:
     """For views that do not overlap, on a target of this size. `command_room` holds all its views' commands."""
+    samples = picture.samples
     whole = _around([view.translucent_area for view in views if view.translucent_area])
     info, longest = views[0].scene.resources.device.info, max(32, 8 * samples)
     most_bytes = info.local_bytes // _HEAP_SHARE
@@ -104,12 +104,12 @@ def translucent_passes(
     for top in range(whole.y, whole.y + whole.height, band_height):
         area = whole._replace(y=top, height=min(band_height, whole.y + whole.height - top))
         lists = _Lists(views, slab, area, samples, capacity, fragment_bytes)
-        yield from (_Empty(lists, buffers), _Draw(lists, depth, None), _MakeRoom(lists))
+        yield from (_Empty(lists, buffers), _Draw(lists, picture, None), _MakeRoom(lists))
         for number in range(-(-lists.pixel_count * longest // capacity)):
             yield from (
                 _BeginRound(lists, number),
-                _Draw(lists, depth, number),
-                _Blend(lists, color, depth, number),
+                _Draw(lists, picture, number),
+                _Blend(lists, picture, number),
             )
 
 
@@ -124,15 +124,15 @@ class _Empty(Pass):
         recording.commands.fill_buffer(pixels.buffer, pixels.size)
 
 
-class _Draw(ScenePass):
+class _Draw(ScenePass[ViewRecorder]):
     """It stores the fragments of one round; or with None, counts them all."""
 
     writes_depth, writes = False, (_PIXELS, _FRAGMENTS)
 
-    def __init__(self, lists: _Lists, depth: str, round: int | None) -> None:
-        super().__init__(lists.views, (), depth)
+    def __init__(self, lists: _Lists, picture: Picture, round: int | None) -> None:
+        super().__init__(lists.views, picture, ())
         self.name = "count translucent" if round is None else "store translucent"
-        self.reads = (_GATED,) if round else ()
+        self.reads += (_GATED,) if round else ()
         self._lists, self._round = lists, round
 
     def record_view(self, recording: SceneRecording, view: ViewRecorder) -> None:
@@ -140,9 +140,8 @@ class _Draw(ScenePass):
         assert depths is not None
         if (scissor := _overlap(view.viewport, lists.area)) is None:
             return
-        recording.bind_view(view, (*SCENE_LAYOUT, LISTS_GROUP))
+        recording.bind_view(view, recording.bind_groups.get(LISTS_GROUP, lists.bound(recording)))
         commands.set_viewport(view.viewport, scissor)
-        commands.bind_group(3, recording.bind_groups.get(LISTS_GROUP, lists.bound(recording)))
         commands.push_constants(
             struct.pack("2f4i2I", *depths, *lists.area, *lists.span(self._round or 0)), offset=8
         )
@@ -195,10 +194,13 @@ class _BeginRound(Pass):
 class _Blend(Pass):
     name = "blend translucent"
 
-    def __init__(self, lists: _Lists, color: str, depth: str, round: int) -> None:
+    def __init__(self, lists: _Lists, picture: Picture, round: int) -> None:
         # With one sample, the depth test has already left out exactly what is hidden.
-        self.colors, self.reads = (color,), (_PIXELS, _FRAGMENTS, _GATED, *[depth] * (lists.samples > 1))
-        self._lists, self._round = lists, round
+        self.colors, self.reads = (
+            (picture.color,),
+            (_PIXELS, _FRAGMENTS, _GATED, *[picture.depth] * (lists.samples > 1)),
+        )
+        self._lists, self._round, self._is_unmapped = lists, round, bool(picture.added & UNMAPPED)
 
     def record(self, recording: PassRecording) -> None:
         lists, commands, depth = self._lists, recording.commands, list(map(recording.bound, self.reads[3:]))
@@ -210,7 +212,7 @@ class _Blend(Pass):
             recording.pass_spec,
             *shaders,
             (layout,),
-            constants=(lists.samples, recording.device.info.limits.subpixel_bits),
+            constants=(lists.samples, recording.device.info.limits.subpixel_bits, self._is_unmapped),
             blend=Blend.OVER,
         )
         commands.bind_pipeline(recording.pipelines.get(spec))

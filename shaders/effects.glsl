@@ -1,0 +1,67 @@
+// The images that a view's effects read, and what a fragment takes from those of the screen.
+
+#define EFFECTS_SET 2
+#define EFFECTS_BINDING 2
+#include "effects_block.glsl"
+
+layout(set = 2, binding = 3) uniform sampler2D shadow_maps;
+layout(set = 2, binding = 4) uniform sampler2D environment;
+layout(set = 2, binding = 5) uniform sampler2D occlusion_image;  // the share of light let in, and the depth
+layout(set = 2, binding = 6) uniform sampler2D backdrop;         // while that is being drawn, the glass's depth buffer
+layout(set = 2, binding = 7) uniform sampler2D backdrop_gaps;
+
+// From this fragment to its neighbours. They are taken before any branch that neighbours might not follow.
+vec3 step_x, step_y;
+
+// The backdrop holds only what lies behind the nearest glass, so nothing in front of it is ever refracted.
+bool is_left_out() {
+    if (!IS_BEHIND_GLASS) return false;
+    float glass = texelFetch(backdrop, ivec2(gl_FragCoord.xy), 0).r;
+    return glass > 0.0 && gl_FragCoord.z >= glass * (TRANSMITS ? 0.999999 : 1.0001);
+}
+
+// At an edge the pixel's centre may be on another surface, and then a neighbour's is taken.
+float ambient_occlusion() {
+    ivec2 pixel = ivec2(gl_FragCoord.xy + effects.shift), last = ivec2(effects.screen.zw) - 1;
+    float reach = length(step_x) + length(step_y);
+    for (int index = 0; index < 9; ++index) {
+        ivec2 offset = (ivec2(index % 3, index / 3) + 1) % 3 - 1;
+        vec2 texel = texelFetch(occlusion_image, clamp(pixel + offset, ivec2(effects.screen.xy), last), 0).rg;
+        if (abs(texel.g + v_position.z) < reach) return texel.r;
+    }
+    return 1.0;
+}
+
+// A cubic B-spline from four bilinear samples, so that a small level shows no squares.
+vec4 smooth_texel(sampler2D picture, vec2 pixel, int level) {
+    vec2 size = vec2(textureSize(picture, level)), scale = size / vec2(textureSize(picture, 0));
+    vec2 place = pixel * scale - 0.5, whole = floor(place), f = place - whole, g = 1.0 - f;
+    vec2 first = g * g * g / 6.0, last = f * f * f / 6.0;
+    vec2 upper = last + 2.0 / 3.0 - g * g + 3.0 * first;
+    vec2 low = whole + 0.5 - first / (1.0 - upper), high = whole + 1.5 + last / upper;
+    vec4 area = effects.screen * scale.xyxy + vec4(0.5, 0.5, -0.5, -0.5);
+    low = min(max(low, area.xy), area.zw) / size, high = min(max(high, area.xy), area.zw) / size;
+    return mix(
+        mix(textureLod(picture, low, level), textureLod(picture, vec2(high.x, low.y), level), upper.x),
+        mix(textureLod(picture, vec2(low.x, high.y), level), textureLod(picture, high, level), upper.x),
+        upper.y
+    );
+}
+
+// Premultiplied: what lies behind `exit`, where a ray leaves the glass and spreads by so many radians.
+vec4 seen_through(vec3 exit, float spread) {
+    vec2 pixel = gl_FragCoord.xy, size = vec2(textureSize(backdrop, 0));
+    if (HAS_VOLUME) {
+        vec4 from = view.projection * vec4(v_position, 1.0), to = view.projection * vec4(exit, 1.0);
+        pixel += 0.5 * (to.xy / max(to.w, 1e-3 * from.w) - from.xy / from.w) * view.viewport.zw;
+    }
+    pixel = clamp(pixel + effects.shift, effects.screen.xy + 0.5, effects.screen.zw - 0.5);
+    // The farther behind the glass a thing is, the more it is blurred.
+    float focal = 0.5 * abs(view.projection[1].y) * view.viewport.w, per_gap = is_orthographic() ? 2.0 * view.viewport.w : focal;
+    float top = floor(log2(min(effects.screen.z - effects.screen.x, effects.screen.w - effects.screen.y)));
+    float gap_level = clamp(log2(0.5 * spread * per_gap + 1e-3), 0.0, top);
+    vec2 gap = textureLod(backdrop_gaps, (gl_FragCoord.xy + effects.shift) / size, gap_level).rg;
+    float level = clamp(log2(1.0 + spread * per_gap * gap.r / max(gap.g, 1e-3) / 0.5), 0.0, top);
+    vec4 finer = level < 1.0 ? textureLod(backdrop, pixel / size, 0.0) : smooth_texel(backdrop, pixel, int(level));
+    return mix(finer, smooth_texel(backdrop, pixel, int(min(level + 1.0, top))), fract(level));
+}

@@ -1,0 +1,74 @@
+// A fragment's colour in a picture, from its material and all the light.
+
+#include "lighting.glsl"
+#include "samples.glsl"
+#include "material_table.glsl"
+#include "material.glsl"
+#include "layers.glsl"
+#include "tone.glsl"
+
+// How much of a fragment is glass.
+float clearness() {
+    float metallic = HAS(METALLIC_ROUGHNESS) ? texture(metallic_roughness_map, v_metallic_roughness_uv).b : 1.0;
+    return transmission() * (1.0 - v_factors.x * metallic);
+}
+
+Surface surface_of(vec3 color, vec4 normal) {
+    Surface surface = Surface(color, v_factors.x, v_factors.y, 1.0, normal.xyz, vec3(0.0, 0.0, 1.0));
+    if (!is_orthographic()) surface.to_eye = normalize(tamed(-v_position));
+    if (HAS(NORMAL)) surface.normal = bumped(normal, NORMAL, normal_map, v_normal_uv, v_details.x);
+    if (HAS(METALLIC_ROUGHNESS)) {
+        vec4 texel = texel_of(METALLIC_ROUGHNESS, metallic_roughness_map, v_metallic_roughness_uv);
+        surface.roughness *= texel.g;
+        surface.metallic *= texel.b;
+    }
+    if (HAS(OCCLUSION)) surface.occlusion = mix(1.0, texel_of(OCCLUSION, occlusion_map, v_occlusion_uv).r, v_details.y);
+    if (CATCHES_SHADOWS) surface.color = vec3(1.0), surface.metallic = 0.0;
+    if (IS_OCCLUDED) {  // what is near is taken to be like this surface, and to send some light back to it
+        float open = ambient_occlusion(), returned = CATCHES_SHADOWS ? 0.0 : dot(surface.color, vec3(0.2));
+        surface.occlusion = min(surface.occlusion, open / (1.0 - returned * (1.0 - open)));
+    }
+    return surface;
+}
+
+// Adds what shows through glass to its own exposed light. Where nothing is behind it and the background is clear,
+// that is the environment; with none, the glass is as clear, and takes its tint to whatever the picture is laid on.
+vec4 with_refraction(vec3 light, vec3 through, Surface surface, Layers layers, float exposure) {
+    vec3 path = path_through(surface, layers);
+    float spread = surface.roughness * surface.roughness * min(layers.ior - 1.0, 1.0);
+    vec4 behind = GLASS == REFRACTS ? seen_through(v_position + path, spread) : vec4(0.0);
+    light += through * behind.rgb, through *= 1.0 - behind.a;
+    if (GLASS == REFRACTS && HAS_ENVIRONMENT) {
+        vec3 onward = HAS_VOLUME ? unit_normal(tamed(path) - 1e-6 * surface.to_eye) : -surface.to_eye;
+        return vec4(light + through * exposure * radiance(onward, spread, vec3(BRIGHTEST)), 1.0);
+    }
+    float clear = GLASS == FADES ? dot(through, vec3(1.0 / 3.0)) : min(min(through.r, through.g), through.b);
+    return vec4(GLASS == FADES ? light : light + through - clear, 1.0 - clear);
+}
+
+// Premultiplied by the share that it hides, which is 1 but for glass and shadow catchers.
+vec4 lit(vec3 color, vec4 normal) {
+    if (LIGHTING == UNLIT) return vec4(IS_UNMAPPED && IS_EXPOSED ? before_tone_map(color) : color, 1.0);
+    step_x = dFdx(v_position), step_y = dFdy(v_position);
+    Surface surface = surface_of(color, normal);
+    if (HAS_ENVIRONMENT || (HAS_SHADOWS && HAS_NORMALS)) {
+        vec2 turns = vec2(length(dFdx(normal.xyz)), length(dFdy(normal.xyz)));
+        smooth_normal = normal.xyz, radius_of_curve = (length(step_x) + length(step_y)) / (turns.x + turns.y + 1e-9);
+        footprint = HAS(NORMAL) ? 0.5 * (length(dFdx(surface.normal)) + length(dFdy(surface.normal))) : sqrt(turns.x * turns.y);
+    }
+    Layers layers = layers_of(surface, normal);
+    vec3 glow = GLOWS ? v_emissive : vec3(0.0), through;
+    if (HAS(EMISSION)) glow *= texel_of(EMISSION, emissive_map, v_emissive_uv).rgb;
+    if (HAS_CLEARCOAT) glow *= 1.0 - coat_reflection(layers, surface.to_eye);
+    vec3 light = shade(surface, layers, through);
+    if (CATCHES_SHADOWS) return vec4(0.0, 0.0, 0.0, dot(withheld, vec3(1.0)) / max(dot(withheld + light, vec3(1.0)), 1e-30));
+
+    float exposure = IS_EXPOSED ? effects.exposure : 1.0;
+    vec4 result = vec4((light + glow) * exposure, 1.0);
+    if (TRANSMITS && GLASS == TINT) return vec4(through, 1.0 - dot(through, vec3(1.0 / 3.0)));
+    if (TRANSMITS && GLASS == GLOSS) result.a = 0.0;
+    if (TRANSMITS && GLASS <= FADES) result = with_refraction(result.rgb, through, surface, layers, exposure);
+    if (IS_UNMAPPED) return vec4(min(result.rgb, LARGEST_HALF), result.a);
+    result.rgb = tone_map(result.rgb);
+    return TRANSMITS ? vec4(result.rgb, max(result.a, largest(result.rgb))) : result;
+}

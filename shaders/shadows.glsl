@@ -1,0 +1,81 @@
+// How much of a light reaches a fragment. record/shadows/words.py packs the words that describe the maps.
+//
+// Shadow n has the first and last of its maps in word n, finest first. A map has four rows of a matrix from view
+// space to texels and depth; its area; and a word with the depth of a texel's width (or, if negative, that as a share
+// of the depth), the least bias, and the rate and the distance along the view at which it hands over to the next.
+
+const uint MAP_WORDS = 6;
+const int SHADOW_TAPS = 4;
+
+vec3 withheld = vec3(0.0);  // the light that shadows have kept off, for a shadow catcher
+vec3 smooth_normal;
+float radius_of_curve;
+
+vec4 shadow_word(uint index) {
+    if (!SHADOWS_SPILL) return effects.shadow_words[index];
+    return uintBitsToFloat(light_table[draw.first_light + uint(effects.shadow_words[0].x) + index]);
+}
+
+mat4 shadow_rows(uint map) {
+    return mat4(shadow_word(map), shadow_word(map + 1), shadow_word(map + 2), shadow_word(map + 3));
+}
+
+// Each texel is compared with the receiver's own plane at that texel, so the bias is a texel's width at any slope.
+float filtered(uint map, vec3 point) {
+    mat4 rows = shadow_rows(map);
+    vec4 area = shadow_word(map + 4), depths = shadow_word(map + 5);
+    vec4 here = vec4(point, 1.0) * rows, moved_x = vec4(step_x, 0.0) * rows, moved_y = vec4(step_y, 0.0) * rows;
+    vec3 place = here.xyz / here.w;
+    float unit = depths.x > 0.0 ? depths.x : -depths.x * place.z;
+    vec3 scale = vec3(1.0, 1.0, 1.0 / unit) / here.w;
+    vec3 along_x = (moved_x.xyz - place * moved_x.w) * scale, along_y = (moved_y.xyz - place * moved_y.w) * scale;
+    vec3 plane = CORNERS == 3 ? cross(along_x, along_y) : vec3(0.0, 0.0, 1.0);
+    vec2 slope = -plane.xy * sign(plane.z) / max(abs(plane.z), 0.03 * length(plane.xy) + 1e-30);
+
+    // At least a pixel and a half to each side, which is steady however fine the map is.
+    float radius = clamp(1.5 * sqrt(min(dot(along_x.xy, along_x.xy), dot(along_y.xy, along_y.xy))), 1.0, 48.0);
+    float bias = (CORNERS == 3 ? 0.6 : 2.0) + 0.5 * radius + 0.1 * (abs(slope.x) + abs(slope.y));
+    float depth = max(place.z, 0.0) + depths.y + unit * bias, sum = 0.0;
+    vec2 offset = vec2(0.75, 0.25) * radius, per_texel = 1.0 / vec2(textureSize(shadow_maps, 0));
+    for (int tap = 0; tap < SHADOW_TAPS; ++tap, offset = vec2(-offset.y, offset.x)) {
+        vec2 spot = clamp(place.xy + offset, area.xy + 1.0, area.zw - 1.0), corner = floor(spot + 0.5), f = spot + 0.5 - corner;
+        vec4 rises = dot(slope, corner - place.xy) + slope.x * vec4(-0.5, 0.5, 0.5, -0.5) + slope.y * vec4(0.5, 0.5, -0.5, -0.5);
+        vec4 lit = step(textureGather(shadow_maps, corner * per_texel), depth + 1.1 * unit * max(rises, 0.0));
+        sum += mix(mix(lit.w, lit.z, f.x), mix(lit.x, lit.y, f.x), f.y);
+    }
+    return sum / SHADOW_TAPS;
+}
+
+float share_of_light(uint shadow, vec3 to_light) {
+    // A smooth mesh is lit a little way onto faces that turn from the light. Its own next faces must not shade them.
+    vec3 point = v_position;
+    if (HAS_NORMALS && CORNERS == 3) {
+        float turned = -dot(unit_normal(cross(tamed(step_y), tamed(step_x))), to_light);
+        float reach = min(2.5 * radius_of_curve * (turned + 0.2), 150.0 * length(step_x));
+        if (turned > -0.05 && dot(smooth_normal, to_light) > max(-turned + 0.002, 0.0)) point += to_light * reach;
+    }
+    vec2 maps = shadow_word(shadow).xy;
+    float lit = 0.0, left = 1.0;
+    for (uint map = uint(maps.x), stop = uint(maps.y); map < stop && left > 0.0; map += MAP_WORDS) {
+        float weight = 0.0;
+        for (; map < stop; map += MAP_WORDS) {
+            vec4 here = vec4(point, 1.0) * shadow_rows(map), area = (shadow_word(map + 4) + vec4(1.0, 1.0, -1.0, -1.0)) * here.w;
+            bool is_inside = all(greaterThan(here.xy, area.xy)) && all(lessThan(here.xy, area.zw));
+            vec2 handover = shadow_word(map + 5).zw;
+            weight = is_inside ? clamp((handover.y + v_position.z) * handover.x, 0.0, 1.0) : 0.0;
+            if (weight > 0.0) break;
+        }
+        if (weight == 0.0) break;
+        lit += left * weight * filtered(map, point);
+        left *= 1.0 - weight;
+    }
+    return lit + left;
+}
+
+// Shadow 0 is that of the studio or the environment. Those of the lights follow, which are first in their list.
+vec3 shadowed(vec3 light, uint shadow, vec3 to_light) {
+    if (!HAS_SHADOWS || float(shadow) >= effects.shadow_count || light == vec3(0.0)) return light;
+    float share = share_of_light(shadow, to_light);
+    if (CATCHES_SHADOWS) withheld += light * (1.0 - share);
+    return light * share;
+}
