@@ -128,7 +128,7 @@ def main():
         [[name, *(f"{figure:.2f}" for figure in figures)] for name, figures in rows.items()],
     )
     if options.picture:
-        side_by_side(results).save(options.picture, quality=78, optimize=True)
+        side_by_side(results).save(options.picture, quality=64, progressive=True)
 
 
 if __name__ == "__main__":
