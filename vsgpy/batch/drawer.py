@@ -7,15 +7,17 @@ import sys
 import threading
 import uuid
 import warnings
+from contextlib import ExitStack
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
 from vsgpy.app import Renderer
 from vsgpy.app.blank import shows_nothing
+from vsgpy.app.lighting_options import LightingOptions
 from vsgpy.app.model_extent import extent_of
 from vsgpy.batch.cameras import cameras_round
-from vsgpy.batch.fingerprint import Witness, is_paged
+from vsgpy.batch.fingerprint import Witness, digest, is_paged
 from vsgpy.batch.jobs import Drawn, Failed, Job, Outcome, Setup
 from vsgpy.batch.record import new_record
 from vsgpy.batch.settings import Settings
@@ -24,6 +26,8 @@ from vsgpy.errors import DeviceError, Error, LoadWarning
 from vsgpy.io import load, register_reader
 from vsgpy.io.printable import plain
 from vsgpy.paging.tile_warnings import failed_tiles_as_warnings
+from vsgpy.scene import Group, ground_under
+from vsgpy.scene.node import Y_UP
 
 
 class Drawer:
@@ -32,6 +36,7 @@ class Drawer:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._keeper: Renderer | None = None  # a device keeps its pipelines while any renderer is open
+        self._lighting: LightingOptions | None = None
         for suffix, reader in setup.readers.items():
             register_reader(suffix, reader)
 
@@ -40,7 +45,8 @@ class Drawer:
         folder = setup.staging / uuid.uuid4().hex
         try:
             folder.mkdir()
-            self._keeper = self._keeper or Renderer(1, 1, setup.settings.samples, device=setup.device)
+            self._lighting = self._lighting or _decoded(setup.settings)
+            self._keeper = self._keeper or self._new_keeper(self._lighting)
         except OSError as error:
             message = f"a worker cannot write to {setup.output} ({error.strerror})."
             if isinstance(error, FileNotFoundError):
@@ -49,7 +55,7 @@ class Drawer:
         except (Error, ValueError, MemoryError) as error:
             return Failed(_cause_of(error), fatal=True)
         try:
-            return self._draw(job, folder, self._keeper)
+            return self._draw(job, folder, self._keeper, self._lighting)
         except Exception as error:
             shutil.rmtree(folder, ignore_errors=True)
             if isinstance(error, DeviceError):  # it may be lost, and must not fail the next file too
@@ -64,22 +70,44 @@ class Drawer:
         if keeper:
             keeper.close()
 
-    def _draw(self, job: Job, folder: Path, keeper: Renderer) -> Drawn:
+    def _new_keeper(self, lighting: LightingOptions) -> Renderer:
+        """Its scene holds the environment, which so stays on the device, prefiltered, from model to model."""
+        with ExitStack() as owner:
+            keeper = owner.enter_context(
+                Renderer(1, 1, self._setup.settings.samples, device=self._setup.device)
+            )
+            if lights := lighting.lights(Y_UP):
+                keeper.render(Group(lights))
+            owner.pop_all()
+        return keeper
+
+    def _draw(self, job: Job, folder: Path, keeper: Renderer, lighting: LightingOptions) -> Drawn:
         setup, settings = self._setup, self._setup.settings
         width, height = settings.size
         lacks_tiles = False
         with warnings.catch_warnings(record=True) as caught, failed_tiles_as_warnings():
             warnings.simplefilter("always", LoadWarning)
             witness = Witness(job.model, setup.output)
-            model = load(job.model, root=setup.root, on_search=witness.note)
+            model = load(
+                job.model,
+                root=setup.root,
+                on_search=witness.note,
+                scale_lights=settings.scale_lights,
+                variant=settings.variant,
+            )
+            for light in lighting.lights(model.up):
+                model.add(light)
             # Which files a paged model reads depends on its views, so its fingerprint needs them all.
             others_hold = not is_paged(job.model) and witness.fingerprint == job.expected
             views = job.views if others_hold else range(settings.view_count)
             with Renderer(width, height, settings.samples, settings.background, keeper.device) as renderer:
+                lighting.apply_to(renderer.view)
                 cameras, blank = settings.views, []
                 if isinstance(cameras, int):
                     box = extent_of(model, renderer)
                     cameras = cameras_round(box, model.up, cameras, settings.elevation, width / height)
+                if lighting.ground:
+                    model.add(ground_under(model))
                 frames = renderer.render_many(model, [cameras[view] for view in views], settings.outputs)
                 for view, frame in zip(views, frames, strict=True):
                     try:
@@ -91,7 +119,7 @@ class Drawer:
                             f"{job.model}: view {view} lacks detail, because memory ran short.",
                             transient=True,
                         )
-                    if shows_nothing(frame, settings.background):
+                    if shows_nothing(frame, settings.background, lighting.environment_background):
                         blank.append(view)
                     lacks_tiles |= frame.stats.failed_tiles > 0
             if blank:
@@ -105,6 +133,14 @@ class Drawer:
         if causes or lacks_tiles:  # a reader may have silenced the pager's log
             record["degraded"] = causes[0] if causes else "some tiles could not be loaded"
         return Drawn(folder, record, messages)
+
+
+def _decoded(settings: Settings) -> LightingOptions:
+    with warnings.catch_warnings(action="ignore", category=LoadWarning):  # the caller has had them
+        lighting = settings.decoded()
+    if settings.environment and digest(settings.environment) != settings.environment_digest:
+        raise Error(plain(f"{settings.environment}: it has changed since the batch began. Run it again."))
+    return lighting
 
 
 def _warn(message: str, transient: bool = False) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from vsgpy.atomic import replace_all
 from vsgpy.batch.fingerprint import Fingerprint, digest, out_of_reach, still_holds
 from vsgpy.batch.record import Record, own_files, read_record
-from vsgpy.batch.settings import Settings
+from vsgpy.batch.settings import ENVIRONMENT_CONTENT, Settings, changed_settings
 from vsgpy.batch.view_files import VIEW_FILE, file_names, settings_shown_by, write_json
 from vsgpy.errors import Error
 
@@ -57,8 +57,11 @@ class ModelFolder:
             shown = settings_shown_by(self.path) if self.holds_outputs() else {}
             other = {name: value for name, value in shown.items() if not _covers(name, wanted[name], value)}
             return Work(views, None, "there is no record", other)
-        had = record["settings"]
-        if other := {name: had.get(name) for name, value in wanted.items() if had.get(name) != value}:
+        other = changed_settings(record["settings"], wanted)
+        if other.keys() == {ENVIRONMENT_CONTENT}:
+            return Work(views, None, "the environment has changed")
+        other.pop(ENVIRONMENT_CONTENT, None)
+        if other:
             return Work(views, None, "other settings were asked for", other if self.holds_outputs() else None)
         if "degraded" in record:
             return Work(views, None, "the outputs are degraded")
@@ -99,7 +102,11 @@ class ModelFolder:
         called current, and none is taken for a user's file.
         """
         old, moving = self._record(), record["files"]
-        if old and all(old[field] == record[field] for field in ("fingerprint", "settings")):
+        if (
+            old
+            and old["fingerprint"] == record["fingerprint"]
+            and not changed_settings(old["settings"], record["settings"])
+        ):
             record = record | {"files": old["files"] | moving}
             moving = {
                 name: entry for name, entry in moving.items() if digest(self.path / name) != entry["sha256"]

@@ -53,8 +53,8 @@ def render_batch(
 ) -> Report:
     """Bring a folder of pictures up to date with its models. A bad file goes into the report.
 
-    Raises Error if the batch as a whole cannot go on: no Dask, no cluster, no device, nowhere to write, or
-    outputs that have other settings.
+    Raises Error if the batch as a whole cannot go on: no Dask, no cluster, no device, nowhere to write, a bad
+    environment, or outputs that have other settings.
 
     inputs: files, folders and globs
     scheduler: the address of a Dask scheduler; None starts a local cluster of `workers`
@@ -69,6 +69,7 @@ def render_batch(
         from vsgpy.batch.staging import staging_in
     except ImportError:
         raise Error("batch rendering needs Dask: pip install 'vsgpy[batch]'") from None
+    settings = (settings or Settings()).for_one_run()
     output, root = Path(output).resolve(), None if root is None else Path(root).absolute()
     found = Inputs([inputs] if isinstance(inputs, str | os.PathLike) else inputs, output)
     report = Report(failures=dict(found.failures))
@@ -76,7 +77,7 @@ def render_batch(
         return report
     try:
         with staging_in(output) as staging:
-            setup = Setup(settings or Settings(), output, staging, root, device, registered_readers())
+            setup = Setup(settings, output, staging, root, device, registered_readers())
             if jobs := _jobs_for(found.models, setup, replace, report):
                 progress(0, len(jobs))
                 with (
@@ -122,7 +123,7 @@ def _refuse_other_settings(works: dict[Path, Work], setup: Setup) -> None:
     others = {model: work.other_settings for model, work in works.items() if work.other_settings}
     if others:
         example, had = next(iter(others.items()))
-        changes = [described_change(name, value, setup.settings.as_json[name]) for name, value in had.items()]
+        changes = [described_change(name, value, setup.settings) for name, value in had.items()]
         cause = f"the outputs of {_models(len(others))}, such as {example.name}, have other settings"
         remedy = "Give the same settings, choose another folder, or go ahead with replace=True or --replace."
         raise Error(plain(f"{setup.output}: {cause} ({'; '.join(changes)}). {remedy}"))

@@ -4,13 +4,17 @@ import hashlib
 import json
 import math
 import operator
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, get_args
+from pathlib import Path
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
+from vsgpy.app.lighting_options import LightingOptions
+from vsgpy.batch.fingerprint import digest
 from vsgpy.record.command_graph import DEFAULT_BACKGROUND
 from vsgpy.record.outputs import checked_outputs
 from vsgpy.record.target import checked_size
@@ -19,15 +23,24 @@ from vsgpy.scene.color import as_color
 
 FileFormat = Literal["png", "npz"]
 
+ENVIRONMENT_CONTENT = "environment_sha256"
+
+# A record leaves out those that have these values, as do the records that are older than the settings.
+_UNRECORDED = vars(LightingOptions()) | {ENVIRONMENT_CONTENT: None, "scale_lights": True, "variant": None}
+
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(LightingOptions):
     """What to draw of each model.
 
     views: how many cameras to spread round it, or the cameras themselves
     elevation: of cameras that are spread, in degrees above the horizon
     format: "png" writes a picture for each output, and "npz" their exact arrays
     depth_scale: levels of a depth PNG to a scene unit; None picks for each view a power of ten that fits
+    variant, scale_lights: as for `load`. A model that lacks the variant fails
+
+    The keywords that light it are `environment`, which is a path, `environment_rotation`, `environment_background`,
+    `exposure`, `shadows`, `ambient_occlusion` and `ground`.
     """
 
     views: int | Sequence[Camera] = 1
@@ -38,8 +51,13 @@ class Settings:
     elevation: float = 25.0
     format: FileFormat = "png"
     depth_scale: float | None = None
+    variant: str | None = field(default=None, kw_only=True)
+    scale_lights: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.environment, str | os.PathLike | None):
+            raise TypeError(f"a batch's environment must be a path, not {type(self.environment).__name__}")
         if not -90 < self.elevation < 90:
             raise ValueError(f"elevation must lie between -90 and 90 degrees, not {self.elevation}")
         if self.format not in get_args(FileFormat):
@@ -54,6 +72,7 @@ class Settings:
             "samples": operator.index(self.samples),
             "elevation": float(self.elevation),
             "depth_scale": self.depth_scale and float(self.depth_scale),
+            "scale_lights": bool(self.scale_lights),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -62,30 +81,66 @@ class Settings:
     def view_count(self) -> int:
         return self.views if isinstance(self.views, int) else len(self.views)
 
+    def for_one_run(self) -> Self:
+        """A copy that says what the environment holds now, and names it for any worker. Raises LoadError."""
+        if self.environment is None:
+            return self
+        pinned = replace(self, environment=Path(self.environment).absolute())
+        vars(pinned)["environment_digest"] = digest(pinned.environment)  # first, so that a later edit shows
+        self.decoded()
+        return pinned
+
+    @cached_property
+    def environment_digest(self) -> str | None:
+        return self.environment and digest(Path(self.environment))
+
     @cached_property
     def as_json(self) -> dict[str, Any]:
         """A setting that has no effect is None, so that changing it redoes nothing."""
+        is_shaded = not {"color", "linear"}.isdisjoint(self.outputs)
+        lighting = {name: getattr(self, name) for name in _UNRECORDED if name != ENVIRONMENT_CONTENT} | {
+            "environment": self.environment and str(self.environment),
+            ENVIRONMENT_CONTENT: self.environment_digest,
+            "exposure": self.exposure if "color" in self.outputs else 1.0,
+            "shadows": self.casts_shadows,
+        }
+        optional = lighting if is_shaded else {"variant": self.variant}
         return {
             "views": self.view_count,
             "cameras": None if isinstance(self.views, int) else _digest(self.views),
             "elevation": self.elevation if isinstance(self.views, int) else None,
             "size": list(self.size),
             "outputs": list(self.outputs),
-            "background": list(self.background) if "color" in self.outputs else None,
-            "samples": self.samples if "color" in self.outputs else None,
+            "background": list(self.background) if is_shaded else None,
+            "samples": self.samples if is_shaded else None,
             "format": self.format,
             "depth_scale": self.depth_scale if self.format == "png" and "depth" in self.outputs else None,
-        }
+        } | {name: value for name, value in optional.items() if value != _UNRECORDED[name]}
 
 
-def described_change(name: str, before: Any, now: Any) -> str:
-    """Of two values from `Settings.as_json`."""
+def changed_settings(before: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
+    """Of two results of `Settings.as_json`: the earlier values that differ. An environment may have moved."""
+    before, now = (
+        _UNRECORDED | before,
+        now | {name: now.get(name, value) for name, value in _UNRECORDED.items()},
+    )
+    changed = {name: before.get(name) for name, value in now.items() if before.get(name) != value}
+    if ENVIRONMENT_CONTENT not in changed:
+        changed.pop("environment", None)
+    return changed
+
+
+def described_change(name: str, before: Any, settings: Settings) -> str:
+    """`before` is from `Settings.as_json`."""
+    now = (_UNRECORDED | settings.as_json)[name]
     if name == "cameras" and before and now:
         return "cameras: another list"
 
     def shown(value: Any) -> str:
         if value is None:
             return "none"
+        if isinstance(value, bool):
+            return "on" if value else "off"
         if isinstance(value, list):
             return ("x" if name == "size" else ",").join(map(shown, value))
         return "a list" if name == "cameras" else f"{value:.15g}" if isinstance(value, float) else str(value)

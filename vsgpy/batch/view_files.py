@@ -13,21 +13,22 @@ from vsgpy.atomic import replacing
 from vsgpy.batch.settings import Settings
 
 _VIEW_VERSION = 1
-VIEW_FILE = re.compile(r"[0-9]{4,}\.(json|npz|[a-z]+\.png)")
+VIEW_FILE = re.compile(r"[0-9]{4,}\.(json|npz|[a-z]+\.png|linear\.exr)")
 
 
 def file_names(view: int, settings: Settings) -> dict[str, str]:
     """By what each holds."""
     if settings.format == "npz":
         return {"arrays": f"{view:04}.npz", "camera": f"{view:04}.json"}
-    return {name: f"{view:04}.{name}.png" for name in settings.outputs} | {"camera": f"{view:04}.json"}
+    pictures = {name: f"{view:04}.{name}.{'exr' if name == 'linear' else 'png'}" for name in settings.outputs}
+    return pictures | {"camera": f"{view:04}.json"}
 
 
 def settings_shown_by(folder: Path) -> dict[str, Any]:
     """As much of `Settings.as_json` as the views' files tell, for a folder whose record is lost."""
     names = [path.name.split(".") for path in folder.iterdir() if VIEW_FILE.fullmatch(path.name)]
     shown: dict[str, Any] = {"views": 1 + max(int(number) for number, *_ in names)}
-    if outputs := {parts[1] for parts in names if parts[-1] == "png"}:
+    if outputs := {parts[1] for parts in names if parts[-1] in ("png", "exr")}:
         shown |= {"format": "png", "outputs": sorted(outputs)}
     elif any(parts[-1] == "npz" for parts in names):
         shown["format"] = "npz"
@@ -49,7 +50,7 @@ def write_view(frame: Frame, view: int, settings: Settings, folder: Path) -> Non
         "orthographic": frame.camera.is_orthographic,
         "files": {content: name for content, name in names.items() if content != "camera"},
     }
-    for content in paths.keys() & {"arrays", "color"}:
+    for content in paths.keys() & {"arrays", "color", "linear"}:
         frame.save(paths[content])
     if "depth" in paths:
         facts["depth_scale"] = frame.save_depth(paths["depth"], settings.depth_scale)

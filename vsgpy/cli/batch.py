@@ -7,8 +7,20 @@ from typing import Any
 import click
 from tqdm import tqdm
 
+from vsgpy.app.lighting_options import LightingOptions
 from vsgpy.batch import Report, Settings, read_cameras, read_manifest, render_batch
-from vsgpy.cli.options import PATH, background_option, device_option, root_option, samples_option, size_option
+from vsgpy.cli.lighting import lighting_options
+from vsgpy.cli.options import (
+    PATH,
+    background_option,
+    device_option,
+    root_option,
+    samples_option,
+    scale_lights_option,
+    size_option,
+    variant_option,
+)
+from vsgpy.record.outputs import OUTPUTS
 
 
 def _names(ctx: click.Context, param: click.Parameter, value: str) -> list[str]:
@@ -30,10 +42,13 @@ def _names(ctx: click.Context, param: click.Parameter, value: str) -> list[str]:
     default="color",
     callback=_names,
     metavar="NAMES",
-    help="Any of color,depth,normal,id; color by default.",
+    help=f"Any of {','.join(OUTPUTS)}; color by default.",
 )
 @background_option
 @samples_option
+@lighting_options
+@variant_option
+@scale_lights_option
 @click.option("--format", type=click.Choice(["png", "npz"]), help="Pictures, the default, or exact arrays.")
 @click.option(
     "--depth-scale",
@@ -61,6 +76,7 @@ def batch(
     keep_orphans: bool,
     device: str | None,
     root: Path | None,
+    lighting: LightingOptions,
     **choices: Any,
 ) -> None:
     """Draw many models from many views.
@@ -77,7 +93,7 @@ def batch(
     if cameras:
         choices["views"] = read_cameras(cameras)
     try:
-        settings = Settings(**choices)
+        settings = Settings(**choices, **vars(lighting))
     except ValueError as error:
         raise click.UsageError(str(error)) from None
     with ExitStack() as owner:

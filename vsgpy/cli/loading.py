@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from vsgpy import Model, load
-from vsgpy.cli.options import option_group, root_option
+from vsgpy.cli.options import option_group, root_option, scale_lights_option
 from vsgpy.cli.parameters import HEADER, ORIGIN
 from vsgpy.io.names import short_names
 
@@ -22,6 +22,7 @@ class Loader:
     headers: tuple[tuple[str, str], ...] = ()
     allow_origins: tuple[str, ...] = ()
     earth_centred: bool = False
+    scale_lights: bool = True
 
     def __call__(
         self, path: str | list[str], *, progress: Callable[[float], object] = lambda fraction: None
@@ -49,6 +50,7 @@ class Loader:
             "earth_centred": self.earth_centred,
         }
         given = {name: value for name, value in keywords.items() if value}
+        given |= {} if self.scale_lights else {"scale_lights": False}
         return load(path, root=self.root, progress=progress, **given)
 
 
@@ -65,4 +67,5 @@ loader_options = option_group(
         help="Let a remote model also refer to this origin, such as https://cdn.example.com.",
     ),
     click.option("--earth-centred", is_flag=True, help="Place a survey in Earth-centred coordinates."),
+    scale_lights_option,
 )

@@ -39,6 +39,16 @@ samples_option = click.option(
     show_default=True,
     help="For smooth edges in colour.",
 )
+variant_option = click.option(
+    "--variant", metavar="NAME", help="One of the model's material variants, as `vsgpy info` lists them."
+)
+scale_lights_option = click.option(
+    "--no-scale-lights",
+    "scale_lights",
+    flag_value=False,
+    default=True,
+    help="Keep the intensities of a file's own lights, and do not fit them to the exposure.",
+)
 memory_budget_option = click.option(
     "--memory-budget",
     type=BYTE_COUNT,

@@ -12,7 +12,10 @@ from vsgpy import Frame
 from vsgpy.cli.options import PATH, option_group
 from vsgpy.cli.parameters import POSITIVE, number_between
 from vsgpy.cli.staged_files import StagedFiles
+from vsgpy.record.outputs import MEASURES, OUTPUTS
 from vsgpy.scene.arrays import Array
+
+_HELD_BY = {".png": ["color"], ".gif": ["color"], ".exr": ["linear", "depth"], ".npz": list(OUTPUTS)}
 
 
 @dataclass(frozen=True)
@@ -21,12 +24,13 @@ class OutputOptions:
     depth: Path | None
     normal: Path | None
     id: Path | None
+    linear: Path | None
     depth_scale: float | None
     fps: float
 
     def __post_init__(self) -> None:
         if not self.paths:
-            raise click.UsageError("say what to write: -o OUT.png, or --depth, --normal or --id")
+            raise click.UsageError("say what to write: -o OUT.png, or --depth, --normal, --id or --linear")
         if len({path.absolute() for path in self.paths}) < len(self.paths):
             raise click.UsageError("two outputs have the same name")
         if self.depth_scale and not self.depth:
@@ -34,15 +38,15 @@ class OutputOptions:
 
     @property
     def paths(self) -> list[Path]:
-        return [path for path in (self.output, self.depth, self.normal, self.id) if path]
+        return [path for path in (self.output, self.depth, self.normal, self.id, self.linear) if path]
 
     @property
     def names(self) -> list[str]:
         """The outputs to render."""
-        if self.output and self.output.suffix.lower() == ".npz":
-            return ["color", "depth", "normal", "id"]
-        wanted = {"color": self.output, "depth": self.depth, "normal": self.normal, "id": self.id}
-        return [name for name, path in wanted.items() if path]
+        wanted = {name for name in MEASURES if getattr(self, name)}
+        for path in filter(None, (self.output, self.linear)):
+            wanted.update(_HELD_BY[path.suffix.lower()])
+        return [name for name in OUTPUTS if name in wanted]
 
 
 class Writer:
@@ -69,6 +73,7 @@ class Writer:
         self._write(options.depth, lambda path: self._save_depth(frame, path))
         self._write(options.normal, frame.save_normal)
         self._write(options.id, frame.save_id)
+        self._write(options.linear, frame.save)
         self._written += 1
 
     def finish(self) -> None:
@@ -110,7 +115,7 @@ def _file_option(*names: str, suffixes: tuple[str, ...] = (".png",), help: str) 
             raise click.BadParameter(f"its name must end in {' or '.join(suffixes)}")
         return path
 
-    return click.option(*names, type=PATH, metavar="OUT.png", callback=check, help=help)
+    return click.option(*names, type=PATH, metavar=f"OUT{suffixes[0]}", callback=check, help=help)
 
 
 output_options = option_group(
@@ -119,8 +124,8 @@ output_options = option_group(
     _file_option(
         "-o",
         "--output",
-        suffixes=(".png", ".gif", ".npz"),
-        help="Colour as .png or .gif, or every output with the camera as .npz.",
+        suffixes=tuple(_HELD_BY),
+        help="Colour as .png or .gif, linear light as .exr, or every output with the camera as .npz.",
     ),
     _file_option("--depth", help="Depth times a scale, as 16-bit grey."),
     click.option(
@@ -130,6 +135,9 @@ output_options = option_group(
     ),
     _file_option("--normal", help="World-space normals, as RGB."),
     _file_option("--id", help="A number for each draw and instance, as 16-bit grey."),
+    _file_option(
+        "--linear", suffixes=(".exr",), help="The light before exposure and tone mapping, with depth."
+    ),
     click.option(
         "--fps",
         type=number_between(0.01, 101, "NUMBER", "a rate of up to 100"),

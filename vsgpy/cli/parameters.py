@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from vsgpy.scene.setting import number_in
 from vsgpy.scene.viewpoints import SIDES
 
 Vector = tuple[float, float, float]
@@ -65,6 +66,10 @@ def number_between(low: float, high: float, name: str, expected: str) -> Parsed[
     return Parsed(name, parse, expected)
 
 
+def _number_within(low: float, high: float) -> Callable[[str], float]:
+    return lambda text: number_in(low, high)(text, "it")
+
+
 def parse_point(text: str) -> Vector:
     x, y, z = map(_number, text.replace(",", " ").split())
     return x, y, z
@@ -108,6 +113,8 @@ def _origin(text: str) -> str:
 SIZE = Parsed("WxH", _size, "a size such as 1280x720")
 BYTE_COUNT = Parsed("BYTES", _byte_count, "an amount such as 512M or 2G")
 SECONDS = Parsed("SECONDS", _number, "a number of seconds")
+DEGREES = Parsed("DEGREES", _number_within(-1e9, 1e9), "an angle")
+EXPOSURE = Parsed("FACTOR", _number_within(0, 1e12), "a factor from 0 to 1e12")
 POSITIVE = number_between(0, math.inf, "NUMBER", "a positive number")
 AXIS = Parsed("AXIS", _axis, "an axis such as z, -y or 0,1,1")
 DIRECTION = Parsed("SIDE", _direction, f"one of {', '.join(SIDES)}, an axis such as -y, or X,Y,Z")

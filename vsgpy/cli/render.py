@@ -4,6 +4,8 @@ import click
 
 from vsgpy import Model, OutOfMemoryError, Renderer, summarize
 from vsgpy.app.blank import shows_nothing
+from vsgpy.app.lighting_options import LightingOptions
+from vsgpy.cli.lighting import lighting_options
 from vsgpy.cli.loading import Loader, loader_options
 from vsgpy.cli.options import (
     SOURCE,
@@ -13,12 +15,14 @@ from vsgpy.cli.options import (
     samples_option,
     size_option,
     up_option,
+    variant_option,
 )
 from vsgpy.cli.outputs import OutputOptions, Writer, output_options
 from vsgpy.cli.parameters import Vector
 from vsgpy.cli.shots import ShotOptions, shot_options
 from vsgpy.cli.staged_files import StagedFiles
 from vsgpy.io.names import short_names
+from vsgpy.io.printable import plain
 
 
 @click.command()
@@ -29,6 +33,8 @@ from vsgpy.io.names import short_names
 @samples_option
 @up_option
 @shot_options
+@lighting_options
+@variant_option
 @device_option
 @memory_budget_option
 @loader_options
@@ -40,6 +46,8 @@ def render(
     samples: int,
     up: Vector | None,
     shot: ShotOptions,
+    lighting: LightingOptions,
+    variant: str | None,
     device: str | None,
     memory_budget: int | None,
     loader: Loader,
@@ -49,18 +57,29 @@ def render(
     with StagedFiles() as files:
         for output in outputs.paths:
             files.check(output)
+        lighting = lighting.decoded()
         model = loader(list(paths) if len(paths) > 1 else paths[0])
         if up is not None:
             model.up = up
+        if variant is not None:
+            try:
+                model.variant = variant
+            except ValueError as error:
+                raise click.ClickException(plain(str(error))) from None
+        for light in lighting.lights(model.up):
+            model.add(light)
         try:
             with Renderer(*size, samples, background, device, memory_budget) as renderer:
+                lighting.apply_to(renderer.view)
                 shots = shot.shots_of(model, renderer)
                 farthest = shots.farthest(model) if shot.turntable and outputs.depth else 0.0
+                if lighting.ground:
+                    model.add(shots.ground(model))
                 writer = Writer(outputs, files, shot.turntable, farthest)
                 for frame in renderer.render_many(model, shots, outputs.names):
                     writer.add(frame)
                     limited |= frame.stats.limited_by_memory
-                    blank += shows_nothing(frame, background)
+                    blank += shows_nothing(frame, background, lighting.environment_background)
         except (ValueError, OutOfMemoryError) as error:
             raise click.ClickException(f"{name}: {error}") from None
         writer.finish()

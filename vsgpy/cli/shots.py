@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import click
 import numpy as np
 
-from vsgpy import Animation, Camera, Model, Renderer, summarize
+from vsgpy import Animation, Camera, Model, Node, Renderer, summarize
 from vsgpy.app.model_extent import extent_of
 from vsgpy.cli.options import option_group
 from vsgpy.cli.parameters import DIRECTION, POSITIVE, SECONDS, Vector, number_between
@@ -15,6 +15,7 @@ from vsgpy.cli.points import POINT, GivenPoint
 from vsgpy.io.printable import quoted
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.camera import corners_of
+from vsgpy.scene.ground import ground_under, ground_under_box
 from vsgpy.scene.pose import three_quarter_direction
 from vsgpy.scene.viewpoints import FOV_Y, framing, framing_turntable, picture_up, side_direction, turntable
 
@@ -35,6 +36,10 @@ class Shots:
             if self.animation is not None and len(self.times) > 1:
                 self.animation.apply(self.times[number])
             yield camera
+
+    def ground(self, model: Model) -> Node:
+        """Under every pose."""
+        return ground_under_box(self.bounds, model.up) if len(self.times) > 1 else ground_under(model)
 
     def farthest(self, model: Model) -> float:
         """A depth that no surface is beyond, in any shot. Strays lie outside `bounds`, and are drawn too."""

@@ -3,6 +3,8 @@
 import click
 
 from vsgpy import Window
+from vsgpy.app.lighting_options import LightingOptions
+from vsgpy.cli.lighting import lighting_options
 from vsgpy.cli.loading import Loader, loader_options
 from vsgpy.cli.options import (
     SOURCE,
@@ -12,8 +14,11 @@ from vsgpy.cli.options import (
     samples_option,
     size_option,
     up_option,
+    variant_option,
 )
 from vsgpy.cli.parameters import Vector
+from vsgpy.io.names import short_names
+from vsgpy.io.printable import plain
 from vsgpy.ui.tools.bindings import BINDINGS
 
 _KEYS = "\n".join(["\b", *(f"{binding.label:<16}{binding.meaning}" for binding in BINDINGS)])
@@ -25,6 +30,8 @@ _KEYS = "\n".join(["\b", *(f"{binding.label:<16}{binding.meaning}" for binding i
 @up_option
 @background_option
 @samples_option
+@lighting_options
+@variant_option
 @device_option
 @memory_budget_option
 @loader_options
@@ -44,6 +51,8 @@ def view(
     up: Vector | None,
     background: tuple[float, ...],
     samples: int,
+    lighting: LightingOptions,
+    variant: str | None,
     device: str | None,
     memory_budget: int | None,
     loader: Loader,
@@ -54,19 +63,27 @@ def view(
     """Show models in a window, in one frame. A PATH is a file, a survey's folder or a URL."""
     from vsgpy.ui.session import Session
 
+    lighting = lighting.decoded()
     try:
         window = Window(*size, samples=samples, device=device)
     except ValueError as error:
         raise click.ClickException(str(error)) from None
     with (
         window,
-        Session(window, up=up, background=background, memory_budget=memory_budget, load=loader) as session,
+        Session(
+            window, up=up, background=background, memory_budget=memory_budget, load=loader, lighting=lighting
+        ) as session,
     ):
         session.opener.open(paths)
         if plan:
             click.echo(session.viewer.schedule.plan)
         if profile is not None:
             session.viewer.schedule.profiler.start(profile)
-        if frames is not None:
+        if frames is not None or variant is not None:
             session.run(until=lambda: session.opener.progress is None)
+        if variant is not None and not window.should_close:
+            try:
+                session.choose_variant(variant)
+            except ValueError as error:
+                raise click.ClickException(plain(f"{short_names(paths)}: {error}")) from None
         session.run(frames)

@@ -5,6 +5,7 @@ from vsgpy.scene.camera import Camera
 from vsgpy.scene.commands import Command, Commands
 from vsgpy.scene.deformation import Deformation, MorphWeights
 from vsgpy.scene.draw import VertexIndexDraw
+from vsgpy.scene.ground import ground_under
 from vsgpy.scene.group import Group
 from vsgpy.scene.lights import AmbientLight, DirectionalLight, ImageBasedLight, Light, PointLight, SpotLight
 from vsgpy.scene.lod import LOD, Level, PagedLOD, Volume
@@ -61,6 +62,7 @@ __all__ = [
     "View",
     "Visitor",
     "Volume",
+    "ground_under",
     "rotate",
     "scale",
     "summarize",

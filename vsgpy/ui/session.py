@@ -1,5 +1,6 @@
 """One window on one scene, and what its keys do."""
 
+import math
 import sys
 import time
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
+from vsgpy.app.lighting_options import LightingOptions
 from vsgpy.app.renderer import Renderer
 from vsgpy.app.viewer import Viewer
 from vsgpy.compile import MemoryOptions
@@ -19,7 +21,7 @@ from vsgpy.io.names import short_name
 from vsgpy.io.printable import plain
 from vsgpy.record import CommandGraph
 from vsgpy.record.command_graph import DEFAULT_BACKGROUND
-from vsgpy.scene import Camera, Node, StateGroup, View
+from vsgpy.scene import Camera, Group, Node, StateGroup, View
 from vsgpy.scene.arrays import unit
 from vsgpy.schedule import System, Tick, sleep
 from vsgpy.ui.controls import OrbitControls
@@ -33,15 +35,17 @@ from vsgpy.ui.tools.opener import Load, Opener
 from vsgpy.ui.tools.overlay import Overlay
 from vsgpy.ui.tools.playback import Playback
 from vsgpy.ui.tools.screenshot import save_new
+from vsgpy.ui.tools.surroundings import ENVIRONMENT_SUFFIXES, EnvironmentOpener, Surroundings
 from vsgpy.ui.tools.title import Title
 from vsgpy.ui.tools.wireframe import require_wireframes
 from vsgpy.ui.window import Window
 
 _MESSAGE_SECONDS = 4.0
+_DARKEST, _BRIGHTEST = 2.0**-30, 2.0**30  # the exposures that the keys reach
 
 
 class Session:
-    """Runs a window, which stays the caller's. The scene is not edited, except by playing its animations.
+    """Runs a window, which stays the caller's. Of the scene, only its pose and its variant are left changed.
 
     name: what the title starts with; the names of opened files are added
     up: in place of the scene's own
@@ -59,18 +63,24 @@ class Session:
         background: ArrayLike = DEFAULT_BACKGROUND,
         memory_budget: int | None = None,
         load: Load = load_model,
+        lighting: LightingOptions | None = None,
     ) -> None:
         self.window, self.root = window, StateGroup([] if scene is None else [scene])
         self._up_is_fixed = up is not None
         if up is not None:
             self.root.up = up
-        self.view, self.grid, self.overlay = View(self.root, camera), Grid(), Overlay()
+        lighting = lighting or LightingOptions()
+        self.surroundings = Surroundings(self.root, lighting)
+        self.view = View(Group([self.root, self.surroundings.node]), camera)
+        self.grid, self.overlay = Grid(), Overlay()
+        lighting.apply_to(self.view)
         views = self.grid.view, self.view, self.grid.view_from_below, self.overlay.view
         self._graph = CommandGraph(window, views, background)
         self._names = [name] if name else []
         self._camera_number = -1
         self._message_ends = 0.0
         with ExitStack() as owner:
+            owner.callback(self.surroundings.close)
             self.viewer = viewer = owner.enter_context(
                 Viewer(self._graph, memory=MemoryOptions(memory_budget))
             )
@@ -78,6 +88,8 @@ class Session:
             self.playback = Playback(viewer)
             self._arrangement = Arrangement(self.root, self._context.extent)
             self.opener = Opener(viewer, self.root, self._arrangement, load, self._welcome, self._complain)
+            self.environment_opener = EnvironmentOpener(viewer, self.surroundings, self.say, self._complain)
+            self.surroundings.fit(self._context.extent)
             viewer.register(System("expire message", writes=["scene"], run=self._expire_message))
             viewer.add_system(
                 System("overlay", ["camera"], ["scene"], run=self._overlay, passive=True), "compile"
@@ -101,7 +113,7 @@ class Session:
                 self.viewer.run(frames, done)
                 return self._title.between_frames()
             except OutOfMemoryError as error:
-                if not self.opener.give_up(error):
+                if not (self.environment_opener.give_up(error) or self.opener.give_up(error)):
                     raise
 
     def handle(self, event: Event) -> None:
@@ -110,7 +122,10 @@ class Session:
                 if key in ACTIONS:
                     ACTIONS[key](self)
             case Drop(paths):
-                self.opener.open(paths, dropped=True)
+                environments = [path for path in paths if path.lower().endswith(ENVIRONMENT_SUFFIXES)]
+                if environments:
+                    self.environment_opener.open(environments[-1])
+                self.opener.open([path for path in paths if path not in environments], dropped=True)
             case Click(x, y, "left", double=False):
                 if self._terrain and (point := self.viewer.pick(self.view, x, y)) is not None:
                     self._report(self._terrain.describe(point))
@@ -151,6 +166,46 @@ class Session:
             self.say(f"Grid lines are {self.grid.spacing:g} apart")
         else:
             self.grid.hide()
+            self.surroundings.take_back_sky()
+
+    def toggle_shadows(self) -> None:
+        self.view.shadows = not self.view.shadows
+        self.say(f"Shadows {'on' if self.view.shadows else 'off'}")
+
+    def toggle_ambient_occlusion(self) -> None:
+        self.view.ambient_occlusion = not self.view.ambient_occlusion
+        self.say(f"Ambient occlusion {'on' if self.view.ambient_occlusion else 'off'}")
+
+    def expose(self, stops: float) -> None:
+        exposure = min(max(self.view.exposure * 2**stops, _DARKEST), _BRIGHTEST)
+        self.view.exposure = 1.0 if math.isclose(exposure, 1) else exposure  # at exactly 1 it costs nothing
+        self.say(f"Exposure {self.view.exposure:.3g}")
+
+    def toggle_background(self) -> None:
+        if (settings := self.surroundings.settings) is None:
+            self.say("There is no environment. Drop an .hdr or .exr file on the window")
+        else:
+            self.surroundings.change(background=not settings["background"])
+
+    def next_variant(self) -> None:
+        """After the last come the default materials."""
+        if not (names := self._variants):
+            return self.say("There are no material variants in the scene")
+        current = next((placed.model.variant for placed in self._models if placed.model.variant), None)
+        number = 0 if current is None else names.index(current) + 1
+        if number == len(names):
+            self.choose_variant(None)
+            return self.say("Default materials")
+        self.choose_variant(names[number])
+        return self.say(f"Variant {number + 1} of {len(names)}: {names[number]}")
+
+    def choose_variant(self, name: str | None) -> None:
+        """Models that lack it get their default materials. Raises ValueError if all do."""
+        if name is not None and name not in (names := self._variants):
+            known = f"its variants are {', '.join(map(repr, names))}" if names else "it has none"
+            raise ValueError(f"it has no variant named {name!r}: {known}")
+        for model, _ in self._models:
+            model.variant = name if name in model.variants else None
 
     def toggle_playing(self) -> None:
         if self.playback.animation is None:
@@ -169,14 +224,21 @@ class Session:
 
     def save_screenshot(self) -> None:
         """The scene alone, at the window's size."""
-        window = self.window
+        window, view = self.window, self.view
         if not all(window.size):
             return
+        self.surroundings.take_back_sky()
         try:
             with Renderer(
-                *window.size, window.pass_spec.samples, self._graph.background, window.device
+                *window.size,
+                window.pass_spec.samples,
+                self._graph.background,
+                window.device,
+                exposure=view.exposure,
+                shadows=view.shadows,
+                ambient_occlusion=view.ambient_occlusion,
             ) as still:
-                self._report(f"Saved {save_new(still.render(self.root, self._context.camera()), Path())}")
+                self._report(f"Saved {save_new(still.render(view.scene, self._context.camera()), Path())}")
         except OSError as error:
             self._complain(f"cannot save a screenshot in the current folder: {error.strerror}")
         except Error as error:
@@ -194,6 +256,7 @@ class Session:
         if self.handle in self.window.handlers:
             self.window.handlers.remove(self.handle)
         self.viewer.close()
+        self.surroundings.close()
 
     def __enter__(self) -> Self:
         return self
@@ -206,6 +269,10 @@ class Session:
     @cached_property
     def _models(self) -> list[PlacedModel]:
         return models_in(self.root)
+
+    @property
+    def _variants(self) -> list[str]:
+        return list(dict.fromkeys(name for placed in self._models for name in placed.model.variants))
 
     @property
     def _terrain(self) -> PlacedModel | None:
@@ -224,6 +291,7 @@ class Session:
             self.root.up = up
         for stale in "_models", "_controls":
             vars(self).pop(stale, None)
+        self.surroundings.fit(self._context.extent)
         if dropped:
             self.frame_everything()
         if self.overlay.axes:
@@ -249,7 +317,13 @@ class Session:
         rotation = None
         if self.overlay.axes:
             camera = self._context.camera()
-            self.grid.choose_view(camera)
+            if self.grid.is_behind_scene(camera):
+                self.grid.choose_view(camera, self.surroundings.lend_sky())
+            else:
+                self.surroundings.take_back_sky()
+                self.grid.choose_view(camera, None)
+            if self.grid.view.exposure != self.view.exposure:  # for the sky: the lines are unlit
+                self.grid.view.exposure = self.view.exposure
             rotation = camera.rotation
         self.overlay.update(self.window.size, self.window.pixel_scale, rotation)
 

@@ -16,6 +16,7 @@ from vsgpy.ui.events import Button, Drop, Event, KeyPress, Scroll
 from vsgpy.ui.pointer import Pointer
 
 _BUTTONS: dict[int, Button] = {0: "left", 1: "right", 2: "middle"}
+_SIGNS = {"+": "add", "-": "minus"}  # as with letters, layouts move these
 _USUAL_REFRESH_RATE = 60  # in Hz, for a screen that does not say
 _LONGEST_TITLE = 500  # a title past 4 kB ends the connection to a Wayland compositor
 
@@ -200,6 +201,8 @@ class Window(SwapchainTarget):
         name = (
             printed if printed and printed.isascii() and printed.isalpha() else self._key_names.get(key, "")
         )
+        if printed in _SIGNS and not name.isdigit():
+            name = _SIGNS[printed]
         self._events.append(KeyPress(name.lower(), bool(modifiers & self._glfw.MOD_SHIFT)))
 
 

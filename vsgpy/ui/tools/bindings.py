@@ -19,7 +19,7 @@ BINDINGS = (
     Binding("Wheel", "zoom towards the cursor"),
     Binding("Double click", "set the orbit centre"),
     Binding("Click", "on terrain, print the point's coordinates"),
-    Binding("Drop files", "add them to the scene"),
+    Binding("Drop files", "add them to the scene; an .hdr or .exr lights it"),
     Binding("Home or F", "frame everything", dict.fromkeys(("home", "f"), methodcaller("frame_everything"))),
     Binding(
         "1 to 6",
@@ -30,6 +30,16 @@ BINDINGS = (
     Binding("C", "the file's next camera", {"c": methodcaller("next_camera")}),
     Binding("W", "wireframe", {"w": methodcaller("toggle_wireframe")}),
     Binding("G", "grid and axes", {"g": methodcaller("toggle_grid")}),
+    Binding("L", "shadows", {"l": methodcaller("toggle_shadows")}),
+    Binding("A", "ambient occlusion", {"a": methodcaller("toggle_ambient_occlusion")}),
+    Binding(
+        "+ and -",
+        "exposure, by half a stop",
+        dict.fromkeys(("equal", "add"), methodcaller("expose", 0.5))
+        | dict.fromkeys(("minus", "subtract"), methodcaller("expose", -0.5)),
+    ),
+    Binding("B", "the environment as the background", {"b": methodcaller("toggle_background")}),
+    Binding("V", "next material variant", {"v": methodcaller("next_variant")}),
     Binding("Space", "play or pause", {"space": methodcaller("toggle_playing")}),
     Binding("N", "next animation", {"n": methodcaller("next_animation")}),
     Binding("S", "save a screenshot in the current folder", {"s": methodcaller("save_screenshot")}),

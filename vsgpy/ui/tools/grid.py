@@ -20,12 +20,14 @@ class Grid:
     """It has views of its own, so that it is never framed, picked or made wireframe.
 
     All of the scene is on one side of it. So from above it is in `view`, which is drawn before the scene's, and
-    from below in `view_from_below`, which is drawn after.
+    from below in `view_from_below`, which is drawn after. An environment behind the scene would hide the first,
+    which therefore draws that too.
     """
 
     def __init__(self) -> None:
         self._nothing = Group()
         self._lines: Node = self._nothing
+        self._with_sky = Group()
         self.view, self.view_from_below = View(self._nothing), View(self._nothing)
         self._up, self._level = np.zeros(3), 0.0
         self.spacing: float | None = None  # between lines; None while it is hidden
@@ -60,14 +62,20 @@ class Grid:
         self._lines = self.view.scene = self.view_from_below.scene = self._nothing
         self.spacing = None
 
-    def choose_view(self, camera: Camera) -> None:
-        """This edits the views' scenes, so it must come before they are compiled."""
+    def is_behind_scene(self, camera: Camera) -> bool:
         height = (
             camera.rotation[2] @ self._up if camera.is_orthographic else camera.eye @ self._up - self._level
         )
-        chosen = self.view_from_below if height < 0 else self.view
+        return bool(height >= 0)
+
+    def choose_view(self, camera: Camera, sky: Node | None) -> None:
+        """This edits the views' scenes, so it must come before they are compiled. `sky` is drawn behind it."""
+        chosen = self.view if self.is_behind_scene(camera) else self.view_from_below
+        if sky is not None and self._with_sky.children != (self._lines, sky):
+            self._with_sky = Group([self._lines, sky])
+        shown = self._lines if sky is None else self._with_sky
         for view in self.view, self.view_from_below:
-            scene = self._lines if view is chosen else self._nothing
+            scene = shown if view is chosen else self._nothing
             if view.scene is not scene:  # setting it would ask for another frame
                 view.scene = scene
 
