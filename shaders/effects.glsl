@@ -14,10 +14,13 @@ layout(set = 2, binding = 7) uniform sampler2D backdrop_gaps;
 vec3 step_x, step_y;
 
 // The backdrop holds only what lies behind the nearest glass, so nothing in front of it is ever refracted.
+// The glass's depth is known at pixels' centres alone, so for glass itself "behind" is by more than a pixel's width.
 bool is_left_out() {
     if (!IS_BEHIND_GLASS) return false;
-    float glass = texelFetch(backdrop, ivec2(gl_FragCoord.xy), 0).r;
-    return glass > 0.0 && gl_FragCoord.z >= glass * (TRANSMITS ? 0.999999 : 1.0001);
+    float glass = texelFetch(backdrop, ivec2(gl_FragCoord.xy), 0).r, depth = gl_FragCoord.z;
+    if (!TRANSMITS) return glass > 0.0 && depth > glass * 1.0001;
+    float width = 2.0 * (view.projection[2].z + (is_orthographic() ? 0.0 : depth)) / abs(view.projection[1].y * view.viewport.w);
+    return depth + 2.0 * fwidth(depth) + width >= glass;
 }
 
 // At an edge the pixel's centre may be on another surface, and then a neighbour's is taken.
@@ -34,7 +37,7 @@ float ambient_occlusion() {
 
 // A cubic B-spline from four bilinear samples, so that a small level shows no squares.
 vec4 smooth_texel(sampler2D picture, vec2 pixel, int level) {
-    vec2 size = vec2(textureSize(picture, level)), scale = size / vec2(textureSize(picture, 0));
+    vec2 size = vec2(max(textureSize(picture, 0) >> level, 1)), scale = size / vec2(textureSize(picture, 0));
     vec2 place = pixel * scale - 0.5, whole = floor(place), f = place - whole, g = 1.0 - f;
     vec2 first = g * g * g / 6.0, last = f * f * f / 6.0;
     vec2 upper = last + 2.0 / 3.0 - g * g + 3.0 * first;

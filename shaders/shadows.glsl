@@ -5,7 +5,6 @@
 // of the depth), the least bias, and the rate and the distance along the view at which it hands over to the next.
 
 const uint MAP_WORDS = 6;
-const int SHADOW_TAPS = 4;
 
 vec3 withheld = vec3(0.0);  // the light that shadows have kept off, for a shadow catcher
 vec3 smooth_normal;
@@ -20,7 +19,17 @@ mat4 shadow_rows(uint map) {
     return mat4(shadow_word(map), shadow_word(map + 1), shadow_word(map + 2), shadow_word(map + 3));
 }
 
-// Each texel is compared with the receiver's own plane at that texel, so the bias is a texel's width at any slope.
+// The bilinear share of four texels that are not nearer to the light than the receiver's plane is there. `plane` has
+// that plane's slope, and its depth at `place`. It is never taken to be farther than at `place`, in case it curves.
+float lit_at(vec2 spot, vec2 place, vec3 plane, vec4 area) {
+    spot = clamp(spot, area.xy + 1.0, area.zw - 1.0);
+    vec2 corner = floor(spot + 0.5), f = spot + 0.5 - corner;
+    vec4 rises = dot(plane.xy, corner - place) + plane.x * vec4(-0.5, 0.5, 0.5, -0.5) + plane.y * vec4(0.5, 0.5, -0.5, -0.5);
+    vec4 lit = step(textureGather(shadow_maps, corner / vec2(textureSize(shadow_maps, 0))), plane.z + max(rises, 0.0));
+    return mix(mix(lit.w, lit.z, f.x), mix(lit.x, lit.y, f.x), f.y);
+}
+
+// Since texels are compared with the receiver's own plane, the bias is about a texel's width at any slope.
 float filtered(uint map, vec3 point) {
     mat4 rows = shadow_rows(map);
     vec4 area = shadow_word(map + 4), depths = shadow_word(map + 5);
@@ -34,16 +43,14 @@ float filtered(uint map, vec3 point) {
 
     // At least a pixel and a half to each side, which is steady however fine the map is.
     float radius = clamp(1.5 * sqrt(min(dot(along_x.xy, along_x.xy), dot(along_y.xy, along_y.xy))), 1.0, 48.0);
-    float bias = (CORNERS == 3 ? 0.6 : 2.0) + 0.5 * radius + 0.1 * (abs(slope.x) + abs(slope.y));
-    float depth = max(place.z, 0.0) + depths.y + unit * bias, sum = 0.0;
-    vec2 offset = vec2(0.75, 0.25) * radius, per_texel = 1.0 / vec2(textureSize(shadow_maps, 0));
-    for (int tap = 0; tap < SHADOW_TAPS; ++tap, offset = vec2(-offset.y, offset.x)) {
-        vec2 spot = clamp(place.xy + offset, area.xy + 1.0, area.zw - 1.0), corner = floor(spot + 0.5), f = spot + 0.5 - corner;
-        vec4 rises = dot(slope, corner - place.xy) + slope.x * vec4(-0.5, 0.5, 0.5, -0.5) + slope.y * vec4(0.5, 0.5, -0.5, -0.5);
-        vec4 lit = step(textureGather(shadow_maps, corner * per_texel), depth + 1.1 * unit * max(rises, 0.0));
-        sum += mix(mix(lit.w, lit.z, f.x), mix(lit.x, lit.y, f.x), f.y);
-    }
-    return sum / SHADOW_TAPS;
+    float bias = (CORNERS == 3 ? 1.2 : 2.5) + 0.1 * (abs(slope.x) + abs(slope.y));
+    plane = vec3(1.1 * unit * slope, max(place.z, 0.0) + depths.y + unit * bias);
+    float middle = lit_at(place.xy, place.xy, plane, area), sum = middle;
+    // Round a point that is lit, what is close above the plane is a wall that it meets, and no shadow.
+    plane.z += unit * radius * mix(0.3, 5.0, middle);
+    vec2 offset = vec2(0.85, 0.4) * radius;
+    for (int tap = 0; tap < 4; ++tap, offset = vec2(-offset.y, offset.x)) sum += lit_at(place.xy + offset, place.xy, plane, area);
+    return sum / 5.0;
 }
 
 float share_of_light(uint shadow, vec3 to_light) {

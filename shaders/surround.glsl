@@ -55,11 +55,15 @@ vec3 radiance(vec3 direction, float alpha, vec3 shade) {
     if (LIGHTING == STUDIO) return reflection(direction, sqrt(alpha));
     vec3 result = view.ambient.rgb * MEAN_REFLECTION;
     if (!HAS_ENVIRONMENT) return result;
-    // Where a pixel spans more than the lobe, a blur with no tails keeps a mirror from sparkling.
     vec2 place = to_octahedral(in_environment(direction));
-    float blur = min(0.8 * footprint, 0.124), width = max(alpha, blur);
+    float blur = min(0.7 * footprint, 0.124), width = max(alpha, blur);
     vec3 light = between_levels(place, width, 0.0);
-    if (alpha < blur) light = mix(between_levels(place, blur, 512.0), light, alpha * alpha / (blur * blur));
+    if (alpha < blur) {  // A pixel spans more than the lobe. A blur with no tails keeps it from sparkling,
+        vec3 blurred = between_levels(place, blur, 512.0), sharp = atlas_texel(environment, tile_of(0), place).rgb;
+        float contrast = largest(abs(sharp - blurred)) / (largest(min(sharp, blurred)) + 1e-9);
+        blurred = mix(sharp, blurred, smoothstep(0.25, 1.0, contrast));  // and is needed only where that would show
+        light = mix(blurred, light, alpha * alpha / (blur * blur));
+    }
     light *= environment_scale();
     if (HAS_SHADOWS) {
         float squared = 4.0 * width * width + 2.0 * effects.key.w * effects.key.w + 1e-4;
@@ -88,7 +92,7 @@ vec3 albedo(vec3 head_on, float grazing, vec3 lobe, float roughness, float n_v) 
 
 // A lobe that is seen at a slant is narrower from side to side.
 vec3 mirrored_light(vec3 normal, vec3 to_eye, float alpha, float lean, vec3 shade) {
-    float narrowing = HAS_ENVIRONMENT ? mix(sqrt(clamp(dot(normal, to_eye), 0.1, 1.0)), 1.0, alpha) : 1.0;
+    float narrowing = HAS_ENVIRONMENT ? mix(clamp(dot(normal, to_eye), 0.1, 1.0), 1.0, sqrt(alpha)) : 1.0;
     return radiance(mix(reflect(-to_eye, normal), normal, lean), alpha * narrowing, shade);
 }
 

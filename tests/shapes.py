@@ -38,3 +38,32 @@ def rgb(frame, x, y):
 
 def as_bytes(color):
     return tuple(round(255 * channel) for channel in color)
+
+
+def ball(material=None, radius=1.0, rings=48):
+    """With exact normals, round the origin."""
+    down, around = np.meshgrid(np.linspace(0, 1, rings + 1), np.linspace(0, 1, 2 * rings + 1), indexing="ij")
+    level, turn, row = np.sin(np.pi * down), 2 * np.pi * around, 2 * rings + 1
+    normals = np.stack([level * np.cos(turn), np.cos(np.pi * down), level * np.sin(turn)], -1).reshape(-1, 3)
+    first = (np.arange(rings)[:, None] * row + np.arange(2 * rings)).reshape(-1, 1)
+    indices = (first + np.array([0, 1, row, 1, row + 1, row])).reshape(-1, 3)
+    uvs = np.stack([around, down], -1).reshape(-1, 2)
+    return vsg.VertexIndexDraw(radius * normals, indices, normals, uvs, material=material)
+
+
+def box(low, high, material=None):
+    """Flat shaded. Its corner i has x, y and z from the bits of i."""
+    points = np.where(np.arange(8)[:, None] >> np.arange(3) & 1, np.array(high, float), np.array(low, float))
+    faces = np.array([[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]])
+    return vsg.VertexIndexDraw(points, faces[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), material=material)
+
+
+def floor(reach, material=None):
+    """It faces +Y."""
+    points = reach * np.array([[-1, 0, 1], [1, 0, 1], [1, 0, -1], [-1, 0, -1]])
+    return vsg.VertexIndexDraw(points, QUAD_INDICES, uvs=QUAD_UVS, material=material)
+
+
+def matt(color=WHITE, **options):
+    """Lambert's surface, which has no gloss at all."""
+    return vsg.Material(color, roughness=1, specular=0, **options)

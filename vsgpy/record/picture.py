@@ -151,14 +151,19 @@ class _Drawing(NamedTuple):
     def _backdrop(self, views: Views, of: Picture, name: str, gaps: str) -> Iterator[Pass]:
         size, depth, glass_depth = _size_of(views), f"{name}: depth buffer", f"{name}: glass"
         first = GlassDepthPass(views, unshaded(glass_depth, auxiliary=True), ())
-        first.creates = dict.fromkeys((name, gaps), TransientImage(_LIGHT, size=size, mipmaps=True))
-        first.creates |= dict.fromkeys((depth, glass_depth), TransientImage(self.depth_format, size=size))
+        color = f"{name}: samples" if of.samples > 1 else name
+        first.creates = {
+            color: TransientImage(_LIGHT, of.samples, name, size),
+            **dict.fromkeys((name, gaps), TransientImage(_LIGHT, size=size, mipmaps=True)),
+            depth: TransientImage(self.depth_format, of.samples, size=size),
+            glass_depth: TransientImage(self.depth_format, size=size),
+        }
         yield first
         added = BEHIND_GLASS | UNMAPPED | EXPOSED & ~of.removed
         picture = Picture(
-            name,
+            color,
             depth,
-            1,
+            of.samples,
             added,
             of.removed | REFRACTION,
             of.images._replace(backdrop=glass_depth),

@@ -110,7 +110,7 @@ class SceneRecording(PassRecording):
     def draw_over(
         self,
         area: Rect,
-        shader: str,
+        shader: bytes,
         entries: Sequence[Bound],
         push_constants: bytes = b"",
         constants: tuple[int, ...] = (),
@@ -120,7 +120,7 @@ class SceneRecording(PassRecording):
         kinds = (Binding.TEXTURE if isinstance(each, SampledImage) else Binding.UNIFORMS for each in entries)
         layout = (BindGroupLayout(tuple(kinds)),)
         self._bind(
-            PipelineSpec(self.pass_spec, spirv("screen.vert"), spirv(shader), layout, constants=constants),
+            PipelineSpec(self.pass_spec, spirv("screen.vert"), shader, layout, constants=constants),
             entries,
             push_constants,
         )

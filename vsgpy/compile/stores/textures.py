@@ -50,7 +50,6 @@ class TextureStore:
         self._pipelines = pipelines
         self.pools, self._transfer, self._device = pools, transfer, pools.device
         self.registry: Registry[Map] = Registry()
-        self.edit_counts: Counter[Texture] = Counter()  # of those that are here
         self._uploaded_once: list[Map] = []  # whose host copy may now go
         self._resident: dict[Map, _Resident] = {}
         self._bindings: dict[Maps, Resource] = {}
@@ -147,8 +146,6 @@ class TextureStore:
     def apply_edits(self) -> None:
         """Queue the upload of changed areas. What changed size or format is vacated, for `place` to upload."""
         for texture, areas in self._log.take().items():
-            if texture in self._watched:
-                self.edit_counts[texture] += 1
             for item in self._resident.keys() & {
                 Map(texture, True),
                 Map(texture, False),
@@ -206,7 +203,7 @@ class TextureStore:
             self.pools.release(np.array([resident.reservation]))
             self._watched[item.texture] -= 1
             if not self._watched[item.texture]:
-                del self._watched[item.texture], self.edit_counts[item.texture]
+                del self._watched[item.texture]
 
     def _retire(self, resident: _Resident) -> None:
         for maps in list(resident.bound_in):

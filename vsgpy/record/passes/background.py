@@ -9,6 +9,7 @@ from vsgpy.record.effects import BEHIND_GLASS, EXPOSED, UNMAPPED, Picture
 from vsgpy.record.graph import PassRecording
 from vsgpy.record.scene_pass import TRILINEAR, ScenePass, SceneRecording
 from vsgpy.record.view_recorder import ViewRecorder
+from vsgpy.shaders import spirv
 
 
 class BackgroundPass(ScenePass[ViewRecorder]):
@@ -31,7 +32,7 @@ class BackgroundPass(ScenePass[ViewRecorder]):
             scale = [1 / (zoom * side) for side in own]
             offset = [0.5 + (origin[axis] - size[axis] / 2) * scale[axis] for axis in (0, 1)]
             place = struct.pack("4fI", *scale, *offset, will_be_mapped)
-            recording.draw_over(whole, "picture.frag", [SampledImage(image, TRILINEAR)], place)
+            recording.draw_over(whole, spirv("picture.frag"), [SampledImage(image, TRILINEAR)], place)
         elif will_be_mapped:
             recording.commands.clear(whole, _before_tone_map(recording.clear_color))
         super().record(recording)
@@ -46,7 +47,7 @@ class BackgroundPass(ScenePass[ViewRecorder]):
             )
             recording.draw_over(
                 view.viewport,
-                "sky.frag",
+                spirv("sky.frag"),
                 entries,
                 constants=(bool(effects & EXPOSED), bool(effects & UNMAPPED)),
             )

@@ -11,6 +11,7 @@ from vsgpy.record.graph import Pass, PassRecording
 from vsgpy.record.scene_pass import ScenePass, SceneRecording
 from vsgpy.record.variant import Glass
 from vsgpy.record.view_recorder import ViewRecorder
+from vsgpy.shaders.pruning import pruned
 
 
 class GlassDepthPass(ScenePass[ViewRecorder]):
@@ -43,6 +44,9 @@ class GapsPass(Pass):
 
     def record(self, recording: PassRecording) -> None:
         assert isinstance(recording, SceneRecording)
+        samples = recording.resources[self.reads[1]].spec.samples
+        depths = (0, 3 if samples > 1 else 2)
+        shader = pruned("backdrop_gaps.frag", frozenset({("out", 0), (0, 0), (0, 1), depths}), ((depths, 2),))
         for view in self._views:
             entries = recording.data.view_block(view), *map(recording.bound, self.reads)
-            recording.draw_over(view.viewport, "backdrop_gaps.frag", entries)
+            recording.draw_over(view.viewport, shader, entries, constants=(samples,))

@@ -1,7 +1,8 @@
-"""Ambient occlusion: a depth picture of the opaque surfaces, the light that it lets in, and two blurs of that."""
+"""Ambient occlusion: a depth picture of the opaque surfaces, the light that it lets in, and blurs of that."""
 
 import struct
 from collections.abc import Sequence
+from functools import partial
 
 from vsgpy.compile.render_state import Phase
 from vsgpy.gpu.types import Format
@@ -10,28 +11,24 @@ from vsgpy.record.graph import Pass, PassRecording, TransientImage
 from vsgpy.record.passes.opaque import draw_solid_parts
 from vsgpy.record.scene_pass import ScenePass, SceneRecording
 from vsgpy.record.view_recorder import ViewRecorder
+from vsgpy.shaders import spirv
 
 _REACH, _MOST_REACH = 0.35, 500  # of the picture's height, and in pixels
+_BLURS = (1, 0, 1), (0, 1, 1), (3, 0, 0.03), (0, 3, 0.03)  # as shaders/occlusion_blur.frag takes them
 
 
 def occlusion_passes(
     views: Sequence[ViewRecorder], name: str, depth_format: Format, size: tuple[int, int] | None
 ) -> list[Pass]:
     """They make the image of that name. Its `size` is None if it is the target's."""
-    depth_buffer, depths, noisy, streaked = (
-        f"{name}: {part}" for part in ("depth buffer", "depths", "noisy", "streaked")
-    )
+    depth_buffer, depths = f"{name}: depth buffer", f"{name}: depths"
+    stages = [*(f"{name}: after {count} blurs" for count in range(len(_BLURS))), name]
     first = _Occluders(views, unshaded(depth_buffer, auxiliary=True), (None, depths))
-    first.creates = dict.fromkeys((noisy, streaked, name), TransientImage(Format.RG32_FLOAT, size=size)) | {
+    first.creates = dict.fromkeys(stages, TransientImage(Format.RG32_FLOAT, size=size)) | {
         depth_buffer: TransientImage(depth_format, size=size),
         depths: TransientImage(Format.R32_FLOAT, size=size),
     }
-    return [
-        first,
-        _Estimate(views, depths, noisy, None),
-        _Estimate(views, noisy, streaked, (1, 0)),
-        _Estimate(views, streaked, name, (0, 1)),
-    ]
+    return [first, *map(partial(_Estimate, views), [depths, *stages], stages, [None, *_BLURS])]
 
 
 class _Occluders(ScenePass[ViewRecorder]):
@@ -45,23 +42,23 @@ class _Occluders(ScenePass[ViewRecorder]):
 
 
 class _Estimate(Pass):
-    """With a `way`, it blurs the estimate along that."""
+    """With a `blur`, it smooths an earlier estimate."""
 
     def __init__(
-        self, views: Sequence[ViewRecorder], source: str, result: str, way: tuple[int, int] | None
+        self, views: Sequence[ViewRecorder], source: str, result: str, blur: tuple[float, ...] | None
     ) -> None:
-        self.name, self.reads, self.colors = "blur occlusion" if way else "occlusion", (source,), (result,)
-        self._views, self._way = views, way
+        self.name, self.reads, self.colors = "blur occlusion" if blur else "occlusion", (source,), (result,)
+        self._views, self._blur = views, blur
 
     def record(self, recording: PassRecording) -> None:
         assert isinstance(recording, SceneRecording)
         for view in self._views:
             entries = recording.data.view_block(view), recording.bound(self.reads[0])
-            if self._way:
+            if self._blur:
                 recording.draw_over(
-                    view.viewport, "occlusion_blur.frag", entries, struct.pack("2f", *self._way)
+                    view.viewport, spirv("occlusion_blur.frag"), entries, struct.pack("3f", *self._blur)
                 )
             else:
                 height = recording.picture_size[1] if recording.tile else view.viewport.height
                 reach = min(max(_REACH * height, 4), _MOST_REACH)
-                recording.draw_over(view.viewport, "occlusion.frag", entries, struct.pack("f", reach))
+                recording.draw_over(view.viewport, spirv("occlusion.frag"), entries, struct.pack("f", reach))
