@@ -1,5 +1,6 @@
 #version 450
-// How far behind the glass the backdrop is, in 0..1, as it bears on a rough glass's blur. Green says that there is glass.
+// How far behind the glass the backdrop is, in 0..1, as it bears on a rough glass's blur.
+// Green says that there is glass, and blue that only the background is behind it.
 #include "vsgpy.glsl"
 #include "lens.glsl"
 
@@ -15,5 +16,5 @@ void main() {
     float behind = SAMPLES > 1 ? texelFetch(backdrop_sample_depths, pixel, 0).r : texelFetch(backdrop_depths, pixel, 0).r;
     float far = depth_along_view(behind), gap = far - depth_along_view(glass);
     gap = behind == 0.0 ? 1.0 : is_orthographic() ? 0.25 * gap * abs(view.projection[1].y) : gap / far;
-    out_gap = glass > 0.0 ? vec4(clamp(gap, 0.0, 1.0), 1.0, 0.0, 0.0) : vec4(0.0);
+    out_gap = glass > 0.0 ? vec4(clamp(gap, 0.0, 1.0), 1.0, behind == 0.0, 0.0) : vec4(0.0);
 }

@@ -43,7 +43,8 @@ const bool IS_ANISOTROPIC = (LAYERS & 64) != 0, CATCHES_SHADOWS = (LAYERS & 128)
 // record/effects.py says what these are.
 const bool HAS_ENVIRONMENT = (EFFECTS & 1) != 0, HAS_SHADOWS = (EFFECTS & 2) != 0, SHADOWS_SPILL = (EFFECTS & 4) != 0;
 const bool IS_OCCLUDED = (EFFECTS & 8) != 0, IS_EXPOSED = (EFFECTS & 16) != 0, IS_UNMAPPED = (EFFECTS & 32) != 0;
-const bool IS_BEHIND_GLASS = (EFFECTS & 64) != 0;
+const bool IS_BEHIND_GLASS = (EFFECTS & 64) != 0, KEY_CASTS = (EFFECTS & 256) != 0, LAMPS_CAST = (EFFECTS & 512) != 0;
+const bool NO_OTHER_LAMPS = (EFFECTS & 1024) != 0;
 const int REFRACTS = 0, FADES = 1, OPAQUE_PART = 2, TINT = 3, GLOSS = 4, SHADOW = 5;  // as record/variant.py has them
 
 #define HAS(slot) ((SLOTS >> slot & 1) != 0)

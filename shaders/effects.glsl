@@ -52,19 +52,20 @@ vec4 smooth_texel(sampler2D picture, vec2 pixel, int level) {
 }
 
 // Premultiplied: what lies behind `exit`, where a ray leaves the glass and spreads by so many radians.
-vec4 seen_through(vec3 exit, float spread) {
-    vec2 pixel = gl_FragCoord.xy, size = vec2(textureSize(backdrop, 0));
+// `is_far` is the share of that which is the background.
+vec4 seen_through(vec3 exit, float spread, out float is_far) {
+    vec2 pixel = gl_FragCoord.xy + effects.shift, size = vec2(textureSize(backdrop, 0));
     if (HAS_VOLUME) {
         vec4 from = view.projection * vec4(v_position, 1.0), to = view.projection * vec4(exit, 1.0);
         pixel += 0.5 * (to.xy / max(to.w, 1e-3 * from.w) - from.xy / from.w) * view.viewport.zw;
     }
-    pixel = clamp(pixel + effects.shift, effects.screen.xy + 0.5, effects.screen.zw - 0.5);
+    pixel = clamp(pixel, effects.screen.xy + 0.5, effects.screen.zw - 0.5);
     // The farther behind the glass a thing is, the more it is blurred.
-    float focal = 0.5 * abs(view.projection[1].y) * view.viewport.w, per_gap = is_orthographic() ? 2.0 * view.viewport.w : focal;
+    float per_radian = is_orthographic() ? 2.0 * view.viewport.w : 0.5 * abs(view.projection[1].y) * view.viewport.w;
     float top = floor(log2(min(effects.screen.z - effects.screen.x, effects.screen.w - effects.screen.y)));
-    float gap_level = clamp(log2(0.5 * spread * per_gap + 1e-3), 0.0, top);
-    vec2 gap = textureLod(backdrop_gaps, (gl_FragCoord.xy + effects.shift) / size, gap_level).rg;
-    float level = clamp(log2(1.0 + spread * per_gap * gap.r / max(gap.g, 1e-3) / 0.5), 0.0, top);
+    vec3 gap = textureLod(backdrop_gaps, pixel / size, clamp(log2(0.5 * spread * per_radian + 1e-3), 0.0, top)).rgb;
+    float level = clamp(log2(1.0 + 2.0 * spread * per_radian * (gap.r + 0.002) / (gap.g + 0.01)), 0.0, top);
+    is_far = gap.b / max(gap.g, 1e-3);
     vec4 finer = level < 1.0 ? textureLod(backdrop, pixel / size, 0.0) : smooth_texel(backdrop, pixel, int(level));
     return mix(finer, smooth_texel(backdrop, pixel, int(min(level + 1.0, top))), fract(level));
 }

@@ -3,7 +3,7 @@
 layout(set = EFFECTS_SET, binding = EFFECTS_BINDING) uniform Effects {
     vec4 to_environment[3];  // xyz: the rows of a rotation from view space; w: what red, green and blue are scaled by
     vec4 key;                // xyz: towards the strongest source of the environment; w: its radius
-    vec4 key_color;          // rgb: its irradiance / pi
+    vec4 key_color;          // rgb: its irradiance / pi; w: 1 if the environment is the background
     vec4 screen;             // in the images of occlusion and of the backdrop, the view's left, top, right and bottom
     vec2 shift;              // from a pixel of the target to the same in those images
     float exposure;

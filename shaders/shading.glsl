@@ -24,11 +24,14 @@ Surface surface_of(vec3 color, vec4 normal) {
     }
     if (HAS(OCCLUSION)) surface.occlusion = mix(1.0, texel_of(OCCLUSION, occlusion_map, v_occlusion_uv).r, v_details.y);
     if (CATCHES_SHADOWS) surface.color = vec3(1.0), surface.metallic = 0.0;
-    if (IS_OCCLUDED) {  // what is near is taken to be like this surface, and to send some light back to it
-        float open = ambient_occlusion(), returned = CATCHES_SHADOWS ? 0.0 : dot(surface.color, vec3(0.2));
-        surface.occlusion = min(surface.occlusion, open / (1.0 - returned * (1.0 - open)));
-    }
     return surface;
+}
+
+// What is near is taken to be like this surface, and so to send some of the light that it hides back to it.
+vec3 openness(Surface surface) {
+    if (!IS_OCCLUDED) return vec3(1.0);
+    float open = ambient_occlusion();
+    return CATCHES_SHADOWS ? vec3(open) : open / (1.0 - 0.8 * surface.color * (1.0 - open));
 }
 
 // Adds what shows through glass to its own exposed light. Where nothing is behind it and the background is clear,
@@ -36,12 +39,17 @@ Surface surface_of(vec3 color, vec4 normal) {
 vec4 with_refraction(vec3 light, vec3 through, Surface surface, Layers layers, float exposure) {
     vec3 path = path_through(surface, layers);
     float spread = surface.roughness * surface.roughness * min(layers.ior - 1.0, 1.0);
-    vec4 behind = GLASS == REFRACTS ? seen_through(v_position + path, spread) : vec4(0.0);
-    light += through * behind.rgb, through *= 1.0 - behind.a;
-    if (GLASS == REFRACTS && HAS_ENVIRONMENT) {
-        vec3 onward = HAS_VOLUME ? unit_normal(tamed(path) - 1e-6 * surface.to_eye) : -surface.to_eye;
-        return vec4(light + through * exposure * radiance(onward, spread, vec3(BRIGHTEST)), 1.0);
+    // Light leaves a slab the way that it came, and a ball bent once more. The curve here tells which this is like.
+    vec3 onward = -surface.to_eye;
+    float roundness = HAS_VOLUME && HAS_NORMALS ? smoothstep(0.1, 1.2, layers.thickness / radius_of_curve) : 0.0, is_sky = 0.0;
+    if (HAS_VOLUME) {
+        vec3 inside = refract(onward, surface.normal, 1.0 / layers.ior);
+        onward = normalize(mix(onward, 2.0 * dot(onward, inside) * inside - onward, roundness));
     }
+    vec4 behind = GLASS == REFRACTS ? seen_through(v_position + path, spread, is_sky) : vec4(0.0);
+    if (HAS_ENVIRONMENT) behind *= 1.0 - roundness * is_sky * effects.key_color.w;  // which may lie outside the view
+    light += through * behind.rgb, through *= 1.0 - behind.a;
+    if (GLASS == REFRACTS && HAS_ENVIRONMENT) return vec4(light + through * exposure * radiance(onward, spread, vec3(BRIGHTEST)), 1.0);
     float clear = GLASS == FADES ? dot(through, vec3(1.0 / 3.0)) : min(min(through.r, through.g), through.b);
     return vec4(GLASS == FADES ? light : light + through - clear, 1.0 - clear);
 }
@@ -51,7 +59,7 @@ vec4 lit(vec3 color, vec4 normal) {
     if (LIGHTING == UNLIT) return vec4(IS_UNMAPPED && IS_EXPOSED ? before_tone_map(color) : color, 1.0);
     step_x = dFdx(v_position), step_y = dFdy(v_position);
     Surface surface = surface_of(color, normal);
-    if (HAS_ENVIRONMENT || (HAS_SHADOWS && HAS_NORMALS)) {
+    if (HAS_ENVIRONMENT || HAS_SHADOWS || HAS_VOLUME) {
         vec2 turns = vec2(length(dFdx(normal.xyz)), length(dFdy(normal.xyz)));
         smooth_normal = normal.xyz, radius_of_curve = (length(step_x) + length(step_y)) / (turns.x + turns.y + 1e-9);
         footprint = HAS(NORMAL) ? 0.5 * (length(dFdx(surface.normal)) + length(dFdy(surface.normal))) : sqrt(turns.x * turns.y);
@@ -60,7 +68,7 @@ vec4 lit(vec3 color, vec4 normal) {
     vec3 glow = GLOWS ? v_emissive : vec3(0.0), through;
     if (HAS(EMISSION)) glow *= texel_of(EMISSION, emissive_map, v_emissive_uv).rgb;
     if (HAS_CLEARCOAT) glow *= 1.0 - coat_reflection(layers, surface.to_eye);
-    vec3 light = shade(surface, layers, through);
+    vec3 light = shade(surface, layers, openness(surface), through);
     if (CATCHES_SHADOWS) return vec4(0.0, 0.0, 0.0, dot(withheld, vec3(1.0)) / max(dot(withheld + light, vec3(1.0)), 1e-30));
 
     float exposure = IS_EXPOSED ? effects.exposure : 1.0;

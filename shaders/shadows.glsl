@@ -15,8 +15,22 @@ vec4 shadow_word(uint index) {
     return uintBitsToFloat(light_table[draw.first_light + uint(effects.shadow_words[0].x) + index]);
 }
 
-mat4 shadow_rows(uint map) {
-    return mat4(shadow_word(map), shadow_word(map + 1), shadow_word(map + 2), shadow_word(map + 3));
+struct ShadowMap {
+    mat4 rows;
+    vec4 area;
+    vec4 depths;
+};
+
+ShadowMap shadow_map(uint at) {
+    mat4 rows = mat4(shadow_word(at), shadow_word(at + 1), shadow_word(at + 2), shadow_word(at + 3));
+    return ShadowMap(rows, shadow_word(at + 4), shadow_word(at + 5));
+}
+
+// How far a map serves a point: 0 outside it, and less than 1 where it hands over.
+float weight_of(ShadowMap map, vec3 point) {
+    vec4 here = vec4(point, 1.0) * map.rows, area = (map.area + vec4(1.0, 1.0, -1.0, -1.0)) * here.w;
+    bool is_inside = all(greaterThan(vec4(here.xy, area.zw), vec4(area.xy, here.xy)));
+    return is_inside ? clamp((map.depths.w + v_position.z) * map.depths.z, 0.0, 1.0) : 0.0;
 }
 
 // The bilinear share of four texels that are not nearer to the light than the receiver's plane is there. `plane` has
@@ -30,9 +44,9 @@ float lit_at(vec2 spot, vec2 place, vec3 plane, vec4 area) {
 }
 
 // Since texels are compared with the receiver's own plane, the bias is about a texel's width at any slope.
-float filtered(uint map, vec3 point) {
-    mat4 rows = shadow_rows(map);
-    vec4 area = shadow_word(map + 4), depths = shadow_word(map + 5);
+float filtered(ShadowMap map, vec3 point) {
+    mat4 rows = map.rows;
+    vec4 area = map.area, depths = map.depths;
     vec4 here = vec4(point, 1.0) * rows, moved_x = vec4(step_x, 0.0) * rows, moved_y = vec4(step_y, 0.0) * rows;
     vec3 place = here.xyz / here.w;
     float unit = depths.x > 0.0 ? depths.x : -depths.x * place.z;
@@ -61,27 +75,25 @@ float share_of_light(uint shadow, vec3 to_light) {
         float reach = min(2.5 * radius_of_curve * (turned + 0.2), 150.0 * length(step_x));
         if (turned > -0.05 && dot(smooth_normal, to_light) > max(-turned + 0.002, 0.0)) point += to_light * reach;
     }
-    vec2 maps = shadow_word(shadow).xy;
+    // These loops test at their ends, since a software driver runs the whole of a turn that has been broken off.
+    uvec2 words = uvec2(shadow_word(shadow).xy);
     float lit = 0.0, left = 1.0;
-    for (uint map = uint(maps.x), stop = uint(maps.y); map < stop && left > 0.0; map += MAP_WORDS) {
-        float weight = 0.0;
-        for (; map < stop; map += MAP_WORDS) {
-            vec4 here = vec4(point, 1.0) * shadow_rows(map), area = (shadow_word(map + 4) + vec4(1.0, 1.0, -1.0, -1.0)) * here.w;
-            bool is_inside = all(greaterThan(here.xy, area.xy)) && all(lessThan(here.xy, area.zw));
-            vec2 handover = shadow_word(map + 5).zw;
-            weight = is_inside ? clamp((handover.y + v_position.z) * handover.x, 0.0, 1.0) : 0.0;
-            if (weight > 0.0) break;
-        }
-        if (weight == 0.0) break;
-        lit += left * weight * filtered(map, point);
+    if (words.x == words.y) return 1.0;
+    do {
+        ShadowMap map;
+        float weight;
+        do {
+            map = shadow_map(words.x), weight = weight_of(map, point), words.x += MAP_WORDS;
+        } while (weight == 0.0 && words.x < words.y);
+        if (weight > 0.0) lit += left * weight * filtered(map, point);
         left *= 1.0 - weight;
-    }
+    } while (left > 0.0 && words.x < words.y);
     return lit + left;
 }
 
-// Shadow 0 is that of the studio or the environment. Those of the lights follow, which are first in their list.
+// Shadow 0 is that of the studio or the environment. Those of the lamps follow, which are first in their list.
 vec3 shadowed(vec3 light, uint shadow, vec3 to_light) {
-    if (!HAS_SHADOWS || float(shadow) >= effects.shadow_count || light == vec3(0.0)) return light;
+    if (float(shadow) >= effects.shadow_count || light == vec3(0.0)) return light;
     float share = share_of_light(shadow, to_light);
     if (CATCHES_SHADOWS) withheld += light * (1.0 - share);
     return light * share;

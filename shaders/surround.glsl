@@ -65,7 +65,7 @@ vec3 radiance(vec3 direction, float alpha, vec3 shade) {
         light = mix(blurred, light, alpha * alpha / (blur * blur));
     }
     light *= environment_scale();
-    if (HAS_SHADOWS) {
+    if (KEY_CASTS) {
         float squared = 4.0 * width * width + 2.0 * effects.key.w * effects.key.w + 1e-4;
         float apart = squared + 2.0 - 2.0 * dot(normalize(direction), effects.key.xyz);
         vec3 unlit = max(light - effects.key_color.rgb * (8.0 * squared / (apart * apart)), min(light, shade));
@@ -98,15 +98,15 @@ vec3 mirrored_light(vec3 normal, vec3 to_eye, float alpha, float lean, vec3 shad
 
 // As a row of round lobes, whose normals are spread along the stretch as its slopes are.
 vec3 stretched_light(Surface surface, Layers layers, float lean, vec3 shade) {
-    const int TAPS = 8;
+    const int TAPS = 12;
     float alpha = surface.roughness * surface.roughness;
     float extra = sqrt(max(layers.stretched_alpha * layers.stretched_alpha - alpha * alpha, 0.0));
     vec4 sum = vec4(0.0);
     for (int tap = 0; tap < TAPS; ++tap) {
         float share = (2.0 * tap + 1.0) / TAPS - 1.0;
-        vec3 normal = normalize(surface.normal + layers.stretch * (0.7 * extra * share * inversesqrt(1.0 - 0.8 * share * share)));
+        vec3 normal = normalize(surface.normal + layers.stretch * (0.85 * extra * share * inversesqrt(1.0 - share * share)));
         float weight = max(dot(normal, surface.to_eye), 0.0) * clamp(4.0 * dot(reflect(-surface.to_eye, normal), surface.normal), 0.0, 1.0);
-        sum += (weight + 1e-4) * vec4(mirrored_light(normal, surface.to_eye, max(alpha, 0.14 * extra), lean, shade), 1.0);
+        sum += (weight + 1e-4) * vec4(mirrored_light(normal, surface.to_eye, max(alpha, 0.09 * extra), lean, shade), 1.0);
     }
     return sum.rgb / sum.a;
 }

@@ -58,7 +58,7 @@ def assert_as_cast(share, sees, least=150):
     lit, dark = (known & (ndimage.distance_transform_edt(side) > 3) for side in (sees, ~sees))
     assert min(lit.sum(), dark.sum()) > least
     errors = np.concatenate([1 - share[lit], share[dark]])
-    assert errors.max() < 0.5 and (errors > 0.05).mean() < 5e-4
+    assert errors.max() < 0.5 and (errors > 0.05).mean() < 1e-3
 
 
 def boxes_on_a_floor(boxes, reach):

@@ -22,7 +22,12 @@ EXPOSED = 16
 UNMAPPED = 32  # the picture holds light, and not what tone mapping makes of it
 BEHIND_GLASS = 64  # the picture is a backdrop
 REFRACTION = 128  # there is glass in view, and a backdrop for it to show
-ALL_EFFECTS = 255
+# These only let a shader leave out code, which a software driver would run in vain.
+KEY_CASTS = 256  # the studio or the environment does
+LAMPS_CAST = 512
+NO_OTHER_LAMPS = 1024  # than those that cast
+ALL_EFFECTS = 2047
+OF_SHADOWS = SHADOWS | SHADOWS_SPILL | KEY_CASTS | LAMPS_CAST
 
 BLOCK_WORDS = 768  # of shadows, as in shaders/effects_block.glsl
 _TEXTURED = ENVIRONMENT | SHADOWS | OCCLUSION | BEHIND_GLASS | REFRACTION
@@ -96,6 +101,7 @@ def pack_effects(
         light, to_view = environment.light, camera.rotation @ environment.orientation
         strength = srgb_to_linear(light.color[:3]) * light.intensity
         block[:3, :3], block[:3, 3] = to_view.T, np.minimum(strength * light.panorama.scale, 1e30)
+        block[4, 3] = light.background
         if environment.casts:
             towards, irradiance, spread = light.panorama.key_light
             block[3], block[4, :3] = (

@@ -8,7 +8,18 @@ from vsgpy.compile.maps import Map
 from vsgpy.gpu.types import Array, Rect
 from vsgpy.record.command_graph import CommandGraph
 from vsgpy.record.drawn_view import DrawnView
-from vsgpy.record.effects import BLOCK_WORDS, OCCLUSION, REFRACTION, SHADOWS, SHADOWS_SPILL, pack_effects
+from vsgpy.record.effects import (
+    BLOCK_WORDS,
+    KEY_CASTS,
+    LAMPS_CAST,
+    NO_OTHER_LAMPS,
+    OCCLUSION,
+    REFRACTION,
+    SHADOWS,
+    SHADOWS_SPILL,
+    pack_effects,
+)
+from vsgpy.record.lighting import Lighting
 from vsgpy.record.shadows.atlas import ShadowAtlas, Wanted
 from vsgpy.record.shadows.cascades import sun_windows
 from vsgpy.record.shadows.casters import Casters, Sunlit
@@ -55,6 +66,10 @@ class EffectsRecorder:
                 words = shadow_words(counts, windows, own, view.camera, self.atlas.image.format)
             self._describe(view, words)
         self.extra_views = [*wide, *self.atlas.stale]
+
+    def skip(self) -> None:
+        """This frame shades nothing. The maps are kept for the next that does."""
+        self.has_shadows, self.extra_views = False, []
 
     def shape(self) -> object:
         """Equal in two frames if the same passes serve."""
@@ -103,8 +118,13 @@ class EffectsRecorder:
 
     def _describe(self, view: ViewRecorder, words: Array) -> None:
         environment, count = view.lights.environment, len(view.lights.casting) if len(words) else 0
-        if not count:
+        if count:
+            view.effects |= KEY_CASTS * bool(view.lights.casting[0]) | LAMPS_CAST * (count > 1)
+        else:
             view.effects &= ~SHADOWS
+        is_listed = view.lights.lighting == Lighting.FEW_LIGHTS
+        if view.effects and is_listed and len(view.lights.listed) <= max(count - 1, 0):
+            view.effects |= NO_OTHER_LAMPS
         if len(words) > BLOCK_WORDS:
             before = _NO_WORDS.view(np.uint32) if view.table is None else view.table
             view.table, words = np.concatenate([before, words.view(np.uint32)]), np.full((1, 4), len(before))

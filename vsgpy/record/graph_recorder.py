@@ -113,11 +113,13 @@ class GraphRecorder:
         }
 
     def _prepare_effects(self) -> None:
-        if not self._wanted() & {"color", "linear"}:
+        self._effects = self._effects or EffectsRecorder(self.graph)
+        if self._wanted() & {"color", "linear"}:
+            self._effects.prepare([view for view in self.working if view.effects])
+        else:
+            self._effects.skip()
             for view in self.working:
                 view.effects = 0
-        self._effects = self._effects or EffectsRecorder(self.graph)
-        self._effects.prepare([view for view in self.working if view.effects])
 
     def _make_plan(self) -> None:
         target, users, effects = self.target, self.graph.passes, self._effects

@@ -142,7 +142,7 @@ def _effects_on(key: PipelineKey, given: int, coverage: Coverage, lit: bool) -> 
             return given & (effects.BEHIND_GLASS | effects.UNMAPPED | effects.EXPOSED)
         return given & effects.UNMAPPED if coverage == Coverage.STORED else 0
     if not key.receives_shadows:
-        given &= ~(effects.SHADOWS | effects.SHADOWS_SPILL)
+        given &= ~(effects.OF_SHADOWS | effects.NO_OTHER_LAMPS)
     if key.layers & TRANSMITS or coverage == Coverage.STORED:  # the occlusion is that of what is behind them
         given &= ~effects.OCCLUSION
     return given & ~effects.REFRACTION
