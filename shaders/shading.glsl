@@ -61,7 +61,8 @@ vec4 lit(vec3 color, vec4 normal) {
     Surface surface = surface_of(color, normal);
     if (HAS_ENVIRONMENT || HAS_SHADOWS || HAS_VOLUME) {
         vec2 turns = vec2(length(dFdx(normal.xyz)), length(dFdy(normal.xyz)));
-        smooth_normal = normal.xyz, radius_of_curve = (length(step_x) + length(step_y)) / (turns.x + turns.y + 1e-9);
+        pixel_span = length(step_x) + length(step_y), radius_of_curve = pixel_span / (turns.x + turns.y + 1e-9);
+        smooth_normal = normal.xyz, face_normal = unit_normal(cross(step_y * (1.0 / pixel_span), step_x * (1.0 / pixel_span)));
         footprint = HAS(NORMAL) ? 0.5 * (length(dFdx(surface.normal)) + length(dFdy(surface.normal))) : sqrt(turns.x * turns.y);
     }
     Layers layers = layers_of(surface, normal);

@@ -7,8 +7,8 @@
 const uint MAP_WORDS = 6;
 
 vec3 withheld = vec3(0.0);  // the light that shadows have kept off, for a shadow catcher
-vec3 smooth_normal;
-float radius_of_curve;
+vec3 smooth_normal, face_normal;
+float radius_of_curve, pixel_span;  // the second is the length of both steps
 
 vec4 shadow_word(uint index) {
     if (!SHADOWS_SPILL) return effects.shadow_words[index];
@@ -71,9 +71,9 @@ float share_of_light(uint shadow, vec3 to_light) {
     // A smooth mesh is lit a little way onto faces that turn from the light. Its own next faces must not shade them.
     vec3 point = v_position;
     if (HAS_NORMALS && CORNERS == 3) {
-        float turned = -dot(unit_normal(cross(tamed(step_y), tamed(step_x))), to_light);
-        float reach = min(2.5 * radius_of_curve * (turned + 0.2), 150.0 * length(step_x));
-        if (turned > -0.05 && dot(smooth_normal, to_light) > max(-turned + 0.002, 0.0)) point += to_light * reach;
+        float turned = -dot(face_normal, to_light);
+        float reach = min(2.5 * radius_of_curve * (turned + 0.2), 75.0 * pixel_span);
+        if (turned > -0.05 && dot(smooth_normal, to_light) > max(0.002 - turned, 0.0)) point += to_light * reach;
     }
     // These loops test at their ends, since a software driver runs the whole of a turn that has been broken off.
     uvec2 words = uvec2(shadow_word(shadow).xy);
