@@ -2,6 +2,7 @@
 
 from vsgpy.scene.animation import Animation, Channel, RestPose
 from vsgpy.scene.camera import Camera
+from vsgpy.scene.cameras import Cameras
 from vsgpy.scene.commands import Command, Commands
 from vsgpy.scene.deformation import Deformation, MorphWeights
 from vsgpy.scene.draw import VertexIndexDraw
@@ -14,22 +15,25 @@ from vsgpy.scene.matrices import rotate, scale, translate
 from vsgpy.scene.model import Model
 from vsgpy.scene.node import Node
 from vsgpy.scene.panorama import Panorama
+from vsgpy.scene.paths import pose_in
 from vsgpy.scene.shader import Shader
 from vsgpy.scene.skin import Skin
 from vsgpy.scene.state_group import StateGroup
-from vsgpy.scene.summary import Summary, summarize
+from vsgpy.scene.summary import Summary, materials_of, summarize
 from vsgpy.scene.switch import Switch
 from vsgpy.scene.texture import Texture
 from vsgpy.scene.transform import MatrixTransform, TransformSet
 from vsgpy.scene.vertices import Vertices
 from vsgpy.scene.view import View
 from vsgpy.scene.visitor import Visitor
+from vsgpy.scene.worlds import Worlds
 
 __all__ = [
     "LOD",
     "AmbientLight",
     "Animation",
     "Camera",
+    "Cameras",
     "Channel",
     "Command",
     "Commands",
@@ -62,7 +66,10 @@ __all__ = [
     "View",
     "Visitor",
     "Volume",
+    "Worlds",
     "ground_under",
+    "materials_of",
+    "pose_in",
     "rotate",
     "scale",
     "summarize",

@@ -63,7 +63,7 @@ def affine_matrix(value: ArrayLike, name: str) -> Array:
         raise ValueError(f"{name} must have shape (4, 4), not {matrix.shape}")
     require_finite(matrix, name)
     if matrix[3].tolist() != [0, 0, 0, 1]:
-        _require_affine(matrix, name)
+        require_affine(matrix, name)
     return matrix
 
 
@@ -76,11 +76,11 @@ def affine_matrices(value: ArrayLike, name: str) -> Array:
         raise ValueError(f"{name} must have shape (n, 4, 4), not {stack.shape}")
     require_finite(stack, name)
     if stack[:, 3].tobytes() != np.array([0, 0, 0, 1], stack.dtype).tobytes() * len(stack):
-        _require_affine(stack, name)
+        require_affine(stack, name)
     return stack
 
 
-def _require_affine(matrices: Array, name: str) -> None:
+def require_affine(matrices: Array, name: str) -> None:
     if np.abs(matrices[..., 3, :] - (0, 0, 0, 1)).max() > _AFFINE_TOLERANCE:
         raise ValueError(
             f"the last row of {name} must be 0 0 0 1: the translation goes in m[:3, 3]. Is it transposed?"

@@ -10,16 +10,22 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, affine_matrix, read_only, real_array, require_finite, vector3
+from vsgpy.scene.arrays import Array, read_only, real_array, vector3
+from vsgpy.scene.distortion import Distortion, checked_distortion
 from vsgpy.scene.node import Y_UP, Node
-from vsgpy.scene.pose import pose_towards, three_quarter_direction
+from vsgpy.scene.pose import (
+    TO_OPENCV,
+    checked_intrinsics,
+    pose_towards,
+    poses_from_opencv,
+    three_quarter_direction,
+)
 from vsgpy.scene.summary import summarize
 
 _FRAMING_MARGIN = 1.04
-_FIT_MARGIN = 1e-3  # of the distance, so that rounding never clips the nearest or farthest surface
-_NEAREST = 1e-10  # of the far distance, for an eye inside the scene: a millimetre, if that is the Earth
-_CORNER_PICKS = np.array(list(product((0, 1), repeat=3)))
-_TO_OPENCV = np.array([[1.0], [-1.0], [-1.0]])
+FIT_MARGIN = 1e-3  # of the distance, so that rounding never clips the nearest or farthest surface
+NEAREST = 1e-10  # of the far distance, for an eye inside the scene: a millimetre, if that is the Earth
+CORNER_PICKS = np.array(list(product((0, 1), repeat=3)))
 
 Size = tuple[int, int]
 
@@ -35,6 +41,7 @@ class Camera:
     near, far: distances along the view; None fits the scene in every frame
     K: (3, 3) intrinsics in pixels; where given, they are the lens, whatever the size of the picture
     aspect: the width over the height of a view that must show whole; a narrower picture sees more above and below
+    distortion, fisheye: see `from_opencv`
     """
 
     eye: Array
@@ -45,6 +52,8 @@ class Camera:
     far: float | None = None
     K: Array | None = None
     aspect: float | None = None
+    distortion: Array | None = None
+    fisheye: bool = False
 
     def __post_init__(self) -> None:
         if self.height is not None:
@@ -52,6 +61,10 @@ class Camera:
                 raise ValueError(f"height must be a positive number, not {self.height}")
         elif self.K is None and (self.fov_y is None or not 0 < self.fov_y < 180):
             raise ValueError(f"fov_y must lie between 0 and 180 degrees, not {self.fov_y}")
+        if self.distortion is not None or self.fisheye:
+            object.__setattr__(self, "distortion", checked_distortion(self.distortion, self.fisheye))
+            if self.height is not None:
+                raise ValueError("an orthographic camera cannot have a distortion")
         if self.aspect is not None and not 0 < self.aspect < math.inf:
             raise ValueError(f"aspect must be a positive number, not {self.aspect}")
         for name, distance in (("near", self.near), ("far", self.far)):
@@ -92,23 +105,22 @@ class Camera:
 
     @classmethod
     def from_opencv(
-        cls, K: ArrayLike, world_to_camera: ArrayLike, near: float | None = None, far: float | None = None
+        cls,
+        K: ArrayLike,
+        world_to_camera: ArrayLike,
+        distortion: ArrayLike | None = None,
+        fisheye: bool = False,
+        *,
+        near: float | None = None,
+        far: float | None = None,
     ) -> "Camera":
-        """From (3, 3) intrinsics in pixels, and a (4, 4) pose in which +x is right, +y down and +z forward."""
-        lens = real_array(K, "K").astype(np.float64)
-        if lens.shape != (3, 3):
-            raise ValueError(f"K must have shape (3, 3), not {lens.shape}")
-        require_finite(lens, "K")
-        if lens[1, 0] or lens[2].tolist() != [0, 0, 1] or min(lens[0, 0], lens[1, 1]) <= 0:
-            raise ValueError("K must be [[fx, skew, cx], [0, fy, cy], [0, 0, 1]], with fx and fy positive")
-        pose = affine_matrix(world_to_camera, "world_to_camera").astype(np.float64)
-        turn = pose[:3, :3]
-        if np.abs(turn @ turn.T - np.eye(3)).max() > 1e-2 or np.linalg.det(turn) < 0:
-            raise ValueError(
-                "world_to_camera must be a rotation and a translation: not singular, scaled or mirrored"
-            )
-        eye = np.linalg.solve(turn, -pose[:3, 3])
-        return cls(read_only(eye), read_only(turn * _TO_OPENCV), near=near, far=far, K=read_only(lens))
+        """From (3, 3) intrinsics in pixels, and a (4, 4) or (3, 4) pose in which +x is right, +y down and +z forward.
+
+        distortion: k1, k2, p1, p2, and optionally k3, or k3 to k6; for a `fisheye`, its model's k1 to k4
+        """
+        lens, bending = checked_intrinsics(K), checked_distortion(distortion, fisheye)
+        eye, rotation = poses_from_opencv(world_to_camera)
+        return cls(eye, rotation, near=near, far=far, K=lens, distortion=bending, fisheye=bool(fisheye))
 
     @classmethod
     def framing(
@@ -151,7 +163,7 @@ class Camera:
     def world_to_camera(self) -> Array:
         """The (4, 4) pose, as OpenCV has it."""
         matrix = np.eye(4)
-        matrix[:3, :3] = self.rotation * _TO_OPENCV
+        matrix[:3, :3] = self.rotation * TO_OPENCV
         matrix[:3, 3] = matrix[:3, :3] @ -self.eye
         return matrix
 
@@ -179,21 +191,29 @@ class Camera:
         return replace(self, eye=eye, rotation=pose_towards(backward, (0, 0, 0), up)[1], **lengths)
 
     def project(self, points: ArrayLike, size: Size) -> Array:
-        """From (..., 3) world points to (..., 2) pixels. A point behind a perspective camera gives NaN."""
+        """From (..., 3) world points to (..., 2) pixels. NaN is behind the camera, or past its lens's reach."""
         world = real_array(points, "points")
         if world.shape[-1:] != (3,):
             raise ValueError(f"points must have shape (..., 3), not {world.shape}")
-        seen, lens = (world - self.eye) @ (self.rotation * _TO_OPENCV).T, self.intrinsics(size)
+        seen, lens = (world - self.eye) @ (self.rotation * TO_OPENCV).T, self.intrinsics(size)
         depths = 1 if self.is_orthographic else np.where(seen[..., 2:] > 0, seen[..., 2:], np.nan)
-        pixels: Array = seen[..., :2] / depths @ lens[:2, :2].T + lens[:2, 2]
+        across = seen[..., :2] / depths
+        if self.distortion is not None:
+            across = np.stack(
+                Distortion.of(self.distortion, self.fisheye).bent(across[..., 0], across[..., 1]), axis=-1
+            )
+        pixels: Array = across @ lens[:2, :2].T + lens[:2, 2]
         return pixels
 
     def unproject(self, pixels: ArrayLike, depths: ArrayLike, size: Size) -> Array:
         """From (..., 2) pixels and their (...) depths along the view to (..., 3) float64 world points."""
         lens, along = self.intrinsics(size), np.asarray(depths, np.float64)[..., None]
         across = (np.asarray(pixels) - lens[:2, 2]) @ np.linalg.inv(lens[:2, :2]).T
+        if self.distortion is not None:
+            rays, is_exact = Distortion.of(self.distortion, self.fisheye).rays(across[..., 0], across[..., 1])
+            across = rays[..., :2] / np.where(is_exact[..., None], rays[..., 2:], np.nan)
         seen = np.concatenate([across if self.is_orthographic else across * along, along], axis=-1)
-        points: Array = seen @ np.linalg.inv(self.rotation * _TO_OPENCV).T + self.eye
+        points: Array = seen @ np.linalg.inv(self.rotation * TO_OPENCV).T + self.eye
         return points
 
     def depth_range(self, bounds: Array | None) -> tuple[float, float]:
@@ -205,14 +225,14 @@ class Camera:
             offsets = self.eye - corners_of(bounds)
             depths = offsets @ self.rotation[2]
             nearest, farthest = float(depths.min()), float(depths.max())
-            margin = _FIT_MARGIN * float(np.abs(offsets).max())
+            margin = FIT_MARGIN * float(np.abs(offsets).max())
         far = self.far
         if far is None:
             least = self.near or 0.0
             far = farthest + margin if farthest + margin > least else least + abs(least) + 1
         if self.near is not None:
             return self.near, far
-        closest = far * _NEAREST if not self.is_orthographic else 0.0 if far > 0 else far - 1
+        closest = far * NEAREST if not self.is_orthographic else 0.0 if far > 0 else far - 1
         return (nearest - margin if closest < nearest - margin < far else closest), far
 
     def projection(self, size: Size, near: float, far: float) -> Array:
@@ -249,5 +269,5 @@ class Camera:
 
 def corners_of(box: Array) -> Array:
     """The (8, 3) corners of a (2, 3) box."""
-    corners: Array = box[_CORNER_PICKS, (0, 1, 2)]
+    corners: Array = box[CORNER_PICKS, (0, 1, 2)]
     return corners

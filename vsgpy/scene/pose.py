@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, read_only, vector3
+from vsgpy.scene.arrays import Array, read_only, real_array, require_affine, require_finite, vector3
+
+TO_OPENCV = np.array([[1.0], [-1.0], [-1.0]])  # times a rotation's rows
 
 
 def pose_towards(eye: ArrayLike, target: ArrayLike, up: ArrayLike) -> tuple[Array, Array]:
@@ -23,6 +25,42 @@ def pose_towards(eye: ArrayLike, target: ArrayLike, up: ArrayLike) -> tuple[Arra
     right = _unit(right)
     pose = read_only(np.array([position, right, _cross(backward, right), backward]))
     return pose[0], pose[1:]
+
+
+def poses_from_opencv(world_to_camera: ArrayLike, leading_axes: int = 0) -> tuple[Array, Array]:
+    """The eyes and the rotations of (..., 4, 4) or (..., 3, 4) matrices."""
+    pose = real_array(world_to_camera, "world_to_camera").astype(np.float64)
+    if pose.shape[-2:] not in ((4, 4), (3, 4)) or pose.ndim > 2 + leading_axes:
+        many = "n, " * leading_axes
+        raise ValueError(f"world_to_camera must have shape ({many}4, 4) or ({many}3, 4), not {pose.shape}")
+    require_finite(pose, "world_to_camera")
+    if pose.shape[-2] == 4 and pose.size:
+        require_affine(pose, "world_to_camera")
+    turn = pose[..., :3, :3]
+    if (np.abs(turn @ turn.swapaxes(-1, -2) - np.eye(3)) > 1e-2).any() or (np.linalg.det(turn) < 0).any():
+        raise ValueError(
+            "world_to_camera must be a rotation and a translation: not singular, scaled or mirrored"
+        )
+    return frozen(np.linalg.solve(turn, -pose[..., :3, 3:])[..., 0]), frozen(turn * TO_OPENCV)
+
+
+def checked_intrinsics(K: ArrayLike, leading_axes: int = 0) -> Array:
+    lens = real_array(K, "K").astype(np.float64)
+    if lens.shape[-2:] != (3, 3) or lens.ndim > 2 + leading_axes:
+        raise ValueError(f"K must have shape (3, 3){' or (n, 3, 3)' * leading_axes}, not {lens.shape}")
+    require_finite(lens, "K")
+    if (
+        lens[..., 1, 0].any()
+        or (lens[..., 2, :] != (0, 0, 1)).any()
+        or (lens[..., (0, 1), (0, 1)] <= 0).any()
+    ):
+        raise ValueError("K must be [[fx, skew, cx], [0, fy, cy], [0, 0, 1]], with fx and fy positive")
+    return frozen(lens)
+
+
+def frozen(array: Array) -> Array:
+    """Of one that nobody else holds."""
+    return read_only(np.ascontiguousarray(array)) if array.size else array
 
 
 def three_quarter_direction(up: Array, aside: float = 0.65, above: float = 0.5) -> Array:

@@ -22,18 +22,21 @@ class State(NamedTuple):
     wireframe: bool = False
     cast_shadows: bool = True
     receive_shadows: bool = True
+    override_material: Material | None = None
 
 
 class StateGroup(Group):
     """Gives the draws below it a material or pipeline state.
 
-    None inherits. The setting nearest to a draw wins, and a draw's own material is the nearest of all.
+    None inherits. The setting nearest to a draw wins, and a draw's own material is the nearest of all. Only an
+    `override_material` goes before that.
     Draws with `depth_test` off are drawn last, over everything.
     """
 
-    __slots__ = ("_cull", "_depth_test", "_material", "_shader", "_wireframe")
+    __slots__ = ("_cull", "_depth_test", "_material", "_override_material", "_shader", "_wireframe")
 
     material = Setting(optional(Material))
+    override_material = Setting(optional(Material))
     shader = Setting(optional(Shader))
     cull = Setting(one_of(None, "back", "front", "none"))
     depth_test = Setting(one_of(None, False, True))
@@ -44,6 +47,7 @@ class StateGroup(Group):
         children: Iterable[Node] = (),
         *,
         material: Material | None = None,
+        override_material: Material | None = None,
         shader: Shader | None = None,
         cull: Cull | None = None,
         depth_test: bool | None = None,
@@ -53,7 +57,7 @@ class StateGroup(Group):
         name: str = "",
     ) -> None:
         super().__init__(children, name=name)
-        self.material = material
+        self.material, self.override_material = material, override_material
         self.shader = shader
         self.cull = cull
         self.depth_test = depth_test

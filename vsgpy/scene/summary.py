@@ -53,7 +53,7 @@ def summarize(root: Node) -> Summary:
             boxes += extremes
             if not (draw.material and draw.material.shadow_catcher):
                 bulks += extremes if bulk is positions else _placed_extremes(bulk, matrices)
-    materials = visitor.materials - {None}
+    materials = visitor.materials.keys() - {None}
     textures = {texture for material in materials if material for texture in material.textures} - {None}
     return Summary(
         **counts,
@@ -64,6 +64,13 @@ def summarize(root: Node) -> Summary:
         bounds=_box_round(boxes),
         extent=_box_round(bulks + visitor.volume_corners),
     )
+
+
+def materials_of(root: Node) -> list[Material]:
+    """The distinct materials of a subgraph's draws and state groups, in the graph's order."""
+    visitor = _Collector()
+    visitor.traverse(root)
+    return list(filter(None, visitor.materials))
 
 
 def extent_along(axes: Array, nodes: list[Node]) -> Array | None:
@@ -81,7 +88,7 @@ class _Collector(WorldVisitor):
     def __init__(self) -> None:
         super().__init__()
         self.placements: dict[VertexIndexDraw, list[Array]] = {}
-        self.materials: set[Material | None] = set()
+        self.materials: dict[Material | None, None] = {}
         self.nodes: set[Node] = set()
         self.volume_corners: list[Array] = []
 
@@ -94,11 +101,11 @@ class _Collector(WorldVisitor):
             self.volume_corners.extend(node.bounds.box(self.matrix))
 
     def visit_state_group(self, node: StateGroup) -> None:
-        self.materials.add(node.material)
+        self.materials.update(dict.fromkeys((node.material, node.override_material)))
 
     def visit_vertex_index_draw(self, node: VertexIndexDraw) -> None:
         self.placements.setdefault(node, []).append(self.matrix)
-        self.materials.add(node.material)
+        self.materials[node.material] = None
 
 
 def _placed_extremes(positions: Array, matrices: Array) -> list[Array]:

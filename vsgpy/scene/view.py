@@ -1,5 +1,6 @@
 """A scene as one camera sees it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -9,11 +10,27 @@ from vsgpy.scene.camera import Camera
 from vsgpy.scene.node import Node
 from vsgpy.scene.setting import Setting, number_in, one_of, optional
 
+_optional_camera = optional(Camera)
+
 
 def _as_node(value: Any, name: str) -> Node:
     if not isinstance(value, Node):
         raise TypeError(f"{name} must be a Node, such as load() returns, not {type(value).__name__}")
     return value
+
+
+def _as_camera(value: Any, name: str) -> Camera | None:
+    if (camera := _optional_camera(value, name)) is not None and camera.distortion is not None:
+        raise ValueError("a View's camera cannot have a distortion; a Renderer draws such cameras")
+    return camera
+
+
+def _as_nodes(value: Any, name: str) -> tuple[Node, ...] | None:
+    if value is None:
+        return None
+    return tuple(
+        _as_node(node, name) for node in (value if isinstance(value, list | tuple | set) else [value])
+    )
 
 
 def _as_viewport(value: ArrayLike, name: str) -> tuple[float, float, float, float]:
@@ -34,17 +51,31 @@ class View:
     exposure: multiplies the light of lit surfaces and of the environment, before it is tone mapped
     shadows: every light casts them, whatever its own setting; with no lights, the studio does
     ambient_occlusion: near surfaces keep off the light that comes from all round
+    solid_alpha: the alpha from which a blended surface counts in depth, normal and id. Clear glass's is 0.5
+    only: a node of the scene, or a list of them, to draw alone. The scene's lights stay
     """
 
-    __slots__ = ("_ambient_occlusion", "_camera", "_detail", "_exposure", "_scene", "_shadows", "_viewport")
+    __slots__ = (
+        "_ambient_occlusion",
+        "_camera",
+        "_detail",
+        "_exposure",
+        "_only",
+        "_scene",
+        "_shadows",
+        "_solid_alpha",
+        "_viewport",
+    )
 
     scene = Setting(_as_node)
-    camera = Setting(optional(Camera))
+    camera = Setting(_as_camera)
     detail = Setting(number_in(1e-6, 1e6))
     viewport = Setting(_as_viewport)
     exposure = Setting(number_in(0, 1e12))
     shadows = Setting(one_of(False, True))
     ambient_occlusion = Setting(one_of(False, True))
+    solid_alpha = Setting(number_in(0, 1))
+    only = Setting(_as_nodes)
 
     def __init__(
         self,
@@ -56,9 +87,12 @@ class View:
         exposure: float = 1.0,
         shadows: bool = False,
         ambient_occlusion: bool = False,
+        solid_alpha: float = 0.5,
+        only: Node | Iterable[Node] | None = None,
     ) -> None:
         self.scene = scene
         self.camera = camera
         self.viewport = viewport
         self.detail = detail
         self.exposure, self.shadows, self.ambient_occlusion = exposure, shadows, ambient_occlusion
+        self.solid_alpha, self.only = solid_alpha, only

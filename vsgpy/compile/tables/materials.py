@@ -137,7 +137,7 @@ class Materials(Registry[MaterialInstance]):
     def _resolve(self, ids: Array) -> None:
         factors, states, records = [], [], {}
         for number, (own, inherited, deformation) in zip(ids.tolist(), self.keys_of(ids), strict=True):
-            material = own or inherited.material or DEFAULT_MATERIAL
+            material = inherited.override_material or own or inherited.material or DEFAULT_MATERIAL
             factors.append(_settings(material))
             states.append(render_state_of(material, inherited, deformation, self._max_textures))
             if states[-1].tabled or states[-1].layers:
