@@ -15,11 +15,12 @@ layout(constant_id = 11) const bool PREMULTIPLIED = false;  // the base map's co
 layout(constant_id = 12) const int SAMPLES = 1;
 layout(constant_id = 13) const bool SOLID_IS_DRAWN = false;  // by the opaque pass, so blending can skip it
 layout(constant_id = 14) const int MIPMAPPED = 0;           // a bit for each texture that is
+layout(constant_id = 15) const float SOLID_ALPHA = 0.5;      // from which a surface is measured
 // The shaders that are built without FULL know nothing of these, and so are quicker to load.
 #ifdef FULL
-layout(constant_id = 15) const int LAYERS = 0;   // a bit for each that the material has
-layout(constant_id = 16) const int EFFECTS = 0;  // a bit for each that the view and the pass have
-layout(constant_id = 17) const int GLASS = 0;    // what becomes of the light that a surface transmits
+layout(constant_id = 16) const int LAYERS = 0;   // a bit for each that the material has
+layout(constant_id = 17) const int EFFECTS = 0;  // a bit for each that the view and the pass have
+layout(constant_id = 18) const int GLASS = 0;    // what becomes of the light that a surface transmits
 #else
 const int LAYERS = 0, EFFECTS = 0, GLASS = 0;
 #endif
@@ -44,8 +45,8 @@ const bool IS_ANISOTROPIC = (LAYERS & 64) != 0, CATCHES_SHADOWS = (LAYERS & 128)
 const bool HAS_ENVIRONMENT = (EFFECTS & 1) != 0, HAS_SHADOWS = (EFFECTS & 2) != 0, SHADOWS_SPILL = (EFFECTS & 4) != 0;
 const bool IS_OCCLUDED = (EFFECTS & 8) != 0, IS_EXPOSED = (EFFECTS & 16) != 0, IS_UNMAPPED = (EFFECTS & 32) != 0;
 const bool IS_BEHIND_GLASS = (EFFECTS & 64) != 0, KEY_CASTS = (EFFECTS & 256) != 0, LAMPS_CAST = (EFFECTS & 512) != 0;
-const bool NO_OTHER_LAMPS = (EFFECTS & 1024) != 0;
-const int REFRACTS = 0, FADES = 1, OPAQUE_PART = 2, TINT = 3, GLOSS = 4, SHADOW = 5;  // as record/variant.py has them
+const bool NO_OTHER_LAMPS = (EFFECTS & 1024) != 0, IS_TURNED = (EFFECTS & 2048) != 0;
+const int REFRACTS = 0, FADES = 1, OPAQUE_PART = 2, TINT = 3, GLOSS = 4, SHADOW = 5, MEASURED = 6;  // as in record/variant.py
 
 #define HAS(slot) ((SLOTS >> slot & 1) != 0)
 

@@ -63,7 +63,8 @@ vec4 seen_through(vec3 exit, float spread, out float is_far) {
     // The farther behind the glass a thing is, the more it is blurred.
     float per_radian = is_orthographic() ? 2.0 * view.viewport.w : 0.5 * abs(view.projection[1].y) * view.viewport.w;
     float top = floor(log2(min(effects.screen.z - effects.screen.x, effects.screen.w - effects.screen.y)));
-    vec3 gap = textureLod(backdrop_gaps, pixel / size, clamp(log2(0.5 * spread * per_radian + 1e-3), 0.0, top)).rgb;
+    float gap_level = clamp(log2(0.5 * spread * per_radian + 1e-3), 0.0, top), inset = 0.5 * exp2(ceil(gap_level));
+    vec3 gap = textureLod(backdrop_gaps, clamp(pixel, effects.screen.xy + inset, effects.screen.zw - inset) / size, gap_level).rgb;
     float level = clamp(log2(1.0 + 2.0 * spread * per_radian * (gap.r + 0.002) / (gap.g + 0.01)), 0.0, top);
     is_far = gap.b / max(gap.g, 1e-3);
     vec4 finer = level < 1.0 ? textureLod(backdrop, pixel / size, 0.0) : smooth_texel(backdrop, pixel, int(level));

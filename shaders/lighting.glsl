@@ -59,7 +59,7 @@ vec3 lit_by_many(Surface surface, Layers layers, vec3 diffuse, vec3 head_on, flo
 // The light from all round, with the studio's lamps, which stand for an environment.
 // `key` is the part of it that comes straight from a source that casts shadows.
 vec3 lit_from_all_round(Surface surface, Layers layers, vec3 diffuse, vec3 head_on, float n_v, out vec3 key, out vec3 through) {
-    vec3 normal = surface.normal, result;
+    vec3 normal = surface.normal, to_key = studio_key(), result;
     key = through = vec3(0.0);
     if (HAS_ENVIRONMENT && KEY_CASTS) {
         vec3 arriving = effects.key_color.rgb * max(dot(normal, effects.key.xyz), 0.0);
@@ -69,17 +69,17 @@ vec3 lit_from_all_round(Surface surface, Layers layers, vec3 diffuse, vec3 head_
     }
     if (LAYERS != 0 || HAS_ENVIRONMENT) {
         result = layered_surround(surface, layers, n_v, through);
-        key = LIGHTING == STUDIO ? KEY_COLOR * layered_response(surface, layers, KEY, n_v, 0.04) : min(key, result);
+        key = LIGHTING == STUDIO ? KEY_COLOR * layered_response(surface, layers, to_key, n_v, 0.04) : min(key, result);
         if (LIGHTING != STUDIO) return result;
     } else {
         vec3 fresnel = rough_fresnel(head_on, 1.0, surface.roughness, n_v);
         if (LIGHTING != STUDIO) return view.ambient.rgb * (diffuse * MEAN_SURROUND + fresnel * MEAN_REFLECTION);
-        float alpha = surface.roughness * surface.roughness, n_l = max(dot(normal, KEY), 0.0);
+        float alpha = surface.roughness * surface.roughness, n_l = max(dot(normal, to_key), 0.0);
         vec3 mirrored = reflection(mix(reflect(-surface.to_eye, normal), normal, alpha), surface.roughness);
-        key = KEY_COLOR * (diffuse * n_l + head_on * highlight(normal, surface.to_eye, KEY, n_l, n_v, max(alpha, 0.04)));
+        key = KEY_COLOR * (diffuse * n_l + head_on * highlight(normal, surface.to_eye, to_key, n_l, n_v, max(alpha, 0.04)));
         result = diffuse * irradiance(normal) + fresnel * mirrored;
     }
-    if (KEY_CASTS) key = shadowed(key, 0, KEY);
+    if (KEY_CASTS) key = shadowed(key, 0, to_key);
     return result + key;
 }
 

@@ -21,8 +21,10 @@ float exact_depth() {
 void main() {
     vec4 color = base_color(), normal = surface_normal();
     int covered = COVERAGE == SOLID_PART ? int(color.a >= SOLID) : 1;
-    if (COVERAGE == MASK || COVERAGE == HALF_SOLID) covered = covered_samples(COVERAGE == MASK ? v_factors.z : 0.5, color);
-    if (TRANSMITS && GLASS >= OPAQUE_PART) {
+    if (COVERAGE == MASK || COVERAGE == HALF_SOLID) covered = covered_samples(COVERAGE == MASK ? v_factors.z : SOLID_ALPHA, color);
+    if (TRANSMITS && GLASS == MEASURED) {
+        covered *= int(1.0 - 0.5 * clearness() >= SOLID_ALPHA);
+    } else if (TRANSMITS && GLASS >= OPAQUE_PART) {
         bool is_clear = clearness() >= (GLASS == SHADOW ? 0.5 : 0.02);
         covered *= int(is_clear == (GLASS == TINT || GLASS == GLOSS));
     }

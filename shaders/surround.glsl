@@ -8,6 +8,15 @@ const vec3 FILL_COLOR = vec3(0.19, 0.21, 0.24);
 // Ambient light has no direction. It is as bright as the studio's surround is on average.
 const float MEAN_SURROUND = 0.25, MEAN_REFLECTION = 0.4;
 
+// Behind a lens, a part of the picture may be drawn by a camera that is turned. The studio stays where it was.
+vec3 in_studio(vec3 direction) {
+    return IS_TURNED ? in_environment(direction) : direction;
+}
+
+vec3 studio_key() {
+    return IS_TURNED ? mat3(effects.to_environment[0].xyz, effects.to_environment[1].xyz, effects.to_environment[2].xyz) * KEY : KEY;
+}
+
 vec3 surround(float height) {
     return mix(vec3(0.11, 0.105, 0.10), vec3(0.39, 0.40, 0.42), 0.5 + 0.5 * height);
 }
@@ -19,6 +28,7 @@ float softbox(float alignment, float size, float blur) {
 
 // What a mirror sees: a bright ceiling over a dark floor, with a softbox on either side.
 vec3 reflection(vec3 direction, float roughness) {
+    direction = in_studio(direction);
     float blur = roughness * roughness;
     float ceiling = clamp(0.5 + direction.y / (0.1 + 3.0 * blur), 0.0, 1.0);
     float boxes = 1.5 * softbox(dot(direction, KEY), 0.09, blur) + 0.8 * softbox(dot(direction, FILL), 0.12, blur);
@@ -35,7 +45,7 @@ float footprint;           // the angle over which a pixel's normals vary
 
 // Over pi.
 vec3 irradiance(vec3 normal) {
-    if (LIGHTING == STUDIO) return surround(normal.y) + FILL_COLOR * max(dot(normal, FILL), 0.0);
+    if (LIGHTING == STUDIO) return surround(in_studio(normal).y) + FILL_COLOR * max(dot(in_studio(normal), FILL), 0.0);
     vec3 result = view.ambient.rgb * MEAN_SURROUND;
     if (!HAS_ENVIRONMENT) return result;
     vec3 light = atlas_texel(environment, tile_of(DIFFUSE_TILE), to_octahedral(in_environment(normal))).rgb * environment_scale();

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from vsgpy.app import Frame, FrameStats, Renderer, Viewer
+from vsgpy.app import Frame, Frames, FrameStats, Renderer, Viewer
 from vsgpy.compile import CompileManager, CompileTraversal, Context, MemoryOptions, ResourceRequirements
 from vsgpy.errors import DeviceError, Error, HostCopyError, LoadError, LoadWarning, OutOfMemoryError
 from vsgpy.gpu.opening import open_device
@@ -99,6 +99,7 @@ __all__ = [
     "Frame",
     "FrameStats",
     "Framebuffer",
+    "Frames",
     "Group",
     "HostCopyError",
     "Level",

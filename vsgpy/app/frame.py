@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -10,19 +10,20 @@ from typing import Any
 
 import numpy as np
 
+from vsgpy.app.labels import Seen, checked_nodes
 from vsgpy.app.stats import FrameStats
 from vsgpy.atomic import replacing
-from vsgpy.compile.placements import Placement
-from vsgpy.compile.tables.identities import Owners
+from vsgpy.compile.moment import Moment
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import distinct
 from vsgpy.record.outputs import OUTPUTS
 from vsgpy.scene import Camera, Node
 from vsgpy.scene.color import as_rgba8, linear_to_srgb
 
-NPZ_VERSION = 1
+NPZ_VERSION, LENS_NPZ_VERSION = (
+    1,
+    2,
+)  # the second has a distortion, which a reader of the first would overlook
 
-_TABLED_IDS = 2**22
 _TOP_LEVEL = 65535  # of a 16-bit PNG
 
 
@@ -45,7 +46,7 @@ class Frame:
     normal: Any = field(default=None, repr=False)
     id: Any = field(default=None, repr=False)
     linear: Any = field(default=None, repr=False)
-    _owners: Owners | None = field(default=None, repr=False)
+    _moment: Moment | None = field(default=None, repr=False)
 
     @property
     def intrinsics(self) -> Array:
@@ -58,30 +59,55 @@ class Frame:
 
     def labels(self, classes: Mapping[Node, int], background: int = 0) -> Array:
         """(h, w) int32: for each pixel, the number of the nearest node in `classes` at or above its draw."""
-        ids, owners = self._identities()
-        for node in classes:
-            if not isinstance(node, Node):
-                raise TypeError(f"expected a Node, not {type(node).__name__}")
-        known: dict[Placement, int] = {}
-        if (
-            ids.max() < _TABLED_IDS
-        ):  # ids only grow, but until they are large a table is far quicker than a sort
-            seen, places = distinct(ids.reshape(-1)), ids
+        return self._seen().labels(classes, background)
+
+    def masks(self, nodes: Iterable[Node]) -> Array:
+        """(len(nodes), h, w) bool: the `mask` of each. One node may be below another."""
+        return self._seen().masks(checked_nodes(nodes))
+
+    def boxes(self, nodes: Iterable[Node]) -> Array:
+        """(len(nodes), 4) int: the left, top, width and height of each one's mask, as in COCO; 0 if it is empty."""
+        return self._seen().boxes(checked_nodes(nodes))
+
+    def instances(self) -> Array:
+        """(h, w) int32: which of its draw's instances each pixel shows; -1 where there is none."""
+        return self._seen().instances()
+
+    def pose(self, node: Node | tuple[Node, ...]) -> Array:
+        """(4, 4): from a node's space to the world, when this was drawn. A transform's own matrix is in it.
+
+        A node that is in the scene more than once is given with one above it: `pose((parent, node))`.
+        """
+        pose: Array = self._scene().pose(node)[0]
+        return pose
+
+    def object_points(self, node: Node | None = None) -> Array:
+        """(h, w, 3) float64: the points of a node's subgraph, in that node's space. NaN is anything else.
+
+        With no node, each point is in the space of its own mesh.
+        """
+        if node is None:
+            seen, moment = self._seen(), self._scene()
+            matrices = moment.matrices.of(np.append(moment.owners.transforms, 0)[seen.rows])[0]
+            places = seen.per_pixel(np.arange(len(matrices)))
         else:
-            seen, places = np.unique(ids, return_inverse=True)
-        labels = [
-            background if placement is None else _label(placement, classes, background, known)
-            for placement in owners.of(seen)
-        ]
-        table = np.empty(int(places.max()) + 1, np.int32)
-        table[seen if places is ids else slice(None)] = labels
-        return table.take(places)
+            matrices, places = (
+                np.stack([np.full((4, 4), np.nan), self.pose(node)]),
+                self.mask(node).astype(np.intp),
+            )
+        is_known = np.isfinite(matrices).all(axis=(1, 2))
+        inverses = np.full((len(matrices), 3, 3), np.nan)
+        inverses[is_known] = np.linalg.pinv(matrices[is_known, :3, :3])
+        points: Array = np.einsum(
+            "hwij,hwj->hwi", inverses[places], self.world_points() - matrices[:, :3, 3][places]
+        )
+        return points
 
     def path_at(self, x: int, y: int) -> tuple[Node, ...]:
         """The nodes from the root down to the draw at a pixel; empty if there is none."""
-        ids, owners = self._identities()
-        (placement,) = owners.of(ids[self._pixel(x, y)][None])
-        return () if placement is None else tuple(placement.ancestry())[::-1]
+        owners = self._scene().owners
+        (row,) = owners.rows_of(self.id[self._pixel(x, y)][None])
+        return () if row < 0 else tuple(owners.placements[row].ancestry())[::-1]
 
     def node_at(self, x: int, y: int) -> Node | None:
         """The draw at a pixel."""
@@ -111,10 +137,12 @@ class Frame:
                 file.write(encoded)
         elif suffix == ".npz":
             arrays = {name: getattr(self, name) for name in OUTPUTS}
+            if has_lens := self.camera.distortion is not None:
+                arrays |= {"distortion": self.camera.distortion, "fisheye": self.camera.fisheye}
             with replacing(path) as file:
                 np.savez_compressed(
                     file,
-                    version=NPZ_VERSION,
+                    version=LENS_NPZ_VERSION if has_lens else NPZ_VERSION,
                     K=self.intrinsics,
                     world_to_camera=self.camera.world_to_camera,
                     orthographic=self.camera.is_orthographic,
@@ -181,7 +209,7 @@ class Frame:
 
     def __getstate__(self) -> dict[str, Any]:
         """The arrays travel, but not the scene that `mask` needs."""
-        return self.__dict__ | {"_owners": None}
+        return self.__dict__ | {"_moment": None}
 
     def _output(self, name: str) -> Array:
         array: Array | None = getattr(self, name)
@@ -194,30 +222,21 @@ class Frame:
         levels: Array = np.rint(normal * 127.5 + 127.5) * normal.any(axis=2, keepdims=True)
         return levels.astype(np.uint8)
 
-    def _identities(self) -> tuple[Array, Owners]:
-        ids = self._output("id")
-        if self._owners is None:
+    def _scene(self) -> Moment:
+        self._output("id")
+        if self._moment is None:
             raise ValueError(
                 "a frame that was pickled no longer knows its nodes; take masks and labels first"
             )
-        return ids, self._owners
+        return self._moment
+
+    def _seen(self) -> Seen:
+        return Seen(self._output("id"), self._scene())
 
     def _pixel(self, x: int, y: int) -> tuple[int, int]:
         if not (0 <= x < self.size[0] and 0 <= y < self.size[1]):
             raise ValueError(f"x and y must lie within {self.size[0]}x{self.size[1]}, not at ({x}, {y})")
         return y, x
-
-
-def _label(
-    placement: Placement, classes: Mapping[Node, int], background: int, known: dict[Placement, int]
-) -> int:
-    passed = []
-    while placement not in known and placement.node not in classes and placement.parent is not placement:
-        passed.append(placement)
-        placement = placement.parent
-    label = known[placement] if placement in known else classes.get(placement.node, background)
-    known.update(dict.fromkeys(passed, label))
-    return label
 
 
 def _write_png(pixels: Array, path: str | PathLike[str], **text: str) -> None:

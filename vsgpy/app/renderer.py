@@ -11,11 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vsgpy.app.frame import Frame
-from vsgpy.app.stats import FrameStats
+from vsgpy.app.frames import Frames
+from vsgpy.app.many_views import Out, checked_cameras, draw_views, stacks_for
+from vsgpy.app.stats import FrameStats, total_of
 from vsgpy.app.tiling import MARGIN, Tile, largest_side, tile_size_for, tiles_of
 from vsgpy.app.viewer import Viewer
 from vsgpy.compile import MemoryOptions
-from vsgpy.compile.tables.identities import Owners
+from vsgpy.compile.moment import Moment
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.opening import DeviceChoice, device_for
 from vsgpy.gpu.types import Array
@@ -26,9 +28,14 @@ from vsgpy.record.graph.passes import TilePlace
 from vsgpy.record.outputs import checked_outputs
 from vsgpy.record.target import checked_size
 from vsgpy.record.task import Upload
-from vsgpy.scene import Camera, Group, Node, Texture, View
+from vsgpy.record.views.cells import cells_of
+from vsgpy.record.views.task import Job, ViewsTask
+from vsgpy.scene import Camera, Cameras, Group, Node, Texture, View, Worlds
+
+Only = Node | Iterable[Node] | None
 
 _FRAMES_IN_FLIGHT = 3
+_PINHOLE_SIZE = 4096, 4096  # the most that is drawn at once for a lens
 _LOOKING_AWAY = Camera.orthographic((0, 0, 1e30), (0, 0, 2e30), (0, 1, 0), 1, near=1, far=2)
 
 
@@ -36,7 +43,7 @@ class _Submitted(NamedTuple):
     capture: Capture
     camera: Camera
     stats: FrameStats
-    owners: Owners | None
+    moment: Moment | None
 
 
 def _of_view(name: str) -> Any:
@@ -53,10 +60,12 @@ class Renderer:
     memory_budget: the most bytes to reserve for geometry and textures
     passes: your own, which run after the scene is drawn
     tile_size: draw in tiles no larger than this; a picture that is too large for the device always is
-    exposure, shadows, ambient_occlusion: as for a View. Each may be assigned between frames
+    exposure, shadows, ambient_occlusion, solid_alpha: as for a View. Each may be assigned between frames
     """
 
-    exposure, shadows, ambient_occlusion = map(_of_view, ("exposure", "shadows", "ambient_occlusion"))
+    exposure, shadows, ambient_occlusion, solid_alpha = map(
+        _of_view, ("exposure", "shadows", "ambient_occlusion", "solid_alpha")
+    )
 
     def __init__(
         self,
@@ -74,6 +83,7 @@ class Renderer:
         exposure: float = 1.0,
         shadows: bool = False,
         ambient_occlusion: bool = False,
+        solid_alpha: float = 0.5,
     ) -> None:
         self._size = checked_size(width, height)
         if tile_size is not None and tile_size < 3 * MARGIN:
@@ -81,12 +91,19 @@ class Renderer:
         memory = memory or MemoryOptions()
         if memory_budget is not None:
             memory = replace(memory, budget=memory_budget)
-        self._view = View(Group(), exposure=exposure, shadows=shadows, ambient_occlusion=ambient_occlusion)
+        self._view = View(
+            Group(),
+            exposure=exposure,
+            shadows=shadows,
+            ambient_occlusion=ambient_occlusion,
+            solid_alpha=solid_alpha,
+        )
         with ExitStack() as owner:
             self.device, opened = device_for(device)
             if opened:
                 owner.callback(self.device.close)
             limit = largest_side(self.size, samples, self.device.info, tile_size)
+            self._largest = limit, largest_side(_PINHOLE_SIZE, samples, self.device.info, tile_size)
             target = Framebuffer(*tile_size_for(self.size, limit), samples, self.device)
             self.framebuffer = owner.enter_context(target)
             self._graph = CommandGraph(self.framebuffer, self._view, background, passes=passes)
@@ -96,6 +113,8 @@ class Renderer:
                 self.viewer.resources[self.device],
                 self._task.recorders[0].views[0],
             )
+            self._views = ViewsTask(self._recorder.context, self._graph)
+            owner.callback(self._views.close)
             self._owner = owner.pop_all()
         self._finalizer = weakref.finalize(self, self._resources.guard.when_free, self._owner.close)
         self._finalizer.atexit = False  # the device cleans up at exit, where it is safe to
@@ -126,20 +145,33 @@ class Renderer:
     def passes(self, passes: Iterable[Pass]) -> None:
         self._graph.passes = passes
 
-    def render(self, scene: Node, camera: Camera | None = None, outputs: Iterable[str] = ("color",)) -> Frame:
+    def render(
+        self,
+        scene: Node,
+        camera: Camera | None = None,
+        outputs: Iterable[str] = ("color",),
+        *,
+        only: Only = None,
+    ) -> Frame:
         """Draw a frame and wait for it. With no camera, the scene is framed.
 
         outputs: any of "color", "depth", "normal", "id" and "linear"; only those are drawn and read back
+        only: a node of the scene, or a list of them, to draw alone and in place. The scene's lights stay
         """
         names = checked_outputs(outputs)
         self._require_open()
         with self._resources.guard:
-            if self.size != self.framebuffer.size:
-                return self._render_tiles(scene, camera, names)
-            return self._finish(self._submit(scene, camera, names))
+            if self.size != self.framebuffer.size and not _has_lens(camera):
+                return self._render_tiles(scene, camera, names, only)
+            return self._finish(self._submit(scene, camera, names, only))
 
     def render_many(
-        self, scene: Node, cameras: Iterable[Camera | None], outputs: Iterable[str] = ("color",)
+        self,
+        scene: Node,
+        cameras: Iterable[Camera | None],
+        outputs: Iterable[str] = ("color",),
+        *,
+        only: Only = None,
     ) -> Iterator[Frame]:
         """Yield a frame for each camera, in order, while the device works on the next ones.
 
@@ -148,17 +180,46 @@ class Renderer:
         """
         names = checked_outputs(outputs)
         if self.size != self.framebuffer.size:
-            return (self.render(scene, camera, names) for camera in cameras)
-        return map(self._finish, self._in_flight(scene, cameras, names))
+            return (self.render(scene, camera, names, only=only) for camera in cameras)
+        return map(self._finish, self._in_flight(scene, cameras, names, only))
+
+    def render_views(
+        self,
+        scene: Node | Worlds,
+        cameras: Cameras | Camera | Iterable[Camera],
+        outputs: Iterable[str] = ("color",),
+        *,
+        out: Out = None,
+        only: Only = None,
+    ) -> Frames:
+        """Draw any number of views of one moment, and wait for them. Each is as `render` would draw it.
+
+        With k times as many cameras as Worlds, camera i sees world i // k. One Camera sees every world.
+
+        out: earlier Frames, or arrays by output, to fill in place of new ones
+        """
+        names, worlds = checked_outputs(outputs), scene if isinstance(scene, Worlds) else None
+        cameras = checked_cameras(cameras, worlds)
+        stacks = stacks_for(names, len(cameras), self.size, out)
+        self._require_open()
+        with self._resources.guard:
+            self._show(scene.scene if isinstance(scene, Worlds) else scene, only)
+            if not len(cameras):
+                return Frames(self.size, cameras, FrameStats(), **stacks, _parts=())
+            cells = cells_of(cameras, self.size, self._largest[cameras.distortion is not None])
+            self.viewer.advance()
+            self.viewer.compile()
+            stats, parts = draw_views(self.viewer, self._views, Job(cells, self.size, worlds, names), stacks)
+        return Frames(self.size, cameras, stats, **stacks, _parts=parts)
 
     def extent(self, scene: Node) -> Array | None:
         """The (2, 3) box that `render` frames, or None. It waits for a paged scene's index, but loads no tile."""
         self._require_open()
         with self._resources.guard:
-            self._view.scene = scene
+            self._show(scene, None)
             self.viewer.compile()
             if self._recorder.context.scene and self._recorder.context.scene.levels:
-                self._read(self._submit(scene, _LOOKING_AWAY, self.framebuffer.outputs))
+                self._finish(self._submit(scene, _LOOKING_AWAY, self.framebuffer.outputs, None))
             box = self._recorder.context.extent()
         return None if box is None else box.copy()
 
@@ -181,28 +242,46 @@ class Renderer:
             raise DeviceError("the renderer is closed")
         self.device.require_open()
 
+    def _show(self, scene: Node, only: Only) -> None:
+        if isinstance(scene, Worlds):
+            raise TypeError("Worlds are drawn by render_views")
+        if scene is not self._view.scene:
+            self._view.scene = scene
+            self._views.let_go()
+        if only is not None or self._view.only is not None:
+            self._view.only = only
+
     def _submit(
-        self, scene: Node, camera: Camera | None, outputs: tuple[str, ...], advance: bool = True
-    ) -> _Submitted:
-        self._view.scene, self._view.camera, self.framebuffer.outputs = scene, camera, outputs
+        self, scene: Node, camera: Camera | None, outputs: tuple[str, ...], only: Only, advance: bool = True
+    ) -> _Submitted | Frame:
+        """What is seen through a real lens is finished at once."""
+        if camera is not None and _has_lens(camera):
+            return replace(self.render_views(scene, camera, outputs, only=only)[0], camera=camera)
+        self._show(scene, only)
+        self._view.camera, self.framebuffer.outputs = camera, outputs
         if advance:
             self.viewer.frame(wait_for_tiles=True)
         else:
             self.viewer.draw()
-        owners = self._recorder.scene.rows.owners() if "id" in outputs else None
-        return _Submitted(self.framebuffer.take_capture(), self._recorder.camera, self.viewer.stats, owners)
+        moment = self._recorder.scene.moment() if "id" in outputs else None
+        return _Submitted(self.framebuffer.take_capture(), self._recorder.camera, self.viewer.stats, moment)
 
     def _in_flight(
-        self, scene: Node, cameras: Iterable[Camera | None], outputs: tuple[str, ...], advance: bool = True
-    ) -> Iterator[_Submitted]:
+        self,
+        scene: Node,
+        cameras: Iterable[Camera | None],
+        outputs: tuple[str, ...],
+        only: Only,
+        advance: bool = True,
+    ) -> Iterator[_Submitted | Frame]:
         """Each is yielded once enough later ones are on their way."""
-        waiting: deque[_Submitted] = deque()
+        waiting: deque[_Submitted | Frame] = deque()
         try:
             try:
                 for camera in cameras:
                     self._require_open()
                     with self._resources.guard:
-                        waiting.append(self._submit(scene, camera, outputs, advance))
+                        waiting.append(self._submit(scene, camera, outputs, only, advance))
                     if len(waiting) == _FRAMES_IN_FLIGHT:
                         yield waiting.popleft()
             except Exception:
@@ -211,7 +290,8 @@ class Renderer:
             yield from _drained(waiting)
         finally:
             for submitted in waiting:
-                self.framebuffer.return_capture(submitted.capture)
+                if isinstance(submitted, _Submitted):
+                    self.framebuffer.return_capture(submitted.capture)
 
     def _read(self, submitted: _Submitted) -> tuple[dict[str, Array], FrameStats]:
         capture = submitted.capture
@@ -229,38 +309,35 @@ class Renderer:
                 allocations=memory.allocations, reserved_bytes=memory.reserved_bytes
             )
 
-    def _finish(self, submitted: _Submitted) -> Frame:
-        return self._frame(submitted.camera, *self._read(submitted), submitted.owners)
+    def _finish(self, submitted: _Submitted | Frame) -> Frame:
+        if isinstance(submitted, Frame):
+            return submitted
+        arrays, stats = self._read(submitted)
+        return Frame(self.size, submitted.camera, stats, **arrays, _moment=submitted.moment)
 
-    def _frame(
-        self, camera: Camera, arrays: dict[str, Array], stats: FrameStats, owners: Owners | None
+    def _render_tiles(
+        self, scene: Node, camera: Camera | None, outputs: tuple[str, ...], only: Only
     ) -> Frame:
-        return Frame(self.size, camera, stats, **arrays, _owners=owners)
-
-    def _render_tiles(self, scene: Node, camera: Camera | None, outputs: tuple[str, ...]) -> Frame:
-        self._view.scene, self._view.camera = scene, camera
+        self._show(scene, only)
+        self._view.camera = camera
         self.viewer.advance()  # once, so that every tile shows the same moment
         self.viewer.compile()
         scene, camera = self._view.scene, self._recorder.context.camera(self.size[0] / self.size[1])
         tiles = tiles_of(self.size, self.framebuffer.size)
         cameras = (self._move_to(tile, camera) for tile in tiles)
-        whole: dict[str, Array] = {}
-        totals = np.zeros(3, np.int64)
-        failed, limited = 0, False
-        for tile, submitted in zip(
-            tiles, self._in_flight(scene, cameras, outputs, advance=False), strict=True
+        whole, stats = dict[str, Array](), []
+        for tile, part in zip(
+            tiles,
+            map(self._finish, self._in_flight(scene, cameras, outputs, only, advance=False)),
+            strict=True,
         ):
-            arrays, stats = self._read(submitted)
-            totals += stats[:3]
-            failed, limited = max(failed, stats.failed_tiles), limited or stats.limited_by_memory
-            for name, array in arrays.items():
+            stats.append(part.stats)
+            for name in outputs:
+                array = getattr(part, name)
                 if name not in whole:
                     whole[name] = np.empty((self.size[1], self.size[0], *array.shape[2:]), array.dtype)
                 whole[name][tile.destination] = array[tile.source]
-        draw_calls, triangles, uploaded_bytes = totals.tolist()
-        stats = stats._replace(draw_calls=draw_calls, triangles=triangles, uploaded_bytes=uploaded_bytes)
-        stats = stats._replace(failed_tiles=failed, limited_by_memory=limited)
-        return self._frame(camera, whole, stats, submitted.owners)
+        return Frame(self.size, camera, total_of(stats), **whole, _moment=part._moment)
 
     def _move_to(self, tile: Tile, camera: Camera) -> Camera:
         """Tell the passes of the next frame where it lies, and return its camera."""
@@ -268,6 +345,10 @@ class Renderer:
         return camera.cropped(self.size, tile.left, tile.top)
 
 
-def _drained(waiting: deque[_Submitted]) -> Iterator[_Submitted]:
+def _has_lens(camera: Camera | None) -> bool:
+    return isinstance(camera, Camera) and camera.distortion is not None
+
+
+def _drained(waiting: deque[_Submitted | Frame]) -> Iterator[_Submitted | Frame]:
     while waiting:
         yield waiting.popleft()

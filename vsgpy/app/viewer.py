@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from functools import partial
-from typing import Self
+from typing import Protocol, Self
 
 from vsgpy.app.canvas import Canvas, take_events
 from vsgpy.app.held_devices import HeldDevices
@@ -33,6 +33,13 @@ _BUSY_POLL = 0.01  # and while tiles are on their way
 _COMPILE_CLASS, _COMPACTION_CLASS = 2, 2
 
 Tasks = RecordAndSubmitTask | CommandGraph
+
+
+class Drawing(Protocol):
+    """What a Viewer asks of a task in each frame."""
+
+    def cull(self) -> None: ...
+    def record_and_submit(self) -> None: ...
 
 
 class Viewer:
@@ -194,19 +201,30 @@ class Viewer:
             finally:
                 self._drawing = True
 
-    def draw(self) -> None:
-        """Draw the scenes as they are, with all the tiles that the views can get. No system or animation runs."""
+    def draw(self, instead: Drawing | None = None) -> None:
+        """Draw the scenes as they are, with all the tiles that the views can get. No system or animation runs.
+
+        instead: another drawing of its scenes, in place of its tasks'
+        """
         with self._devices:
             while True:
                 self.pager.compile_arrivals()
-                for step in self._compile, self._transfer, self._cull, self._request_pages:
+                for step in (
+                    self._compile,
+                    self._transfer,
+                    partial(self._cull, instead=instead),
+                    self._request_pages,
+                ):
                     step()
                 if not self.pager.pending:
                     break
                 self.pager.wait()
-            for task in producers_first(self.tasks):
-                self._record(task)
-            self._present()
+            if instead is not None:
+                instead.record_and_submit()
+            else:
+                for task in producers_first(self.tasks):
+                    self._record(task)
+                self._present()
         self._last_uploaded, self._devices.uploaded_bytes = self._devices.uploaded_bytes, 0
 
     def run(self, frames: int | None = None, until: Callable[[], object] = lambda: False) -> None:
@@ -331,11 +349,11 @@ class Viewer:
         self._compacting.discard(resources)
         resources.compact()
 
-    def _cull(self, tick: Tick | None = None) -> None:
+    def _cull(self, tick: Tick | None = None, instead: Drawing | None = None) -> None:
         while self._drawing:
             self.compile_manager.pages.frame += 1
             try:
-                for task in self.tasks:
+                for task in [instead] if instead else self.tasks:
                     task.cull()
                 return
             except OutOfMemoryError:  # new passes need images and buffers

@@ -112,10 +112,14 @@ class Batches:
 PHASE_SHIFT, CORNERS_SHIFT, _STATE_SHIFT, _STATE_MASK = 35, 33, 9, 0xFFFFFF
 
 
-def kinds_of(ids: Array, rows: Rows, materials: Materials, resources: DeviceResources) -> Array:
+def kinds_of(
+    ids: Array, rows: Rows, materials: Materials, resources: DeviceResources, blended: Array | None = None
+) -> Array:
+    """`blended` says which rows have transparency besides that of their vertices."""
     state, geometry = materials.state[rows.material[ids]], resources.geometry
     sets, states = rows.vertex_set[ids], materials.states
-    clear = states.follows_vertex_alpha[state] & geometry.vertex_sets.has_transparency[sets]
+    clear = geometry.vertex_sets.has_transparency[sets]
+    clear = states.follows_vertex_alpha[state] & (clear if blended is None else clear | blended)
     kinds: Array = np.maximum(states.phase[state], clear * Phase.TRANSLUCENT) << PHASE_SHIFT
     kinds |= 3 - geometry.meshes.corners[rows.mesh[ids]] << CORNERS_SHIFT | state << _STATE_SHIFT
     kinds |= geometry.vertex_sets.flags[sets] << 2 | clear << 1 | rows.mirrored[ids]

@@ -8,6 +8,7 @@ import numpy as np
 from vsgpy.compile.draw_order import DrawOrder
 from vsgpy.compile.held_maps import HeldMaps
 from vsgpy.compile.maps import Map
+from vsgpy.compile.moment import Moment, PlacedNodes, WorldMatrices
 from vsgpy.compile.placements import Placement, Placements, Removal
 from vsgpy.compile.render_state import Phase
 from vsgpy.compile.resources import DeviceResources
@@ -46,6 +47,9 @@ class CompiledScene:
         self.sampled_targets: tuple[Any, ...] = ()  # the framebuffers whose pictures it uses as textures
         self.environments: dict[Placement, ImageBasedLight] = {}
         self._environment_maps = HeldMaps(resources)
+        self.structure = 0  # it goes on whenever placements come or go
+        self._placed: PlacedNodes | None = None
+        self._light_placements: list[Placement] = []
         self._geometry = resources.geometry
         self._store_log = ChangeLog({resources.geometry, resources.textures})
         self._lights: dict[Placement, Light] = {}
@@ -79,8 +83,14 @@ class CompiledScene:
     def lights(self) -> Array:
         """As columns, in the graph's order."""
         if self._light_columns is None:
-            self._light_columns = light_columns(self._in_graph_order(self._lights))
+            placed = self._in_graph_order(self._lights)
+            self._light_placements, self._light_columns = [each for each, _ in placed], light_columns(placed)
         return self._light_columns
+
+    @property
+    def light_placements(self) -> list[Placement]:
+        """One for each of `lights`."""
+        return self._light_placements if len(self.lights) else []
 
     @property
     def has_casting_lights(self) -> bool:
@@ -115,6 +125,24 @@ class CompiledScene:
         bulk = bulk_of(boxes, lambda ids: (meshes.keys_of(rows.mesh[ids]), world[rows.transform[ids]]))
         return box_round(np.hstack([bulk, levels.hollow_boxes(self.transforms)]) if levels else bulk)
 
+    def moment(self, worlds: WorldMatrices | None = None) -> Moment:
+        if self._placed is None:
+            self._placed = PlacedNodes(self.graph_order.placement[: self.graph_order.size].copy())
+        return Moment(
+            self.rows.owners(), self._placed, WorldMatrices(self.transforms.snapshot(), *(worlds or ())[1:])
+        )
+
+    def below(self, node: Node) -> tuple[Array, set[Placement]]:
+        """The rows and the placements of a node's subgraph, by every path to it."""
+        found = list(self.placements.of.get(node, ()))
+        for placement in found:
+            found += placement.children or ()
+        single = np.array([each.row for each in found if each.row >= 0], np.intp)
+        return np.concatenate([single, *(each.instances[0] for each in found if each.instances)]), set(found)
+
+    def restructured(self) -> None:
+        self.structure, self._placed = self.structure + 1, None
+
     def add_light(self, placement: Placement, light: Light) -> None:
         if isinstance(light, ImageBasedLight):
             self.environments[placement] = light
@@ -128,6 +156,7 @@ class CompiledScene:
         gone = removal.placements
         if not gone:
             return
+        self.restructured()
         ids = np.concatenate([np.array(removal.rows, np.intp), *(rows for rows, _ in removal.instances)])
         transforms = [np.array(removal.transforms, np.intp), *(each for _, each in removal.instances)]
         self.transforms.detach(np.concatenate(transforms))
@@ -138,7 +167,7 @@ class CompiledScene:
             self.rows.remove(ids, gone)
         for placement in self._lights.keys() & gone if self._lights else ():
             del self._lights[placement]
-            self._light_columns = None
+            self._light_columns, self._light_placements = None, []
         for placement in self.environments.keys() & gone if self.environments else ():
             del self.environments[placement]
         for placement in self._commands.keys() & gone if self._commands else ():

@@ -86,6 +86,21 @@ class DrawOrder:
                 ids = self.loose_rows()
             self._sort_all(ids)
 
+    def in_one_layer(self, blended: Array, flipped: Array) -> tuple[Batches, Array]:
+        """All that draws, for worlds whose rows are not all as the scene's are; and which entries are mirrored.
+
+        blended: a mask of the rows whose colour has some transparency in some world
+        flipped: the rows that are mirrored in some world and not in the scene, or the reverse. Each is there twice
+        """
+        rows, materials = self._rows, self._materials
+        draws = rows.live[: rows.size].copy()
+        draws[draws] = self._resources.geometry.element_counts(rows.mesh[: rows.size][draws]) > 0
+        ids = np.concatenate([once := np.flatnonzero(draws), flipped[draws[flipped]]])
+        kinds = kinds_of(ids, rows, materials, self._resources, blended[ids])
+        kinds[len(once) :] ^= 1
+        entries = self._sorted(ids, kinds=kinds)
+        return self._batches(entries), entries.groups & 1 > 0
+
     def _sort_all(self, ids: Array) -> None:
         if (
             len(ids) >= SETTLING_COUNT
@@ -130,9 +145,11 @@ class DrawOrder:
         rows.mark_undescribed(np.sort(ids[rows.rank[ids] != ranks]))
         rows.rank[ids] = ranks
 
-    def _sorted(self, ids: Array, settled: SettledRows | None = None) -> SortedRows:
+    def _sorted(
+        self, ids: Array, settled: SettledRows | None = None, kinds: Array | None = None
+    ) -> SortedRows:
         rows, levels = self._rows, self._levels
-        groups = kinds_of(ids, rows, self._materials, self._resources)
+        groups = kinds_of(ids, rows, self._materials, self._resources) if kinds is None else kinds
         layers = groups >> CORNERS_SHIFT
         if levels:  # which other pages happen to be loaded must make no difference
             groups |= (rows.level[ids] * levels.transient[rows.level[ids]]) << _LEVEL_SHIFT

@@ -93,6 +93,27 @@ def pack_view(
     return np.frombuffer(block, np.uint8)
 
 
+def pack_views(
+    eyes: Array,
+    rotations: Array,
+    projections: Array,
+    viewports: Array,
+    pixel_scale: float,
+    ambient: Array,
+    lights: Array,
+) -> Array:
+    """`pack_view` for n views at once: (n, words, 4) float32. `lights` is (n, count, 3, 4)."""
+    blocks = np.empty((len(eyes), CAMERA_BYTES // 16 + 3 * lights.shape[1], 4), np.float32)
+    blocks[:, :4], blocks[:, 4:7, :3], blocks[:, 4:7, 3] = projections.swapaxes(1, 2), rotations, eyes
+    blocks[:, 7, :3], blocks[:, 7, 3], blocks[:, 8] = eyes - blocks[:, 4:7, 3], pixel_scale, viewports
+    blocks[:, 9, :3], blocks[:, 9, 3], blocks[:, 10:] = (
+        ambient,
+        lights.shape[1],
+        lights.reshape(len(eyes), 3 * lights.shape[1], 4),
+    )
+    return blocks
+
+
 def record_of(material: Material) -> Record:
     return (
         material.uv_mappings,

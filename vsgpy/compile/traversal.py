@@ -61,7 +61,7 @@ class CompileTraversal(Visitor):
         self._parent = self._place(node)
 
     def leave_group(self, node: Group) -> None:
-        self._finished.append(self._parent.order)
+        self._finished.append(self._parent)
         self._parent = self._parent.parent
 
     def visit_matrix_transform(self, node: MatrixTransform) -> None:
@@ -85,19 +85,19 @@ class CompileTraversal(Visitor):
 
     def visit_vertex_index_draw(self, node: VertexIndexDraw) -> bool:
         placement = self._place(node)
-        self._finished.append(placement.order)
+        self._finished.append(placement)
         (self._draws if node.instances is None else self._instanced).append(placement)
         return False
 
     def visit_commands(self, node: Commands) -> bool:
         placement = self._place(node)
-        self._finished.append(placement.order)
+        self._finished.append(placement)
         self._scene.add_commands(placement, node)
         return False
 
     def visit_light(self, node: Light) -> bool:
         placement = self._place(node)
-        self._finished.append(placement.order)
+        self._finished.append(placement)
         self._scene.add_light(placement, node)
         return False
 
@@ -121,7 +121,7 @@ class CompileTraversal(Visitor):
             scene.graph_order.spare_ids(),
         )
         self._transforms: list[int] = []  # id, parent and slot of each, end to end
-        self._finished: list[int] = []  # rows of the GraphOrder
+        self._finished: list[Placement] = []
         self._draws: list[Placement] = []
         self._instanced: list[Placement] = []
         self._gated: list[Placement] = []
@@ -132,8 +132,11 @@ class CompileTraversal(Visitor):
             counts.append(len(self._finished) - before)
 
         anchors = [branch.anchor for branch in branches]
-        if insertion := scene.graph_order.insert(np.array(self._finished, np.intp), anchors, counts):
+        orders = np.array([placement.order for placement in self._finished], np.intp)
+        if insertion := scene.graph_order.insert(orders, anchors, counts):
             scene.draw_order.shift(insertion)
+        scene.graph_order.placement[orders] = np.fromiter(self._finished, object, len(orders))
+        scene.restructured()
         ids, parents, slots = np.array(self._transforms, np.int64).reshape(-1, 3).T
         scene.transforms.claim(ids)
         scene.transforms.attach(ids, parents, slots)

@@ -111,8 +111,8 @@ class CommandBuffer(Protocol):
         `area` is in texels. It covers whole blocks, but for those that overhang the level.
         """
 
-    def copy_image_to_buffer(self, image: Image, destination: Buffer) -> None:
-        """Level 0 of an image in TRANSFER_SRC, layer after layer, tightly packed at offset 0."""
+    def copy_image_to_buffer(self, image: Image, destination: Buffer, areas: Array | None = None) -> None:
+        """Level 0 of an image in TRANSFER_SRC, tightly packed at offset 0: each layer, or each of (n, 4) Rects."""
 
     def copy_image(self, source: Image, destination: Image) -> None:
         """Every level, from TRANSFER_SRC to TRANSFER_DST, between images of one spec."""

@@ -31,10 +31,14 @@ class Capture:
 
     def read(self, output: str) -> Array:
         """Wait for the frame and return a copy."""
+        return self.lend(output).copy()
+
+    def lend(self, output: str) -> Array:
+        """Wait for the frame and return its very memory, which must not be kept."""
         assert self.fence is not None
         self.fence.wait()
         self.buffers[output].invalidate()
-        return self._pictures[output].copy()
+        return self._pictures[output]
 
     def destroy(self) -> None:
         self._pictures.clear()

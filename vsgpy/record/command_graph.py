@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from vsgpy.record.graph import Pass
 from vsgpy.record.graph.passes import TilePlace
+from vsgpy.record.outputs import OUTPUTS
 from vsgpy.record.target import RenderTarget
 from vsgpy.scene import Panorama, Texture, View
 from vsgpy.scene.arrays import real_array
@@ -76,3 +77,11 @@ class CommandGraph:
     @property
     def is_opaque(self) -> bool:
         return self.clear_color[3] == 1 if self.picture is None else not self.picture.has_transparency
+
+    def outputs_used(self, wanted: Iterable[str]) -> set[str]:
+        """Those, and any others that one of its passes has a use for."""
+        uses = (use for each in self.passes for use in (each.reads, each.copies, each.colors))
+        return {
+            *wanted,
+            *(name for use in uses if isinstance(use, tuple | list) for name in OUTPUTS if name in use),
+        }

@@ -5,6 +5,10 @@ import numpy as np
 from vsgpy.gpu.types import Array
 from vsgpy.scene import Camera
 
+_CLIP_PLANES = np.array(
+    [[1.0, 0, 0, 1], [-1, 0, 0, 1], [0, 1, 0, 1], [0, -1, 0, 1], [0, 0, 1, 0], [0, 0, -1, 1]]
+)
+
 
 def frustum_planes(camera: Camera, projection: Array) -> list[tuple[float, float, float, float]]:
     """Six world-space planes, the sides first: a point p is inside where `plane[:3] @ p + plane[3] >= 0` for all.
@@ -55,3 +59,20 @@ def planes_about_eye(camera: Camera, size: tuple[int, int]) -> Array:
     backward = camera.rotation[2]
     ends = [[*-backward, -(camera.near or 0)]] + ([] if camera.far is None else [[*backward, camera.far]])
     return np.concatenate([sides, ends])
+
+
+def planes_of(rotations: Array, projections: Array) -> Array:
+    """`frustum_planes` for n views at once: (n, 6, 4), each about its own eye."""
+    planes: Array = _CLIP_PLANES @ projections
+    planes[..., :3] = planes[..., :3] @ rotations
+    return planes
+
+
+def in_views(boxes: Array, eyes: Array, planes: Array) -> Array:
+    """An (n, rows) mask of the (n or 1, 6, rows) boxes that touch each view. Those that are NaN touch none."""
+    normals = planes[..., :3]
+    corners = np.concatenate(
+        [np.minimum(normals, 0), np.maximum(normals, 0)], axis=2
+    )  # the farthest inside each
+    mask: Array = (corners @ boxes >= normals @ eyes[..., None] - planes[..., 3:]).all(axis=1)
+    return mask

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vsgpy.compile import CompiledScene
-from vsgpy.gpu.protocol import Image
+from vsgpy.gpu.protocol import Buffer, Image
 from vsgpy.gpu.types import Array, Rect
 from vsgpy.record.lighting import STUDIO
 from vsgpy.record.visible_set import VisibleSet
@@ -28,6 +28,12 @@ class DrawnView:
         )  # prefiltered, and as a background
         self.uniforms_offset = self.effects_offset = self.first_light = 0
         self.command_offsets: Sequence[int] = ()  # by layer
+
+    @property
+    def row_buffers(self) -> tuple[Buffer | None, Sequence[int]]:
+        """Where the two parts of its rows are."""
+        rows = self.scene.rows.on_device
+        return rows.buffer, rows.offsets
 
     def state(self) -> object:
         """Equal in two frames if the same draws would be recorded alike."""

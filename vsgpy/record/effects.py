@@ -1,16 +1,20 @@
 """What shading can have besides plain lights. A view that has none of it uses smaller shaders, and binds less."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from vsgpy.compile import CompiledScene
 from vsgpy.compile.interface import FRAME_GROUP, FRAME_TEXTURES
+from vsgpy.compile.maps import Map
 from vsgpy.gpu.descriptors import BindGroupLayout, Binding
-from vsgpy.gpu.types import Array, Rect
-from vsgpy.record.lighting import Environment
-from vsgpy.scene import Camera
+from vsgpy.gpu.protocol import Image
+from vsgpy.gpu.types import Array
+from vsgpy.record.lighting import Environment, Lighting
+from vsgpy.scene import View
 from vsgpy.scene.color import srgb_to_linear
 
 # Bits, as shaders/constants.glsl has them.
@@ -26,7 +30,8 @@ REFRACTION = 128  # there is glass in view, and a backdrop for it to show
 KEY_CASTS = 256  # the studio or the environment does
 LAMPS_CAST = 512
 NO_OTHER_LAMPS = 1024  # than those that cast
-ALL_EFFECTS = 2047
+TURNED = 2048  # the camera is, from the one to which the studio is fixed
+ALL_EFFECTS = 4095
 OF_SHADOWS = SHADOWS | SHADOWS_SPILL | KEY_CASTS | LAMPS_CAST
 
 BLOCK_WORDS = 768  # of shadows, as in shaders/effects_block.glsl
@@ -86,28 +91,68 @@ def frame_group(effects: int) -> BindGroupLayout:
     return BindGroupLayout((*FRAME_GROUP.bindings, *more))
 
 
+def wanted_effects(view: View, has_environment: bool, casts: bool, has_glass: bool) -> int:
+    settings = OCCLUSION * view.ambient_occlusion | EXPOSED * (view.exposure != 1)
+    return settings | ENVIRONMENT * has_environment | SHADOWS * casts | REFRACTION * has_glass
+
+
+def settled_effects(
+    effects: int, lighting: Lighting, lamps: int, casting: Sequence[object], words: int
+) -> int:
+    """Once it is known that its shadows take so many words. `casting` is as ViewLights has it."""
+    count = len(casting) if words else 0
+    effects = (
+        effects | KEY_CASTS * bool(casting[0]) | LAMPS_CAST * (count > 1) if count else effects & ~SHADOWS
+    )
+    if effects and lighting == Lighting.FEW_LIGHTS and lamps <= max(count - 1, 0):
+        effects |= NO_OTHER_LAMPS
+    return effects | SHADOWS_SPILL * (words > BLOCK_WORDS)
+
+
+def spilled(tables: Array | None, words: Array) -> tuple[Array, Array]:
+    """Each view's light table with its shadow words after it, and the one word that says where those start."""
+    before = np.empty((len(words), 0, 4), np.uint32) if tables is None else tables
+    return np.concatenate([before, words.view(np.uint32)], axis=1), np.full(
+        (len(words), 1, 4), before.shape[1]
+    )
+
+
+def environment_images(
+    scene: CompiledScene, environment: Environment | None
+) -> tuple[Image | None, Image | None]:
+    """Prefiltered, and as a background."""
+    if environment is None:
+        return None, None
+    image_of, panorama = scene.resources.textures.image_of, environment.light.panorama
+    sky = image_of(Map(panorama, False)) if environment.light.background else None
+    return image_of(Map(panorama, False, prefiltered=True)), sky
+
+
 def pack_effects(
-    camera: Camera,
+    rotations: Array,
     exposure: float,
     environment: Environment | None,
-    screen: Rect,
+    screens: Array,
     shift: tuple[int, int],
     shadow_count: int,
     shadow_words: Array,
 ) -> Array:
-    """The bytes of shaders/effects_block.glsl."""
-    block = np.zeros((7 + len(shadow_words), 4), np.float32)
+    """For n views, the (n, words, 4) float32 of shaders/effects_block.glsl. `screens` is (n, 4) Rects."""
+    blocks = np.zeros((len(rotations), 7 + shadow_words.shape[1], 4), np.float32)
     if environment is not None:
-        light, to_view = environment.light, camera.rotation @ environment.orientation
-        strength = srgb_to_linear(light.color[:3]) * light.intensity
-        block[:3, :3], block[:3, 3] = to_view.T, np.minimum(strength * light.panorama.scale, 1e30)
-        block[4, 3] = light.background
+        light, to_view = environment.light, rotations @ environment.orientation
+        strength = srgb_to_linear(light.color[:3]) * np.reshape(environment.intensity, (-1, 1))
+        blocks[:, :3, :3], blocks[:, :3, 3] = (
+            to_view.swapaxes(1, 2),
+            np.minimum(strength * light.panorama.scale, 1e30),
+        )
+        blocks[:, 4, 3] = light.background
         if environment.casts:
-            towards, irradiance, spread = light.panorama.key_light
-            block[3], block[4, :3] = (
-                (*to_view @ towards, spread),
+            towards, irradiance, blocks[:, 3, 3] = light.panorama.key_light
+            blocks[:, 3, :3], blocks[:, 4, :3] = (
+                to_view @ towards,
                 np.minimum(strength * irradiance / math.pi, 1e30),
             )
-    block[5] = screen.x, screen.y, screen.x + screen.width, screen.y + screen.height
-    block[6], block[7:] = (*shift, exposure, shadow_count), shadow_words
-    return block.reshape(-1).view(np.uint8)
+    blocks[:, 5, :2], blocks[:, 5, 2:] = screens[:, :2], screens[:, :2] + screens[:, 2:]
+    blocks[:, 6], blocks[:, 7:] = (*shift, exposure, shadow_count), shadow_words
+    return blocks

@@ -4,33 +4,56 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vsgpy.compile.maps import Map
 from vsgpy.gpu.types import Array, Rect
 from vsgpy.record.command_graph import CommandGraph
 from vsgpy.record.drawn_view import DrawnView
 from vsgpy.record.effects import (
-    BLOCK_WORDS,
-    KEY_CASTS,
-    LAMPS_CAST,
-    NO_OTHER_LAMPS,
     OCCLUSION,
     REFRACTION,
     SHADOWS,
     SHADOWS_SPILL,
+    environment_images,
     pack_effects,
+    settled_effects,
+    spilled,
 )
-from vsgpy.record.lighting import Lighting
-from vsgpy.record.shadows.atlas import ShadowAtlas, Wanted
-from vsgpy.record.shadows.cascades import sun_windows
+from vsgpy.record.shadows.atlas import ShadowAtlas, Wanted, usual_map_size
+from vsgpy.record.shadows.cascades import cascades_of
 from vsgpy.record.shadows.casters import Casters, Sunlit
+from vsgpy.record.shadows.windows import Beams, Windows
 from vsgpy.record.shadows.words import shadow_words
 from vsgpy.record.view_recorder import ViewRecorder
 from vsgpy.record.visible_set import VisibleSet
-from vsgpy.scene import Camera
+from vsgpy.scene import Camera, Cameras
 
 # Round a tile, so that what occludes it or is refracted into it is there. Mipmaps line up at multiples of the step.
 _SURROUNDINGS_REACH, _SURROUNDINGS_STEP, _LEAST_SURROUNDINGS = 512, 256, 2048
-_NO_WORDS = np.empty((0, 4), np.float32)
+_NO_WORDS = np.empty((1, 0, 4), np.float32)
+
+
+class _KeptCasters(Casters):
+    """Of one view, for as long as the scene's rows and the view's choice of them stay the same."""
+
+    def __init__(self, view: ViewRecorder) -> None:
+        rows = view.scene.rows
+        boxes = rows.boxes.array[None, :, : rows.size]
+        super().__init__(
+            view.scene, boxes if view.included is None else np.where(view.included, boxes, np.nan)
+        )
+        self.made_from = self.inputs(view)
+        self._seen: dict[object, Sunlit | list[Windows]] = {}
+
+    @staticmethod
+    def inputs(view: ViewRecorder) -> object:
+        return view.scene, view.scene.rows.clock, view.included is None or view.included.tobytes()
+
+    def seen_by_all(self, lights: Sequence[Beams | None]) -> list[Sunlit | list[Windows]]:
+        keys, kept = [light and light.key() for light in lights], self._seen
+        self._seen = {
+            key: kept[key] if key in kept else self.seen_by(light) if light else []
+            for key, light in zip(keys, lights, strict=True)
+        }
+        return [self._seen[key] for key in keys]
 
 
 class EffectsRecorder:
@@ -41,7 +64,7 @@ class EffectsRecorder:
             DrawnView
         ] = []  # besides the graph's own: tiles' surroundings, and stale shadow maps
         self._graph = graph
-        self._casters: dict[ViewRecorder, Casters] = {}
+        self._casters: dict[ViewRecorder, _KeptCasters] = {}
         self._surroundings: ViewRecorder | None = None
 
     def prepare(self, views: Sequence[ViewRecorder]) -> None:
@@ -62,8 +85,18 @@ class EffectsRecorder:
         for view in views:
             words = _NO_WORDS
             if windows := [each.window for light in wanted.get(view, ()) for each in light]:
-                own, counts = [next(maps) for _ in windows], list(map(len, wanted[view]))
-                words = shadow_words(counts, windows, own, view.camera, self.atlas.image.format)
+                areas, counts = (
+                    np.array([[next(maps).viewport for _ in windows]]),
+                    list(map(len, wanted[view])),
+                )
+                words = shadow_words(
+                    counts,
+                    windows,
+                    areas,
+                    view.camera.eye[None],
+                    view.camera.rotation[None],
+                    self.atlas.image.format,
+                )
             self._describe(view, words)
         self.extra_views = [*wide, *self.atlas.stale]
 
@@ -99,45 +132,38 @@ class EffectsRecorder:
         view.surroundings = wide
         return wide
 
-    def _wanted_by(self, view: ViewRecorder, casters: Casters | None) -> list[list[Wanted]]:
+    def _wanted_by(self, view: ViewRecorder, casters: _KeptCasters | None) -> list[list[Wanted]]:
         """For each of its casting lights."""
-        scene, (camera, size), lights = view.scene, self._whole(view), view.lights.casting
-        if casters is None or not casters.serves(scene, view.active_levels):
-            casters = Casters(scene, view.active_levels)
+        (camera, size), lights = self._whole(view), view.lights.casting
+        if casters is None or casters.made_from != casters.inputs(view):
+            casters = _KeptCasters(view)
         self._casters[view], wanted = casters, []
-        usual = 1024 if max(size) <= 400 else 2048 if max(size) <= 1400 else 4096
-        for light, seen in zip(lights, casters.seen_by(lights), strict=True):
-            map_size = light.map_size or usual if light else 0
+        for light, seen in zip(lights, casters.seen_by_all(lights), strict=True):
+            given = light.map_size if light else 0
+            map_size = given or usual_map_size(size)
             if isinstance(seen, Sunlit):
-                assert scene.rows.bounds is not None
-                seen = sun_windows(seen, map_size, camera, size, casters.shown_boxes, scene.rows.bounds)
-            elif light and seen and len(seen) > 2 and not light.map_size:
+                finer, needs_whole = cascades_of(
+                    seen, casters, np.zeros(1, np.intp), Cameras.of([camera]), size, (map_size, map_size)
+                )
+                seen = finer + [seen.whole] * needs_whole
+            elif len(seen) > 2 and not given:
                 map_size //= 2
-            wanted.append([Wanted(scene, window, map_size) for window in seen or ()])
+            wanted.append([Wanted(view.scene, window, map_size) for window in seen])
         return wanted
 
     def _describe(self, view: ViewRecorder, words: Array) -> None:
-        environment, count = view.lights.environment, len(view.lights.casting) if len(words) else 0
-        if count:
-            view.effects |= KEY_CASTS * bool(view.lights.casting[0]) | LAMPS_CAST * (count > 1)
-        else:
-            view.effects &= ~SHADOWS
-        is_listed = view.lights.lighting == Lighting.FEW_LIGHTS
-        if view.effects and is_listed and len(view.lights.listed) <= max(count - 1, 0):
-            view.effects |= NO_OTHER_LAMPS
-        if len(words) > BLOCK_WORDS:
-            before = _NO_WORDS.view(np.uint32) if view.table is None else view.table
-            view.table, words = np.concatenate([before, words.view(np.uint32)]), np.full((1, 4), len(before))
-            view.effects |= SHADOWS_SPILL
-        view.environment_images = None, None
-        if environment is not None:
-            image_of, panorama = view.scene.resources.textures.image_of, environment.light.panorama
-            sky = image_of(Map(panorama, False)) if environment.light.background else None
-            view.environment_images = image_of(Map(panorama, False, prefiltered=True)), sky
-        shift, tile = (0, 0), self._graph.tile
+        lights, shift, tile = view.lights, (0, 0), self._graph.tile
+        view.effects = settled_effects(
+            view.effects, lights.lighting, len(lights.listed), lights.casting, words.shape[1]
+        )
+        count = len(lights.casting) if words.size else 0
+        if view.effects & SHADOWS_SPILL:
+            (view.table,), words = spilled(None if view.table is None else view.table[None], words)
+        view.environment_images = environment_images(view.scene, lights.environment)
         if tile and view.surroundings and (origin := view.surroundings.origin):
             shift = tile.origin[0] - origin[0], tile.origin[1] - origin[1]
-        exposure = view.context.view.exposure
-        view.effects_block = pack_effects(
-            view.camera, exposure, environment, view.wide.viewport, shift, count, words
+        exposure, screens = view.context.view.exposure, np.array([view.wide.viewport])
+        block = pack_effects(
+            view.camera.rotation[None], exposure, lights.environment, screens, shift, count, words
         )
+        view.effects_block = block.reshape(-1).view(np.uint8)

@@ -1,6 +1,8 @@
 """What the host writes for one frame in flight, in one buffer: views' uniforms, light tables and indirect commands."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 
 from vsgpy.compile.interface import CAMERA_BYTES, LIGHT_BYTES, VIEW_BYTES, VIEW_LIGHTS
 from vsgpy.gpu.descriptors import BufferRange
@@ -10,7 +12,7 @@ from vsgpy.memory.allocation import HostBuffer, Need
 from vsgpy.record.draw_list import LOOSE, SETTLED, DrawList
 from vsgpy.record.drawn_view import DrawnView
 
-_USAGE = BufferUsage.UNIFORM | BufferUsage.STORAGE | BufferUsage.INDIRECT
+_USAGE = BufferUsage.UNIFORM | BufferUsage.STORAGE | BufferUsage.INDIRECT | BufferUsage.VERTEX
 _FIRST_BYTES = 2**16
 
 
@@ -76,6 +78,26 @@ class FrameData:
         assert self.buffer is not None
         self.light_tables = BufferRange(self.buffer, first_table, table_bytes) if table_bytes else None
         self._write_commands(places)
+
+    def write_stacks(self, stacks: Mapping[str, Array]) -> dict[str, int]:
+        """In place of `write`, for views whose data is in arrays already. It returns their offsets.
+
+        The one that is named "tables" is bound as the light tables.
+        """
+        offsets, end = {}, 0
+        for name, stack in stacks.items():
+            offsets[name], end = end, end + stack.nbytes + -stack.nbytes % BUFFER_ALIGNMENT
+        if self.size < end + VIEW_BYTES:
+            self._grow(end * 5 // 4 + VIEW_BYTES)
+        for name, stack in stacks.items():
+            if stack.size:
+                self._copy(offsets[name], _bytes_of(np.ascontiguousarray(stack)))
+        assert self.buffer is not None
+        self._held, tables = {}, stacks.get("tables")
+        self.light_tables = (
+            None if tables is None else BufferRange(self.buffer, offsets["tables"], tables.nbytes)
+        )
+        return offsets
 
     def view_block(self, view: DrawnView) -> BufferRange:
         assert self.buffer is not None

@@ -103,14 +103,10 @@ class GraphRecorder:
         return context.resources.textures.image_of(context.background_maps.maps[0])
 
     def _wanted(self) -> set[str]:
-        """The outputs that the target or a user's pass has a use for."""
-        names = {
-            name for name in OUTPUTS if name in self.target.results or on_host(name) in self.target.results
-        }
-        uses = (use for each in self.graph.passes for use in (each.reads, each.copies, each.colors))
-        return names | {
-            name for use in uses if isinstance(use, tuple | list) for name in OUTPUTS if name in use
-        }
+        results = self.target.results
+        return self.graph.outputs_used(
+            name for name in OUTPUTS if name in results or on_host(name) in results
+        )
 
     def _prepare_effects(self) -> None:
         self._effects = self._effects or EffectsRecorder(self.graph)
@@ -134,7 +130,9 @@ class GraphRecorder:
         passes, loaded = list[Pass](), list[str]()
         if effects and effects.has_shadows:
             images[SHADOW_MAPS], loaded = effects.atlas.image, [SHADOW_MAPS] * effects.atlas.is_loaded
-            passes += [ShadowMapsPass(effects.atlas)] if effects.atlas.stale else []
+            passes += (
+                [ShadowMapsPass(effects.atlas.stale, effects.atlas.is_loaded)] if effects.atlas.stale else []
+            )
         has_picture = bool(self.graph.picture and self.views)
         passes += picture_passes(self.working, target.pass_spec, target.size, self._wanted(), has_picture)
         self.plan = Plan([*passes, *users, *last], images, results, target.transients, loaded)

@@ -15,14 +15,14 @@ from vsgpy.compile import CompiledScene
 from vsgpy.compile.interface import VIEW_LIGHTS
 from vsgpy.gpu.types import Array
 from vsgpy.record.cull import frustum_planes
-from vsgpy.record.shadows.windows import ShadowLight
+from vsgpy.record.shadows.windows import Beams
 from vsgpy.scene import Camera, ImageBasedLight
 from vsgpy.scene.arrays import unit
 
 _FEW = 16  # lights with a range; listing more is slower than looking them up
 _BINS = 64  # as in shaders/lighting.glsl
 _LARGEST = 1e37
-_STUDIO_KEY = unit(np.array([-0.5, 0.62, 0.6]))  # as in shaders/surround.glsl
+STUDIO_KEY = unit(np.array([-0.5, 0.62, 0.6]))  # as in shaders/surround.glsl
 
 
 class Lighting(IntEnum):
@@ -35,8 +35,11 @@ class Lighting(IntEnum):
 
 
 class Environment(NamedTuple):
+    """For many views, its orientation and its intensity have a first axis."""
+
     light: ImageBasedLight
     orientation: Array  # (3, 3): from its panorama's directions to the world's
+    intensity: Array | float
     casts: bool
 
 
@@ -48,7 +51,7 @@ class ViewLights(NamedTuple):
     listed: Array  # (n, 3, 4), for the View block: all of them, or else the brightest at the eye
     table: Array | None = None  # (n, 4) uint32
     environment: Environment | None = None
-    casting: tuple[ShadowLight | None, ...] = ()
+    casting: tuple[Beams | None, ...] = ()
 
 
 STUDIO = ViewLights(Lighting.STUDIO, np.ones(3), np.empty((0, 3, 4)))
@@ -67,13 +70,13 @@ def lights_of(
     With no `projection`, no light is left out for being out of reach.
     """
     lights = scene.lights
-    environment = _environment_of(scene, active_levels, all_cast) if scene.environments else None
+    environment = environment_of(scene, active_levels, all_cast) if scene.environments else None
     if len(lights):
         shown = np.isfinite(scene.transforms.world[lights["transform"]]).all(axis=(1, 2))
         shown = shown if environment is None else shown & ~lights["fill"]
         lights = lights[shown if active_levels is None else shown & active_levels[lights["level"]]]
     if not len(lights) and environment is None:
-        return STUDIO._replace(casting=(_sun(-_STUDIO_KEY @ camera.rotation, 0),)) if all_cast else STUDIO
+        return STUDIO._replace(casting=(sun(-STUDIO_KEY @ camera.rotation),)) if all_cast else STUDIO
     ambient, lights = lights["color"][lights["ambient"]].sum(axis=0), lights[~lights["ambient"]]
     world = scene.transforms.world[lights["transform"]]
     positions = np.einsum("nij,nj->ni", world[:, :3, :3], lights["position"]) + world[:, :3, 3]
@@ -82,22 +85,24 @@ def lights_of(
     if projection is not None and (ranges < math.inf).any():
         kept = _reach_something(positions, ranges, np.array(frustum_planes(camera, projection)), bounds)
         lights, world, positions, ranges = lights[kept], world[kept], positions[kept], ranges[kept]
-    casting: list[ShadowLight | None] = [_key_of(environment)]
+    casting, axes = [key_of(environment)], np.einsum("nij,nj->ni", world[:, :3, :3], lights["direction"])
     if all_cast or lights["shadows"].any():
         casts = (lights["shadows"] | all_cast) & lights["color"].any(axis=1)
         order = np.argsort(~casts, kind="stable")
-        lights, world, positions, ranges = lights[order], world[order], positions[order], ranges[order]
-        casting += map(_shadow_light, lights[: np.count_nonzero(casts)], world, positions, ranges.tolist())
+        lights, axes, positions, ranges = lights[order], axes[order], positions[order], ranges[order]
+        casting += map(
+            beams_of, lights[: np.count_nonzero(casts)], axes[:, None], positions[:, None], ranges.tolist()
+        )
     effects = environment, tuple(casting) if any(casting) else ()
-    packed = _in_view_space(lights, world, positions - camera.eye, camera)
+    packed = in_view_space(lights, lights["color"], axes, positions - camera.eye, camera.rotation)
     if len(packed) <= VIEW_LIGHTS and np.count_nonzero(ranges < math.inf) <= _FEW:
         return ViewLights(Lighting.FEW_LIGHTS, ambient, packed, None, *effects)
     squared = np.where(lights["reach"] < 0, 0, (packed[:, 0, :3] ** 2).sum(axis=1))
     brightest = np.sort(np.argsort(squared / (lights["intensity"] + 1e-30), kind="stable")[:VIEW_LIGHTS])
-    return ViewLights(Lighting.MANY_LIGHTS, ambient, packed[brightest], _table(packed, ranges), *effects)
+    return ViewLights(Lighting.MANY_LIGHTS, ambient, packed[brightest], light_table(packed, ranges), *effects)
 
 
-def _environment_of(scene: CompiledScene, active_levels: Array | None, all_cast: bool) -> Environment | None:
+def environment_of(scene: CompiledScene, active_levels: Array | None, all_cast: bool) -> Environment | None:
     found = None
     for placement, light in scene.environments.items():
         linear = scene.transforms.world[placement.transform, :3, :3]
@@ -107,37 +112,42 @@ def _environment_of(scene: CompiledScene, active_levels: Array | None, all_cast:
                     f"a scene can show one environment, but has {found.light!r} and {light!r}; "
                     "remove one, or put them under a Switch"
                 )
-            left, _, right = np.linalg.svd(linear)  # the nearest rotation: it is not scaled
-            found = Environment(light, left @ right @ light.orientation, light.shadows or all_cast)
+            found = Environment(
+                light,
+                nearest_rotation(linear) @ light.orientation,
+                light.intensity,
+                light.shadows or all_cast,
+            )
     return found
 
 
-def _key_of(environment: Environment | None) -> ShadowLight | None:
+def nearest_rotation(linear: Array) -> Array:
+    """To (..., 3, 3) matrices, since an environment is never scaled."""
+    left, _, right = np.linalg.svd(linear)
+    rotation: Array = left @ right
+    return rotation
+
+
+def key_of(environment: Environment | None) -> Beams | None:
     if (
         environment is None
         or not environment.casts
         or not (key := environment.light.panorama.key_light).irradiance.any()
     ):
         return None
-    return _sun(environment.orientation @ -key.towards, environment.light.shadow_map_size or 0)
+    return sun(environment.orientation @ -key.towards, environment.light.shadow_map_size or 0)
 
 
-def _sun(direction: Array, map_size: int) -> ShadowLight:
-    return ShadowLight(tuple(direction.tolist()), None, math.inf, math.inf, map_size)
+def sun(directions: Array, map_size: int = 0) -> Beams:
+    return Beams(directions.reshape(-1, 3), None, math.inf, math.inf, map_size)
 
 
-def _shadow_light(light: np.void, world: Array, position: Array, reach: float) -> ShadowLight | None:
-    direction, (scale, offset), map_size = (
-        world[:3, :3] @ light["direction"],
-        light["cone"],
-        int(light["map_size"]),
-    )
-    if light["reach"] < 0:
-        return _sun(unit(direction), map_size) if direction.any() else None
-    if not (scale and direction.any()):
-        return ShadowLight((0.0, 0.0, -1.0), tuple(position.tolist()), math.inf, reach, map_size)
-    cone = math.tan(math.acos(min(-offset / scale, 1.0)))
-    return ShadowLight(tuple(unit(direction).tolist()), tuple(position.tolist()), cone, reach, map_size)
+def beams_of(light: np.void, axes: Array, positions: Array, reach: float) -> Beams:
+    """From a row of the lights' columns, and its (n, 3) axes and positions in the world."""
+    (scale, offset), is_sun, has_axis = light["cone"], light["reach"] < 0, axes.any(axis=1, keepdims=True)
+    cone = math.tan(math.acos(min(-offset / scale, 1.0))) if scale and has_axis.all() else math.inf
+    axes = np.where(has_axis & (is_sun or cone < math.inf), axes, (0, 0, -1))
+    return Beams(unit(axes), None if is_sun else positions, cone, reach, int(light["map_size"]))
 
 
 def _reach_something(positions: Array, ranges: Array, planes: Array, bounds: Array | None) -> Array:
@@ -148,18 +158,18 @@ def _reach_something(positions: Array, ranges: Array, planes: Array, bounds: Arr
     return reaches
 
 
-def _in_view_space(lights: Array, world: Array, from_eye: Array, camera: Camera) -> Array:
-    """(n, 3, 4), as the Light of shaders/vsgpy.glsl."""
-    axes = np.einsum("nij,nj->ni", world[:, :3, :3], lights["direction"]) @ camera.rotation.T
-    axes /= np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-300)
-    packed = np.empty((len(lights), 3, 4))
-    packed[:, 0, :3] = np.where(lights["reach"][:, None] < 0, -axes, from_eye @ camera.rotation.T)
-    packed[:, 1, :3], packed[:, 2, :3] = lights["color"] / math.pi, axes
-    packed[:, 0, 3], packed[:, 1:, 3] = lights["reach"], lights["cone"]
+def in_view_space(lights: Array, colors: Array, axes: Array, from_eye: Array, rotation: Array) -> Array:
+    """(..., n, 3, 4), as the Light of shaders/vsgpy.glsl. All but `lights` may have a first axis for views."""
+    axes = axes @ rotation.swapaxes(-1, -2)
+    axes /= np.maximum(np.linalg.norm(axes, axis=-1, keepdims=True), 1e-300)
+    packed = np.empty((*axes.shape, 4))
+    packed[..., 0, :3] = np.where(lights["reach"][:, None] < 0, -axes, from_eye @ rotation.swapaxes(-1, -2))
+    packed[..., 1, :3], packed[..., 2, :3] = colors / math.pi, axes
+    packed[..., 0, 3], packed[..., 1:, 3] = lights["reach"], lights["cone"]
     return np.clip(packed, -_LARGEST, _LARGEST, out=packed)
 
 
-def _table(packed: Array, ranges: Array) -> Array:
+def light_table(packed: Array, ranges: Array) -> Array:
     """Where the bins start, with the groups of 128 lights; their scale; each bin's bits; and then the lights.
 
     The bins span the lights' centres, and the outermost go on for ever.

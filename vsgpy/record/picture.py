@@ -30,14 +30,14 @@ from vsgpy.record.passes.occlusion import occlusion_passes
 from vsgpy.record.passes.opaque import OpaquePass
 from vsgpy.record.passes.phase import PhasePass
 from vsgpy.record.passes.translucent import translucent_passes
+from vsgpy.record.picture_view import PictureView
 from vsgpy.record.shadows.atlas import SHADOW_MAPS
-from vsgpy.record.view_recorder import ViewRecorder
 
 SAMPLES, DEPTH_BUFFER, MEASURES_DEPTH_BUFFER = "samples", "depth buffer", "measures' depth buffer"
 _LINEAR_SAMPLES, _LINEAR_DEPTH_BUFFER = "linear samples", "linear depth buffer"
 _LIGHT = OUTPUTS["linear"].format
 
-Views = Sequence[ViewRecorder]
+Views = Sequence[PictureView]
 
 
 def picture_images(spec: PassSpec) -> dict[str, TransientImage]:
@@ -174,7 +174,7 @@ class _Drawing(NamedTuple):
         yield GapsPass(views, glass_depth, depth, gaps)
 
 
-def _having(views: Views, phase: Phase) -> list[ViewRecorder]:
+def _having(views: Views, phase: Phase) -> list[PictureView]:
     return [view for view in views if phase in view.visible.runs]
 
 

@@ -1,5 +1,6 @@
 """From what a batch draws, and what a pass wants of it, to the pipeline that does that."""
 
+import struct
 from collections.abc import Collection
 from typing import NamedTuple, get_args
 
@@ -38,6 +39,7 @@ class DrawMode(NamedTuple):
     coverage: Coverage | None = None  # for a pass that takes a part of translucent surfaces
     effects: int = 0
     glass: Glass = Glass.REFRACTS
+    solid_alpha: float = 0.5
 
 
 class _Code(NamedTuple):
@@ -98,7 +100,7 @@ def variant_for(mode: DrawMode, key: PipelineKey) -> Variant:
     coverage, corners = mode.coverage or coverage, 2 if key.wireframe else key.corners
     lit = shades and not key.unlit and (corners == 3 or bool(key.arrays & HAS_NORMALS))
     colored = shades or coverage != Coverage.OPAQUE
-    layers = key.layers if lit else key.layers & TRANSMITS if mode.glass == Glass.SHADOW else 0
+    layers = key.layers if lit else key.layers & TRANSMITS if mode.glass >= Glass.SHADOW else 0
     slots = (
         key.slots
         if lit
@@ -130,10 +132,18 @@ def variant_for(mode: DrawMode, key: PipelineKey) -> Variant:
         samples=mode.render_pass.samples,
         solid_is_drawn=key.partly_solid and coverage >= Coverage.COUNTED,
         mipmapped=key.mipmapped & slots,
+        solid_alpha=_bits_of(mode.solid_alpha)
+        if coverage == Coverage.HALF_SOLID or glass == Glass.MEASURED
+        else 0,
         layers=layers,
         effects=_effects_on(key, mode.effects, coverage, lit),
         glass=glass,
     )
+
+
+def _bits_of(alpha: float) -> int:
+    """What cannot be seen at all is never measured."""
+    return int.from_bytes(struct.pack("<f", max(alpha, 1e-3)), "little")
 
 
 def _effects_on(key: PipelineKey, given: int, coverage: Coverage, lit: bool) -> int:

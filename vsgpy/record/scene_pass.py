@@ -74,8 +74,9 @@ class SceneRecording(PassRecording):
         self._later_groups, self._binding_count = [group] if lists is None else [group, lists], 0
         self._bind_later_groups()
         commands.push_constants(struct.pack("iI", 0, view.first_light))
-        if (rows := view.scene.rows.on_device).buffer is not None:
-            commands.bind_vertex_buffers([rows.buffer] * len(rows.offsets), rows.offsets, first=1)
+        rows, offsets = view.row_buffers
+        if rows is not None:
+            commands.bind_vertex_buffers([rows] * len(offsets), offsets, first=1)
 
     def draw_runs(
         self, view: DrawnView, runs: Iterable[Run], mode: DrawMode, copy: tuple[Buffer, int] | None = None
@@ -117,7 +118,7 @@ class SceneRecording(PassRecording):
     ) -> None:
         """Run a built-in fragment shader, whose one set has these textures and uniform blocks, for each pixel."""
         assert self.pass_spec is not None
-        kinds = (Binding.TEXTURE if isinstance(each, SampledImage) else Binding.UNIFORMS for each in entries)
+        kinds = (Binding.UNIFORMS if isinstance(each, BufferRange) else Binding.TEXTURE for each in entries)
         layout = (BindGroupLayout(tuple(kinds)),)
         self._bind(
             PipelineSpec(self.pass_spec, spirv("screen.vert"), shader, layout, constants=constants),

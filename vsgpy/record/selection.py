@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vsgpy.compile import CompiledScene
 from vsgpy.compile.tables.levels import DISTANCE, INSIDE, PIXELS, Levels
 from vsgpy.compile.tables.pages import ABSENT, LOADED
-from vsgpy.compile.tables.transforms import Transforms
 from vsgpy.gpu.types import Array
 from vsgpy.record.cull import planes_about_eye
-from vsgpy.record.shadows.windows import ShadowLight
-from vsgpy.scene import Camera
+from vsgpy.record.lighting import lights_of
+from vsgpy.record.shadows.windows import Beams
+from vsgpy.scene import Camera, View
 
 # A LOD's first level covers ground that would be empty, so it outranks any refinement. An index outranks both.
 _MOST_REFINEMENT, _COVERAGE, _INDEX = 1e9, 1e20, 1e30
@@ -19,14 +20,41 @@ _LARGEST_METRIC = 1e29  # inside ranges that end at 1e30, as OpenSceneGraph's fi
 _TINY = 1e-300
 
 
+def levels_for(
+    scene: CompiledScene,
+    view: View,
+    matrices: Array,
+    camera: Camera,
+    size: tuple[int, int],
+    mark: bool,
+    density: float = 1,
+) -> Array:
+    """`matrices` has the world matrix of each transform. `density` is how many of these pixels will make one."""
+    casting = (
+        lights_of(scene, None, camera, None, None, view.shadows).casting
+        if view.shadows or scene.has_casting_lights
+        else ()
+    )
+    return select_levels(
+        scene.levels,
+        matrices,
+        camera,
+        size,
+        view.detail / density,
+        mark,
+        list(filter(None, casting)),
+        scene.rows.bounds,
+    )
+
+
 def select_levels(
     levels: Levels,
-    transforms: Transforms,
+    matrices: Array,
     camera: Camera,
     size: tuple[int, int],
     detail: float,
     mark: bool,
-    casting: Sequence[ShadowLight],
+    casting: Sequence[Beams],
     bounds: Array | None,
 ) -> Array:
     """A mask of the levels that are drawn. With `mark`, the pages that they need are marked.
@@ -39,7 +67,7 @@ def select_levels(
     lods = np.flatnonzero((rank == 0) & levels.live[:count])[1:]
     measured = np.zeros((3, count))
     with np.errstate(all="ignore"):
-        measured[:, lods] = _measure(levels, lods, transforms, camera, size, detail, casting, bounds)
+        measured[:, lods] = _measure(levels, lods, matrices, camera, size, detail, casting, bounds)
         in_view, metric, apparent_size = measured[:, first]
         bounded, low, high = levels.bounded[first], levels.low[:count], levels.high[:count]
         excess = np.where(levels.metric[first] == DISTANCE, high / np.maximum(metric, _TINY), metric / low)
@@ -81,15 +109,15 @@ def select_levels(
 def _measure(
     levels: Levels,
     lods: Array,
-    transforms: Transforms,
+    matrices: Array,
     camera: Camera,
     size: tuple[int, int],
     detail: float,
-    casting: Sequence[ShadowLight],
+    casting: Sequence[Beams],
     bounds: Array | None,
 ) -> tuple[Array, Array, Array]:
     """For each LOD: whether it is in view, its metric, and its radius over its distance."""
-    world = transforms.world.take(levels.transform[lods], axis=0)[:, :3]
+    world = matrices.take(levels.transform[lods], axis=0)[:, :3]
     linear = world[..., :3]
     scale = np.sqrt(np.einsum("nij,nij->nj", linear, linear).max(axis=1))
     offset = np.einsum("nij,nj->ni", linear, levels.center[lods]) + world[..., 3] - camera.eye
@@ -126,14 +154,14 @@ def _measure(
     return in_view, np.minimum(metric, _LARGEST_METRIC), np.nan_to_num(extent / np.maximum(distance, _TINY))
 
 
-def _may_cast(lights: Sequence[ShadowLight], planes: Array, eye: Array, volumes: "_Volumes") -> Array:
+def _may_cast(lights: Sequence[Beams], planes: Array, eye: Array, volumes: "_Volumes") -> Array:
     """Whether each volume is between a light and some of the convex solid inside the planes."""
     casts = np.zeros(len(volumes.radius), bool)
     for light in lights:
         source = (
-            np.append(np.negative(light.direction), 0)
+            np.append(-light.direction[0], 0)
             if light.position is None
-            else np.append(light.position - eye, 1)
+            else np.append(light.position[0] - eye, 1)
         )
         # The planes that have the light inside stay. Each pair that disagrees gives one through their edge and it.
         sides = planes @ source

@@ -1,37 +1,19 @@
 """Recording and submitting the command graphs of one device."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal
 
 from vsgpy.compile import Context, DeviceResources
-from vsgpy.gpu.protocol import CommandBuffer, Fence, Resource
+from vsgpy.gpu.protocol import Resource
 from vsgpy.gpu.types import Array
 from vsgpy.record.command_graph import CommandGraph
-from vsgpy.record.frame_data import FrameData
-from vsgpy.record.graph.bind_groups import BindGroups
+from vsgpy.record.frame_in_flight import FrameInFlight
 from vsgpy.record.graph_recorder import GraphRecorder
 from vsgpy.record.picker import Picker
-from vsgpy.record.scene_pass import SceneRecording
-from vsgpy.record.target import Acquired
 from vsgpy.scene.changes import ChangeLog
 from vsgpy.transfer import TransferTask
 
 Upload = Literal["deferred", "immediate"]
-
-
-@dataclass
-class _FrameInFlight:
-    commands: CommandBuffer
-    data: FrameData
-    bind_groups: BindGroups
-    fence: Fence | None = None
-    state: object = None  # all that its recording depended on
-    draw_calls: int = 0
-
-    def destroy(self) -> None:
-        self.bind_groups.destroy()
-        self.data.destroy()
 
 
 class RecordAndSubmitTask:
@@ -65,7 +47,7 @@ class RecordAndSubmitTask:
         self.recorders: list[GraphRecorder] = []
         self.draw_calls = self.triangles = 0
         self.gpu_seconds: float | None = None  # of the timed frame that last finished
-        self._frames: list[_FrameInFlight] = []
+        self._frames: list[FrameInFlight] = []
         self._current = 0
         self._ready: list[GraphRecorder] = []
         self._picker: Picker | None = None
@@ -90,9 +72,7 @@ class RecordAndSubmitTask:
         device, count = self.device, self.frames_in_flight
         self.transfer_task = resources.transfer if self.upload == "deferred" else None
         self._resources, self._pool = resources, device.create_command_pool(device.queue)
-        self._frames = [
-            _FrameInFlight(self._pool.allocate(), FrameData(device), BindGroups(device)) for _ in range(count)
-        ]
+        self._frames = [FrameInFlight(self._pool.allocate(), resources) for _ in range(count)]
         for graph in self.command_graphs:
             contexts = [
                 Context(graph.target, view, resources, self._pool, self.transfer_task, graph)
@@ -137,9 +117,9 @@ class RecordAndSubmitTask:
         if (
             state != frame.state
         ):  # the cameras and the indirect commands are in buffers, so it often is the same
-            frame.state = None
-            frame.draw_calls = self._record(frame, pictures, timed)
-            frame.state = state
+            with frame.recording(state, timed) as recording:
+                for recorder, acquired in pictures:
+                    recorder.record(recording, acquired)
         self.draw_calls, wait, signal = frame.draw_calls, list[Resource](), list[Resource]()
         for recorder, acquired in pictures:
             for view in recorder.working:
@@ -168,7 +148,7 @@ class RecordAndSubmitTask:
                 self._resources.retirement.defer(part.destroy)
             self.recorders, self._frames, self._ready, self._picker = [], [], [], None
 
-    def _finish(self, frame: _FrameInFlight) -> None:
+    def _finish(self, frame: FrameInFlight) -> None:
         if frame.fence is not None:
             frame.fence.wait()
             frame.fence, self.gpu_seconds = None, frame.commands.gpu_seconds()
@@ -177,17 +157,3 @@ class RecordAndSubmitTask:
         self._frames[self._current].data.write(
             [view for recorder in self._ready for view in recorder.drawn_views]
         )
-
-    def _record(
-        self, frame: _FrameInFlight, pictures: list[tuple[GraphRecorder, Acquired]], timed: bool
-    ) -> int:
-        """Return the number of draw calls."""
-        frame.commands.begin(timed)
-        frame.bind_groups.start_again()
-        recording = SceneRecording(
-            frame.commands, self.device, self._resources.pipelines, frame.bind_groups, data=frame.data
-        )
-        for recorder, acquired in pictures:
-            recorder.record(recording, acquired)
-        frame.commands.end()
-        return recording.draw_calls

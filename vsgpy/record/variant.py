@@ -24,7 +24,7 @@ class Coverage(IntEnum):
     OPAQUE = Alpha.OPAQUE
     MASK = Alpha.MASK
     BLEND = Alpha.BLEND
-    HALF_SOLID = 3  # a blended surface is measured where it hides half of what is behind it
+    HALF_SOLID = 3  # a blended surface is measured where it hides enough of what is behind it
     SOLID_PART = 4  # of a translucent surface, what is quite opaque
     COUNTED = 5  # and the rest of it, in the two passes over translucent surfaces
     STORED = 6
@@ -39,6 +39,7 @@ class Glass(IntEnum):
     TINT = 3  # then what it takes from the light behind it,
     GLOSS = 4  # and then what it adds
     SHADOW = 5  # it casts one where it is less than half clear
+    MEASURED = 6  # it is measured where it is solid enough
 
 
 class Variant(NamedTuple):
@@ -59,6 +60,7 @@ class Variant(NamedTuple):
     samples: int
     solid_is_drawn: bool
     mipmapped: int
+    solid_alpha: int  # the bits of a float
     layers: int
     effects: int
     glass: Glass

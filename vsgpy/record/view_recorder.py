@@ -4,52 +4,32 @@ import numpy as np
 
 from vsgpy.compile import Context
 from vsgpy.compile.interface import pack_view
-from vsgpy.compile.render_state import TRANSMITS, Phase
+from vsgpy.compile.render_state import Phase
 from vsgpy.gpu.types import Array, Rect
-from vsgpy.record.blending import Slab, area_of, slabs_of
+from vsgpy.record.blending import area_of, slabs_of
 from vsgpy.record.cull import in_view
-from vsgpy.record.draw_list import LOOSE, Run
-from vsgpy.record.drawn_view import DrawnView
-from vsgpy.record.effects import ENVIRONMENT, EXPOSED, OCCLUSION, REFRACTION, SHADOWS
+from vsgpy.record.effects import wanted_effects
 from vsgpy.record.lighting import lights_of
-from vsgpy.record.selection import select_levels
+from vsgpy.record.picture_view import PictureView, Subgraphs, included_rows, shown_commands
+from vsgpy.record.selection import levels_for
 from vsgpy.record.visible_set import VisibleSet
 from vsgpy.scene import Camera
 
-_UNBOUNDED_REACH = 1000  # how many scene sizes near and far allow for what has no bounds to fit
+UNBOUNDED_REACH = 1000  # how many scene sizes near and far allow for what has no bounds to fit
 
 
-class ViewRecorder(DrawnView):
-    """`cull` sets its attributes. If it has any `effects`, an EffectsRecorder then settles them.
+class ViewRecorder(PictureView):
+    """`cull` sets its attributes. If it has any `effects`, an EffectsRecorder then settles them."""
 
-    `wide` is the view in which its occlusion and its backdrop are drawn: itself, unless it is one tile of a picture.
-    """
-
-    camera: Camera  # the view's own, or else the one that framed its scene
-    projection: Array
+    surroundings: "ViewRecorder | None"
 
     def __init__(self, context: Context) -> None:
-        super().__init__()
-        self.context = context
+        super().__init__(context)
         self.has_work = False
-        self._own = self.visible
         self.active_levels: Array | None = None
-        self.has_users_code = False
-        self.slabs: list[Slab] = []
-        self.translucent_area: Rect | None = None
-        self.surroundings: ViewRecorder | None = None
-        self.origin: tuple[int, int] | None = None  # in the picture, if it is the surroundings of a tile
-
-    @property
-    def wide(self) -> "ViewRecorder":
-        return self.surroundings or self
-
-    @property
-    def glass_runs(self) -> list[Run]:
-        """Those that transmit light, in any phase."""
-        return [
-            run for runs in self.visible.runs.values() for run in runs if run.batch.key.layers & TRANSMITS
-        ]
+        self.included: Array | None = None  # a mask of the rows that may be drawn, if that is not all
+        self._only: Subgraphs | None = None
+        self._own = self.visible
 
     def select_levels(self, camera: Camera, size: tuple[int, ...], mark: bool = True) -> None:
         """For a camera on a (width, height) picture. With `mark`, the pages that it needs are marked."""
@@ -57,22 +37,11 @@ class ViewRecorder(DrawnView):
         scene = self.scene = self.context.scene
         self.active_levels = None
         if scene.levels and all(size):
-            view, bounds = self.context.view, scene.rows.bounds
-            casting = (
-                lights_of(scene, None, camera, None, None, view.shadows).casting
-                if view.shadows or scene.has_casting_lights
-                else ()
+            self.active_levels = levels_for(
+                scene, self.context.view, scene.transforms.world, camera, (size[0], size[1]), mark
             )
-            self.active_levels = select_levels(
-                scene.levels,
-                scene.transforms,
-                camera,
-                (size[0], size[1]),
-                view.detail,
-                mark,
-                list(filter(None, casting)),
-                bounds,
-            )
+        self._only = Subgraphs.of(self.context, self._only)
+        self.included = included_rows(scene, self.active_levels, self._only)
 
     def cull(self, camera: Camera, viewport: Rect, pixel_scale: float, whole: VisibleSet) -> None:
         """Call `select_levels` first. `whole` is shared by the views of this scene that see all of it."""
@@ -85,7 +54,7 @@ class ViewRecorder(DrawnView):
             self.visible = self._own = VisibleSet() if self.visible.runs else self._own
             return
         if self.has_users_code:
-            reach = _UNBOUNDED_REACH * (1.0 if bounds is None else np.abs(bounds - camera.eye).max())
+            reach = UNBOUNDED_REACH * (1.0 if bounds is None else np.abs(bounds - camera.eye).max())
             near, far = camera.depth_range(camera.eye + np.array([[-reach], [reach]]))
         else:
             near, far = camera.depth_range(bounds)
@@ -99,13 +68,12 @@ class ViewRecorder(DrawnView):
             scene, self.active_levels, camera, self.projection, reachable, view.shadows
         )
         self.table = lights.table
-        self.effects = (
-            (ENVIRONMENT if lights.environment else 0)
-            | (SHADOWS if lights.casting else 0)
-            | (OCCLUSION if view.ambient_occlusion else 0)
-            | (EXPOSED if view.exposure != 1 else 0)
-            | (REFRACTION if scene.materials.any_transmit and self.glass_runs else 0)
-        )
+        has_glass = scene.materials.any_transmit and bool(self.glass_runs)
+        self.effects = wanted_effects(view, lights.environment is not None, bool(lights.casting), has_glass)
+        self.users_commands = ()
+        if scene.commands:
+            matrices = scene.transforms.world[[placement.transform for placement, _ in scene.commands]]
+            self.users_commands = shown_commands(scene, matrices, self.active_levels, self._only)
         self.uniforms = pack_view(camera, self.projection, viewport, pixel_scale, *self.lights[1:3])
         self.slabs, self.translucent_area, runs = [], None, self.visible.runs
         if Phase.TRANSLUCENT in runs or Phase.SORTED in runs:
@@ -115,12 +83,6 @@ class ViewRecorder(DrawnView):
                 self.visible, scene.rows.boxes.array, camera, self.projection, viewport, pixel_scale
             )
         self.has_work = True
-
-    @property
-    def command_room(self) -> int:
-        """At least the bytes of its loose layer's commands, in steps that seldom change."""
-        loose = self.visible.lists[LOOSE]
-        return 0 if loose is None else 1 << loose.commands.nbytes.bit_length()
 
     def shape(self) -> object:
         """Equal in two frames if the same passes serve."""
@@ -142,7 +104,11 @@ class ViewRecorder(DrawnView):
         """Equal in two frames if those passes would record the same. Nothing is known of a user's commands."""
         if not self.has_work:
             return None
-        return object() if self.scene.commands else (super().state(), self.slabs, self.origin)
+        return (
+            object()
+            if self.scene.commands
+            else (super().state(), self.slabs, self.origin, self.context.view.solid_alpha)
+        )
 
     def _mask(self, bounds: Array | None, unbounded: Array) -> Array | None:
         """Of the rows that it sees; None if that is all that are shown."""
@@ -151,8 +117,6 @@ class ViewRecorder(DrawnView):
         mask = None if bounds is None else in_view(boxes, bounds, self.camera, self.projection)
         if mask is not None and len(unbounded):
             mask[unbounded] = rows.shown[unbounded]
-        if self.active_levels is not None:
-            mask = (rows.shown[: rows.size] if mask is None else mask) & self.active_levels[
-                rows.level[: rows.size]
-            ]
+        if self.included is not None:
+            mask = (rows.shown[: rows.size] if mask is None else mask) & self.included
         return mask

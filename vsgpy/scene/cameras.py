@@ -268,7 +268,10 @@ def _broadcast(**arguments: tuple[ArrayLike | None, tuple[int, ...]]) -> dict[st
 
 def _facing(backward: Array, up: Array) -> Array:
     """(n, 3, 3) rotations, as `pose_towards` makes them."""
-    _refuse(~backward.any(axis=1), "eye and target are the same point, so there is no direction to look in")
+    _refuse(
+        np.abs(backward).max(axis=1, initial=0) == 0,
+        "eye and target are the same point, so there is no direction to look in",
+    )
     backward = backward / np.linalg.norm(backward, axis=1, keepdims=True)
     length = np.linalg.norm(right := np.cross(up, backward), axis=1)
     _refuse(

@@ -1,7 +1,7 @@
 """OpenCV's two models of a real lens, for many lenses at once.
 
 Both bend the distance from the axis by a ratio of polynomials, in the tangent of a ray's angle or, for a fisheye,
-in the angle itself. The ordinary model then adds a tangential term. shaders/lens_map.frag undoes them in the same way.
+in the angle itself. The ordinary model then adds a tangential term. shaders/through_lens.frag undoes them likewise.
 """
 
 import math

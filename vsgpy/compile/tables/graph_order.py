@@ -35,6 +35,7 @@ class GraphOrder(Columns):
     """A row for each placement. A group comes after all that is below it. Removals leave gaps."""
 
     position: Array = column(np.int64, fill=-1)
+    placement: Array = column(object, fill=None)
 
     def __init__(self) -> None:
         super().__init__()

@@ -12,22 +12,22 @@ _DEPTH = 32  # ancestors that are compared, to tell one path to a shared draw fr
 
 
 class Owners:
-    """The rows' ids and placements as of one frame. A placement keeps its node and parent for good."""
+    """The rows' ids, placements and transforms as of one frame. A placement keeps its node and parent for good."""
 
-    def __init__(self, ids: Array, placements: Array) -> None:
-        self._ids, self._placements = ids, placements
+    def __init__(self, ids: Array, placements: Array, transforms: Array) -> None:
+        self._ids, self.placements, self.transforms = ids, placements, transforms
         self._by_id: Array | None = None
 
-    def of(self, ids: Array) -> list[Placement | None]:
-        """None for an id that no row has, such as 0."""
+    def rows_of(self, ids: Array) -> Array:
+        """-1 for an id that no row has, such as 0."""
         if not len(self._ids):
-            return [None] * len(ids)
+            return np.full(len(ids), -1)
         if self._by_id is None:
             self._by_id = np.argsort(self._ids, kind="stable")
         rows = self._by_id.take(
             self._ids.searchsorted(ids.astype(np.uint32), sorter=self._by_id), mode="clip"
         )
-        return list(np.where(self._ids[rows] == ids, self._placements[rows], np.array(None)))
+        return np.where((self._ids[rows] == ids) & (ids != 0), rows, -1)
 
 
 class Identities:

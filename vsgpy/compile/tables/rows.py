@@ -64,7 +64,9 @@ class Rows(Columns):
 
     def owners(self) -> Owners:
         if self._owners is None:
-            self._owners = Owners(self.id[: self.size].copy(), self.placement[: self.size].copy())
+            self._owners = Owners(
+                *(column[: self.size].copy() for column in (self.id, self.placement, self.transform))
+            )
         return self._owners
 
     def fill(self, ids: Array, placements: Array | Placement, **columns: Array | list[int] | int) -> None:
@@ -156,32 +158,25 @@ class Rows(Columns):
                 if turned is not None:
                     self._upload(chunk, world, columns, turned)
 
-    def _measure(self, index: Array | slice) -> tuple[Array, Array]:
-        """Update the boxes. Return the world matrices about each mesh's origin, as (n, 3, 4) and (3, 4, n)."""
-        sets, poses = self._geometry.vertex_sets, self._materials.poses
-        world, vertex_sets = (
-            rows_at(self._transforms.world, self.transform[index])[:, :3],
-            self.vertex_set[index],
-        )
+    def shapes(self, index: Array | slice) -> tuple[Array, Array]:
+        """Each row's (3,) origin in its mesh's space, and the (2, 3) middle and half size of its box about that."""
+        sets, poses, vertex_sets = self._geometry.vertex_sets, self._materials.poses, self.vertex_set[index]
         origins, local = rows_at(sets.origin, vertex_sets), rows_at(sets.box, vertex_sets)
         if poses.size:
             pose = self._materials.pose[self.material[index]]
             local = np.where((pose < 0)[:, None, None], local, poses.box[pose])
             origins = origins + (pose >= 0)[:, None] * poses.offset[pose]
-        if np.count_nonzero(origins):
-            world = world.copy()
-            world[..., 3] += np.einsum("nij,nj->ni", world[..., :3], origins)
-        columns = np.ascontiguousarray(world.transpose(1, 2, 0))
-        middle, half = np.ascontiguousarray(local.transpose(1, 2, 0))
-        centre = np.einsum("ijn,jn->in", columns[:, :3], middle)
-        centre += columns[:, 3]
-        reach = np.einsum("ijn,jn->in", np.abs(columns[:, :3]), half)
-        boxes = np.empty((6, len(world)))
-        np.subtract(centre, reach, out=boxes[:3])
-        np.add(centre, reach, out=boxes[3:])
-        shown = np.isfinite(boxes).all(axis=0)
-        if np.count_nonzero(shown) < len(world):
-            boxes[:, ~shown] = np.nan
+        return origins, local
+
+    def mirrored_by_pose(self, index: Array | slice) -> Array:
+        pose = self._materials.pose[self.material[index]]
+        return (pose >= 0) & self._materials.poses.mirrored[pose] if self._materials.poses.size else pose >= 0
+
+    def _measure(self, index: Array | slice) -> tuple[Array, Array]:
+        """Update the boxes. Return the world matrices about each mesh's origin, as (n, 3, 4) and (3, 4, n)."""
+        world, columns, boxes, shown = placed(
+            rows_at(self._transforms.world, self.transform[index])[:, :3], *self.shapes(index)
+        )
         if np.count_nonzero(self.shown[index] != shown):
             self.shown[index], self._shown_mask = shown, None
         self.boxes.write(index, boxes)
@@ -189,13 +184,9 @@ class Rows(Columns):
         return world, columns
 
     def _upload(self, ids: Array, world: Array, columns: Array, turned: Callable[[Array], None]) -> None:
-        materials, index, linear = self._materials, as_index(ids), columns[:, :3]
-        (a, b, c), (d, e, f), (g, h, i) = linear
-        mirrored = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0
-        normal_scale = (3.0 - 6.0 * mirrored) / np.maximum(np.einsum("ijn,ijn->n", linear, linear), 1e-37)
+        materials, index, (mirrored, normal_scale) = self._materials, as_index(ids), handedness(columns)
         if materials.poses.size:
-            pose = materials.pose[self.material[index]]
-            mirrored ^= (pose >= 0) & materials.poses.mirrored[pose]
+            mirrored ^= self.mirrored_by_pose(index)
         if np.count_nonzero(flipped := self.mirrored[index] != mirrored):
             turned(ids[flipped])
             self.mirrored[index] = mirrored
@@ -207,3 +198,30 @@ class Rows(Columns):
             ids, packed = ids[~hidden], packed[~hidden]
         if len(ids):
             self.on_device.write(0, ids, packed)
+
+
+def placed(world: Array, origins: Array, local: Array) -> tuple[Array, Array, Array, Array]:
+    """From (n, 3, 4) matrices and what `Rows.shapes` gives: the matrices about the origins, as (n, 3, 4) and as
+    (3, 4, n); the (6, n) boxes; and which of those are finite. The others are NaN."""
+    if np.count_nonzero(origins):
+        world = world.copy()
+        world[..., 3] += np.einsum("nij,nj->ni", world[..., :3], origins)
+    columns = np.ascontiguousarray(world.transpose(1, 2, 0))
+    middle, half = np.ascontiguousarray(local.transpose(1, 2, 0))
+    centre = np.einsum("ijn,jn->in", columns[:, :3], middle)
+    centre += columns[:, 3]
+    reach = np.einsum("ijn,jn->in", np.abs(columns[:, :3]), half)
+    boxes = np.empty((6, len(world)))
+    np.subtract(centre, reach, out=boxes[:3])
+    np.add(centre, reach, out=boxes[3:])
+    shown = np.asarray(np.isfinite(boxes).all(axis=0))
+    if np.count_nonzero(shown) < len(world):
+        boxes[:, ~shown] = np.nan
+    return world, columns, boxes, shown
+
+
+def handedness(columns: Array) -> tuple[Array, Array]:
+    """Of (3, 4, n) matrices: which are mirrored, and what undoes each one's scale and sign in a normal."""
+    (a, b, c), (d, e, f), (g, h, i) = linear = columns[:, :3]
+    mirrored = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0
+    return mirrored, (3.0 - 6.0 * mirrored) / np.maximum(np.einsum("ijn,ijn->n", linear, linear), 1e-37)

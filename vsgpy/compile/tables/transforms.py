@@ -29,6 +29,7 @@ class Transforms(Columns):
         self.world[WORLD] = SHOWN
         self._seen_clock = STORE.clock
         self._any_stale = False
+        self._snapshot: Array | None = None
 
     @property
     def has_edits(self) -> bool:
@@ -59,14 +60,24 @@ class Transforms(Columns):
         self.local[ids], self.stale[ids] = matrices, True
         self._any_stale = True
 
+    def snapshot(self) -> Array:
+        """A copy of `world`, which is the very same array until that changes."""
+        if self._snapshot is None:
+            self._snapshot = self.world[: self.size].copy()
+        return self._snapshot
+
+    def locals_of(self, ids: Array) -> Array:
+        slots = self.slot[ids]
+        return np.where(slots[:, None, None] > 0, STORE.matrices[slots], self.local[ids])
+
     def update(self) -> Array | None:
         """Bring `world` up to date. Return the ids of those that moved, or None if none did."""
         if not self._any_stale:
             return None
-        moved = self.stale[: self.size]
+        moved, self._snapshot = self.stale[: self.size], None
         (ids,) = moved.nonzero()
         if np.count_nonzero(self.children[as_index(ids)]):
-            self._spread_down(moved)
+            self.spread_down(moved)
             ids = np.flatnonzero(moved)
         index = as_index(ids)
         stored = self.slot[index] > 0
@@ -81,7 +92,8 @@ class Transforms(Columns):
 
     # Both of these double their reach up the tree in each step, so a chain of 100,000 takes 17 steps.
 
-    def _spread_down(self, moved: Array) -> None:
+    def spread_down(self, moved: Array) -> None:
+        """Add to a mask all that is below what it has."""
         ancestor = self.parent[: self.size].copy()
         waiting = np.flatnonzero(~moved & (ancestor != WORLD))
         while len(waiting):

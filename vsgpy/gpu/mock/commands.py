@@ -14,7 +14,16 @@ from vsgpy.gpu.mock.resources import MockBuffer, MockImage
 from vsgpy.gpu.mock.spans import Spans
 from vsgpy.gpu.mock.state import GRAPHICS, DeviceState, MisuseError, MockResource, require
 from vsgpy.gpu.protocol import Buffer, CommandBuffer, Image, Queue, Resource
-from vsgpy.gpu.types import PUSH_CONSTANT_BYTES, REGION, Array, BufferUsage, ImageUsage, Layout, Rect
+from vsgpy.gpu.types import (
+    FORMAT_BYTES,
+    PUSH_CONSTANT_BYTES,
+    REGION,
+    Array,
+    BufferUsage,
+    ImageUsage,
+    Layout,
+    Rect,
+)
 
 Step: TypeAlias = tuple[Callable[..., None], tuple[Any, ...]]  # a method of Executor, and its arguments
 Used = TypeVar("Used", bound=MockResource)
@@ -244,14 +253,20 @@ class MockCommandBuffer(MockResource):
         origin.check_range("texels", read)
         self._record(Executor.copy_buffer_to_image, origin, read, target, blocks, level)
 
-    def copy_image_to_buffer(self, image: Image, destination: Buffer) -> None:
+    def copy_image_to_buffer(self, image: Image, destination: Buffer, areas: Array | None = None) -> None:
         self._check_outside_pass()
         origin = self._image(image, ImageUsage.TRANSFER_SRC)
         target = self._buffer(destination, BufferUsage.TRANSFER_DST)
         require(origin.spec.samples == 1, "invalid argument: cannot copy from a multisampled image")
         written = Spans(0, origin.spec._replace(levels=1).packed_bytes)
+        if areas is not None:
+            inside = (
+                (areas[:, :2] >= 0) & (areas[:, 2:] > 0) & (areas[:, :2] + areas[:, 2:] <= origin.spec[:2])
+            )
+            require(inside.all(), f"out of range: an area is not inside {origin.spec}")
+            written = Spans(0, int(areas[:, 2] @ areas[:, 3]) * FORMAT_BYTES[origin.spec.format])
         target.check_range("texels", written)
-        self._record(Executor.copy_image_to_buffer, origin, target, written)
+        self._record(Executor.copy_image_to_buffer, origin, target, written, areas)
 
     def copy_image(self, source: Image, destination: Image) -> None:
         self._check_outside_pass()

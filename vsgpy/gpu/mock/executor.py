@@ -149,9 +149,13 @@ class Executor:
         else:
             _window(image.writable_texels(), area)[:] = rows
 
-    def copy_image_to_buffer(self, image: MockImage, destination: MockBuffer, written: Spans) -> None:
+    def copy_image_to_buffer(
+        self, image: MockImage, destination: MockBuffer, written: Spans, areas: Array | None
+    ) -> None:
         image.check_layout(Layout.TRANSFER_SRC)
         texels = image.lend_texels()
+        if areas is not None:
+            texels = np.concatenate([_window(texels, Rect(*area)).reshape(-1) for area in areas.tolist()])
         self._before_write(destination, written)
         destination.data[: written.high] = texels.reshape(-1)
 

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, cast
 
+import numpy as np
+
 from vsgpy.gpu.descriptors import PipelineLayout
 from vsgpy.gpu.protocol import Buffer, Image, Queue, Resource
-from vsgpy.gpu.types import INDIRECT_STRIDE, Array, Layout, Rect
+from vsgpy.gpu.types import FORMAT_BYTES, INDIRECT_STRIDE, Array, Layout, Rect
 from vsgpy.gpu.vulkan.api import NULL, QUEUE_FAMILY_IGNORED, array, check, create, ffi, lib, query, struct
 from vsgpy.gpu.vulkan.bindings import Bindings, VulkanLayout
 from vsgpy.gpu.vulkan.owner import Owned, Owner
@@ -164,10 +166,20 @@ class VulkanCommandBuffer:
         region = _buffer_image_copy(offset, (_COLOR, level, 0, 1), area)
         lib.vkCmdCopyBufferToImage(self.handle, source.handle, image.handle, Layout.TRANSFER_DST, 1, region)
 
-    def copy_image_to_buffer(self, image: Image, destination: Buffer) -> None:
-        region = _buffer_image_copy(0, _level(image, 0), Rect(0, 0, image.spec.width, image.spec.height))
+    def copy_image_to_buffer(self, image: Image, destination: Buffer, areas: Array | None = None) -> None:
+        areas = np.array([[0, 0, *image.spec[:2]]]) if areas is None else areas
+        sizes = areas[:, 2] * areas[:, 3] * FORMAT_BYTES[image.spec.format]
+        regions = np.zeros((len(areas), 14), np.uint32)  # as VkBufferImageCopy
+        regions.view(np.uint64)[:, 0] = np.cumsum(sizes) - sizes
+        regions[:, 4:8], regions[:, 8:10], regions[:, 11:13], regions[:, 13] = (
+            _level(image, 0),
+            areas[:, :2],
+            areas[:, 2:],
+            1,
+        )
+        rows = ffi.from_buffer("VkBufferImageCopy[]", regions)
         lib.vkCmdCopyImageToBuffer(
-            self.handle, image.handle, Layout.TRANSFER_SRC, destination.handle, 1, region
+            self.handle, image.handle, Layout.TRANSFER_SRC, destination.handle, len(areas), rows
         )
 
     def copy_image(self, source: Image, destination: Image) -> None:

@@ -8,24 +8,24 @@ from collections.abc import Sequence
 
 from vsgpy.compile.render_state import Phase
 from vsgpy.record.graph import Pass, PassRecording
+from vsgpy.record.picture_view import PictureView
 from vsgpy.record.scene_pass import ScenePass, SceneRecording
 from vsgpy.record.variant import Glass
-from vsgpy.record.view_recorder import ViewRecorder
 from vsgpy.shaders.pruning import pruned
 
 
-class GlassDepthPass(ScenePass[ViewRecorder]):
+class GlassDepthPass(ScenePass[PictureView]):
     name = "glass depth"
 
-    def record_view(self, recording: SceneRecording, view: ViewRecorder) -> None:
+    def record_view(self, recording: SceneRecording, view: PictureView) -> None:
         recording.bind_view(view)
         recording.draw_runs(view, view.glass_runs, recording.mode(view))
 
 
-class FarGlassPass(ScenePass[ViewRecorder]):
+class FarGlassPass(ScenePass[PictureView]):
     name = "far glass"
 
-    def record_view(self, recording: SceneRecording, view: ViewRecorder) -> None:
+    def record_view(self, recording: SceneRecording, view: PictureView) -> None:
         recording.bind_view(view)
         runs = [run for run in view.visible.runs[Phase.TRANSMISSIVE] if run.batch.key.corners == 3]
         for part in Glass.OPAQUE_PART, Glass.TINT, Glass.GLOSS:
@@ -38,7 +38,7 @@ class GapsPass(Pass):
     name = "backdrop gaps"
 
     def __init__(
-        self, views: Sequence[ViewRecorder], glass_depth: str, backdrop_depth: str, gaps: str
+        self, views: Sequence[PictureView], glass_depth: str, backdrop_depth: str, gaps: str
     ) -> None:
         self._views, self.reads, self.colors = views, (glass_depth, backdrop_depth), (gaps,)
 

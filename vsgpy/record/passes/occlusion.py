@@ -9,8 +9,8 @@ from vsgpy.gpu.types import Format
 from vsgpy.record.effects import unshaded
 from vsgpy.record.graph import Pass, PassRecording, TransientImage
 from vsgpy.record.passes.opaque import draw_solid_parts
+from vsgpy.record.picture_view import PictureView
 from vsgpy.record.scene_pass import ScenePass, SceneRecording
-from vsgpy.record.view_recorder import ViewRecorder
 from vsgpy.shaders import spirv
 
 _REACH, _MOST_REACH = 0.35, 500  # of the picture's height, and in pixels
@@ -18,7 +18,7 @@ _BLURS = (1, 0, 1), (0, 1, 1), (3, 0, 0.03), (0, 3, 0.03)  # as shaders/occlusio
 
 
 def occlusion_passes(
-    views: Sequence[ViewRecorder], name: str, depth_format: Format, size: tuple[int, int] | None
+    views: Sequence[PictureView], name: str, depth_format: Format, size: tuple[int, int] | None
 ) -> list[Pass]:
     """They make the image of that name. Its `size` is None if it is the target's."""
     depth_buffer, depths = f"{name}: depth buffer", f"{name}: depths"
@@ -31,10 +31,10 @@ def occlusion_passes(
     return [first, *map(partial(_Estimate, views), [depths, *stages], stages, [None, *_BLURS])]
 
 
-class _Occluders(ScenePass[ViewRecorder]):
+class _Occluders(ScenePass[PictureView]):
     name = "occluders"
 
-    def record_view(self, recording: SceneRecording, view: ViewRecorder) -> None:
+    def record_view(self, recording: SceneRecording, view: PictureView) -> None:
         recording.bind_view(view)
         for phase in Phase.OPAQUE, Phase.SHADOW_CATCHER:
             recording.draw_runs(view, view.visible.runs.get(phase, ()), recording.mode(view))
@@ -45,7 +45,7 @@ class _Estimate(Pass):
     """With a `blur`, it smooths an earlier estimate."""
 
     def __init__(
-        self, views: Sequence[ViewRecorder], source: str, result: str, blur: tuple[float, ...] | None
+        self, views: Sequence[PictureView], source: str, result: str, blur: tuple[float, ...] | None
     ) -> None:
         self.name, self.reads, self.colors = "blur occlusion" if blur else "occlusion", (source,), (result,)
         self._views, self._blur = views, blur

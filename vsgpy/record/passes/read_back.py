@@ -3,7 +3,7 @@
 import struct
 
 from vsgpy.gpu.descriptors import BindGroupLayout, Binding, BufferRange, ComputeSpec
-from vsgpy.gpu.types import FORMAT_BYTES
+from vsgpy.gpu.types import FORMAT_BYTES, Array
 from vsgpy.record.capture import padded_pixels
 from vsgpy.record.graph import Pass, PassRecording, TransientBuffer
 from vsgpy.record.outputs import OUTPUTS
@@ -18,24 +18,37 @@ def on_host(output: str) -> str:
     return f"{output} on the host"
 
 
-def read_back(output: str, size: tuple[int, int], convert: bool = True) -> list[Pass]:
-    """With `convert` off, the texels are known to be right as they are."""
+def read_back(
+    output: str,
+    size: tuple[int, int],
+    convert: bool = True,
+    image: str | None = None,
+    areas: Array | None = None,
+) -> list[Pass]:
+    """With `convert` off, the texels are known to be right as they are.
+
+    image, areas: where they are, if that is not all of the output's own image. They follow each other on the host
+    """
     format, pixel, conversion = OUTPUTS[output]
     count, host = padded_pixels(size), on_host(output)
     if conversion is None or not convert:
-        return [_Copy(output, host, count * pixel.itemsize)]
+        return [_Copy(image or output, areas, host, count * pixel.itemsize)]
     texels = host if FORMAT_BYTES[format] == pixel.itemsize else f"texels of {output}"
-    return [_Copy(output, texels, count * FORMAT_BYTES[format]), _Convert(output, texels, count)]
+    return [
+        _Copy(image or output, areas, texels, count * FORMAT_BYTES[format]),
+        _Convert(output, texels, count),
+    ]
 
 
 class _Copy(Pass):
-    def __init__(self, output: str, buffer: str, size: int) -> None:
-        self.name, self.copies, self.writes = f"read back {output}", (output,), (buffer,)
-        self.creates = {buffer: TransientBuffer(size)}
+    def __init__(self, image: str, areas: Array | None, buffer: str, size: int) -> None:
+        self.name, self.copies, self.writes = f"read back {image}", (image,), (buffer,)
+        self.creates, self._areas = {buffer: TransientBuffer(size)}, areas
 
     def record(self, recording: PassRecording) -> None:
+        resources = recording.resources
         recording.commands.copy_image_to_buffer(
-            recording.resources[self.copies[0]], recording.resources[self.writes[0]]
+            resources[self.copies[0]], resources[self.writes[0]], self._areas
         )
 
 

@@ -24,10 +24,10 @@ from vsgpy.gpu.types import BUFFER_ALIGNMENT, INDIRECT_STRIDE, STORAGE_BYTES, Re
 from vsgpy.record.draw_list import LOOSE
 from vsgpy.record.effects import UNMAPPED, Picture
 from vsgpy.record.graph import Pass, PassRecording, TransientBuffer
+from vsgpy.record.picture_view import PictureView
 from vsgpy.record.pipelines import LISTS_GROUP
 from vsgpy.record.scene_pass import ScenePass, SceneRecording
 from vsgpy.record.variant import Coverage
-from vsgpy.record.view_recorder import ViewRecorder
 from vsgpy.shaders import spirv
 from vsgpy.shaders.pruning import SAMPLE_MASK, Variable, pruned
 
@@ -47,7 +47,7 @@ _ROUND_GROUP = BindGroupLayout((*[Binding.STORAGE] * 3, Binding.READ_ONLY_STORAG
 class _Lists:
     """What the passes over one band of one slab share."""
 
-    views: Sequence[ViewRecorder]
+    views: Sequence[PictureView]
     slab: int
     area: Rect
     samples: int
@@ -79,7 +79,7 @@ class _Lists:
 
 
 def translucent_passes(
-    views: Sequence[ViewRecorder],
+    views: Sequence[PictureView],
     slab: int,
     picture: Picture,
     size: tuple[int, int],
@@ -124,7 +124,7 @@ class _Empty(Pass):
         recording.commands.fill_buffer(pixels.buffer, pixels.size)
 
 
-class _Draw(ScenePass[ViewRecorder]):
+class _Draw(ScenePass[PictureView]):
     """It stores the fragments of one round; or with None, counts them all."""
 
     writes_depth, writes = False, (_PIXELS, _FRAGMENTS)
@@ -135,7 +135,7 @@ class _Draw(ScenePass[ViewRecorder]):
         self.reads += (_GATED,) if round else ()
         self._lists, self._round = lists, round
 
-    def record_view(self, recording: SceneRecording, view: ViewRecorder) -> None:
+    def record_view(self, recording: SceneRecording, view: PictureView) -> None:
         lists, commands, depths = self._lists, recording.commands, view.slabs[self._lists.slab].depths
         assert depths is not None
         if (scissor := _overlap(view.viewport, lists.area)) is None:

@@ -8,10 +8,10 @@ import numpy as np
 from vsgpy.compile import CompiledScene
 from vsgpy.compile.interface import pack_view
 from vsgpy.errors import DeviceError
-from vsgpy.gpu.types import DeviceInfo, Rect
+from vsgpy.gpu.types import Array, DeviceInfo, Rect
 from vsgpy.record.drawn_view import DrawnView
 from vsgpy.record.graph import TransientImage, Transients
-from vsgpy.record.shadows.windows import Window
+from vsgpy.record.shadows.windows import Windows
 from vsgpy.scene import Camera
 
 SHADOW_MAPS = "shadow maps"
@@ -20,35 +20,72 @@ _LARGEST_SIDE, _SMALLEST_MAP = 8192, 32
 _HEAP_SHARE = 8  # it takes no more than one part in so many
 
 
+def usual_map_size(picture_size: tuple[int, int]) -> int:
+    return 1024 if max(picture_size) <= 400 else 2048 if max(picture_size) <= 1400 else 4096
+
+
+def most_texels(info: DeviceInfo) -> int:
+    side = min(_LARGEST_SIDE, 1 << info.limits.max_image_size.bit_length() - 1)
+    return min(side * side, 1 << (info.local_bytes // _HEAP_SHARE // 4).bit_length() - 1)
+
+
+def fitted_sizes(sizes: Sequence[int], counts: Sequence[int], room: int) -> list[int]:
+    """For so many maps of each size. The largest are halved until all fit in so many texels."""
+    largest = max(sizes)
+    while sum(count * min(size, largest) ** 2 for size, count in zip(sizes, counts, strict=True)) > room:
+        if (largest := largest // 2) < _SMALLEST_MAP:
+            raise DeviceError(
+                f"the lights in view need {sum(counts):,} shadow maps, and there is room for "
+                f"{room // _SMALLEST_MAP**2:,}; give lamps a range, or let fewer cast shadows"
+            )
+    return [min(size, largest) for size in sizes]
+
+
+def atlas_size(texels: int) -> tuple[int, int]:
+    power = (texels - 1).bit_length()
+    return 1 << (power + 1) // 2, 1 << power // 2
+
+
+def along_curve(starts: Array) -> Array:
+    """The (n, 2) texels that are so far along a Z-order curve, which keeps any power of four square."""
+    bits: Array = (starts[:, None, None] >> 2 * np.arange(16) + np.arange(2)[:, None] & 1) @ (
+        1 << np.arange(16)
+    )
+    return bits
+
+
 class Wanted(NamedTuple):
     scene: CompiledScene
-    window: Window
+    window: Windows  # of one
     size: int
 
     def key(self) -> object:
         """Equal for two that one map serves."""
-        return self.scene, self.size, *(array.tobytes() for array in self.window[:4])
+        return (
+            self.scene,
+            self.size,
+            *(array.tobytes() for array in (*self.window[:3], self.window.casts[0].nonzero()[0])),
+        )
 
 
 class ShadowMap(DrawnView):
-    """It has the texels from `start` on, counted along a Z-order curve, which keeps any power of four square."""
+    """It has the texels from `start` on, counted along the curve."""
 
     def __init__(self, wanted: Wanted, size: int, start: int) -> None:
         super().__init__()
-        self.scene, self.window, self.size, self.start = wanted.scene, wanted.window, size, start
-        bits = f"{start:032b}"
-        self.viewport = self.scissor = Rect(int(bits[1::2], 2), int(bits[::2], 2), size, size)
-        window, self._camera = self.window, Camera(self.window.eye, self.window.rotation, height=1.0)
-        self.uniforms = pack_view(
-            self._camera, window.projection, self.viewport, 1.0, np.zeros(3), np.empty(0)
-        )
+        eye, rotation, projection, _, casts = (array[0] for array in wanted.window)
+        self.scene, self.size, self.start, self._rows = wanted.scene, size, start, np.flatnonzero(casts)
+        left, top = along_curve(np.array([start]))[0].tolist()
+        self.viewport = self.scissor = Rect(left, top, size, size)
+        self._camera = Camera(eye, rotation, height=1.0)
+        self.uniforms = pack_view(self._camera, projection, self.viewport, 1.0, np.zeros(3), np.empty(0))
         self.drawn: object = None  # the `stamp` of what the image holds
         self.stamp: object = None
         self._clock = -1
 
     def is_stale(self) -> bool:
         """If it is, it is made ready to draw."""
-        scene, rows = self.scene, self.window.rows
+        scene, rows = self.scene, self._rows
         if self._clock != scene.rows.clock:
             self.stamp, self._clock = int(scene.rows.stamp[rows].max()), scene.rows.clock
         if (
@@ -70,20 +107,21 @@ class ShadowAtlas:
         self.stale: list[ShadowMap] = []
         self.is_loaded = False  # this frame goes on from what the image holds
         self._format, self._texels = info.depth_format, 0
-        side = min(_LARGEST_SIDE, 1 << info.limits.max_image_size.bit_length() - 1)
-        self._most_texels = min(side * side, 1 << (info.local_bytes // _HEAP_SHARE // 4).bit_length() - 1)
+        self._most_texels = most_texels(info)
         self._maps: dict[object, ShadowMap] = {}
 
     @property
     def image(self) -> TransientImage:
-        power = self._texels.bit_length() - 1
-        return TransientImage(self._format, size=(1 << (power + 1) // 2, 1 << power // 2), kept=True)
+        return TransientImage(self._format, size=atlas_size(self._texels), kept=True)
 
     def arrange(self, wanted: Sequence[Wanted], transients: Transients) -> list[ShadowMap]:
         """A map for each, as large as there is room for. Those that the last frame had stay where they were."""
         keys = [each.key() for each in wanted]
         distinct = dict(zip(keys, wanted, strict=True))
-        sizes = dict(zip(distinct, self._fitted([each.size for each in distinct.values()]), strict=True))
+        fitted = fitted_sizes(
+            [each.size for each in distinct.values()], [1] * len(distinct), self._most_texels
+        )
+        sizes = dict(zip(distinct, fitted, strict=True))
         if (needed := sum(size * size for size in sizes.values())) > self._texels:
             self._texels, transients.keeper = 1 << (needed - 1).bit_length(), None
         held = self._maps if transients.keeper is self else {}
@@ -91,7 +129,7 @@ class ShadowAtlas:
         if len(self._maps) < len(distinct) and not self._place(distinct, sizes):
             self._maps = {}
             self._place(distinct, sizes)
-        self.stale = [each for each in self._maps.values() if each.is_stale()]
+        self.stale[:] = [each for each in self._maps.values() if each.is_stale()]
         clears_all = len(self.stale) == len(self._maps) and 2 * needed > self._texels
         self.is_loaded = transients.keeper is self and not clears_all
         return [self._maps[key] for key in keys]
@@ -102,18 +140,7 @@ class ShadowAtlas:
         transients.keeper = self
 
     def clear(self) -> None:
-        self._maps, self.stale, self.is_loaded = {}, [], False
-
-    def _fitted(self, sizes: list[int]) -> list[int]:
-        """The largest are halved until all fit."""
-        largest = max(sizes)
-        while sum(min(size, largest) ** 2 for size in sizes) > self._most_texels:
-            if (largest := largest // 2) < _SMALLEST_MAP:
-                raise DeviceError(
-                    f"the lights in view need {len(sizes):,} shadow maps, and there is room for "
-                    f"{self._most_texels // _SMALLEST_MAP**2:,}; give lamps a range, or let fewer cast shadows"
-                )
-        return [min(size, largest) for size in sizes]
+        self._maps, self.stale[:], self.is_loaded = {}, [], False
 
     def _place(self, wanted: dict[object, Wanted], sizes: dict[object, int]) -> bool:
         """The new ones, largest first, each in the first gap that takes it. With no others there, they always fit."""

@@ -1,0 +1,97 @@
+"""The pictures of many views, stacked."""
+
+import operator
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vsgpy.app.frame import Frame
+from vsgpy.app.labels import Seen, checked_nodes
+from vsgpy.app.stats import FrameStats
+from vsgpy.compile.moment import Moment
+from vsgpy.gpu.types import Array
+from vsgpy.record.outputs import OUTPUTS
+from vsgpy.scene import Cameras, Node
+
+
+class Part(NamedTuple):
+    """The views that one submission finished, and the scene as they show it."""
+
+    views: slice
+    worlds: Array  # of each, among the moment's
+    moment: Moment
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """Each output is as a Frame has it, with a first axis for the views; and so is what each method returns.
+
+    `frames[i]` is a Frame, whose arrays are parts of these. `stats` is of them all.
+    """
+
+    size: tuple[int, int]
+    cameras: Cameras
+    stats: FrameStats
+    color: Any = field(default=None, repr=False)
+    depth: Any = field(default=None, repr=False)
+    normal: Any = field(default=None, repr=False)
+    id: Any = field(default=None, repr=False)
+    linear: Any = field(default=None, repr=False)
+    _parts: Sequence[Part] = field(default=(), repr=False)
+
+    def __len__(self) -> int:
+        return len(self.cameras)
+
+    def __getitem__(self, index: int) -> Frame:
+        if not -len(self) <= operator.index(index) < len(self):
+            raise IndexError(f"there are {len(self):,} views, so there is none at {index}")
+        index, moment = index % len(self), None
+        if self._parts:
+            part = self._parts[bisect_right(self._parts, index, key=lambda part: part.views.start) - 1]
+            moment = part.moment.in_world(part.worlds[index - part.views.start])
+        arrays = {name: stack[index] for name in OUTPUTS if (stack := getattr(self, name)) is not None}
+        return Frame(self.size, self.cameras[index], self.stats, **arrays, _moment=moment)
+
+    def __iter__(self) -> Iterator[Frame]:
+        return (self[index] for index in range(len(self)))
+
+    @property
+    def intrinsics(self) -> Array:
+        return self.cameras.intrinsics(self.size)
+
+    def mask(self, node: Node) -> Array:
+        return self.masks([node])[:, 0]
+
+    def masks(self, nodes: Iterable[Node]) -> Array:
+        listed = checked_nodes(nodes)
+        return self._stacked(lambda seen: seen.masks(listed))
+
+    def boxes(self, nodes: Iterable[Node]) -> Array:
+        listed = checked_nodes(nodes)
+        return self._stacked(lambda seen: seen.boxes(listed))
+
+    def labels(self, classes: Mapping[Node, int], background: int = 0) -> Array:
+        return self._stacked(lambda seen: seen.labels(classes, background))
+
+    def instances(self) -> Array:
+        return self._stacked(Seen.instances)
+
+    def pose(self, node: Node | tuple[Node, ...]) -> Array:
+        return np.concatenate([part.moment.pose(node)[part.worlds] for part in self._known_parts()])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The arrays travel, but not the scene that `mask` needs."""
+        return self.__dict__ | {"_parts": ()}
+
+    def _stacked(self, ask: Callable[[Seen], Array]) -> Array:
+        return np.concatenate([ask(Seen(self.id[part.views], part.moment)) for part in self._known_parts()])
+
+    def _known_parts(self) -> Sequence[Part]:
+        if self.id is None:
+            raise ValueError('these frames have no id: put "id" in the outputs of render_views()')
+        if not self._parts:
+            raise ValueError("these frames know no nodes: there are none of them, or they were pickled")
+        return self._parts

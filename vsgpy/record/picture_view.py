@@ -1,0 +1,91 @@
+"""A camera's view, as the passes of a picture take it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vsgpy.compile import CompiledScene, Context
+from vsgpy.compile.placements import Placement
+from vsgpy.compile.render_state import TRANSMITS
+from vsgpy.gpu.types import Array, Rect
+from vsgpy.record.blending import Slab
+from vsgpy.record.draw_list import LOOSE, Run
+from vsgpy.record.drawn_view import DrawnView
+from vsgpy.record.graph.passes import TilePlace
+from vsgpy.scene import Camera, Commands, Node
+
+
+class PictureView(DrawnView):
+    """`wide` is the view in which its occlusion and its backdrop are drawn: itself, unless it is a tile."""
+
+    camera: Camera  # these two are for users' commands
+    projection: Array
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.context = context
+        self.has_users_code = False
+        self.users_commands: Sequence[tuple[Commands, Array]] = ()  # each with its world matrix
+        self.slabs: list[Slab] = []
+        self.translucent_area: Rect | None = None
+        self.surroundings: PictureView | None = None
+        self.origin: tuple[int, int] | None = None  # in the picture, if it is the surroundings of a tile
+        self.place: TilePlace | None = None  # if it is, or is part of, a picture of its own
+
+    @property
+    def wide(self) -> "PictureView":
+        return self.surroundings or self
+
+    @property
+    def glass_runs(self) -> list[Run]:
+        """Those that transmit light, in any phase."""
+        return [
+            run for runs in self.visible.runs.values() for run in runs if run.batch.key.layers & TRANSMITS
+        ]
+
+    @property
+    def command_room(self) -> int:
+        """At least the bytes of its loose layer's commands, in steps that seldom change."""
+        loose = self.visible.lists[LOOSE]
+        return 0 if loose is None else 1 << loose.commands.nbytes.bit_length()
+
+
+class Subgraphs:
+    """The rows and the placements of a view's `only`."""
+
+    def __init__(self, scene: CompiledScene, nodes: tuple[Node, ...]) -> None:
+        self._made_from = scene, scene.structure, nodes
+        self.rows, self.placements = np.zeros(scene.rows.size, bool), set[Placement]()
+        for node in nodes:
+            if node not in scene.placements.of:
+                raise ValueError(f"only has {node!r}, which is not in the scene")
+            rows, placements = scene.below(node)
+            self.rows[rows] = True
+            self.placements |= placements
+
+    @classmethod
+    def of(cls, context: Context, last: "Subgraphs | None") -> "Subgraphs | None":
+        if (nodes := context.view.only) is None or (scene := context.scene) is None:
+            return None
+        return last if last and last._made_from == (scene, scene.structure, nodes) else cls(scene, nodes)
+
+
+def included_rows(scene: CompiledScene, active_levels: Array | None, only: Subgraphs | None) -> Array | None:
+    """A mask of those that may be drawn, with any leading axes of `active_levels`. None is all."""
+    if active_levels is None:
+        return None if only is None else only.rows
+    rows: Array = active_levels.take(scene.rows.level[: scene.rows.size], axis=-1)
+    return rows if only is None else rows & only.rows
+
+
+def shown_commands(
+    scene: CompiledScene, matrices: Array, active_levels: Array | None, only: Subgraphs | None
+) -> list[tuple[Commands, Array]]:
+    """`matrices` has one for each of the scene's commands, which is NaN if that is hidden."""
+    return [
+        (node, matrix)
+        for (placement, node), matrix in zip(scene.commands, matrices, strict=True)
+        if not np.isnan(matrix[0, 0])
+        and (active_levels is None or active_levels[placement.level])
+        and (only is None or placement in only.placements)
+    ]

@@ -1,0 +1,311 @@
+"""The target on which a group of views is drawn side by side, with its passes and its command buffers."""
+
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
+
+import numpy as np
+
+from vsgpy.compile import CompiledScene, Context
+from vsgpy.compile.render_state import Phase
+from vsgpy.gpu.protocol import Buffer
+from vsgpy.gpu.types import Array, Rect
+from vsgpy.record.blending import Slab
+from vsgpy.record.capture import Capture
+from vsgpy.record.command_graph import CommandGraph
+from vsgpy.record.drawn_view import DrawnView
+from vsgpy.record.frame_data import FrameData
+from vsgpy.record.frame_in_flight import FrameInFlight
+from vsgpy.record.graph import Pass, Plan, TransientImage, Transients
+from vsgpy.record.graph.declarations import check_declarations
+from vsgpy.record.graph.passes import TilePlace
+from vsgpy.record.graph.snapshot import declarations, snapshot
+from vsgpy.record.lighting import STUDIO
+from vsgpy.record.passes.lens import LensCell, lens_passes, through_lens
+from vsgpy.record.passes.read_back import on_host, read_back
+from vsgpy.record.passes.shadow_maps import ShadowMapsPass
+from vsgpy.record.picture import picture_images, picture_passes
+from vsgpy.record.picture_view import PictureView
+from vsgpy.record.shadows.atlas import SHADOW_MAPS, atlas_size
+from vsgpy.record.views.cells import Cells, Size
+from vsgpy.record.views.draws import Draws
+from vsgpy.record.views.step import Step
+
+_MOST_VIEWS, _MOST_PIXELS, _MOST_DRAWS, _LARGEST_SIDE = 256, 2**22, 2**20, 8192  # of a group
+_HEAP_SHARE, _PIXEL_BYTES, _SAMPLE_BYTES = 8, 96, 8
+
+
+class Layout(NamedTuple):
+    """So many cells, down one column after another. The rest is as Cells has it."""
+
+    capacity: int
+    pitch: Size
+    drawn_size: Size
+    size: Size
+    margin: int
+    has_lens: bool
+
+    @property
+    def grid(self) -> Size:
+        down = min(math.ceil(math.sqrt(self.capacity * self.pitch[0] / self.pitch[1])), self.capacity)
+        return -(-self.capacity // down), down
+
+    def areas(self, pitch: Size, size: Size) -> Array:
+        across, down = np.divmod(np.arange(self.capacity), self.grid[1])
+        return np.column_stack([across * pitch[0], down * pitch[1], np.tile(size, (self.capacity, 1))])
+
+
+def layout_for(cells: Cells, scene: CompiledScene, samples: int, most: int) -> Layout:
+    """For the fewest groups that suit the device, all of one size, and of no more than `most`."""
+    info, (width, height), total = scene.resources.device.info, cells.drawn_size, len(cells.cameras)
+    # Cells start at even pixels, as pictures do; and rough glass reads mipmaps, in which they must stay apart.
+    step = 1 << min(width, height).bit_length() - 1 if scene.materials.any_transmit else 2
+    pitch = width + -width % step, height + -height % step
+    side = min(info.limits.max_image_size, _LARGEST_SIDE)
+    pixels = min(
+        _MOST_PIXELS,
+        side * side // 4,
+        info.local_bytes // _HEAP_SHARE // (_PIXEL_BYTES + samples * _SAMPLE_BYTES),
+    )
+    most = max(
+        min(most, _MOST_VIEWS, pixels // (pitch[0] * pitch[1]), _MOST_DRAWS // max(scene.rows.size, 1)), 1
+    )
+    capacity = -(-total // -(-total // most))
+    return Layout(
+        capacity,
+        pitch if capacity > 1 else cells.drawn_size,
+        cells.drawn_size,
+        cells.size,
+        cells.margin,
+        cells.lenses is not None,
+    )
+
+
+class _Shared:
+    """What a sheet's views have in common that changes from one submission to the next."""
+
+    data: FrameData
+    row_offsets: list[int] | None = None  # in that, if the rows are there
+    command_bytes = 0  # of each view
+
+    def row_buffers(
+        self, otherwise: tuple[Buffer | None, Sequence[int]]
+    ) -> tuple[Buffer | None, Sequence[int]]:
+        return otherwise if self.row_offsets is None else (self.data.buffer, self.row_offsets)
+
+
+class _SheetView(PictureView):
+    def __init__(self, context: Context, shared: _Shared) -> None:
+        super().__init__(context)
+        self._shared = shared
+
+    @property
+    def row_buffers(self) -> tuple[Buffer | None, Sequence[int]]:
+        return self._shared.row_buffers(super().row_buffers)
+
+    @property
+    def command_room(self) -> int:
+        return self._shared.command_bytes
+
+
+class Sheet:
+    """It has two frames, so that the host prepares one group while the device draws another."""
+
+    def __init__(self, context: Context, graph: CommandGraph, layout: Layout) -> None:
+        self.layout, self.areas = layout, layout.areas(layout.pitch, layout.drawn_size)
+        self.views: list[_SheetView] = []
+        self._context, self._graph, self._shared, device = context, graph, _Shared(), context.device
+        self._shape: object = None
+        self._plan: Plan | None = None
+        self._map_texels = 0
+        with ExitStack() as owner:
+            pool = device.create_command_pool(device.queue)
+            owner.callback(pool.destroy)
+            self._transients = Transients(
+                device, (layout.grid[0] * layout.pitch[0], layout.grid[1] * layout.pitch[1])
+            )
+            self._frames = [FrameInFlight(pool.allocate(), context.resources) for _ in range(2)]
+            self._captures = [
+                Capture(device, (layout.size[0], layout.size[1] * layout.capacity)) for _ in range(2)
+            ]
+            owner.callback(self._transients.destroy)
+            for frame, capture in zip(self._frames, self._captures, strict=True):
+                owner.callback(capture.destroy)
+                owner.callback(frame.destroy)
+            self.destroy = owner.pop_all().close
+
+    def prepare(
+        self, turn: int, step: Step, draws: Draws, outputs: tuple[str, ...], places: Sequence[TilePlace]
+    ) -> None:
+        """Write a step's data, and plan its passes if the last step's do not serve.
+
+        places: where the cells lie in their pictures, if the background or a pass needs to know
+        """
+        frame, graph, scene = self._frames[turn % 2], self._graph, self._context.scene
+        assert scene is not None
+        if frame.fence is not None:
+            frame.fence.wait()
+        offsets = frame.data.write_stacks(step.stacks)
+        self._results = {on_host(name): self._captures[turn % 2].reserve(name).buffer for name in outputs}
+        stacks = [(name, offsets[name], stack.shape[1:]) for name, stack in step.stacks.items()]
+        shading = step.lighting, step.effects, step.environment_images, step.map_areas.tobytes()
+        users = list(map(declarations, graph.passes)), bool(scene.commands)
+        shape = (
+            scene,
+            draws.runs,
+            draws.casting_runs,
+            stacks,
+            shading,
+            outputs,
+            places,
+            graph.is_opaque,
+            graph.picture is None,
+            users,
+        )
+        if shape != self._shape:
+            self._shape = None
+            self._make_plan(step, offsets, draws, outputs, places)
+            self._shape = shape
+
+    def submit(self, turn: int) -> tuple[Capture, int]:
+        """What `prepare` was last given. It returns where the outputs will be, and the number of draw calls."""
+        frame, capture, graph, context = (
+            self._frames[turn % 2],
+            self._captures[turn % 2],
+            self._graph,
+            self._context,
+        )
+        scene, maps = context.scene, context.background_maps.maps
+        assert scene is not None and self._plan is not None
+        picture = context.resources.textures.image_of(maps[0]) if maps else None
+        buffers = (
+            frame.data.buffer,
+            frame.data.light_tables,
+            scene.rows.on_device.buffer,
+            scene.materials.on_device.buffer,
+        )
+        settings = graph.clear_color, picture, scene.materials.glows, context.view.solid_alpha
+        users = [snapshot(each.state()) for each in graph.passes], scene.commands and object()
+        state = self._plan, self._results, buffers, settings, users
+        if state != frame.state:
+            self._shared.data = frame.data
+            with frame.recording(state) as recording:
+                recording.tile = (
+                    None if self.layout.has_lens or not self.layout.margin else self.views[0].place
+                )
+                recording.clear_color, recording.background_picture = graph.clear_color, picture
+                self._plan.record(recording, self._results, graph.clear_color)
+        frame.fence = capture.fence = context.device.queue.submit(frame.commands)
+        return capture, frame.draw_calls
+
+    def let_go(self) -> None:
+        """Of all that it keeps of a scene."""
+        self._shape, self._plan, self.views = None, None, []
+        for frame in self._frames:
+            frame.state = None
+
+    def _make_plan(
+        self,
+        step: Step,
+        offsets: dict[str, int],
+        draws: Draws,
+        outputs: tuple[str, ...],
+        places: Sequence[TilePlace],
+    ) -> None:
+        graph, layout, spec = self._graph, self.layout, self._context.target.pass_spec
+        images, passes = picture_images(spec), list[Pass]()
+        if graph.passes:
+            check_declarations(graph.passes, images, self._context.device.info.limits.sample_counts)
+        self._shared.row_offsets = [offsets["rows"], offsets["details"]] if "rows" in offsets else None
+        self._shared.command_bytes = step.stacks["commands"][0].nbytes
+        self.views = self._views(step, offsets, draws, places)
+        if len(step.map_areas):
+            self._map_texels = max(self._map_texels, int(step.map_areas[:, 2] @ step.map_areas[:, 3]))
+            assert spec.depth is not None
+            images[SHADOW_MAPS] = TransientImage(spec.depth, size=atlas_size(self._map_texels))
+            passes.append(ShadowMapsPass(self._shadow_maps(step, offsets, draws), is_loaded=False))
+        has_picture = graph.picture is not None and not layout.has_lens
+        passes += picture_passes(
+            self.views, spec, self._transients.size, graph.outputs_used(outputs), has_picture
+        )
+        passes += graph.passes
+        size, areas = (
+            layout.size,
+            layout.areas(layout.pitch, layout.size) + np.array([layout.margin] * 2 + [0, 0]),
+        )
+        if layout.has_lens:
+            areas, stride = layout.areas(size, size), step.stacks["lenses"][0].nbytes
+            cells = [
+                LensCell(
+                    Rect(*area),
+                    view.viewport,
+                    offsets["lenses"] + number * stride,
+                    places[number] if places else None,
+                )
+                for number, (area, view) in enumerate(zip(areas.tolist(), self.views, strict=True))
+            ]
+            passes += lens_passes(
+                cells, (layout.grid[0] * size[0], layout.grid[1] * size[1]), outputs, spec.samples > 1
+            )
+        for name in outputs:
+            image, convert = (
+                through_lens(name) if layout.has_lens else name,
+                not (graph.is_opaque and name == "color"),
+            )
+            passes += read_back(name, (size[0], size[1] * layout.capacity), convert, image, _joined(areas))
+        self._plan = Plan(passes, images, dict.fromkeys(map(on_host, outputs)), self._transients)
+
+    def _views(
+        self, step: Step, offsets: dict[str, int], draws: Draws, places: Sequence[TilePlace]
+    ) -> list[_SheetView]:
+        views, lights = (
+            self._placed(self.areas, step, offsets, "views", "commands"),
+            STUDIO._replace(lighting=step.lighting),
+        )
+        depths = (-1.0, math.inf) if Phase.TRANSLUCENT in draws.runs else None
+        slabs = [Slab(depths, draws.runs.get(Phase.SORTED, []))]
+        effect_bytes, table_words = (
+            step.stacks[name][0].nbytes if name in offsets else 0 for name in ("effects", "tables")
+        )
+        for number, view in enumerate(views):
+            view.visible.runs, view.lights, view.slabs, view.translucent_area = (
+                draws.runs,
+                lights,
+                slabs,
+                view.viewport,
+            )
+            view.effects, view.environment_images = step.effects, step.environment_images
+            view.effects_offset, view.first_light = (
+                offsets.get("effects", 0) + number * effect_bytes,
+                number * table_words // 16,
+            )
+            view.has_users_code = bool(len(draws.unbounded) or view.scene.commands)
+            view.place = places[number] if places and not self.layout.has_lens else None
+        return views
+
+    def _shadow_maps(self, step: Step, offsets: dict[str, int], draws: Draws) -> Sequence[DrawnView]:
+        maps = self._placed(step.map_areas, step, offsets, "maps", "map commands")
+        for each in maps:
+            each.visible.runs = draws.casting_runs
+        return maps
+
+    def _placed(
+        self, areas: Array, step: Step, offsets: dict[str, int], uniforms: str, commands: str
+    ) -> list[_SheetView]:
+        """Views that each have one row of those two stacks."""
+        views = [_SheetView(self._context, self._shared) for _ in range(len(areas))]
+        uniform_bytes, command_bytes = step.stacks[uniforms][0].nbytes, step.stacks[commands][0].nbytes
+        for number, (view, area) in enumerate(zip(views, areas.tolist(), strict=True)):
+            assert self._context.scene is not None
+            view.scene, view.viewport, view.scissor = self._context.scene, Rect(*area), Rect(*area)
+            view.uniforms_offset = offsets[uniforms] + number * uniform_bytes
+            view.command_offsets = 0, offsets[commands] + number * command_bytes
+        return views
+
+
+def _joined(areas: Array) -> Array:
+    """Areas that lie one right under another become one."""
+    goes_on = (areas[1:, 0] == areas[:-1, 0]) & (areas[1:, 1] == areas[:-1, 1] + areas[:-1, 3])
+    starts = np.flatnonzero(np.concatenate([[True], ~goes_on]))
+    return np.column_stack([areas[starts, :3], np.add.reduceat(areas[:, 3], starts)])
