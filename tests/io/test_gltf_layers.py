@@ -1,6 +1,7 @@
 """The KHR_materials extensions."""
 
 import math
+from contextlib import nullcontext
 
 import pytest
 
@@ -64,17 +65,31 @@ def test_empty_extensions_change_nothing_and_are_not_called_ignored(tmp_path):
 @pytest.mark.parametrize(("layer", "key", "setting", "good", "bad", "clamped"), NUMBERS)
 def test_factors_are_read_and_clamped(tmp_path, layer, key, setting, good, bad, clamped):
     assert getattr(material_with(tmp_path, **{layer: {key: good}}), setting) == good
-    assert getattr(material_with(tmp_path, **{layer: {key: bad}}), setting) == clamped
+    with pytest.warns(LoadWarning, match=f"negative: .*_{layer}.{key}. ") if bad < 0 else nullcontext():
+        assert getattr(material_with(tmp_path, **{layer: {key: bad}}), setting) == clamped
     with pytest.warns(LoadWarning, match="number"):
         spoilt = material_with(tmp_path, **{layer: {key: math.nan}})
     assert getattr(spoilt, setting) == getattr(Material(), setting)
 
 
+def test_negative_factors_are_one_warning_that_names_the_first_and_counts_the_rest(tmp_path):
+    gltf = layered(
+        Gltf(), sheen={"sheenColorFactor": [1, -1, -1]}, specular={"specularColorFactor": [-1, 1, 1]}
+    )
+    (fields,) = gltf.json["materials"]
+    fields |= {"pbrMetallicRoughness": {"roughnessFactor": -0.5}, "extras": [-1]}
+    fields["extensions"]["EXT_other"] = {"offset": -1}
+    with pytest.warns(LoadWarning, match=r"\[0\].pbrMetallicRoughness.roughnessFactor, and 2 more") as caught:
+        material = only_draw(gltf.save(tmp_path)).material
+    assert len(caught) == 1
+    assert (material.roughness, material.sheen_color[1], material.specular_color[0]) == (0, 0, 0)
+
+
 def test_colours_become_srgb_and_angles_degrees(tmp_path):
     material = material_with(
         tmp_path,
-        specular={"specularColorFactor": [10, 0.5, -1]},
-        sheen={"sheenColorFactor": [10, 0.5, -1]},
+        specular={"specularColorFactor": [10, 0.5, 0]},
+        sheen={"sheenColorFactor": [10, 0.5, 0]},
         volume={"attenuationColor": [0.25, 0.5, 1]},
         anisotropy={"anisotropyRotation": -math.pi / 2},
     )

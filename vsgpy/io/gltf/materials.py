@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vsgpy.io.gltf.entry import Entry
-from vsgpy.io.gltf.layers import layer_maps, layer_settings, without_maps
+from vsgpy.io.gltf.factors import warn_of_negative_factors
+from vsgpy.io.gltf.layers import LAYER_EXTENSIONS, layer_maps, layer_settings, without_maps
 from vsgpy.io.gltf.textures import Textures
 from vsgpy.io.gltf.variants import materials_by_variant
 from vsgpy.io.surfaces import clamped
@@ -19,6 +20,7 @@ from vsgpy.scene.variants import Look, Looks
 SPECULAR_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
 
 _ALPHA_MODES: dict[str, AlphaMode] = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
+_WITH_FACTORS = {*LAYER_EXTENSIONS, SPECULAR_GLOSSINESS, "KHR_materials_emissive_strength"}
 _ROUGHNESS_MAP, _SPECULAR_MAP = "metallic_roughness_texture", "specular_color_texture"
 
 
@@ -43,10 +45,13 @@ class Materials:
 
     def decode_images(self, meshes: list[Entry]) -> None:
         """Call it first, with every mesh that will be asked about, so that their images decode together."""
+        used = []
         for primitive in (each for mesh in meshes for each in mesh.children("primitives")):
             for entry in materials_by_variant(primitive, self._variants).values():
                 if entry is not None and entry.index not in self._maps:
                     self._maps[entry.index] = _maps(entry)
+                    used.append(entry)
+        warn_of_negative_factors(used, _WITH_FACTORS)
         self._textures.decode([reference for maps in self._maps.values() for reference in maps.values()])
 
     def of(self, primitive: Entry) -> Surface:
