@@ -8,12 +8,26 @@ import pytest
 import trimesh
 
 import vsgpy as vsg
+from tests.io.inspection import draws_of
 from tests.raycast import agreement
 from vsgpy.scene.viewpoints import SIDES, framing, side_direction
 
 MODELS = Path(__file__).resolve().parents[2].parent / "shared" / "data" / "models"
 NAMES = sorted(json.loads((MODELS / "expected.json").read_text()))
 UP = (0, 1, 0)
+ENVIRONMENTS = "studio_small_03_1k.hdr", "venice_sunset_1k.hdr"
+# A model, and settings that take one layer or map from it.
+LAYERS = [
+    ("AnisotropyBarnLamp/AnisotropyBarnLamp.gltf", {"anisotropy_texture": None}),
+    ("AnisotropyStrengthTest.glb", {"anisotropy_strength": 0}),
+    ("AttenuationTest.glb", {"attenuation_color": (1, 1, 1)}),
+    ("ClearCoatTest.glb", {"clearcoat": 0}),
+    ("GlassVaseFlowers.glb", {"transmission": 0}),
+    ("IridescenceSuzanne.glb", {"iridescence": 0}),
+    ("SheenCloth/SheenCloth.gltf", {"sheen_color": (0, 0, 0)}),
+    ("SpecularTest.glb", {"specular": 1, "specular_texture": None}),
+    ("TransmissionRoughnessTest.glb", {"ior": 1.5}),
+]
 
 
 class Picture:
@@ -154,3 +168,35 @@ def test_depth_and_ids_agree_with_a_ray_cast(vulkan, name, axis):
     camera = framing(vsg.summarize(vsg.Group(nodes)).bounds, np.eye(3)[axis] + 0.02, UP, 1, fov_y=15)
     with vsg.Renderer(96, 96, device=vulkan) as renderer:
         assert agreement(renderer, meshes, nodes, camera) > 0.995
+
+
+@pytest.fixture(scope="module")
+def environments():
+    return [vsg.EnvironmentLight(MODELS.parent / "environments" / name) for name in ENVIRONMENTS]
+
+
+@pytest.mark.parametrize(("name", "without"), LAYERS, ids=[Path(name).stem for name, _ in LAYERS])
+def test_a_layer_shows_under_each_environment_and_only_where_it_is(vulkan, environments, name, without):
+    model, sky = vsg.load(MODELS.parent / "materials" / name), vsg.Switch(environments)
+    scene, camera = vsg.Group([model, sky]), vsg.Camera.framing(model, direction=(0, 0.1, 1))
+
+    def frames(renderer):
+        for environment in environments:
+            sky.select(environment)
+            yield renderer.render(scene, camera, ("linear", "id"))
+
+    with vsg.Renderer(200, 200, samples=1, device=vulkan) as renderer:
+        layered, edited = list(frames(renderer)), np.zeros((200, 200), bool)
+        for draw in [draw for draw in draws_of(model) if differs(draw.material, without)]:
+            edited |= layered[0].mask(draw)
+            for setting, value in without.items():
+                setattr(draw.material, setting, value)
+        plain = list(frames(renderer))
+    for first, second in zip(layered, plain, strict=True):
+        changed = (np.abs(first.linear - second.linear) > 0.1 * second.linear + 1e-3).any(axis=2)
+        assert changed[edited].mean() > 0.3 and changed[~edited].mean() < 0.002
+
+
+def differs(material, settings):
+    plain = vsg.Material(**settings)
+    return any(getattr(material, name) != getattr(plain, name) for name in settings)
