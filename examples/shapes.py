@@ -6,10 +6,19 @@ from PIL import Image
 import vsgpy as vsg
 
 
+def slopes(points, axis):
+    """Where the grid closes on itself, its two ends get one slope, or a seam would show in reflections."""
+    result = np.gradient(points, axis=axis)
+    ends, lines = points.swapaxes(0, axis), result.swapaxes(0, axis)
+    if np.allclose(ends[0], ends[-1]):
+        lines[0] = lines[-1] = (lines[0] + lines[-1]) / 2
+    return result
+
+
 def surface(points, **options):
     """A smooth mesh from a (rows, columns, 3) grid. Its front is the side from which rows go up, columns right."""
     rows, columns = points.shape[:2]
-    normals = np.cross(np.gradient(points, axis=1), np.gradient(points, axis=0))
+    normals = np.cross(slopes(points, axis=1), slopes(points, axis=0))
     normals /= np.maximum(np.linalg.norm(normals, axis=2, keepdims=True), 1e-30)
     corner = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1)
     indices = corner + np.array([0, 1, columns + 1, 0, columns + 1, columns])
@@ -21,7 +30,7 @@ def surface(points, **options):
 
 def sphere(**options):
     latitude, longitude = np.meshgrid(
-        np.linspace(-1.57, 1.57, 25), np.linspace(0, 2 * np.pi, 49), indexing="ij"
+        np.linspace(-1.57, 1.57, 41), np.linspace(0, 2 * np.pi, 81), indexing="ij"
     )
     across = np.cos(latitude)
     return surface(
@@ -43,6 +52,14 @@ def knot(**options):
     return surface(
         spine[:, None] + 0.19 * (np.cos(angle) * side[:, None] + np.sin(angle) * third[:, None]), **options
     )
+
+
+def cushion(**options):
+    """Round and pleated, of radius 1, from y = 0 to about 1.2."""
+    rise, turn = np.meshgrid(np.linspace(-1.57, 1.57, 41), np.linspace(0, 2 * np.pi, 241), indexing="ij")
+    puff = 0.84 + 0.16 * np.abs(np.sin(6 * turn)) ** 0.7
+    across, height = np.cos(rise) * puff, np.sin(rise) * (0.75 * puff - 0.35 * np.sin(rise) ** 16)
+    return surface(np.stack([across * np.sin(turn), 0.62 + height, across * np.cos(turn)], -1), **options)
 
 
 def prism(sides, **options):
