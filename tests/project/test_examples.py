@@ -15,7 +15,6 @@ EXAMPLES = {
     "custom_shader": ([], False, "Wrote"),
     "custom_visitor": ([], False, "20 pi"),
     "demo": ([], False, "Wrote demo.png"),
-    "labelled_dataset": ([], False, "Wrote 8 views, with 56 boxes"),
     "orthophoto": ([], False, "heights.tif, from 9 to 71 m"),
     "outline_pass": ([], False, "Wrote"),
     "pipeline_by_hand": ([], False, "draw_calls=2"),
@@ -30,7 +29,8 @@ PAGES = [
 
 
 def test_every_example_is_listed():
-    assert {path.stem for path in ROOT.glob("examples/*.py")} - {"shapes"} == EXAMPLES.keys()
+    elsewhere = {"labelled_dataset", "mujoco_worlds"}  # test_learning_examples.py runs them
+    assert {path.stem for path in ROOT.glob("examples/*.py")} - {"shapes"} == EXAMPLES.keys() | elsewhere
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
