@@ -10,6 +10,7 @@ import pytest
 
 import vsgpy as vsg
 from tests.batch.models import SMALL, SQUARE, box, json_of, put, run, textured, views_in
+from tests.io.robot_writers import dae, joint, link, mesh, robot_file, textured_dae
 from tests.io.writers import picture
 from tests.osgb.writers import write_metadata, write_tile
 from tests.tiles.test_fetching_together import textured_gltf
@@ -129,3 +130,33 @@ def test_a_view_that_shows_nothing_is_a_warning_and_is_not_drawn_again(tmp_path)
     settings = replace(SMALL, views=[vsg.Camera.look_at((0, 0, 9), (0, 0, z)) for z in (0, 20)])
     (message,) = run(tmp_path, settings).warnings
     assert message.startswith(f"{model}: view 1 shows nothing") and run(tmp_path, settings).rendered == []
+
+
+def test_a_robot_is_drawn_again_when_a_mesh_its_texture_or_its_package_changes(tmp_path):
+    model = robot_file(tmp_path / "models", link("a", mesh("package://pkg/meshes/a.dae")))
+    put(tmp_path / "models/rig.urdf.xacro", "<robot/>")
+    for folder in "one", "two":
+        put(tmp_path / folder / "meshes/a.dae", textured_dae("../wood.png"))
+        put(tmp_path / folder / "wood.png", RED)
+
+    def drawn(folder):
+        report = run(tmp_path, packages={"pkg": tmp_path / folder})
+        assert not report.failures and not report.warnings
+        return report.rendered
+
+    assert drawn("one") == [model] and drawn("one") == []
+    put(tmp_path / "one/wood.png", BLUE)
+    assert drawn("one") == [model]
+    put(tmp_path / "one/meshes/a.dae", dae())
+    assert drawn("one") == [model] and drawn("one") == []
+    assert drawn("two") == [model] and drawn("two") == []
+
+
+def test_a_robot_in_its_own_package_is_drawn_again_when_a_mesh_changes(tmp_path):
+    links = link("a", mesh(f"package://{tmp_path.name}/x/y/a.stl")), link("b", mesh("../b.stl"))
+    model = robot_file(tmp_path / "models", *links, joint("j", "a", "b"))
+    meshes = [box(tmp_path / name) for name in ("x/y/a.stl", "b.stl")]
+    assert run(tmp_path).rendered == [model] and run(tmp_path).rendered == []
+    for path in meshes:
+        box(path, (3, 3, 3))
+        assert run(tmp_path).rendered == [model]

@@ -87,10 +87,11 @@ class Drawer:
         lacks_tiles = False
         with warnings.catch_warnings(record=True) as caught, failed_tiles_as_warnings():
             warnings.simplefilter("always", LoadWarning)
-            witness = Witness(job.model, setup.output)
+            witness = Witness(job.model, setup.output, setup.packages)
             model = load(
                 job.model,
                 root=setup.root,
+                packages=setup.packages,
                 on_search=witness.note,
                 scale_lights=settings.scale_lights,
                 variant=settings.variant,

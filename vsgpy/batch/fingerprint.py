@@ -17,6 +17,7 @@ from vsgpy.io import Search
 from vsgpy.io.references import References, UnavailableError
 
 Fingerprint = dict[str, Any]
+Packages = dict[str, Path] | None
 
 _BATCHES_OWN = re.compile(r"\.vsgpy-.*|.*-[0-9a-f]{16}")  # the names in an output folder
 
@@ -44,8 +45,10 @@ class Witness:
     Each file is digested before it is read, so one that is edited meanwhile is done again next time.
     """
 
-    def __init__(self, model: Path, output: Path) -> None:
+    def __init__(self, model: Path, output: Path, packages: Packages = None) -> None:
         self._own = _own_fields(model, output)
+        if given := _packages_of(model, packages):
+            self._own["packages"] = given
         self._listed = _folder_of(model).resolve() if is_paged(model) else None
         self._searches: dict[Search, dict[str, Any]] = {}
 
@@ -69,7 +72,11 @@ class Witness:
             } | ({"tree": str(search.tree)} if search.tree else {})
 
 
-def still_holds(fingerprint: Fingerprint, model: Path, root: Path | None, output: Path) -> bool:
+def still_holds(
+    fingerprint: Fingerprint, model: Path, root: Path | None, output: Path, packages: Packages = None
+) -> bool:
+    if fingerprint.get("packages", {}) != _packages_of(model, packages):
+        return False
     if fingerprint["sha256"] is None or fingerprint["sha256"] != _own_fields(model, output)["sha256"]:
         return False
     for search in fingerprint["references"]:
@@ -96,6 +103,12 @@ def out_of_reach(old: Fingerprint, new: Fingerprint) -> Path | None:
         paths = (Path(each["path"]) for each in old["references"] if each["path"] and each["names"] in lost)
         return next((path for path in paths if os.path.islink(path) or _is_empty(path.parent)), None)  # noqa: PTH114
     return None
+
+
+def _packages_of(model: Path, packages: Packages) -> dict[str, str]:
+    """They decide where a robot's searches begin, so making the old searches again would not show a change."""
+    is_robot = model.suffix.lower() == ".urdf"
+    return {name: str(folder) for name, folder in (packages or {}).items() if is_robot}
 
 
 def _is_empty(folder: Path) -> bool:

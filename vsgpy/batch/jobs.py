@@ -19,6 +19,7 @@ class Setup:
     root: Path | None
     device: str | int | None
     readers: dict[str, Reader]
+    packages: dict[str, Path] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

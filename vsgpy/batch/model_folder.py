@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vsgpy.atomic import replace_all
-from vsgpy.batch.fingerprint import Fingerprint, digest, out_of_reach, still_holds
+from vsgpy.batch.fingerprint import Fingerprint, Packages, digest, out_of_reach, still_holds
 from vsgpy.batch.record import Record, own_files, read_record
 from vsgpy.batch.settings import ENVIRONMENT_CONTENT, Settings, changed_settings
 from vsgpy.batch.view_files import VIEW_FILE, file_names, settings_shown_by, write_json
@@ -51,7 +51,7 @@ class ModelFolder:
             return any(VIEW_FILE.fullmatch(path.name) for path in self.path.iterdir())
         return False
 
-    def work_left(self, settings: Settings, root: Path | None) -> Work:
+    def work_left(self, settings: Settings, root: Path | None, packages: Packages = None) -> Work:
         views, record, wanted = list(range(settings.view_count)), self._record(), settings.as_json
         if record is None:
             shown = settings_shown_by(self.path) if self.holds_outputs() else {}
@@ -65,7 +65,7 @@ class ModelFolder:
             return Work(views, None, "other settings were asked for", other if self.holds_outputs() else None)
         if "degraded" in record:
             return Work(views, None, "the outputs are degraded")
-        if not self._shows_the_model(record, root):
+        if not self._shows_the_model(record, root, packages):
             return Work(views, None, "the model, or a file that it refers to, has changed")
         whole = {
             name for name, entry in record["files"].items() if digest(self.path / name) == entry["sha256"]
@@ -136,9 +136,9 @@ class ModelFolder:
     def _record(self) -> Record | None:
         return read_record(self.path / _RECORD)
 
-    def _shows_the_model(self, record: Record, root: Path | None) -> bool:
+    def _shows_the_model(self, record: Record, root: Path | None, packages: Packages) -> bool:
         try:
-            return still_holds(record["fingerprint"], self._model, root, self._output)
+            return still_holds(record["fingerprint"], self._model, root, self._output, packages)
         except (LookupError, TypeError, AttributeError, OSError):  # a damaged record vouches for nothing
             return False
 

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -14,6 +14,7 @@ from vsgpy.batch.model_folder import ModelFolder, Work, recorded_input
 from vsgpy.batch.settings import Settings, described_change
 from vsgpy.errors import Error
 from vsgpy.io import registered_readers
+from vsgpy.io.loader import package_folders
 from vsgpy.io.printable import plain
 
 _PathLike = str | os.PathLike[str]
@@ -47,6 +48,7 @@ def render_batch(
     workers: int | None = None,
     device: str | int | None = None,
     root: _PathLike | None = None,
+    packages: Mapping[str, _PathLike] | None = None,
     replace: bool = False,
     keep_orphans: bool = True,
     progress: Callable[[int, int], object] = lambda done, total: None,
@@ -58,6 +60,7 @@ def render_batch(
 
     inputs: files, folders and globs
     scheduler: the address of a Dask scheduler; None starts a local cluster of `workers`
+    root, packages: as for `load`
     replace: overwrite outputs that have other settings, and take degraded outputs in place of whole ones
     keep_orphans: False removes the outputs of models that have been deleted from the folders that are searched
     progress: called with the number of models done and the number to do
@@ -77,7 +80,9 @@ def render_batch(
         return report
     try:
         with staging_in(output) as staging:
-            setup = Setup(settings, output, staging, root, device, registered_readers())
+            setup = Setup(
+                settings, output, staging, root, device, registered_readers(), package_folders(packages)
+            )
             if jobs := _jobs_for(found.models, setup, replace, report):
                 progress(0, len(jobs))
                 with (
@@ -104,7 +109,7 @@ def _jobs_for(models: list[Path], setup: Setup, replace: bool, report: Report) -
     def review(model: Path) -> Work | None:
         folder = ModelFolder(model, setup.output)
         try:
-            return folder.work_left(setup.settings, setup.root)
+            return folder.work_left(setup.settings, setup.root, setup.packages)
         except OSError as error:
             report.failures[model] = plain(f"{model}: cannot read {folder.path}: {error.strerror}")
             return None

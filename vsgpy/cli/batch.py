@@ -14,6 +14,7 @@ from vsgpy.cli.options import (
     PATH,
     background_option,
     device_option,
+    package_option,
     root_option,
     samples_option,
     scale_lights_option,
@@ -65,6 +66,7 @@ def _names(ctx: click.Context, param: click.Parameter, value: str) -> list[str]:
 )
 @device_option
 @root_option
+@package_option
 def batch(
     inputs: tuple[Path, ...],
     output: Path,
@@ -76,6 +78,7 @@ def batch(
     keep_orphans: bool,
     device: str | None,
     root: Path | None,
+    packages: tuple[tuple[str, str], ...],
     lighting: LightingOptions,
     **choices: Any,
 ) -> None:
@@ -113,6 +116,7 @@ def batch(
             workers=workers,
             device=device,
             root=root,
+            packages=dict(packages),
             replace=replace,
             keep_orphans=keep_orphans,
             progress=show,

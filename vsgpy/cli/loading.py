@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from vsgpy import Model, load
-from vsgpy.cli.options import option_group, root_option, scale_lights_option
+from vsgpy.cli.options import option_group, package_option, root_option, scale_lights_option
 from vsgpy.cli.parameters import HEADER, ORIGIN
 from vsgpy.io.names import short_names
 
@@ -19,6 +19,7 @@ _QUIET_SECONDS = 0.5  # a quicker load shows no bar
 @dataclass(frozen=True)
 class Loader:
     root: Path | None = None
+    packages: tuple[tuple[str, str], ...] = ()
     headers: tuple[tuple[str, str], ...] = ()
     allow_origins: tuple[str, ...] = ()
     earth_centred: bool = False
@@ -45,6 +46,7 @@ class Loader:
 
     def _load(self, path: str | list[str], progress: Callable[[float], object]) -> Model:
         keywords: dict[str, Any] = {
+            "packages": dict(self.packages),
             "headers": dict(self.headers),
             "allow_origins": list(self.allow_origins),
             "earth_centred": self.earth_centred,
@@ -58,6 +60,7 @@ loader_options = option_group(
     "loader",
     Loader,
     root_option,
+    package_option,
     click.option("--header", "headers", type=HEADER, multiple=True, help="Send this to a URL's own origin."),
     click.option(
         "--allow-origin",

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from vsgpy.cli.parameters import AXIS, BYTE_COUNT, COLOR, SIZE
+from vsgpy.cli.parameters import AXIS, BYTE_COUNT, COLOR, PACKAGE, SIZE
 from vsgpy.record.command_graph import DEFAULT_BACKGROUND
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -22,6 +22,13 @@ device_option = click.option(
 )
 root_option = click.option(
     "--root", type=PATH, metavar="FOLDER", help="Let models refer to files anywhere under this folder."
+)
+package_option = click.option(
+    "--package",
+    "packages",
+    type=PACKAGE,
+    multiple=True,
+    help="The folder that a robot's package://NAME/ means, if it is not an enclosing one of that name.",
 )
 up_option = click.option(
     "--up", type=AXIS, help="Which way is up, such as z or -y. By default the file says."

@@ -110,6 +110,11 @@ def _origin(text: str) -> str:
     return text
 
 
+def _package(text: str) -> tuple[str, str]:
+    name, folder = _matched(r"([^=/]+)=(.+)", text)
+    return name, folder
+
+
 SIZE = Parsed("WxH", _size, "a size such as 1280x720")
 BYTE_COUNT = Parsed("BYTES", _byte_count, "an amount such as 512M or 2G")
 SECONDS = Parsed("SECONDS", _number, "a number of seconds")
@@ -120,4 +125,5 @@ AXIS = Parsed("AXIS", _axis, "an axis such as z, -y or 0,1,1")
 DIRECTION = Parsed("SIDE", _direction, f"one of {', '.join(SIDES)}, an axis such as -y, or X,Y,Z")
 COLOR = Parsed("COLOUR", _color, "a colour such as white, #336699 or transparent")
 HEADER = Parsed("'NAME: VALUE'", _header, "a header such as 'Authorization: Bearer abc'")
+PACKAGE = Parsed("NAME=FOLDER", _package, "a package and its folder, such as arm_description=src/arm")
 ORIGIN = Parsed("ORIGIN", _origin, "an origin such as https://cdn.example.com")

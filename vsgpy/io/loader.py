@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from vsgpy.errors import LoadError
 from vsgpy.io.printable import quoted
 from vsgpy.io.references import LocalListener, SearchListener, is_url
 from vsgpy.io.source import Source
@@ -19,17 +20,19 @@ from vsgpy.scene import Model, Node
 Reader = Callable[[Source], Node]
 Location = str | os.PathLike[str]
 
-_SURVEY_READER, _TILES_READER = "vsgpy.io.osgb", "vsgpy.io.tiles"
+_SURVEY_READER, _TILES_READER, _ROBOT_READER = "vsgpy.io.osgb", "vsgpy.io.tiles", "vsgpy.io.urdf"
 _TILESET = "tileset.json"
 
 # A string names the module whose `read` is imported on first use.
 _readers: dict[str, Reader | str] = {
+    ".dae": "vsgpy.io.collada",
     ".glb": "vsgpy.io.gltf",
     ".gltf": "vsgpy.io.gltf",
     ".obj": "vsgpy.io.obj",
     ".osgb": _SURVEY_READER,
     ".ply": "vsgpy.io.ply",
     ".stl": "vsgpy.io.stl",
+    ".urdf": _ROBOT_READER,
     **dict.fromkeys((".json", ".b3dm", ".i3dm", ".pnts", ".cmpt"), _TILES_READER),
 }
 
@@ -45,6 +48,7 @@ def load(
     on_search: SearchListener | None = None,
     scale_lights: bool = True,
     variant: str | None = None,
+    packages: Mapping[str, Location] | None = None,
 ) -> Model:
     """Read a model, in its own coordinates. Raises LoadError; a missing texture is a LoadWarning.
 
@@ -59,6 +63,7 @@ def load(
         for tiles that are paged in later, on the pager's threads
     scale_lights: fit a glTF file's lights to the default exposure; False keeps their own intensities
     variant: the one of the model's `variants` to start with; a name that it does not have is a ValueError
+    packages: the folder that each `package://NAME/` of a URDF means, where that is not an enclosing one of that name
     """
     if isinstance(allow_origins, str):
         raise TypeError("allow_origins must be a list of origins: write [origin]")
@@ -69,6 +74,7 @@ def load(
         origins=list(allow_origins),
         earth_centred=earth_centred,
         scale_lights=scale_lights,
+        packages=package_folders(packages),
         on_search=on_search and LocalListener(on_search),
     )
     if isinstance(path, str | os.PathLike):
@@ -88,6 +94,13 @@ def load(
     return model
 
 
+def package_folders(packages: Mapping[str, Location] | None) -> dict[str, Path]:
+    """The argument of `load`, checked and resolved."""
+    if not isinstance(packages, Mapping | None):
+        raise TypeError("packages must map the name of each package to its folder: write {name: folder}")
+    return {name: Path(folder).resolve() for name, folder in (packages or {}).items()}
+
+
 def _share(progress: Callable[[float], object], number: int, count: int, fraction: float) -> None:
     progress((number + fraction) / count)
 
@@ -101,6 +114,7 @@ def _read(
     origins: list[str],
     earth_centred: bool,
     scale_lights: bool,
+    packages: dict[str, Path],
     on_search: SearchListener | None,
 ) -> Model:
     url, network = path if isinstance(path, str) and is_url(path) else None, None
@@ -111,7 +125,7 @@ def _read(
     location = _entry_url(url) if url else _entry_path(Path(path))
     fence = None if root is None else Path(root)
     source = Source(location, fence, progress, network=network, on_search=on_search)
-    source.earth_centred, source.scale_lights = earth_centred, scale_lights
+    source.earth_centred, source.scale_lights, source.packages = earth_centred, scale_lights, packages
     reader = _reader_for(source)
     source.progress(0.0)
     with np.errstate(all="ignore"):  # readers check their results, so overflow on damaged data is only noise
@@ -162,9 +176,28 @@ def _is_survey(path: Path) -> bool:
     return False
 
 
-def _reader_for(source: Source) -> Reader:
+def mesh_reader_for(source: Source) -> Reader:
+    """For a file that a robot names."""
+    others = None, _SURVEY_READER, _TILES_READER, _ROBOT_READER
+    if (reader := _by_suffix(source)) is None or reader in others:
+        suffixes = ", ".join(suffix for suffix in readable_suffixes() if _readers[suffix] not in others)
+        raise source.error("", "a mesh in this format is not supported", f"Convert it to one of {suffixes}")
+    return _imported(reader)
+
+
+def xacro_refusal(source: Source, subject: str = "it") -> LoadError:
+    cause = f"{subject} is a xacro file, which must be expanded first"
+    return source.error("", cause, 'Run "xacro FILE > robot.urdf", and open the result')
+
+
+def _by_suffix(source: Source) -> Reader | str | None:
     matches = [suffix for suffix in _readers if source.name.lower().endswith(suffix)]
-    reader = _readers[max(matches, key=len)] if matches else None
+    return _readers[max(matches, key=len)] if matches else None
+
+
+def _reader_for(source: Source) -> Reader:
+    if (reader := _by_suffix(source)) is None and source.name.lower().endswith(".xacro"):
+        raise xacro_refusal(source)
     if source.url is not None:
         if reader == _SURVEY_READER:
             raise source.error("", "OSGB is not read over HTTP", "Download the survey, and open its folder")

@@ -25,6 +25,7 @@ from vsgpy.io.unpacking import is_gzip, unpacked
 
 if TYPE_CHECKING:
     from vsgpy.io.web import Network
+    from vsgpy.scene import Material, Texture
 
 EXPORT_AGAIN = "Repair the file, or export it again"
 CUT_SHORT = "The file is cut short: copy or export it again"
@@ -32,6 +33,7 @@ CUT_SHORT = "The file is cut short: copy or export it again"
 # A small file can name the same bytes many times, or hold pictures that are nearly all compression.
 DECODED_ALLOWANCE = 2 * 2**30
 DECODED_PER_BYTE_READ = 256
+PLACEMENT_BYTES = 1024  # what each path to a node counts as, since nested instances multiply
 
 _DOWNLOAD_SHARE = 0.4  # of the progress of a load
 _LFS_POINTER = b"version https://git-lfs"
@@ -44,6 +46,8 @@ class Source:
     network: the requests that are allowed; without it there are none
     tree: the resolved folder of the tileset that this file is part of
     on_search: as for `load`
+
+    A reader adds to `placeholders` the materials that it makes up for faces that have none in the file.
     """
 
     kind = "model"  # what the file should be, for messages
@@ -66,6 +70,9 @@ class Source:
         self.label = plain(str(path) if self.url is None else without_secrets(self.url))
         self.root = root
         self.earth_centred, self.scale_lights = False, True
+        self.packages: dict[str, Path] = {}  # resolved
+        self.placeholders: set[Material] = set()
+        self.textures: dict[object, Texture | None] = {}  # see textures.py
         self.warnings: dict[str, LoadWarning] = {}  # by message
         self._references = References(self.path.parent, root, tree, on_search)
         self._network, self._tree, self.on_search = network, tree, on_search
@@ -114,6 +121,26 @@ class Source:
             for source, data in zip(remote, concurrently(Source._fetch, remote, self._poll), strict=True):
                 source._held = data
         return sources
+
+    def linked_file(self, path: Path, tree: Path) -> "Source":
+        """`linked` for a local file that has been found. It may also refer to what is under `tree`."""
+        return Source(path, self.root, network=self._network, tree=tree, on_search=self.on_search)
+
+    @contextmanager
+    def including(self, part: "Source", place: str, start: float, end: float) -> Iterator[None]:
+        """Read a linked file as part of this load, with one limit and one set of warnings.
+
+        start, end: its share of the progress
+        """
+        part.warnings, part.textures, part._allowance = self.warnings, self.textures, self._allowance
+        part._progress = lambda fraction: self.progress(start + fraction * (end - start))
+        part._is_linked = self._is_linked
+        try:
+            yield
+        except LoadError as error:
+            raise LoadError(f"{self.label}: {place}: {error}") from None
+        self._allowance = part._allowance
+        self.progress(end)
 
     def expect(self, names: Iterable[Sequence[str]], beside: Path | None = None) -> None:
         """Name files that `read_part` or `find_asset` will be asked for, so that they are fetched together.

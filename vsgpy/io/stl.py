@@ -13,7 +13,7 @@ from vsgpy.io.repairs import Repairs, intact
 from vsgpy.io.sides import back_to_back
 from vsgpy.io.source import CUT_SHORT, Source
 from vsgpy.io.welding import groups
-from vsgpy.scene import Material, Model, Node, VertexIndexDraw
+from vsgpy.scene import Material, Model, VertexIndexDraw
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.node import Z_UP
 
@@ -32,7 +32,8 @@ _SOLID_END = re.compile(rb"end[ \t]*solid", re.IGNORECASE)
 
 def read(source: Source) -> Model:
     data, repairs = source.read(), Repairs()
-    root = Model((_read_text if _is_text(data) else _read_binary)(source, data, repairs))
+    root = Model(draws := (_read_text if _is_text(data) else _read_binary)(source, data, repairs))
+    source.placeholders.update(draw.material for draw in draws if draw.material)
     repairs.report(source)
     root.up = Z_UP
     return root
@@ -49,7 +50,7 @@ def _is_text(data: bytes) -> bool:
     return b"\0" not in data[:_SNIFFED_SIZE] or bool(_TEXT_SIGNS.search(data, _TITLE_SIZE, _SNIFFED_SIZE))
 
 
-def _read_binary(source: Source, data: bytes, repairs: Repairs) -> list[Node]:
+def _read_binary(source: Source, data: bytes, repairs: Repairs) -> list[VertexIndexDraw]:
     if len(data) < _HEADER_SIZE:
         raise source.error("header", f"it has {len(data)} of {_HEADER_SIZE} bytes", CUT_SHORT)
     count, (present, spare) = _facet_count(data), divmod(len(data) - _HEADER_SIZE, _FACET.itemsize)
@@ -111,7 +112,7 @@ def _one_statement_a_line(text: bytes) -> bytes:
     return _BLANK_BEFORE_KEYWORD.sub(b"\n", text) if _SHARED_LINE.search(text, 0, _SNIFFED_SIZE) else text
 
 
-def _read_text(source: Source, data: bytes, repairs: Repairs) -> list[Node]:
+def _read_text(source: Source, data: bytes, repairs: Repairs) -> list[VertexIndexDraw]:
     lines = Lines(source, data, reflow=_one_statement_a_line)
     solids, facets, vertices = map(lines.beginning_with, (b"solid", b"facet", b"vertex"))
     if not len(solids) and not len(facets):

@@ -8,6 +8,7 @@ from vsgpy.scene.deformation import Deformation, MorphWeights
 from vsgpy.scene.draw import VertexIndexDraw
 from vsgpy.scene.ground import ground_under
 from vsgpy.scene.group import Group
+from vsgpy.scene.joint import Joint
 from vsgpy.scene.lights import AmbientLight, DirectionalLight, ImageBasedLight, Light, PointLight, SpotLight
 from vsgpy.scene.lod import LOD, Level, PagedLOD, Volume
 from vsgpy.scene.material import Material, UvMapping
@@ -16,6 +17,7 @@ from vsgpy.scene.model import Model
 from vsgpy.scene.node import Node
 from vsgpy.scene.panorama import Panorama
 from vsgpy.scene.paths import pose_in
+from vsgpy.scene.robot import Robot
 from vsgpy.scene.shader import Shader
 from vsgpy.scene.skin import Skin
 from vsgpy.scene.state_group import StateGroup
@@ -41,6 +43,7 @@ __all__ = [
     "DirectionalLight",
     "Group",
     "ImageBasedLight",
+    "Joint",
     "Level",
     "Light",
     "Material",
@@ -52,6 +55,7 @@ __all__ = [
     "Panorama",
     "PointLight",
     "RestPose",
+    "Robot",
     "Shader",
     "Skin",
     "SpotLight",

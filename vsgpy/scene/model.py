@@ -8,7 +8,10 @@ from vsgpy.scene.arrays import Array
 from vsgpy.scene.camera import Camera
 from vsgpy.scene.group import Group
 from vsgpy.scene.node import Node
+from vsgpy.scene.transform import MatrixTransform
 from vsgpy.scene.variants import VariantSet
+
+_NAMES_LISTED = 12
 
 
 class Georeference(Protocol):
@@ -39,6 +42,22 @@ class Model(Group):
         self.georeference: Georeference | None = None
         self.variant_sets: list[VariantSet] = []
 
+    def find(self, name: str) -> Node:
+        """The node of that name below this one. Raises ValueError if there is none.
+
+        Of several, a robot's link comes first, then any other MatrixTransform, and then the nearest to the root.
+        """
+        nodes, seen = list[Node]([self]), set[Node]()
+        for node in nodes:
+            if isinstance(node, Model) and (own := node._own_node(name)) is not None:
+                return own
+            nodes += (fresh := [child for child in dict.fromkeys(node.children) if child not in seen])
+            seen.update(fresh)
+        if named := [node for node in nodes[1:] if node.name == name]:
+            return next((node for node in named if isinstance(node, MatrixTransform)), named[0])
+        known = (node.name for node in nodes[1:] if node.name)
+        raise ValueError(f"{self._label} has no node named {name!r}{likely_meant(name, known)}")
+
     @property
     def variants(self) -> list[str]:
         """The names of its choices of materials, in the file's order."""
@@ -53,9 +72,27 @@ class Model(Group):
     def variant(self, name: str | None) -> None:
         if name is not None and name not in (names := self.variants):
             known = f"its variants are {', '.join(map(repr, names))}" if names else "it has none"
-            raise ValueError(f"{self.name or 'the model'} has no variant named {name!r}: {known}")
+            raise ValueError(f"{self._label} has no variant named {name!r}: {known}")
         for each in self.variant_sets:
             each.choose(name)
 
+    @property
+    def _label(self) -> str:
+        return self.name or "the model"
+
+    def _own_node(self, name: str) -> Node | None:
+        """One that `find` takes before any other of that name."""
+        return None
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__({"variant_sets": []} | state)
+
+
+def likely_meant(name: object, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: all the known ones if they are few, and else the closest."""
+    from difflib import get_close_matches
+
+    if len(names := list(dict.fromkeys(known))) <= _NAMES_LISTED:
+        return f": it has {', '.join(map(repr, names)) or 'none'}"
+    closest = get_close_matches(str(name), names)
+    return f": did you mean {' or '.join(map(repr, closest))}?" if closest else ""

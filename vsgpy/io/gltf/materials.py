@@ -59,6 +59,8 @@ class Materials:
         key = *entries, *(entry and entry.index for entry in entries.values())
         if key not in self._surfaces:
             self._surfaces[key] = self._surface(entries)
+            if any(entry is None for entry in entries.values()):
+                primitive.source.placeholders.add(self._default)
         return self._surfaces[key]
 
     def _surface(self, entries: dict[str | None, Entry | None]) -> Surface:

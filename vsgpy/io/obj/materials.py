@@ -93,6 +93,8 @@ class Materials:
             alpha_mode="blend" if use.color_channels == 4 else alpha_mode_for(texture, opacity),
             name=plain(use.name),
         )
+        if not numbers and not maps:
+            self._source.placeholders.add(material)
         mapping = (color_map or alpha_map) if texture else None
         self._add_glow(material, definition, use.has_uvs)
         if use.has_uvs:

@@ -260,6 +260,8 @@ class _Builder:
             double_sided=double_sided,
             alpha_mode="blend" if colors is not None and colors.shape[1] == 4 else alpha_mode_for(texture),
         )
+        if texture is None:
+            self._source.placeholders.add(material)
         self._source.progress(0.9)
         with self._source.blaming("vertices"):
             return VertexIndexDraw(
