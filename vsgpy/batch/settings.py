@@ -158,7 +158,10 @@ def _checked_views(views: Any) -> int | tuple[Camera, ...]:
 
 
 def _digest(cameras: Sequence[Camera]) -> str:
-    # An aspect counts only where there is one, so that records of cameras without one stay current.
-    fields = [{k: v for k, v in vars(camera).items() if k != "aspect" or v} for camera in cameras]
+    # These count only where they are set, so that the records of cameras without them stay current.
+    unset = {"aspect": None, "distortion": None, "fisheye": False}
+    fields = [
+        {k: v for k, v in vars(each).items() if k not in unset or v is not unset[k]} for each in cameras
+    ]
     text = json.dumps(fields, default=lambda array: np.asarray(array).tolist())
     return hashlib.sha256(text.encode()).hexdigest()
