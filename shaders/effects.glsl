@@ -35,6 +35,11 @@ float ambient_occlusion() {
     return 1.0;
 }
 
+// The centres of the first and last texels of a level that lie inside the view, or nearly so.
+vec4 texels_inside(vec2 scale) {
+    return vec4(ceil(effects.screen.xy * scale - 0.25) + 0.5, floor(effects.screen.zw * scale + 0.25) - 0.5);
+}
+
 // A cubic B-spline from four bilinear samples, so that a small level shows no squares.
 vec4 smooth_texel(sampler2D picture, vec2 pixel, int level) {
     vec2 size = vec2(max(textureSize(picture, 0) >> level, 1)), scale = size / vec2(textureSize(picture, 0));
@@ -42,7 +47,7 @@ vec4 smooth_texel(sampler2D picture, vec2 pixel, int level) {
     vec2 first = g * g * g / 6.0, last = f * f * f / 6.0;
     vec2 upper = last + 2.0 / 3.0 - g * g + 3.0 * first;
     vec2 low = whole + 0.5 - first / (1.0 - upper), high = whole + 1.5 + last / upper;
-    vec4 area = effects.screen * scale.xyxy + vec4(0.5, 0.5, -0.5, -0.5);
+    vec4 area = texels_inside(scale);
     low = min(max(low, area.xy), area.zw) / size, high = min(max(high, area.xy), area.zw) / size;
     return mix(
         mix(textureLod(picture, low, level), textureLod(picture, vec2(high.x, low.y), level), upper.x),
@@ -63,8 +68,9 @@ vec4 seen_through(vec3 exit, float spread, out float is_far) {
     // The farther behind the glass a thing is, the more it is blurred.
     float per_radian = is_orthographic() ? 2.0 * view.viewport.w : 0.5 * abs(view.projection[1].y) * view.viewport.w;
     float top = floor(log2(min(effects.screen.z - effects.screen.x, effects.screen.w - effects.screen.y)));
-    float gap_level = clamp(log2(0.5 * spread * per_radian + 1e-3), 0.0, top), inset = 0.5 * exp2(ceil(gap_level));
-    vec3 gap = textureLod(backdrop_gaps, clamp(pixel, effects.screen.xy + inset, effects.screen.zw - inset) / size, gap_level).rgb;
+    float gap_level = clamp(log2(0.5 * spread * per_radian + 1e-3), 0.0, top);
+    vec4 area = texels_inside(vec2(exp2(-ceil(gap_level)))) * exp2(ceil(gap_level));
+    vec3 gap = textureLod(backdrop_gaps, min(max(pixel, area.xy), area.zw) / size, gap_level).rgb;
     float level = clamp(log2(1.0 + 2.0 * spread * per_radian * (gap.r + 0.002) / (gap.g + 0.01)), 0.0, top);
     is_far = gap.b / max(gap.g, 1e-3);
     vec4 finer = level < 1.0 ? textureLod(backdrop, pixel / size, 0.0) : smooth_texel(backdrop, pixel, int(level));

@@ -63,7 +63,7 @@ vec3 lit_from_all_round(Surface surface, Layers layers, vec3 diffuse, vec3 head_
     key = through = vec3(0.0);
     if (HAS_ENVIRONMENT && KEY_CASTS) {
         vec3 arriving = effects.key_color.rgb * max(dot(normal, effects.key.xyz), 0.0);
-        key = shadowed(arriving, 0, effects.key.xyz);
+        key_left = key = shadowed(arriving, 0, effects.key.xyz);
         key_withheld = 1.0 - largest(key) / max(largest(arriving), 1e-30);
         key *= surface.color * (1.0 - layers.transmission);
     }

@@ -13,6 +13,14 @@ float clearness() {
     return transmission() * (1.0 - v_factors.x * metallic);
 }
 
+// How much of a lamp's light goes straight on through it.
+float passed_on(vec3 color) {
+    float scattered = HAS_VOLUME ? v_factors.y : 0.0;  // by a frosted solid
+    if (HAS(METALLIC_ROUGHNESS)) scattered *= texture(metallic_roughness_map, v_metallic_roughness_uv).g;
+    if (HAS_VOLUME) color *= exp(-min(RECORD.volume.rgb * RECORD.volume.a * v_details.w, 80.0));
+    return clearness() * dot(color, vec3(1.0 / 3.0)) * (1.0 - scattered);
+}
+
 Surface surface_of(vec3 color, vec4 normal) {
     Surface surface = Surface(color, v_factors.x, v_factors.y, 1.0, normal.xyz, vec3(0.0, 0.0, 1.0));
     if (!is_orthographic()) surface.to_eye = normalize(tamed(-v_position));
@@ -31,7 +39,7 @@ Surface surface_of(vec3 color, vec4 normal) {
 vec3 openness(Surface surface) {
     if (!IS_OCCLUDED) return vec3(1.0);
     float open = ambient_occlusion();
-    return CATCHES_SHADOWS ? vec3(open) : open / (1.0 - 0.8 * surface.color * (1.0 - open));
+    return CATCHES_SHADOWS ? vec3(open) : open / (1.0 - 0.5 * surface.color * (1.0 - open));
 }
 
 // Adds what shows through glass to its own exposed light. Where nothing is behind it and the background is clear,
@@ -60,7 +68,8 @@ vec4 lit(vec3 color, vec4 normal) {
     step_x = dFdx(v_position), step_y = dFdy(v_position);
     Surface surface = surface_of(color, normal);
     if (HAS_ENVIRONMENT || HAS_SHADOWS || HAS_VOLUME) {
-        vec2 turns = vec2(length(dFdx(normal.xyz)), length(dFdy(normal.xyz)));
+        normal_x = dFdx(normal.xyz), normal_y = dFdy(normal.xyz);
+        vec2 turns = vec2(length(normal_x), length(normal_y));
         pixel_span = length(step_x) + length(step_y), radius_of_curve = pixel_span / (turns.x + turns.y + 1e-9);
         smooth_normal = normal.xyz, face_normal = unit_normal(cross(step_y * (1.0 / pixel_span), step_x * (1.0 / pixel_span)));
         footprint = HAS(NORMAL) ? 0.5 * (length(dFdx(surface.normal)) + length(dFdy(surface.normal))) : sqrt(turns.x * turns.y);

@@ -7,7 +7,7 @@
 const uint MAP_WORDS = 6;
 
 vec3 withheld = vec3(0.0);  // the light that shadows have kept off, for a shadow catcher
-vec3 smooth_normal, face_normal;
+vec3 smooth_normal, face_normal, normal_x, normal_y;  // the last two are its change over each step
 float radius_of_curve, pixel_span;  // the second is the length of both steps
 
 vec4 shadow_word(uint index) {
@@ -72,8 +72,10 @@ float share_of_light(uint shadow, vec3 to_light) {
     vec3 point = v_position;
     if (HAS_NORMALS && CORNERS == 3) {
         float turned = -dot(face_normal, to_light);
+        vec3 across = cross(step_x, step_y);  // in a hollow, the move would carry the point through the hill
+        bool is_convex = dot(normal_x * dot(cross(to_light, step_y), across) + normal_y * dot(cross(step_x, to_light), across), to_light) >= 0.0;
         float reach = min(2.5 * radius_of_curve * (turned + 0.2), 75.0 * pixel_span);
-        if (turned > -0.05 && dot(smooth_normal, to_light) > max(0.002 - turned, 0.0)) point += to_light * reach;
+        if (is_convex && turned > -0.05 && dot(smooth_normal, to_light) > max(0.002 - turned, 0.0)) point += to_light * reach;
     }
     // These loops test at their ends, since a software driver runs the whole of a turn that has been broken off.
     uvec2 words = uvec2(shadow_word(shadow).xy);

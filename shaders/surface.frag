@@ -25,7 +25,7 @@ void main() {
     if (TRANSMITS && GLASS == MEASURED) {
         covered *= int(1.0 - 0.5 * clearness() >= SOLID_ALPHA);
     } else if (TRANSMITS && GLASS >= OPAQUE_PART) {
-        bool is_clear = clearness() >= (GLASS == SHADOW ? 0.5 : 0.02);
+        bool is_clear = GLASS == SHADOW ? passed_on(color.rgb) >= 0.5 : clearness() >= 0.02;
         covered *= int(is_clear == (GLASS == TINT || GLASS == GLOSS));
     }
     if (is_left_out()) covered = 0;

@@ -41,6 +41,7 @@ vec3 rough_fresnel(vec3 head_on, float grazing, float roughness, float n_v) {
 }
 
 float key_withheld = 0.0;  // the share of the environment's strongest source that is in shadow
+vec3 key_left = vec3(0.0);  // what it still adds to the irradiance
 float footprint;           // the angle over which a pixel's normals vary
 
 // Over pi.
@@ -78,6 +79,7 @@ vec3 radiance(vec3 direction, float alpha, vec3 shade) {
     if (KEY_CASTS) {
         float squared = 4.0 * width * width + 2.0 * effects.key.w * effects.key.w + 1e-4;
         float apart = squared + 2.0 - 2.0 * dot(normalize(direction), effects.key.xyz);
+        shade = max(shade - key_left, 0.0);  // as if wholly in shadow, or a penumbra would count as lit
         vec3 unlit = max(light - effects.key_color.rgb * (8.0 * squared / (apart * apart)), min(light, shade));
         light = mix(light, unlit, key_withheld);
     }

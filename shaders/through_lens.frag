@@ -50,7 +50,7 @@ float measure_at(float radius, out bool is_exact) {
         float better = measure - excess / (bend.x + 2.0 * measure * measure * bend.y);
         measure = low <= better && better <= high ? better : 0.5 * (low + min(high, 4.0 * low + 1.0));
     } while (min(abs(excess), high - low) > 1e-6 * radius && ++turn < 40);
-    is_exact = abs(excess) <= 1e-4 * radius;
+    is_exact = abs(excess) <= 1e-4 * radius && measure < 0.9999 * lens.centre.z;
     return measure;
 }
 

@@ -18,7 +18,9 @@ def table_top():
 
 def circling(count):
     turns = 0.3 + np.arange(count) * 2.4
-    return vsg.Cameras.look_at(np.column_stack([3 * np.sin(turns), np.full(count, 2), 3 * np.cos(turns)]), (0, 0.3, 0))
+    return vsg.Cameras.look_at(
+        np.column_stack([3 * np.sin(turns), np.full(count, 2), 3 * np.cos(turns)]), (0, 0.3, 0)
+    )
 
 
 def assert_alike(one, other, share=0.01, names=ALL):

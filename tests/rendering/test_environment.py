@@ -82,6 +82,16 @@ def test_a_matt_ball_shows_the_sum_over_the_environment(renderer, radiance):
         assert np.percentile(errors, share * 0.98) < 0.03 and np.median(errors) < 0.005
 
 
+def test_a_wide_lamp_in_a_dark_room_lights_a_matt_ball_truly_where_it_sets(renderer):
+    way, solid_angles = directions(128)
+    radiance = np.where(way @ (0.8, 0.6, 0) > np.cos(0.15), 300.0, 0.02)[..., None].repeat(3, axis=2)
+    seen, normals = (each[::7] for each in ball_under(renderer, vsg.EnvironmentLight(radiance), matt()))
+    expected = (
+        np.maximum(normals @ way.reshape(-1, 3).T, 0) @ (radiance * solid_angles).reshape(-1, 3) / np.pi
+    )
+    assert np.abs(seen - expected).max() < 0.03 * expected.mean()
+
+
 @pytest.mark.parametrize(
     ("up", "rotation", "to_own"),
     [

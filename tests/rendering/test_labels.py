@@ -35,9 +35,17 @@ def test_a_shared_node_has_a_pose_under_each_parent(renderer):
 def test_only_gives_an_amodal_mask_with_no_upload(renderer):
     hidden, cover = moved(quad(RED, (0, 0, 0.5, 0.5)), -0.5), quad(BLUE, z=1)
     scene = vsg.Group([hidden, cover])
-    whole, alone = renderer.render(scene, FRONT, "id"), renderer.render(scene, FRONT, ("color", "id"), only=hidden)
-    assert not whole.mask(hidden).any() and alone.boxes([hidden, cover]).tolist() == [[16, 16, 16, 16], [0, 0, 0, 0]]
-    assert alone.stats.uploaded_bytes == 0 and np.array_equal(renderer.render(scene, FRONT, "id").id, whole.id)
+    whole, alone = (
+        renderer.render(scene, FRONT, "id"),
+        renderer.render(scene, FRONT, ("color", "id"), only=hidden),
+    )
+    assert not whole.mask(hidden).any() and alone.boxes([hidden, cover]).tolist() == [
+        [16, 16, 16, 16],
+        [0, 0, 0, 0],
+    ]
+    assert alone.stats.uploaded_bytes == 0 and np.array_equal(
+        renderer.render(scene, FRONT, "id").id, whole.id
+    )
     assert np.array_equal(renderer.render_views(scene, [FRONT] * 2, "id", only=[hidden]).id[1], alone.id)
     with pytest.raises(ValueError, match="not in the scene"):
         renderer.render(scene, FRONT, only=quad())
@@ -45,7 +53,8 @@ def test_only_gives_an_amodal_mask_with_no_upload(renderer):
 
 def test_masks_and_boxes_of_nested_nodes(renderer):
     scene, bodies = table_top()
-    nodes, frames = [*bodies, scene, quad(), bodies[0]], renderer.render_views(scene, circling(4), "id")
+    scene.add(unseen := moved(quad(), y=99))
+    nodes, frames = [*bodies, scene, unseen, bodies[0]], renderer.render_views(scene, circling(4), "id")
     masks, boxes = frames.masks(nodes), frames.boxes(nodes)
     assert masks.shape == (4, 6, 64, 64) and masks[:, 2].any() and (masks[:, 1] >= masks[:, 2]).all()
     for frame, own_masks, own_boxes in zip(frames, masks, boxes, strict=True):
@@ -53,8 +62,12 @@ def test_masks_and_boxes_of_nested_nodes(renderer):
         for node, mask, box in zip(nodes, own_masks, own_boxes, strict=True):
             places = np.argwhere(mask)[:, ::-1]
             assert np.array_equal(mask, frame.mask(node))
-            assert box.tolist() == ([*places.min(axis=0), *np.ptp(places, axis=0) + 1] if len(places) else [0] * 4)
+            assert box.tolist() == (
+                [*places.min(axis=0), *np.ptp(places, axis=0) + 1] if len(places) else [0] * 4
+            )
     assert np.array_equal(frames.labels({bodies[1]: 1, bodies[2]: 2}), masks[:, 1:3].sum(axis=1))
+    with pytest.raises(ValueError, match=r"stray.* was not in the scene"):
+        frames.boxes([vsg.Group(name="stray")])
 
 
 def test_instances_and_object_coordinates(renderer):
@@ -70,12 +83,20 @@ def test_instances_and_object_coordinates(renderer):
 
 @pytest.mark.parametrize("samples", [1, 4])
 def test_the_alpha_from_which_glass_is_measured(vulkan, samples):
-    materials = [vsg.Material((*RED, alpha)) for alpha in (0, 0.2, 0.7)] + [vsg.Material(transmission=1), vsg.Material()]
-    panes = [quad(extent=(-1 + 0.4 * n, -1, -0.6 + 0.4 * n, 1), material=each) for n, each in enumerate(materials)]
+    materials = [vsg.Material((*RED, alpha)) for alpha in (0, 0.2, 0.7)] + [
+        vsg.Material(transmission=1),
+        vsg.Material(),
+    ]
+    panes = [
+        quad(extent=(-1 + 0.4 * n, -1, -0.6 + 0.4 * n, 1), material=each) for n, each in enumerate(materials)
+    ]
     scene, outputs = vsg.Group(panes), ("color", "depth", "id")
     with vsg.Renderer(20, 20, samples, device=vulkan) as renderer:
         for renderer.solid_alpha, counted in (0.5, "00111"), (0, "01111"), (0.6, "00101"), (1, "00001"):
-            for frame in renderer.render(scene, FRONT, outputs), renderer.render_views(scene, FRONT, outputs)[0]:
+            for frame in (
+                renderer.render(scene, FRONT, outputs),
+                renderer.render_views(scene, FRONT, outputs)[0],
+            ):
                 assert "".join(str(int(mask.any())) for mask in frame.masks(panes)) == counted
                 assert np.array_equal(frame.depth > 0, frame.id > 0)
 
@@ -84,4 +105,6 @@ def test_a_models_materials_can_be_overridden_and_restored(renderer):
     model = vsg.StateGroup([draw := quad(RED)], override_material=unlit(GREEN))
     assert rgb(renderer.render(model, FRONT), 0, 0) == as_bytes(GREEN)
     model.override_material = None
-    assert rgb(renderer.render(model, FRONT), 0, 0) == as_bytes(RED) and vsg.materials_of(model) == [draw.material]
+    assert rgb(renderer.render(model, FRONT), 0, 0) == as_bytes(RED) and vsg.materials_of(model) == [
+        draw.material
+    ]

@@ -198,6 +198,22 @@ def test_glass_casts_only_where_it_is_not_clear(renderer):
     assert area(darkness(renderer, roof(half))) == pytest.approx(2, rel=0.03)
 
 
+@pytest.mark.parametrize(
+    "change",
+    [{"color": (0.1, 0.3, 0.1)}, {"roughness": 0.8}, {"attenuation_color": (0.2, 0.1, 0.1)}],
+    ids=str,
+)
+def test_dark_or_frosted_glass_casts(renderer, change):
+    glass = vsg.Material(transmission=1, roughness=0, thickness=1, attenuation_distance=1)
+    scene, camera = (
+        vsg.Group([floor(9, PLAIN), roof(glass), sun((0, -1, 0))]),
+        vsg.Camera.look_at((0, 1, 3), (0, 0, 0)),
+    )
+    lit = renderer.render(scene, camera, "linear").linear[120, 160, 0]
+    setattr(glass, *next(iter(change.items())))
+    assert renderer.render(scene, camera, "linear").linear[120, 160, 0] < 0.1 * lit
+
+
 def test_instances_and_skins_cast(renderer):
     tile = floor(0.5)
     tile.instances = vsg.translate([(-2, 2, 0), (0, 3, 0), (2, 2, 1)])

@@ -9,8 +9,8 @@ import vsgpy as vsg
 from tests.paging.quadtree import Quadtree, above, depths
 from tests.rendering.glsl import flat_shader
 from tests.rendering.table_top import ALL, assert_alike, circling, table_top
-from tests.shapes import BLUE, FRONT, GREEN, RED, ball, floor, moved, quad, unlit
-from vsgpy.record.views import sheet
+from tests.shapes import BLUE, FRONT, GREEN, RED, ball, box, floor, moved, quad, unlit
+from vsgpy.record.views import layout
 
 
 def sky():
@@ -26,15 +26,21 @@ def many_lamps():
 
 ADDITIONS = {
     "nothing": vsg.Group,
-    "lamps": lambda: vsg.Group([vsg.SpotLight(position=(0, 3, 0), direction=(0, -1, 0), intensity=9), vsg.AmbientLight()]),
+    "lamps": lambda: vsg.Group(
+        [vsg.SpotLight(position=(0, 3, 0), direction=(0, -1, 0), intensity=9), vsg.AmbientLight()]
+    ),
     "many lamps": many_lamps,
     "environment": sky,
     "translucent": lambda: moved(ball(vsg.Material((*BLUE, 0.6)), 0.6, 8), 0, 0.7),
     "glass": lambda: moved(ball(vsg.Material(transmission=1, roughness=0.3, thickness=1), 0.6, 8), 0, 0.7),
-    "shader": lambda: vsg.StateGroup([quad((*GREEN, 0.5)), quad((*RED, 0.5), z=0.3)], shader=flat_shader(), cull="none"),
+    "shader": lambda: vsg.StateGroup(
+        [quad((*GREEN, 0.5)), quad((*RED, 0.5), z=0.3)], shader=flat_shader(), cull="none"
+    ),
     "overlay": lambda: vsg.StateGroup([ball(unlit(GREEN), 0.3, 6)], depth_test=False),
     "instances": lambda: vsg.VertexIndexDraw(
-        (each := ball(radius=0.1, rings=4)).positions, each.indices, instances=[vsg.translate((x, 1, 0)) for x in (-1, 0, 1)]
+        (each := ball(radius=0.1, rings=4)).positions,
+        each.indices,
+        instances=[vsg.translate((x, 1, 0)) for x in (-1, 0, 1)],
     ),
 }
 
@@ -51,7 +57,11 @@ def test_each_view_is_as_it_is_drawn_alone(vulkan, addition, samples):
             assert_alike(frame, renderer.render(scene, camera, outputs))
 
 
-@pytest.mark.parametrize("light", [None, vsg.DirectionalLight(direction=(1, -2, 0.5)), vsg.PointLight(position=(0.2, 0.8, 0.1)), sky()], ids=str)
+@pytest.mark.parametrize(
+    "light",
+    [None, vsg.DirectionalLight(direction=(1, -2, 0.5)), vsg.PointLight(position=(0.2, 0.8, 0.1)), sky()],
+    ids=str,
+)
 def test_shadows_and_occlusion_are_as_they_are_alone(vulkan, light):
     scene, cameras = vsg.Group([table_top()[0], light or vsg.Group()]), circling(3)
     with vsg.Renderer(64, 64, 1, device=vulkan, shadows=True, ambient_occlusion=True) as renderer:
@@ -62,10 +72,25 @@ def test_shadows_and_occlusion_are_as_they_are_alone(vulkan, light):
         assert (renderer.render_views(scene, cameras).color.astype(int) - frames.color > 20).mean() > 0.01
 
 
+@pytest.mark.parametrize("count", [None, 3])
+def test_each_view_has_its_own_cascades(vulkan, count):
+    tower, sun = box((90, 0, 90), (100, 30, 100)), vsg.DirectionalLight(direction=(1, -2, 0.5), shadows=True)
+    scene, (near, far) = vsg.Group([table_top()[0], tower, sun]), circling(2)
+    cameras = [near, far.moved(vsg.scale(60)), vsg.Camera.orthographic((0, 5, 5), (0, 0, 0), (0, 1, 0), 4)]
+    with vsg.Renderer(64, 64, 1, device=vulkan) as renderer:
+        frames = renderer.render_views(vsg.Worlds(scene, count) if count else scene, cameras)
+        for frame, camera in zip(frames, cameras, strict=True):
+            assert_alike(frame, renderer.render(scene, camera))
+        scene.remove(tower)
+        assert_alike(frames[0], renderer.render(scene, near), share=0.05)
+
+
 def test_cameras_of_every_kind_go_together_and_a_background_covers_each(vulkan):
     scene, background = table_top()[0], np.random.default_rng(0).integers(0, 255, (4, 6, 3), np.uint8)
     flat = vsg.Camera.orthographic((0, 5, 5), (0, 0, 0), (0, 1, 0), 6)
-    skewed = vsg.Camera.from_opencv([[40, 3, 10], [0, 30, 20], [0, 0, 1]], flat.world_to_camera[:3], near=6, far=8)
+    skewed = vsg.Camera.from_opencv(
+        [[40, 3, 10], [0, 30, 20], [0, 0, 1]], flat.world_to_camera[:3], near=6, far=8
+    )
     cameras = [flat, skewed, circling(1)[0]]
     with vsg.Renderer(40, 30, 1, background, vulkan) as renderer:
         for frame, camera in zip(renderer.render_views(scene, cameras, ALL), cameras, strict=True):
@@ -95,7 +120,7 @@ def test_groups_and_parts_make_no_difference(vulkan, monkeypatch, tile_size):
     (scene, bodies), cameras = table_top(), circling(7)
     with vsg.Renderer(101, 50, 1, device=vulkan) as renderer:
         whole = renderer.render_views(scene, cameras, ALL)
-    monkeypatch.setattr(sheet, "_MOST_VIEWS", 3)
+    monkeypatch.setattr(layout, "_MOST_VIEWS", 3)
     with vsg.Renderer(101, 50, 1, device=vulkan, tile_size=tile_size) as renderer:
         grouped = renderer.render_views(scene, cameras, ALL)
     for one, other in zip(whole, grouped, strict=True):
@@ -128,7 +153,10 @@ def test_each_view_has_its_own_levels_of_detail(vulkan):
     with vsg.Renderer(32, 32, 1, device=vulkan) as renderer:
         frames = renderer.render_views(root := Quadtree().root, cameras)
         found = [depths(frame.color) for frame in frames]
-        assert found == [depths(renderer.render(root, camera).color) for camera in cameras] and found[0] != found[1]
+        assert (
+            found == [depths(renderer.render(root, camera).color) for camera in cameras]
+            and found[0] != found[1]
+        )
 
 
 def test_users_commands_and_passes_run_for_each_view(mock):
@@ -157,7 +185,11 @@ def test_results_fill_the_callers_arrays_and_are_lent_with_no_copy(renderer):
     first = renderer.render_views(scene, cameras, ALL)
     for name in ALL:
         stack = getattr(first, name)
-        assert stack.ctypes.data % 64 == 0 and stack.flags.c_contiguous and np.shares_memory(np.from_dlpack(stack), stack)
+        assert (
+            stack.ctypes.data % 64 == 0
+            and stack.flags.c_contiguous
+            and np.shares_memory(np.from_dlpack(stack), stack)
+        )
     expected, own = first.depth[::-1].copy(), np.zeros((3, 64, 64, 2), np.float32)
     assert renderer.render_views(scene, cameras[::-1], ALL[:2], out=first).depth is first.depth
     renderer.render_views(scene, cameras[::-1], ALL[:2], out={"depth": own[..., 1]})

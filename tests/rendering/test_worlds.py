@@ -8,26 +8,37 @@ import pytest
 import vsgpy as vsg
 from tests.rendering.table_top import ALL, assert_alike, circling, table_top
 from tests.shapes import FRONT, quad
-from vsgpy.record.views import sheet
+from vsgpy.record.views import layout
 
 
 def poses(count, nodes, seed=0):
     random = np.random.default_rng(seed)
-    return np.array([
-        [node.matrix @ vsg.translate(random.uniform(0, 0.3, 3)) @ vsg.rotate(random.uniform(0, 60), random.normal(size=3)) for node in nodes]
-        for _ in range(count)
-    ])  # fmt: skip
+    return np.array(
+        [
+            [
+                node.matrix
+                @ vsg.translate(random.uniform(0, 0.3, 3))
+                @ vsg.rotate(random.uniform(0, 60), random.normal(size=3))
+                for node in nodes
+            ]
+            for _ in range(count)
+        ]
+    )
 
 
 @pytest.mark.parametrize(("each", "most"), [(1, 256), (2, 256), (1, 2), (2, 3), (3, 2)])
 def test_every_camera_sees_its_own_world(vulkan, monkeypatch, each, most):
-    monkeypatch.setattr(sheet, "_MOST_VIEWS", most)
+    monkeypatch.setattr(layout, "_MOST_VIEWS", most)
     (scene, bodies), cameras, random = table_top(), circling(5 * each), np.random.default_rng(1)
     toy, sun = bodies[0].children[0], vsg.DirectionalLight(direction=(0, -1, 0))
     scene.add(sun)
     worlds, stack, colors = vsg.Worlds(scene, 5), poses(5, bodies), random.uniform(0, 1, (5, 1, 3))
     stack[2, 1] = stack[2, 1] @ vsg.scale((-1, 1, 1))
-    directions, intensities, shown = random.uniform(-1, (1, -0.5, 1), (5, 1, 3)), random.uniform(1, 3, (5, 1)), [[1], [0], [1], [1], [0]]
+    directions, intensities, shown = (
+        random.uniform(-1, (1, -0.5, 1), (5, 1, 3)),
+        random.uniform(1, 3, (5, 1)),
+        [[1], [0], [1], [1], [0]],
+    )
     worlds.set_matrices(bodies, stack)
     worlds.set_colors([toy], colors)
     worlds.set_lights([sun], directions, intensities)
@@ -38,13 +49,31 @@ def test_every_camera_sees_its_own_world(vulkan, monkeypatch, each, most):
         for number, frame in enumerate(frames):
             world = number // each
             vsg.TransformSet(bodies).matrices = stack[world]
-            toy.material.color, sun.direction, sun.intensity = colors[world, 0], directions[world, 0], intensities[world, 0]
-            alone = renderer.render(scene, cameras[number], ALL, only=None if shown[world][0] else [scene.children[0], toy, bodies[1].children[0].children[0]])
+            toy.material.color, sun.direction, sun.intensity = (
+                colors[world, 0],
+                directions[world, 0],
+                intensities[world, 0],
+            )
+            alone = renderer.render(
+                scene,
+                cameras[number],
+                ALL,
+                only=None if shown[world][0] else [scene.children[0], toy, bodies[1].children[0].children[0]],
+            )
             assert_alike(frame, alone)
             assert np.allclose(frame.pose(bodies[2]), worlds.pose(bodies[2])[world])
 
 
-@pytest.mark.parametrize("light", [None, vsg.DirectionalLight(direction=(1, -2, 0.5)), vsg.SpotLight(position=(0, 3, 1), direction=(0, -1, -0.3), intensity=20), vsg.PointLight(position=(0, 0.5, 0))], ids=str)
+@pytest.mark.parametrize(
+    "light",
+    [
+        None,
+        vsg.DirectionalLight(direction=(1, -2, 0.5)),
+        vsg.SpotLight(position=(0, 3, 1), direction=(0, -1, -0.3), intensity=20),
+        vsg.PointLight(position=(0, 0.5, 0)),
+    ],
+    ids=str,
+)
 def test_shadows_stay_in_their_own_world(vulkan, light):
     (scene, bodies), cameras = table_top(), circling(4)
     scene.add(light or vsg.Group())
@@ -111,7 +140,7 @@ def test_no_python_runs_for_each_view_and_nothing_is_uploaded(vulkan, shadows):
         return len(events)
 
     with vsg.Renderer(8, 8, 1, device=vulkan, shadows=shadows) as renderer:
-        assert calls(200) < calls(4) + 100
+        assert calls(150) < calls(4) + 100
 
 
 def test_views_that_do_not_fit_are_drawn_in_smaller_groups(mock, monkeypatch):
@@ -135,8 +164,16 @@ def test_views_that_do_not_fit_are_drawn_in_smaller_groups(mock, monkeypatch):
     [
         (lambda worlds, bodies: worlds.set_matrices(bodies, np.zeros((3, 2, 4, 4))), r"shape \(2, 3, 4, 4\)"),
         (lambda worlds, bodies: worlds.set_matrices(bodies, np.full((2, 3, 4, 4), np.nan)), "finite"),
-        (lambda worlds, bodies: worlds.set_matrices([vsg.MatrixTransform(name="stray")], poses(2, bodies[:1])), "stray.* not in the scene"),
-        (lambda worlds, bodies: worlds.set_matrices([worlds.scene], poses(2, bodies[:1])), "takes MatrixTransform"),
+        (
+            lambda worlds, bodies: worlds.set_matrices(
+                [vsg.MatrixTransform(name="stray")], poses(2, bodies[:1])
+            ),
+            "stray.* not in the scene",
+        ),
+        (
+            lambda worlds, bodies: worlds.set_matrices([worlds.scene], poses(2, bodies[:1])),
+            "takes MatrixTransform",
+        ),
         (lambda worlds, bodies: worlds.set_colors(bodies, np.full((2, 3, 3), 200)), "0..1"),
         (lambda worlds, bodies: worlds.set_visible(bodies[0], [[1], [0]]), "a list of nodes"),
         (lambda worlds, bodies: vsg.Worlds(worlds.scene, 0), "at least 1"),

@@ -63,7 +63,7 @@ class Frames:
         return self.cameras.intrinsics(self.size)
 
     def mask(self, node: Node) -> Array:
-        return self.masks([node])[:, 0]
+        return self.labels({node: 1}).astype(bool)
 
     def masks(self, nodes: Iterable[Node]) -> Array:
         listed = checked_nodes(nodes)

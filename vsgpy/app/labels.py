@@ -28,7 +28,7 @@ class Seen:
     """The distinct ids of some pictures, with the row and the placement of each. The background has -1 and None."""
 
     def __init__(self, ids: Array, moment: Moment) -> None:
-        self._is_tabled = bool(ids.max() < _TABLED_IDS)
+        self._moment, self._is_tabled = moment, bool(ids.max() < _TABLED_IDS)
         if self._is_tabled:
             self._ids, self._places = distinct(ids.reshape(-1)), ids
         else:
@@ -88,6 +88,8 @@ class Seen:
 
     def _kinds(self, nodes: list[Node]) -> tuple[Array, int, tuple[Array, Array]]:
         """Pixels under the same nodes are of one kind. Each pixel's; their number; and each node with its own."""
+        for node in nodes:
+            self._moment.placements_of(node)
         numbers: dict[tuple[int, ...], int] = {}
         kinds = np.array([numbers.setdefault(above, len(numbers)) for above in self._above(nodes)], np.int32)
         pairs = np.array(

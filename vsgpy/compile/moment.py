@@ -54,20 +54,24 @@ class Moment(NamedTuple):
             matrices=self.matrices._replace(varying=self.matrices.varying[world : world + 1])
         )
 
+    def placements_of(self, node: Node) -> list[Placement]:
+        if not isinstance(node, Node):
+            raise TypeError(f"expected a Node, not {type(node).__name__}")
+        if node not in self.placed.of:
+            raise ValueError(f"{node!r} was not in the scene when this was drawn")
+        return self.placed.of[node]
+
     def pose(self, node: Node | tuple[Node, ...]) -> Array:
         """(worlds, 4, 4), of a node, or of the last of some nodes that are each above the next."""
         *above, last = node if isinstance(node, tuple) else (node,)
-        if not isinstance(last, Node):
-            raise TypeError(f"expected a Node, not {type(last).__name__}")
-        found = [
-            each
-            for each in self.placed.of.get(last, ())
-            if not above or set(each.ancestry()).issuperset(above)
-        ]
-        if not found:
-            raise ValueError(
-                f"{last!r} was not in the scene{' under those nodes' * bool(above)} when this was drawn"
-            )
+        if not (
+            found := [
+                each
+                for each in self.placements_of(last)
+                if not above or set(each.ancestry()).issuperset(above)
+            ]
+        ):
+            raise ValueError(f"{last!r} was not below {above[-1]!r} when this was drawn")
         if len(found) > 1:
             raise ValueError(
                 f"{last!r} is in the scene {len(found)} times; say which, as in pose((its_parent, node))"

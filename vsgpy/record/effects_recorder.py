@@ -17,8 +17,8 @@ from vsgpy.record.effects import (
     settled_effects,
     spilled,
 )
-from vsgpy.record.shadows.atlas import ShadowAtlas, Wanted, usual_map_size
-from vsgpy.record.shadows.cascades import cascades_of
+from vsgpy.record.shadows.atlas import ShadowAtlas, Wanted
+from vsgpy.record.shadows.cascades import windows_for
 from vsgpy.record.shadows.casters import Casters, Sunlit
 from vsgpy.record.shadows.windows import Beams, Windows
 from vsgpy.record.shadows.words import shadow_words
@@ -137,18 +137,12 @@ class EffectsRecorder:
         (camera, size), lights = self._whole(view), view.lights.casting
         if casters is None or casters.made_from != casters.inputs(view):
             casters = _KeptCasters(view)
-        self._casters[view], wanted = casters, []
+        self._casters[view], cameras, wanted = casters, Cameras.of([camera]), []
         for light, seen in zip(lights, casters.seen_by_all(lights), strict=True):
-            given = light.map_size if light else 0
-            map_size = given or usual_map_size(size)
-            if isinstance(seen, Sunlit):
-                finer, needs_whole = cascades_of(
-                    seen, casters, np.zeros(1, np.intp), Cameras.of([camera]), size, (map_size, map_size)
-                )
-                seen = finer + [seen.whole] * needs_whole
-            elif len(seen) > 2 and not given:
-                map_size //= 2
-            wanted.append([Wanted(view.scene, window, map_size) for window in seen])
+            finer, whole, map_size = windows_for(
+                seen, light.map_size if light else 0, casters, np.zeros(1, np.intp), cameras, size
+            )
+            wanted.append([Wanted(view.scene, window, map_size) for window in (*finer, *whole)])
         return wanted
 
     def _describe(self, view: ViewRecorder, words: Array) -> None:

@@ -35,6 +35,7 @@ from vsgpy.record.shadows.atlas import SHADOW_MAPS
 
 SAMPLES, DEPTH_BUFFER, MEASURES_DEPTH_BUFFER = "samples", "depth buffer", "measures' depth buffer"
 _LINEAR_SAMPLES, _LINEAR_DEPTH_BUFFER = "linear samples", "linear depth buffer"
+_LARGEST_STEP = 128
 _LIGHT = OUTPUTS["linear"].format
 
 Views = Sequence[PictureView]
@@ -149,7 +150,13 @@ class _Drawing(NamedTuple):
             yield BackToFrontPass(having, picture, None)
 
     def _backdrop(self, views: Views, of: Picture, name: str, gaps: str) -> Iterator[Pass]:
-        size, depth, glass_depth = _size_of(views), f"{name}: depth buffer", f"{name}: glass"
+        (width, height), depth, glass_depth = (
+            _size_of(views) or self.size,
+            f"{name}: depth buffer",
+            f"{name}: glass",
+        )
+        step = min(mipmap_step((width, height)), _LARGEST_STEP)
+        size = width + -width % step, height + -height % step
         first = GlassDepthPass(views, unshaded(glass_depth, auxiliary=True), ())
         color = f"{name}: samples" if of.samples > 1 else name
         first.creates = {
@@ -169,9 +176,14 @@ class _Drawing(NamedTuple):
             of.images._replace(backdrop=glass_depth),
             auxiliary=True,
         )
-        drawing = self._replace(size=size, command_room=views[0].command_room) if size else self
+        drawing = self._replace(size=size, command_room=views[0].command_room) if views[0].origin else self
         yield from drawing.passes(views, picture, 0)
         yield GapsPass(views, glass_depth, depth, gaps)
+
+
+def mipmap_step(size: tuple[int, int]) -> int:
+    """In a backdrop whose sides are multiples of it, each level that a view of this size reads is an exact halving."""
+    return 1 << min(size).bit_length() - 1
 
 
 def _having(views: Views, phase: Phase) -> list[PictureView]:

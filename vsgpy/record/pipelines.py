@@ -99,8 +99,9 @@ def variant_for(mode: DrawMode, key: PipelineKey) -> Variant:
     coverage = Coverage.HALF_SOLID if key.alpha == Alpha.BLEND and not shades else Coverage(key.alpha)
     coverage, corners = mode.coverage or coverage, 2 if key.wireframe else key.corners
     lit = shades and not key.unlit and (corners == 3 or bool(key.arrays & HAS_NORMALS))
-    colored = shades or coverage != Coverage.OPAQUE
-    layers = key.layers if lit else key.layers & TRANSMITS if mode.glass >= Glass.SHADOW else 0
+    lets_light_by = mode.glass >= Glass.SHADOW and bool(key.layers & TRANSMITS)
+    colored = shades or coverage != Coverage.OPAQUE or lets_light_by
+    layers = key.layers if lit else key.layers & (TRANSMITS | Layer.VOLUME) * lets_light_by
     slots = (
         key.slots
         if lit

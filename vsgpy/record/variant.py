@@ -38,7 +38,7 @@ class Glass(IntEnum):
     OPAQUE_PART = 2  # any other in the backdrop is drawn thrice: where it is not clear at all,
     TINT = 3  # then what it takes from the light behind it,
     GLOSS = 4  # and then what it adds
-    SHADOW = 5  # it casts one where it is less than half clear
+    SHADOW = 5  # it casts one where it lets less than half of the light by
     MEASURED = 6  # it is measured where it is solid enough
 
 
@@ -112,7 +112,8 @@ class Variant(NamedTuple):
         needs = (
             lit or self.outputs & (DRAWS_DEPTH | DRAWS_NORMAL) or coverage >= Coverage.COUNTED,
             lit or coverage == Coverage.MASK or self.layers,
-            (self.outputs & DRAWS_COLOR or coverage != Coverage.OPAQUE) and not self.arrays & HAS_COLORS,
+            (self.outputs & DRAWS_COLOR or coverage != Coverage.OPAQUE or self.layers)
+            and not self.arrays & HAS_COLORS,
             self.arrays & HAS_COLORS,
             self.arrays & HAS_NORMALS,
             self.outputs & DRAWS_ID or coverage == Coverage.STORED,

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import Array, read_only, real_array, require_finite
 
-_WIDEST = math.radians(89.99)
+_WIDEST = math.radians(89.9)
 _ANGLES = np.linspace(0, _WIDEST, 1024)
 
 

@@ -43,7 +43,8 @@ _FORMAT = Format.RGBA16_FLOAT
 _NARROW, _WIDE, _TABLE, _DIFFUSE = range(1, 6), range(6, 9), 9, 10
 _TABLE_SIDE = 32
 _BLUR_SIDES = 512, 256, 128, 128, 128, 64, 64
-_SHARP_HEIGHT, _COARSE_HEIGHT, _CELL = 1024, 256, 16
+_SHARP_HEIGHT, _COARSE_HEIGHT = 1024, 256
+_CELLS = 512  # as in shaders/environment_sum.frag
 # The shares of a GGX lobe that are Gaussians of 1, 2 and 4 times its alpha. The rest is the lobe of twice its alpha.
 _GAUSSIAN_SHARES = 0.368, 0.319, 0.063
 
@@ -174,17 +175,40 @@ def _lobe_integral(alpha: float) -> float:
 
 
 def _cells(radiance: Array) -> Array:
-    """(16, 32, 2, 4) float32: each cell's light, and its mean direction with 1 over the length of that."""
-    directions, solid_angles = texel_geometry(len(radiance))
+    """(n, 2, 4) float32: each cell's light, and its mean direction with 1 over the length of that.
+
+    A cell counts as one direction, so cells are halved where they are wide or bright.
+    """
+    (directions, solid_angles), height = texel_geometry(len(radiance)), len(radiance)
     light = radiance * solid_angles
-    weights = light.sum(axis=2, keepdims=True) + 1e-30
-    sums = np.dstack([light, directions * weights, weights]).reshape(
-        len(radiance) // _CELL, _CELL, -1, _CELL, 7
+    weights = light.sum(axis=2, keepdims=True)
+    weights = weights / (weights.sum() + 1e-300) + 1e-8 * solid_angles
+    totals = (
+        np.dstack([light, directions * weights, weights, weights + solid_angles / math.pi])
+        .cumsum(axis=0)
+        .cumsum(axis=1)
     )
-    sums = sums.sum(axis=(1, 3))
-    cells = np.zeros((*sums.shape[:2], 2, 4), np.float32)
-    cells[..., 0, :3], cells[..., 1, :3] = sums[..., :3], sums[..., 3:6] / sums[..., 6:]
-    cells[..., 1, 3] = 1 / np.linalg.norm(cells[..., 1, :3], axis=-1)
+    totals, boxes = np.pad(totals, ((1, 0), (1, 0), (0, 0))), np.array([[0, 0, height, 2 * height]])
+    while True:
+        top, left, bottom, right = boxes.T
+        sums = totals[bottom, right] - totals[top, right] - totals[bottom, left] + totals[top, left]
+        if len(boxes) == _CELLS:
+            break
+        sides = np.array(
+            [bottom - top, (right - left) * np.sin(np.clip(height / 2, top, bottom) * math.pi / height)]
+        )
+        sides *= boxes.T[2:] - boxes.T[:2] > 1
+        chosen = np.argsort(-sums[:, 7] * sides.max(axis=0) ** 2)[
+            : min(1 + len(boxes) // 8, _CELLS - len(boxes))
+        ]
+        axis, halves = sides.argmax(axis=0)[chosen], boxes[chosen]
+        boxes[chosen, axis + 2] = halves[np.arange(len(chosen)), axis] = (
+            boxes[chosen, axis] + boxes[chosen, axis + 2]
+        ) // 2
+        boxes = np.concatenate([boxes, halves])
+    cells = np.zeros((_CELLS, 2, 4), np.float32)
+    cells[:, 0, :3], cells[:, 1, :3] = np.maximum(sums[:, :3], 0), sums[:, 3:6] / sums[:, 6:7]
+    cells[:, 1, 3] = 1 / np.linalg.norm(cells[:, 1, :3], axis=-1)
     return cells
 
 

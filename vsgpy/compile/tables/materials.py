@@ -50,6 +50,7 @@ class RenderStates(Registry[RenderState]):
     custom: Array = column(bool)  # it has a user's shader
     plain: Array = column(bool)
     follows_vertex_alpha: Array = column(bool)
+    wireframe: Array = column(bool)
     casts_shadows: Array = column(bool)
     perforated: Array = column(bool)  # its maps decide where it casts them
 
@@ -162,7 +163,10 @@ class Materials(Registry[MaterialInstance]):
         self.states.plain[ids] = [state.is_plain for state in states]
         self.states.follows_vertex_alpha[ids] = [state.follows_vertex_alpha for state in states]
         self.states.casts_shadows[ids] = [state.casts_shadows for state in states]
-        self.states.perforated[ids] = [bool(state.alpha and state.maps.by_binding) for state in states]
+        self.states.perforated[ids] = [
+            bool((state.alpha or state.layers & TRANSMITS) and state.maps.by_binding) for state in states
+        ]
+        self.states.wireframe[ids] = [state.wireframe for state in states]
         self.any_transmit |= any(state.layers & TRANSMITS for state in states)
         used = [
             (number, binding, item)

@@ -21,7 +21,10 @@ _HEAP_SHARE = 8  # it takes no more than one part in so many
 
 
 def usual_map_size(picture_size: tuple[int, int]) -> int:
-    return 1024 if max(picture_size) <= 400 else 2048 if max(picture_size) <= 1400 else 4096
+    side = max(picture_size)
+    return (
+        256 if side <= 64 else 512 if side <= 128 else 1024 if side <= 400 else 2048 if side <= 1400 else 4096
+    )
 
 
 def most_texels(info: DeviceInfo) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 
 from vsgpy.gpu.types import Array
 from vsgpy.record.cull import in_views, planes_of
+from vsgpy.record.shadows.atlas import usual_map_size
 from vsgpy.record.shadows.casters import Casters, Sunlit
 from vsgpy.record.shadows.windows import NO_HANDOVER, Squares, Windows, sun_windows
 from vsgpy.scene import Cameras
@@ -27,19 +28,30 @@ _TRIPLES = np.array(
 ).T
 
 
-def cascades_of(
-    sunlit: Sunlit,
+def windows_for(
+    seen: Sunlit | list[Windows],
+    given_size: int,
     casters: Casters,
     worlds: Array,
     cameras: Cameras,
     size: tuple[int, int],
-    map_sizes: tuple[int, int],
-) -> tuple[list[Windows], bool]:
-    """For each view, finest first; and whether any view needs the whole window too.
+) -> tuple[list[Windows], list[Windows], int]:
+    """All of one light's: those by view, finest first; those by world; and the size of their maps.
 
     worlds: which of the casters' worlds each camera sees
-    map_sizes: of the whole window, and of a cascade
     """
+    if not isinstance(seen, Sunlit):
+        return [], seen, given_size or usual_map_size(size) // (1 + (len(seen) > 2))
+    finer, needs_whole = _cascades(
+        seen, casters, worlds, cameras, size, map_size := given_size or usual_map_size(size)
+    )
+    return finer, [seen.whole] * needs_whole, map_size
+
+
+def _cascades(
+    sunlit: Sunlit, casters: Casters, worlds: Array, cameras: Cameras, size: tuple[int, int], map_size: int
+) -> tuple[list[Windows], bool]:
+    """And whether any view needs the whole window too."""
     lens, is_flat, bounds = cameras.intrinsics(size), cameras.is_orthographic, casters.bounds[worlds]
     corners = np.array([[-0.5, -0.5, 1], [size[0] - 0.5, size[1] - 0.5, 1]]) @ np.linalg.inv(lens).swapaxes(
         1, 2
@@ -50,7 +62,7 @@ def cascades_of(
     )
     slant, texel = (
         np.hypot(1, np.linalg.norm(axis, axis=1) + spread),
-        sunlit.squares.side[worlds] / map_sizes[0],
+        sunlit.squares.side[worlds] / map_size,
     )
     enough = (
         texel / _COARSEST * np.maximum(lens[:, 0, 0], lens[:, 1, 1])
@@ -77,7 +89,7 @@ def cascades_of(
         centre = (rotation @ (cameras.eye + (centre[:, None] @ cameras.rotation)[:, 0])[..., None])[..., 0]
         squares, fade = Squares.about(centre[:, :2], 2 * radius), _OVERLAP * (far - near)
         going &= number < counts
-        is_needless = (~is_flat & (near >= enough)) | (squares.side / map_sizes[1] * _LEAST_GAIN > texel)
+        is_needless = (~is_flat & (near >= enough)) | (squares.side / map_size * _LEAST_GAIN > texel)
         needs_whole |= bool((going & is_needless).any())
         if not (going := going & ~is_needless).any():
             break
@@ -97,7 +109,11 @@ def cascades_of(
 
 
 def _by_view(by_world: Array, worlds: Array) -> Array:
-    return by_world if len(by_world) == 1 else by_world[worlds]
+    return (
+        np.broadcast_to(by_world, (len(worlds), *by_world.shape[1:]))
+        if len(by_world) == 1
+        else by_world[worlds]
+    )
 
 
 def _edges(first: Array, last: Array, spread: Array, is_flat: Array) -> tuple[Array, Array]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from vsgpy.compile import CompiledScene
 from vsgpy.gpu.types import Array
-from vsgpy.record.shadows.atlas import along_curve, fitted_sizes, most_texels, usual_map_size
-from vsgpy.record.shadows.cascades import cascades_of
-from vsgpy.record.shadows.casters import Casters, Sunlit
+from vsgpy.record.shadows.atlas import along_curve, fitted_sizes, most_texels
+from vsgpy.record.shadows.cascades import windows_for
+from vsgpy.record.shadows.casters import Casters
 from vsgpy.record.shadows.windows import Beams, Windows
 from vsgpy.record.shadows.words import shadow_words
 from vsgpy.record.views.group import Group
@@ -27,11 +27,6 @@ class _Maps(NamedTuple):
     size: int
     worlds: Array  # of each
     of_view: Array  # each view's
-
-
-def small_map_size(picture_size: tuple[int, int]) -> int:
-    """For a map that serves one world or one view. More texels than this to a pixel would hardly show."""
-    return min(max(1 << (4 * max(picture_size) - 1).bit_length(), 128), usual_map_size(picture_size))
 
 
 def shadow_maps(
@@ -54,21 +49,14 @@ def shadow_maps(
     else:
         owners, of_view = np.arange(len(boxes)), worlds
     casters = Casters(scene, boxes if included is None else np.where(included[..., None, :], boxes, np.nan))
-    shared_size = usual_map_size(size) if len(owners) == 1 else small_map_size(size)
-    own_size, found = usual_map_size(size) if len(views) == 1 else small_map_size(size), list[list[_Maps]]()
+    found: list[list[_Maps]] = []
     for light in casting:
         seen, given = ([], 0) if light is None else (casters.seen_by(light), light.map_size)
-        if isinstance(seen, Sunlit):
-            sizes = given or shared_size, given or own_size
-            finer, needs_whole = cascades_of(seen, casters, of_view, group.cameras, size, sizes)
-            found.append(
-                [_Maps(each, sizes[1], worlds, views) for each in finer]
-                + [_Maps(seen.whole, sizes[0], owners, of_view)] * needs_whole
-            )
-        else:
-            found.append(
-                [_Maps(each, given or shared_size // (1 + (len(seen) > 2)), owners, of_view) for each in seen]
-            )
+        finer, whole, map_size = windows_for(seen, given, casters, of_view, group.cameras, size)
+        found.append(
+            [_Maps(each, map_size, worlds, views) for each in finer]
+            + [_Maps(each, map_size, owners, of_view) for each in whole]
+        )
     if not (flat := [maps for light in found for maps in light]):
         return None
     info, counts = scene.resources.device.info, [len(maps.worlds) for maps in flat]

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import NamedTuple
 
 import numpy as np
 
-from vsgpy.compile import CompiledScene, Context
+from vsgpy.compile import Context
 from vsgpy.compile.render_state import Phase
 from vsgpy.gpu.protocol import Buffer
 from vsgpy.gpu.types import Array, Rect
@@ -28,58 +27,9 @@ from vsgpy.record.passes.shadow_maps import ShadowMapsPass
 from vsgpy.record.picture import picture_images, picture_passes
 from vsgpy.record.picture_view import PictureView
 from vsgpy.record.shadows.atlas import SHADOW_MAPS, atlas_size
-from vsgpy.record.views.cells import Cells, Size
 from vsgpy.record.views.draws import Draws
+from vsgpy.record.views.layout import Layout
 from vsgpy.record.views.step import Step
-
-_MOST_VIEWS, _MOST_PIXELS, _MOST_DRAWS, _LARGEST_SIDE = 256, 2**22, 2**20, 8192  # of a group
-_HEAP_SHARE, _PIXEL_BYTES, _SAMPLE_BYTES = 8, 96, 8
-
-
-class Layout(NamedTuple):
-    """So many cells, down one column after another. The rest is as Cells has it."""
-
-    capacity: int
-    pitch: Size
-    drawn_size: Size
-    size: Size
-    margin: int
-    has_lens: bool
-
-    @property
-    def grid(self) -> Size:
-        down = min(math.ceil(math.sqrt(self.capacity * self.pitch[0] / self.pitch[1])), self.capacity)
-        return -(-self.capacity // down), down
-
-    def areas(self, pitch: Size, size: Size) -> Array:
-        across, down = np.divmod(np.arange(self.capacity), self.grid[1])
-        return np.column_stack([across * pitch[0], down * pitch[1], np.tile(size, (self.capacity, 1))])
-
-
-def layout_for(cells: Cells, scene: CompiledScene, samples: int, most: int) -> Layout:
-    """For the fewest groups that suit the device, all of one size, and of no more than `most`."""
-    info, (width, height), total = scene.resources.device.info, cells.drawn_size, len(cells.cameras)
-    # Cells start at even pixels, as pictures do; and rough glass reads mipmaps, in which they must stay apart.
-    step = 1 << min(width, height).bit_length() - 1 if scene.materials.any_transmit else 2
-    pitch = width + -width % step, height + -height % step
-    side = min(info.limits.max_image_size, _LARGEST_SIDE)
-    pixels = min(
-        _MOST_PIXELS,
-        side * side // 4,
-        info.local_bytes // _HEAP_SHARE // (_PIXEL_BYTES + samples * _SAMPLE_BYTES),
-    )
-    most = max(
-        min(most, _MOST_VIEWS, pixels // (pitch[0] * pitch[1]), _MOST_DRAWS // max(scene.rows.size, 1)), 1
-    )
-    capacity = -(-total // -(-total // most))
-    return Layout(
-        capacity,
-        pitch if capacity > 1 else cells.drawn_size,
-        cells.drawn_size,
-        cells.size,
-        cells.margin,
-        cells.lenses is not None,
-    )
 
 
 class _Shared:

@@ -17,7 +17,8 @@ from vsgpy.record.selection import levels_for
 from vsgpy.record.views.cells import Cells, Size
 from vsgpy.record.views.draws import Draws
 from vsgpy.record.views.group import Group
-from vsgpy.record.views.sheet import Layout, Sheet, layout_for
+from vsgpy.record.views.layout import Layout, layout_for
+from vsgpy.record.views.sheet import Sheet
 from vsgpy.record.views.step import Step, aligned, step_of
 from vsgpy.record.views.world_rows import WorldRows, rows_of_scene
 from vsgpy.scene import Worlds
@@ -64,7 +65,7 @@ class ViewsTask:
         total, scene = len(job.cells.cameras), self.context.scene
         assert scene is not None
         most = 1 if self.graph.passes else self._most_views.get(job.cells.drawn_size, total)
-        layout = layout_for(job.cells, scene, self.context.samples, most)
+        layout = layout_for(job.cells, scene, self.context.samples, self.context.view.shadows, most)
         return [GroupDrawing(self, job, layout, turn) for turn in range(-(-total // layout.capacity))]
 
     def sheet(self, layout: Layout) -> Sheet:
@@ -171,10 +172,20 @@ class GroupDrawing:
     def _levels(self, group: Group) -> Array:
         scene, cells = self._scene, self._job.cells
         matrices = group.rows.matrices.of(np.arange(scene.transforms.size))
-        return np.array([
-            levels_for(scene, self._context.view, matrices[world], camera, cells.drawn_size, True, cells.pixel_scale)
-            for camera, world in zip(group.cameras, group.world_of_view, strict=True)
-        ])  # fmt: skip
+        return np.array(
+            [
+                levels_for(
+                    scene,
+                    self._context.view,
+                    matrices[world],
+                    camera,
+                    cells.drawn_size,
+                    True,
+                    cells.pixel_scale,
+                )
+                for camera, world in zip(group.cameras, group.world_of_view, strict=True)
+            ]
+        )
 
     def _places(self) -> Sequence[TilePlace]:
         cells, start = self._job.cells, self._cells.start
