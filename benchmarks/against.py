@@ -12,11 +12,21 @@ import os
 import subprocess
 import tempfile
 from collections import defaultdict
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from compare import FIGURES, HERE, first_line_of, run, table, whole_process_ms
+
+
+@contextmanager
+def tree_of(commit):
+    """A folder that has the package as of that commit."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit, "vsgpy"], cwd=HERE.parent)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        yield Path(folder)
 
 
 def parts(count):
@@ -68,10 +78,8 @@ if __name__ == "__main__":
     parser.add_argument("--model", type=lambda path: Path(path).resolve())
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as earlier:
-        archive = subprocess.check_output(["git", "archive", options.commit, "vsgpy"], cwd=HERE.parent)
-        subprocess.run(["tar", "-x", "-C", earlier], input=archive, check=True)
-        trees = [Path(earlier), HERE.parent.resolve()]
+    with tree_of(options.commit) as earlier:
+        trees = [earlier, HERE.parent.resolve()]
         for tree in trees:
             compileall.compile_dir(tree / "vsgpy", quiet=1)
         table(

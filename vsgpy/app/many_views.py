@@ -1,11 +1,11 @@
 """Drawing many views into stacked arrays."""
 
-import math
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from vsgpy.app.frames import Frames, Part
+from vsgpy.app.spare_arrays import SpareArrays
 from vsgpy.app.stats import FrameStats, total_of
 from vsgpy.app.viewer import Viewer
 from vsgpy.errors import OutOfMemoryError
@@ -15,8 +15,6 @@ from vsgpy.record.views.task import Job, Submission, ViewsTask
 from vsgpy.scene import Camera, Cameras, Worlds
 
 Out = Frames | Mapping[str, Array] | None
-
-_ALIGNMENT = 64  # bytes. JAX copies an array that has less
 
 
 def checked_cameras(cameras: Cameras | Camera | Iterable[Camera], worlds: Worlds | None) -> Cameras:
@@ -35,7 +33,9 @@ def checked_cameras(cameras: Cameras | Camera | Iterable[Camera], worlds: Worlds
     return cameras
 
 
-def stacks_for(outputs: tuple[str, ...], count: int, size: tuple[int, int], out: Out) -> dict[str, Array]:
+def stacks_for(
+    outputs: tuple[str, ...], count: int, size: tuple[int, int], out: Out, spare: SpareArrays
+) -> dict[str, Array]:
     """Those that `out` has, and new ones for the rest."""
     if isinstance(out, Frames):
         out = {name: stack for name in outputs if (stack := getattr(out, name)) is not None}
@@ -48,7 +48,7 @@ def stacks_for(outputs: tuple[str, ...], count: int, size: tuple[int, int], out:
     stacks = {}
     for name in outputs:
         shape, kind = (count, size[1], size[0], *OUTPUTS[name].pixel.shape), OUTPUTS[name].pixel.base
-        stack = stacks[name] = out[name] if out and name in out else _aligned_empty(shape, kind)
+        stack = stacks[name] = out[name] if out and name in out else spare.take(name, shape, kind)
         if not (
             isinstance(stack, np.ndarray)
             and stack.shape == shape
@@ -79,13 +79,6 @@ def draw_views(
         else:
             _read(submissions[-1], job, stacks)
             return total_of(stats), [part for each in submissions if (part := _part_of(each, job))]
-
-
-def _aligned_empty(shape: tuple[int, ...], kind: np.dtype[np.generic]) -> Array:
-    size = math.prod(shape) * kind.itemsize
-    block = np.empty(size + _ALIGNMENT, np.uint8)
-    start = -block.ctypes.data % _ALIGNMENT
-    return block[start : start + size].view(kind).reshape(shape)
 
 
 def _read(submission: Submission, job: Job, stacks: dict[str, Array]) -> None:

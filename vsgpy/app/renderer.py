@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from vsgpy.app.frame import Frame
 from vsgpy.app.frames import Frames
 from vsgpy.app.many_views import Out, checked_cameras, draw_views, stacks_for
+from vsgpy.app.spare_arrays import SpareArrays
 from vsgpy.app.stats import FrameStats, total_of
 from vsgpy.app.tiling import MARGIN, Tile, largest_side, tile_size_for, tiles_of
 from vsgpy.app.viewer import Viewer
@@ -115,6 +116,8 @@ class Renderer:
             )
             self._views = ViewsTask(self._recorder.context, self._graph)
             owner.callback(self._views.close)
+            self._spare = SpareArrays()
+            owner.callback(self._spare.clear)
             self._owner = owner.pop_all()
         self._finalizer = weakref.finalize(self, self._resources.guard.when_free, self._owner.close)
         self._finalizer.atexit = False  # the device cleans up at exit, where it is safe to
@@ -200,9 +203,9 @@ class Renderer:
         """
         names, worlds = checked_outputs(outputs), scene if isinstance(scene, Worlds) else None
         cameras = checked_cameras(cameras, worlds)
-        stacks = stacks_for(names, len(cameras), self.size, out)
         self._require_open()
         with self._resources.guard:
+            stacks = stacks_for(names, len(cameras), self.size, out, self._spare)
             self._show(scene.scene if isinstance(scene, Worlds) else scene, only)
             if not len(cameras):
                 return Frames(self.size, cameras, FrameStats(), **stacks, _parts=())

@@ -36,7 +36,7 @@ class Repairs:
 
     def __init__(self) -> None:
         self._counts = Counter[str]()
-        self._places: set[str] = set()
+        self._places: dict[str, None] = {}
         self.has_positions = False
 
     def __bool__(self) -> bool:
@@ -47,7 +47,7 @@ class Repairs:
 
     def count_once(self, kind: str, place: str) -> None:
         self.count(kind, place not in self._places)
-        self._places.add(place)
+        self._places[place] = None
 
     def usable(self, kind: str, values: Array, among: Array | None = None) -> Array | None:
         """As `finite_rows`, counting the others."""
@@ -84,7 +84,8 @@ class Repairs:
         if self._counts["position"] and not self.has_positions:
             raise source.error("", "each of its positions holds a value that is not a finite number")
         if self:
-            source.warn(str(self), "Export it again if that matters")
+            first = f"The first such number is {next(iter(self._places))}. " if self._places else ""
+            source.warn(str(self), f"{first}Export it again if that matters")
 
 
 def _fits(values: Array) -> Array:
