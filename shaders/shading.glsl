@@ -39,7 +39,7 @@ Surface surface_of(vec3 color, vec4 normal) {
 vec3 openness(Surface surface) {
     if (!IS_OCCLUDED) return vec3(1.0);
     float open = ambient_occlusion();
-    return CATCHES_SHADOWS ? vec3(open) : open / (1.0 - 0.5 * surface.color * (1.0 - open));
+    return CATCHES_SHADOWS ? vec3(open) : open / (1.0 - 0.65 * surface.color * (1.0 - open));
 }
 
 // Adds what shows through glass to its own exposed light. Where nothing is behind it and the background is clear,

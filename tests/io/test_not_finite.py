@@ -153,6 +153,13 @@ def test_a_gltf_transform_takes_only_its_subtree_with_it(tmp_path, fields):
     assert corners(*draws_of(loaded(gltf.save(tmp_path), "1 number"))).tolist() == [FAR.tolist()]
 
 
+def test_a_gltf_number_is_named(tmp_path):
+    gltf = Gltf().show(FAR)
+    gltf.add("nodes", mesh=0, scale=[1, NAN, 1])
+    with pytest.warns(LoadWarning, match=r"first such number is nodes\[1\].scale"):
+        load(gltf.save(tmp_path))
+
+
 def test_gltf_instances(tmp_path):
     gltf = Gltf()
     instancing = {"attributes": {"TRANSLATION": gltf.accessor(with_one(NAN))}}
