@@ -1,5 +1,7 @@
 """Real lenses, against OpenCV."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -80,6 +82,22 @@ def test_depth_is_that_of_each_pixels_own_ray(renderer, name):
     assert np.allclose(frame.point_at(80, 90), points[90, 80])
 
 
+@pytest.mark.parametrize("name", ["fisheye", "round fisheye"])
+@pytest.mark.parametrize("depth", [1.01, 1.98])
+def test_all_between_near_and_far_shows(renderer, name, depth):
+    wall = quad(extent=(-60, -60, 60, 60), z=2 - depth)
+    free, bounded = (
+        renderer.render(wall, each, "id") for each in (lens(name), replace(lens(name), near=1, far=2))
+    )
+    assert (free.id != bounded.id).mean() < 0.002 and free.id.any()
+
+
+def test_a_stack_of_opencvs_rows_or_columns_is_taken():
+    given, K = np.arange(12).reshape(3, 4) / 100, lens("barrel").K
+    for stack in given[:, None], given[..., None]:
+        assert np.array_equal(vsg.Cameras.from_opencv(K, POSE, stack, fisheye=True).distortion, given)
+
+
 def test_a_lens_that_hardly_bends_gives_the_plain_picture(vulkan):
     scene, plain = table_top()[0], circling(1)[0]
     bent = vsg.Camera.from_opencv(plain.intrinsics(SIZE), plain.world_to_camera, (1e-9, 0, 0, 0))
@@ -130,5 +148,10 @@ def test_mistakes_are_named(renderer):
         renderer.render_views(quad(), vsg.Cameras.from_opencv(K, POSE, [(0.1, 0, 0, 0), (-0.5, 0, 0, 0)]))
     with pytest.raises(ValueError, match="4 or 5 or 8 coefficients"):
         vsg.Camera.from_opencv(K, POSE, (0.1, 0.2))
+    with pytest.raises(ValueError, match=r"thin prism .* not supported"):
+        vsg.Camera.from_opencv(K, POSE, np.full(14, 0.01))
+    for near_and_far in (0.1, 10), (None, 10), (None, 1.0):
+        with pytest.raises(ValueError, match="near and far are given by name"):
+            vsg.Camera.from_opencv(K, POSE, *near_and_far)
     with pytest.raises(ValueError, match="a Renderer draws such cameras"):
         vsg.View(quad(), lens("barrel"))

@@ -159,6 +159,28 @@ def test_each_view_has_its_own_levels_of_detail(vulkan):
         )
 
 
+@pytest.mark.parametrize(
+    "light", [vsg.DirectionalLight(RED, direction=(0, -1, 0)), sky()], ids=["sun", "sky"]
+)
+def test_a_level_of_detail_lights_only_the_views_that_show_it(vulkan, light):
+    scene = vsg.Group([floor(9), vsg.LOD([vsg.Level(light, 0, 5)], vsg.Volume((0, 0, 0), 1))])
+    cameras = vsg.Cameras.look_at([(0, 2, 2), (0, 6, 6)], (0, 0, 0))
+    with vsg.Renderer(16, 16, 1, device=vulkan) as renderer:
+        for frame, camera in zip(renderer.render_views(scene, cameras), cameras, strict=True):
+            assert_alike(frame, renderer.render(scene, camera))
+
+
+def test_only_takes_any_iterable(mock):
+    scene = vsg.Group([wanted := quad(), quad()])
+    with vsg.Renderer(8, 8, device=mock) as renderer:
+        frames = [
+            *renderer.render_many(scene, [FRONT] * 2, only=iter([wanted])),
+            renderer.render(scene, FRONT, only={"name": wanted}.values()),
+            renderer.render_views(scene, FRONT, only=iter([wanted])),
+        ]
+    assert [frame.stats.triangles for frame in frames] == [2] * 4
+
+
 def test_users_commands_and_passes_run_for_each_view(mock):
     class Witness(vsg.Pass):
         reads, colors, sizes, eyes = ("depth",), ("color",), [], []

@@ -7,7 +7,7 @@ import pytest
 
 import vsgpy as vsg
 from tests.rendering.table_top import ALL, assert_alike, circling, table_top
-from tests.shapes import FRONT, quad
+from tests.shapes import BLUE, FRONT, RED, moved, quad, rgb
 from vsgpy.record.views import layout
 
 
@@ -194,3 +194,22 @@ def test_the_cameras_must_be_a_multiple_of_the_worlds(mock):
             renderer.render_views(worlds := vsg.Worlds(quad(), 2), circling(3))
         with pytest.raises(TypeError, match="render_views"):
             renderer.render(worlds)
+        with pytest.raises(TypeError, match="render_views"):
+            renderer.render(worlds, vsg.Camera.from_opencv(np.diag([9, 9, 1]), np.eye(4), (0.1, 0, 0, 0)))
+
+
+def test_a_world_that_hides_its_lights_is_dark_whatever_the_others_do(renderer):
+    scene, camera = table_top()[0], circling(1)[0]
+    scene.add(sun := vsg.DirectionalLight(direction=(0, -1, 0)))
+    worlds, sun.intensity = vsg.Worlds(scene, 2), 0
+    dark, sun.intensity = renderer.render(scene, camera), 3
+    for other in True, False:
+        worlds.set_visible([sun], [[False], [other]])
+        assert_alike(renderer.render_views(worlds, camera)[0], dark)
+
+
+def test_the_nearest_colour_wins_on_a_shared_draw(renderer):
+    parent = moved(draw := quad(extent=(-0.2, -0.2, 0.2, 0.2)))
+    worlds = vsg.Worlds(vsg.Group([parent, moved(draw, 0.7), moved(draw, -0.7)]), 1)
+    worlds.set_colors([parent, draw], [[RED, BLUE]])
+    assert rgb(renderer.render_views(worlds, FRONT)[0], 0, 0) == (0, 0, 255)

@@ -46,6 +46,10 @@ class Frames:
         return len(self.cameras)
 
     def __getitem__(self, index: int) -> Frame:
+        if isinstance(index, slice):
+            raise TypeError(
+                "Frames give one Frame at a time; slice an output instead, as in frames.color[:4]"
+            )
         if not -len(self) <= operator.index(index) < len(self):
             raise IndexError(f"there are {len(self):,} views, so there is none at {index}")
         index, moment = index % len(self), None

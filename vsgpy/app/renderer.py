@@ -161,7 +161,7 @@ class Renderer:
         outputs: any of "color", "depth", "normal", "id" and "linear"; only those are drawn and read back
         only: a node of the scene, or a list of them, to draw alone and in place. The scene's lights stay
         """
-        names = checked_outputs(outputs)
+        names, only = checked_outputs(outputs), _listed(only)
         self._require_open()
         with self._resources.guard:
             if self.size != self.framebuffer.size and not _has_lens(camera):
@@ -181,7 +181,7 @@ class Renderer:
         Each shows the scene as it was when its camera was taken from `cameras`, so a generator of cameras
         may edit the scene as it goes. An error is raised in its turn, after the frames that came before it.
         """
-        names = checked_outputs(outputs)
+        names, only = checked_outputs(outputs), _listed(only)
         if self.size != self.framebuffer.size:
             return (self.render(scene, camera, names, only=only) for camera in cameras)
         return map(self._finish, self._in_flight(scene, cameras, names, only))
@@ -206,7 +206,7 @@ class Renderer:
         self._require_open()
         with self._resources.guard:
             stacks = stacks_for(names, len(cameras), self.size, out, self._spare)
-            self._show(scene.scene if isinstance(scene, Worlds) else scene, only)
+            self._show(scene.scene if isinstance(scene, Worlds) else scene, _listed(only))
             if not len(cameras):
                 return Frames(self.size, cameras, FrameStats(), **stacks, _parts=())
             cells = cells_of(cameras, self.size, self._largest[cameras.distortion is not None])
@@ -258,9 +258,9 @@ class Renderer:
         self, scene: Node, camera: Camera | None, outputs: tuple[str, ...], only: Only, advance: bool = True
     ) -> _Submitted | Frame:
         """What is seen through a real lens is finished at once."""
+        self._show(scene, only)
         if camera is not None and _has_lens(camera):
             return replace(self.render_views(scene, camera, outputs, only=only)[0], camera=camera)
-        self._show(scene, only)
         self._view.camera, self.framebuffer.outputs = camera, outputs
         if advance:
             self.viewer.frame(wait_for_tiles=True)
@@ -346,6 +346,11 @@ class Renderer:
         """Tell the passes of the next frame where it lies, and return its camera."""
         self._graph.tile = TilePlace((tile.left, tile.top), self.size)
         return camera.cropped(self.size, tile.left, tile.top)
+
+
+def _listed(only: Only) -> Only:
+    """An iterator can be read only once, and each frame and tile needs it."""
+    return tuple(only) if isinstance(only, Iterable) and not isinstance(only, Node) else only
 
 
 def _has_lens(camera: Camera | None) -> bool:

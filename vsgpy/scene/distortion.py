@@ -18,11 +18,17 @@ _ANGLES = np.linspace(0, _WIDEST, 1024)
 
 def checked_distortion(value: ArrayLike | None, fisheye: bool, leading_axes: int = 0) -> Array | None:
     """(..., 8) coefficients in OpenCV's order, or (..., 4) for a fisheye. None if they bend nothing."""
+    if isinstance(fisheye, float) or fisheye not in (False, True):
+        raise ValueError(f"fisheye must be True or False, not {fisheye!r}; near and far are given by name")
     given = real_array((0, 0, 0, 0) if value is None else value, "distortion").astype(np.float64)
-    if given.ndim > 1 and given.size == max(given.shape) > 1:  # OpenCV gives a row or a column
-        given = given.reshape(-1)
+    if given.ndim > 1 and 1 in given.shape[-2:]:  # OpenCV gives a row or a column
+        given = given.reshape(*given.shape[:-2], given.shape[-2] * given.shape[-1])
     counts = (4,) if fisheye else (4, 5, 8)
-    if not fisheye and given.shape[-1:] in ((12,), (14,)) and not given[..., 8:].any():
+    if not fisheye and given.shape[-1:] in ((12,), (14,)):
+        if given[..., 8:].any():
+            raise ValueError(
+                "a distortion with thin prism or tilt coefficients is not supported; calibrate with at most 8"
+            )
         given = given[..., :8]
     if not 0 < given.ndim <= 1 + leading_axes or given.shape[-1] not in counts:
         hint = "; near and far are given by name" if not given.ndim else ""

@@ -73,13 +73,14 @@ class _Pinholes(NamedTuple):
     turns: Array  # in OpenCV's axes
     intrinsics: Array
     words: Array
+    stretches: Array  # the least and the most depth in a cell, for a depth of 1 in the picture
 
 
 def _lens_cells(cameras: Cameras, coefficients: Array, size: Size, largest: int) -> Cells:
     lenses = np.column_stack([cameras.intrinsics(size).reshape(-1, 9), coefficients])
     distinct = lenses[:1] if (lenses == lenses[0]).all() else lenses
     found = _pinholes(distinct.tobytes(), len(distinct), cameras.fisheye, size, largest)
-    turns, intrinsics, words = (
+    turns, intrinsics, words, stretches = (
         np.broadcast_to(each, (len(cameras), *each.shape[1:])).reshape(-1, *each.shape[2:])
         for each in found[3:]
     )
@@ -88,6 +89,7 @@ def _lens_cells(cameras: Cameras, coefficients: Array, size: Size, largest: int)
         TO_OPENCV * turns * TO_OPENCV.T,
     )
     parts = replace(parts, rotation=turns @ parts.rotation, K=intrinsics, distortion=None, fisheye=False)
+    parts = replace(parts, near=parts.near * stretches[:, 0], far=parts.far * stretches[:, 1])
     return Cells(parts, *found[:3], 0, words, None if (found.turns == np.eye(3)).all() else turns)
 
 
@@ -144,7 +146,9 @@ def _pinholes(packed: bytes, number: int, fisheye: bool, size: Size, largest: in
     pinholes[..., 0, 0], pinholes[..., 1, 1], pinholes[..., 2, 2] = focal, focal, 1
     pinholes[..., :2, 2] = (np.array([width, height]) - 1) / 2 - focal[..., None] * (low + high) / 2
     words = _words(intrinsics, distortion, origins, pinholes @ turns)
-    return _Pinholes(grid, cell, (width, height), turns, pinholes, words)
+    depths = turned[..., 2] / directions[..., 2]
+    stretches = np.stack([depths.min(axis=2), depths.max(axis=2)], axis=-1)
+    return _Pinholes(grid, cell, (width, height), turns, pinholes, words, stretches)
 
 
 def _densities(pixels: Array, plane: Array, is_exact: Array) -> Array:

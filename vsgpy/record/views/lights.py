@@ -44,15 +44,12 @@ def lights_of(scene: CompiledScene, group: Group, all_cast: bool) -> Lights:
     matrices = group.rows.matrices.of(lights["transform"])
     shown = np.isfinite(matrices).all(axis=(2, 3)) & (~lights["fill"] | (environment is None))
     colors, directions = (np.tile(lights[name], (len(matrices), 1, 1)) for name in ("color", "direction"))
+    in_level = True if group.active_levels is None else group.active_levels[:, lights["level"]]
+    if environment is None and not (shown[worlds] & in_level).any():
+        return _studio(group, all_cast)  # but a world that hides its lights is dark, whatever its group has
     if (given := group.worlds) and (given.visible or given.directions or given.intensities):
         _apply(scene, group, given, colors, directions, shown)
-    lit = (
-        shown[worlds]
-        if group.active_levels is None
-        else shown[worlds] & group.active_levels[:, lights["level"]]
-    )
-    if environment is None and not lit.any():
-        return _studio(group, all_cast)
+    lit = shown[worlds] & in_level
     ambient = (colors[worlds] * (lit & lights["ambient"])[..., None]).sum(axis=1)
     (lamps,) = (lit.any(axis=0) & ~lights["ambient"]).nonzero()
     casts = (lights["shadows"][lamps] | all_cast) & colors[:, lamps].any(axis=(0, 2))

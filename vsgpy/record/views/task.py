@@ -1,5 +1,6 @@
 """Recording and submitting many views, a group at a time."""
 
+from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -58,22 +59,23 @@ class ViewsTask:
 
     def __init__(self, context: Context, graph: CommandGraph) -> None:
         self.context, self.graph, self.kept = context, graph, _Kept()
-        self._sheets: dict[Layout, Sheet] = {}
+        self._sheets = OrderedDict[Layout, Sheet]()
         self._most_views: dict[Size, int] = {}  # by the size drawn, where the device has run out of memory
 
     def groups(self, job: Job) -> list["GroupDrawing"]:
         total, scene = len(job.cells.cameras), self.context.scene
         assert scene is not None
-        most = 1 if self.graph.passes else self._most_views.get(job.cells.drawn_size, total)
+        one_by_one = self.graph.passes or _lighting_is_by_level(scene)
+        most = 1 if one_by_one else self._most_views.get(job.cells.drawn_size, total)
         layout = layout_for(job.cells, scene, self.context.samples, self.context.view.shadows, most)
         return [GroupDrawing(self, job, layout, turn) for turn in range(-(-total // layout.capacity))]
 
     def sheet(self, layout: Layout) -> Sheet:
-        if (sheet := self._sheets.pop(layout, None)) is None:
+        if (sheet := self._sheets.get(layout)) is None:
             if len(self._sheets) == _KEPT_SHEETS:
-                self.context.resources.retirement.defer(self._sheets.pop(next(iter(self._sheets))).destroy)
-            sheet = Sheet(self.context, self.graph, layout)
-        self._sheets[layout] = sheet
+                self.context.resources.retirement.defer(self._sheets.popitem(last=False)[1].destroy)
+            sheet = self._sheets[layout] = Sheet(self.context, self.graph, layout)
+        self._sheets.move_to_end(layout)  # it never leaves, so that Ctrl+C cannot lose it
         return sheet
 
     def shrink(self, layout: Layout) -> bool:
@@ -95,6 +97,12 @@ class ViewsTask:
         self.let_go()
         while self._sheets:
             self.context.resources.retirement.defer(self._sheets.popitem()[1].destroy)
+
+
+def _lighting_is_by_level(scene: CompiledScene) -> bool:
+    """Whether some views may have the studio or an environment, and others not. A group has one kind."""
+    levels = scene.lights["level"]
+    return bool(len(levels) and levels.all()) or any(each.level for each in scene.environments)
 
 
 class GroupDrawing:

@@ -1,5 +1,6 @@
 """A compiled scene's rows as each of its Worlds has them."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from vsgpy.compile.placements import Placement
 from vsgpy.compile.tables.rows import handedness, placed
 from vsgpy.compile.tables.transforms import WORLD
 from vsgpy.gpu.types import Array
-from vsgpy.scene import Worlds
+from vsgpy.scene import Node, Worlds
 
 _NONE = np.empty(0, np.intp)
 
@@ -51,9 +52,7 @@ class WorldRows:
         for node in worlds.linear_colors:
             varies[below[node][0]] = True
         self._varying = np.flatnonzero(varies)
-        outer_first = sorted(
-            worlds.linear_colors, key=lambda node: -len(below[node][1])
-        )  # so the nearest wins
+        outer_first = sorted(worlds.linear_colors, key=partial(_depth, scene))  # so the nearest wins
         self._colored = [(node, self._varying.searchsorted(below[node][0])) for node in outer_first]
         self._clock = -1
 
@@ -162,6 +161,11 @@ class WorldRows:
 
 def _inputs(scene: CompiledScene, worlds: Worlds) -> object:
     return scene, scene.structure, list(worlds.matrices), list(worlds.linear_colors), list(worlds.visible)
+
+
+def _depth(scene: CompiledScene, node: Node) -> int:
+    """By its longest path, so that it is more than that of any node above it."""
+    return max((len(list(each.ancestry())) for each in scene.placements.of.get(node, ())), default=0)
 
 
 def _refuse_joints(scene: CompiledScene, worlds: Worlds) -> None:
