@@ -176,6 +176,7 @@ def test_views_that_do_not_fit_are_drawn_in_smaller_groups(mock, monkeypatch):
         ),
         (lambda worlds, bodies: worlds.set_colors(bodies, np.full((2, 3, 3), 200)), "0..1"),
         (lambda worlds, bodies: worlds.set_visible(bodies[0], [[1], [0]]), "a list of nodes"),
+        (lambda worlds, bodies: FRONT.moved(worlds.pose(bodies[0])), "for many, use Cameras"),
         (lambda worlds, bodies: vsg.Worlds(worlds.scene, 0), "at least 1"),
         (lambda worlds, bodies: vsg.Cameras.look_at(np.ones((2, 3)), np.zeros((3, 3))), "eyes 2, targets 3"),
         (lambda worlds, bodies: vsg.Cameras.look_at([(0, 0, 1), (0, 1, 0)], (0, 0, 0)), "camera 1: up"),

@@ -178,8 +178,12 @@ class Camera:
         lens[:2, 2] -= left, top
         return replace(self, K=read_only(lens))
 
-    def moved(self, matrix: Array) -> "Camera":
+    def moved(self, matrix: ArrayLike) -> "Camera":
         """The camera that sees a scene under a (4, 4) matrix as this one sees it without."""
+        if (matrix := real_array(matrix, "matrix")).shape != (4, 4):
+            raise ValueError(
+                f"matrix must have shape (4, 4), not {matrix.shape}; for many, use Cameras.of([camera]).moved"
+            )
         linear = matrix[:3, :3]
         _, up, backward = self.rotation @ linear.T
         lengths = {
