@@ -88,7 +88,7 @@ class Frame:
         """
         if node is None:
             seen, moment = self._seen(), self._scene()
-            matrices = moment.matrices.of(np.append(moment.owners.transforms, 0)[seen.rows])[0]
+            matrices = moment.matrices.of(np.pad(moment.owners.transforms, (0, 1))[seen.rows])[0]
             places = seen.per_pixel(np.arange(len(matrices)))
         else:
             matrices, places = (

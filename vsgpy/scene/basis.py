@@ -95,9 +95,11 @@ class BasisPicture:
 def _as_bc7(pixels: Array) -> Array:
     import etcpak
 
+    settings = etcpak.BC7CompressBlockParams()
+    settings.init_linear_weights()  # its default spends little on blue, which in most maps is no colour
     padded = np.pad(pixels, [(0, -pixels.shape[0] % 4), (0, -pixels.shape[1] % 4), (0, 0)], "edge")
     height, width = padded.shape[:2]
     rows = 4 * max(_TEXELS_AT_ONCE // (4 * width), 1)
     bands = (padded[top : top + rows] for top in range(0, height, rows))
-    blocks = b"".join(etcpak.compress_bc7(band.tobytes(), width, len(band), None) for band in bands)
+    blocks = b"".join(etcpak.compress_bc7(band.tobytes(), width, len(band), settings) for band in bands)
     return np.frombuffer(blocks, np.uint8).reshape(height // 4, width // 4, 16)
