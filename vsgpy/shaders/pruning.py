@@ -2,8 +2,8 @@
 
 Specialisation constants remove the code that a pipeline does not need, but not the inputs, outputs and bindings
 that this code used. Those must still be supplied, and a software driver pays for each: three unused varyings
-make a frame of many small parts a sixth slower. So they are removed here. A read of one becomes an undefined
-value, and must lie in code that the constants switch off.
+make a frame of many small parts a sixth slower. So they are removed here. A read of one becomes zero, and
+must lie in code that the constants switch off. (An undefined value, even there, makes SwiftShader draw rubbish.)
 
 It handles what `glslc -O` makes of our own shaders, in which every function is inlined.
 """
@@ -17,7 +17,8 @@ from vsgpy.shaders import spirv
 Variable = Hashable  # ("in", location), ("out", location), ("built-in", number), or (set, binding)
 SAMPLE_MASK = "built-in", 20
 
-_UNDEF, _ENTRY_POINT, _VARIABLE, _LOAD, _STORE, _ACCESS_CHAIN, _DECORATE = 1, 15, 59, 61, 62, 65, 71
+_ENTRY_POINT, _CONSTANT_NULL, _FUNCTION, _VARIABLE = 15, 46, 54, 59
+_LOAD, _STORE, _ACCESS_CHAIN, _DECORATE = 61, 62, 65, 71
 _OPAQUE_TYPES = 25, 27  # an image, and one with its sampler
 _READS = frozenset([_LOAD, _ACCESS_CHAIN, *range(87, 108)])  # the last are all that take an image
 _BUILT_IN, _LOCATION, _BINDING, _SET = 11, 30, 33, 34
@@ -44,13 +45,13 @@ class _Module:
                 self.variables |= {name: words[start + 2]} if name else {}
             elif opcode in _OPAQUE_TYPES:
                 self.opaque_types.add(words[start + 1])
-            if opcode in _READS or opcode in (_ENTRY_POINT, _DECORATE, _VARIABLE, _STORE):
+            if opcode in _READS or opcode in (_ENTRY_POINT, _DECORATE, _VARIABLE, _STORE, _FUNCTION):
                 self.relevant.append((opcode, start, stop))
             start = stop
 
     def without(self, unwanted: set[int], bindings: dict[int, int]) -> bytes:
         """Variables that are given the same binding become one, which every shading language allows."""
-        words, changes = self.words, dict[int, list[int]]()
+        words, changes, zeros = self.words, dict[int, list[int]](), list[int]()
         sharing = {binding: variable for variable, binding in bindings.items()}
         gone = unwanted | (bindings.keys() - sharing.values())
         for opcode, start, stop in self.relevant:
@@ -65,7 +66,8 @@ class _Module:
             elif opcode in _READS and words[start + 3] in gone:
                 kind, result = words[start + 1 : start + 3]
                 is_value = opcode != _ACCESS_CHAIN and kind not in self.opaque_types
-                changes[start] = [3 << 16 | _UNDEF, kind, result] if is_value else []
+                changes[start] = []
+                zeros += [3 << 16 | _CONSTANT_NULL, kind, result] if is_value else []
                 gone |= set() if is_value else {result}
         pruned, copied = array("I"), 0
         for opcode, start, stop in self.relevant:
@@ -75,6 +77,8 @@ class _Module:
                     *(each for each in words[start + 5 : stop] if each not in gone),
                 ]
                 changes[start] = [1 + len(kept) << 16 | _ENTRY_POINT, *kept]
+            elif opcode == _FUNCTION:
+                changes[start], zeros = [*zeros, *words[start:stop]], []
             elif opcode not in _READS and words[start + 1 + (opcode == _VARIABLE)] in gone:
                 changes[start] = []
             if start in changes:
