@@ -25,6 +25,7 @@ from vsgpy.scene import Shader
 from vsgpy.scene.draw import Topology
 from vsgpy.scene.material import Layer
 from vsgpy.scene.vertices import HAS_COLORS, HAS_NORMALS, HAS_TANGENTS, HAS_UVS, HAS_UVS2, layout_of
+from vsgpy.shaders.freezing import frozen
 
 LISTS_GROUP = BindGroupLayout((Binding.STORAGE,) * 2)  # see shaders/fragment_lists.glsl
 
@@ -160,9 +161,10 @@ def _effects_on(key: PipelineKey, given: int, coverage: Coverage, lit: bool) -> 
 
 
 def _built_in_code(variant: Variant, key: PipelineKey) -> _Code:
-    shaders = variant.vertex_shader(), variant.fragment_shader(key.bindings)
+    fragment, constants = variant.fragment_shader(key.bindings), tuple(map(int, variant))
+    fragment = frozen(fragment, constants) if variant.layers or variant.effects else fragment
     unused = () if variant.slots or variant.deforms else (1,)
-    return _Code(*shaders, tuple(map(int, variant)), variant.attributes(), unused)
+    return _Code(variant.vertex_shader(), fragment, constants, variant.attributes(), unused)
 
 
 def _users_code(shader: Shader, key: PipelineKey) -> _Code:
