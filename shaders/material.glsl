@@ -7,10 +7,11 @@ layout(set = 1, binding = 3) uniform sampler2D occlusion_map;
 layout(set = 1, binding = 4) uniform sampler2D emissive_map;
 
 // Rasterisers snap vertices to a fraction of a pixel, so the interpolated point lies on the surface but a little
-// off this pixel's ray. Sliding it so many pixels along the surface gives the exact depth.
+// off this pixel's ray. Sliding it so many pixels along the surface gives the exact depth. SwiftShader is many
+// pixels off on a triangle that reaches far behind the eye.
 vec2 slide_onto_ray(vec4 clip) {
     vec2 pixel = view.viewport.xy + (0.5 + 0.5 * clip.xy / clip.w) * view.viewport.zw;
-    return clamp(gl_FragCoord.xy - pixel, -0.05, 0.05);
+    return clamp(gl_FragCoord.xy - pixel, -256.0, 256.0);
 }
 
 // No farther from the samples that the triangle covers than filtering strays anyway: a pixel with mipmaps, and half

@@ -81,16 +81,27 @@ float share_of_light(uint shadow, vec3 to_light) {
     uvec2 words = uvec2(shadow_word(shadow).xy);
     float lit = 0.0, left = 1.0;
     if (words.x == words.y) return 1.0;
-    do {
+    // Each has two exits with different results. With one, SwiftShader loses those of the fragments that leave first.
+    while (true) {
         ShadowMap map;
         float weight;
-        do {
+        while (true) {
             map = shadow_map(words.x), weight = weight_of(map, point), words.x += MAP_WORDS;
-        } while (weight == 0.0 && words.x < words.y);
+            if (weight > 0.0) break;
+            if (words.x >= words.y) {
+                map = ShadowMap(mat4(1.0), vec4(0.0), vec4(1.0)), weight = 0.0;
+                break;
+            }
+        }
         if (weight > 0.0) lit += left * weight * filtered(map, point);
         left *= 1.0 - weight;
-    } while (left > 0.0 && words.x < words.y);
-    return lit + left;
+        if (left <= 0.0) break;
+        if (words.x >= words.y) {
+            lit += left;
+            break;
+        }
+    }
+    return lit;
 }
 
 // Shadow 0 is that of the studio or the environment. Those of the lamps follow, which are first in their list.

@@ -14,8 +14,10 @@ layout(location = 3) out uint out_id;
 
 float exact_depth() {
     vec2 slide = slide_onto_ray(view.projection * vec4(v_position, 1.0));
-    float depth = -v_position.z, correction = -(slide.x * dFdx(v_position.z) + slide.y * dFdy(v_position.z));
-    return depth + clamp(correction, -0.01 * abs(depth), 0.01 * abs(depth));
+    // It is 1 / depth that is linear in a perspective picture.
+    float linear = is_orthographic() ? -v_position.z : -1.0 / v_position.z, most = max(0.01, 0.3 * (abs(slide.x) + abs(slide.y)));
+    linear += clamp(slide.x * dFdx(linear) + slide.y * dFdy(linear), -min(most, 0.9) * abs(linear), most * abs(linear));
+    return is_orthographic() ? linear : 1.0 / linear;
 }
 
 void main() {

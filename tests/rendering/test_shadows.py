@@ -123,7 +123,11 @@ CITY_VIEWS = {
 @pytest.mark.parametrize("view", CITY_VIEWS)
 def test_cascades_serve_a_small_thing_and_a_city(renderer, view, origin):
     boxes, light, place = city(), sun(), vsg.translate(origin)
-    scene = vsg.MatrixTransform(place, [*(box(*each, PLAIN) for each in boxes), light])
+    slabs = boxes[-1:]
+    if renderer.device.info.limits.subpixel_bits < 8:  # it cannot interpolate over 2 km to within a centimetre
+        spans = (-1000, -2), (-2, 2), (2, 1000)
+        slabs = [((x[0], -1, z[0]), (x[1], 0, z[1])) for x in spans for z in spans]
+    scene = vsg.MatrixTransform(place, [*(box(*each, PLAIN) for each in (*boxes[:-1], *slabs)), light])
     share, frame = shares(renderer, scene, light, CITY_VIEWS[view].moved(place))
     assert_as_cast(share, cast(frame, boxes[:-1], light, np.array(origin)))
 
