@@ -124,7 +124,9 @@ CITY_VIEWS = {
 def test_cascades_serve_a_small_thing_and_a_city(renderer, view, origin):
     boxes, light, place = city(), sun(), vsg.translate(origin)
     slabs = boxes[-1:]
-    if renderer.device.info.limits.subpixel_bits < 8:  # it cannot interpolate over 2 km to within a centimetre
+    if (
+        renderer.device.info.limits.subpixel_bits < 8
+    ):  # it cannot interpolate over 2 km to within a centimetre
         spans = (-1000, -2), (-2, 2), (2, 1000)
         slabs = [((x[0], -1, z[0]), (x[1], 0, z[1])) for x in spans for z in spans]
     scene = vsg.MatrixTransform(place, [*(box(*each, PLAIN) for each in (*boxes[:-1], *slabs)), light])
