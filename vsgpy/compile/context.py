@@ -8,7 +8,7 @@ from vsgpy.compile.maps import Map
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.compile.user_commands import UserCommands
 from vsgpy.gpu.descriptors import PassSpec
-from vsgpy.gpu.protocol import CommandPool, Resource
+from vsgpy.gpu.protocol import CommandPool, Image, Resource
 from vsgpy.gpu.types import Array, Rect
 from vsgpy.memory import MemoryBufferPools
 from vsgpy.scene import Camera, Texture, View
@@ -87,6 +87,12 @@ class Context:
         if self._picture is not self._background.picture or not self.background_maps.placed:
             return False
         return scene is not None and scene.root is self.view.scene and self.commands.placed is scene.commands
+
+    @property
+    def background_image(self) -> Image | None:
+        """On the device, if the background is a picture."""
+        maps = self.background_maps.maps
+        return self.resources.textures.image_of(maps[0]) if maps else None
 
     def hold_background(self) -> None:
         if (picture := self._background.picture) or self._picture:

@@ -36,10 +36,7 @@ class _KeptCasters(Casters):
 
     def __init__(self, view: ViewRecorder) -> None:
         rows = view.scene.rows
-        boxes = rows.boxes.array[None, :, : rows.size]
-        super().__init__(
-            view.scene, boxes if view.included is None else np.where(view.included, boxes, np.nan)
-        )
+        super().__init__(view.scene, rows.boxes.array[None, :, : rows.size], view.included)
         self.made_from = self.inputs(view)
         self._seen: dict[object, Sunlit | list[Windows]] = {}
 

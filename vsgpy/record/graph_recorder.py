@@ -97,10 +97,7 @@ class GraphRecorder:
 
     def _picture(self) -> Image | None:
         """The background's. It is on the device by way of the views, so a graph with none has none."""
-        if not self.views:
-            return None
-        context = self.views[0].context
-        return context.resources.textures.image_of(context.background_maps.maps[0])
+        return self.views[0].context.background_image if self.views else None
 
     def _wanted(self) -> set[str]:
         results = self.target.results

@@ -4,6 +4,7 @@ A slice runs between two depths of a fixed series, and its window is fitted to t
 depends on the lens alone, and only its place follows the camera.
 """
 
+from functools import cache
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -20,12 +21,6 @@ _LEAST_GAIN = 1.4  # in resolution, for a cascade to be worth its drawing
 _MOST_CASCADES = 12
 _OVERLAP = 0.15  # of a slice, in which it fades into the next
 _NEAREST_INSIDE = 1 / 512  # of a mesh's size: how near its surface is taken to be, when its box does not tell
-
-# Of sixteen planes: the view's sides; its near and far; and five slabs, whose two faces are five apart.
-_PARALLEL = {(4, 5), *((face, face + 5) for face in range(6, 11))}
-_TRIPLES = np.array(
-    [each for each in combinations(range(16), 3) if not _PARALLEL.intersection(combinations(each, 2))]
-).T
 
 
 def windows_for(
@@ -169,9 +164,17 @@ def _slabs(sunlit: Sunlit, worlds: Array, bounds: Array, eyes: Array) -> Array:
     return slabs.reshape(-1, 10, 4)
 
 
+@cache
+def _triples() -> Array:
+    """Those that can meet, of a view's sides; its near and far; and five slabs, whose two faces are five apart."""
+    parallel = {(4, 5), *((face, face + 5) for face in range(6, 11))}
+    triples = combinations(range(16), 3)
+    return np.array([each for each in triples if not parallel.intersection(combinations(each, 2))]).T
+
+
 def _depth_ranges(planes: Array, backward: Array) -> tuple[Array, Array]:
     """Of the corners of the solids inside (n, 16, 4) planes; NaN where there is no such solid."""
-    (a, b, c, d), (e, f, g, h), (i, j, k, m) = (planes.transpose(2, 0, 1)[..., each] for each in _TRIPLES)
+    (a, b, c, d), (e, f, g, h), (i, j, k, m) = (planes.transpose(2, 0, 1)[..., each] for each in _triples())
     minors = (
         (f * k - g * j, g * i - e * k, e * j - f * i),
         (j * c - k * b, k * a - i * c, i * b - j * a),

@@ -35,9 +35,14 @@ def bounds_of(boxes: Array) -> Array:
 
 
 class Casters:
-    """From the (worlds, 6, rows) boxes of a scene's rows, which are NaN where a row is not drawn."""
+    """From the (worlds, 6, rows) boxes of a scene's rows, which are NaN where a row is not drawn.
 
-    def __init__(self, scene: CompiledScene, boxes: Array) -> None:
+    included: a mask of the rows that may be drawn, for all worlds or for each; None is all
+    """
+
+    def __init__(self, scene: CompiledScene, boxes: Array, included: Array | None) -> None:
+        if included is not None:
+            boxes = np.where(included[..., None, :], boxes, np.nan)
         rows, materials = scene.rows, scene.materials
         (ids,) = (rows.live[: rows.size] & ~np.isnan(boxes[:, 0]).all(axis=0)).nonzero()
         self.shown_boxes = boxes.take(ids, axis=2)

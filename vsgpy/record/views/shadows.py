@@ -48,7 +48,7 @@ def shadow_maps(
         owners, of_view, boxes = worlds, views, boxes[worlds]
     else:
         owners, of_view = np.arange(len(boxes)), worlds
-    casters = Casters(scene, boxes if included is None else np.where(included[..., None, :], boxes, np.nan))
+    casters = Casters(scene, boxes, included)
     found: list[list[_Maps]] = []
     for light in casting:
         seen, given = ([], 0) if light is None else (casters.seen_by(light), light.map_size)

@@ -39,11 +39,6 @@ class _Shared:
     row_offsets: list[int] | None = None  # in that, if the rows are there
     command_bytes = 0  # of each view
 
-    def row_buffers(
-        self, otherwise: tuple[Buffer | None, Sequence[int]]
-    ) -> tuple[Buffer | None, Sequence[int]]:
-        return otherwise if self.row_offsets is None else (self.data.buffer, self.row_offsets)
-
 
 class _SheetView(PictureView):
     def __init__(self, context: Context, shared: _Shared) -> None:
@@ -52,7 +47,8 @@ class _SheetView(PictureView):
 
     @property
     def row_buffers(self) -> tuple[Buffer | None, Sequence[int]]:
-        return self._shared.row_buffers(super().row_buffers)
+        offsets = self._shared.row_offsets
+        return super().row_buffers if offsets is None else (self._shared.data.buffer, offsets)
 
     @property
     def command_room(self) -> int:
@@ -126,9 +122,8 @@ class Sheet:
             self._graph,
             self._context,
         )
-        scene, maps = context.scene, context.background_maps.maps
+        scene, picture = context.scene, context.background_image
         assert scene is not None and self._plan is not None
-        picture = context.resources.textures.image_of(maps[0]) if maps else None
         buffers = (
             frame.data.buffer,
             frame.data.light_tables,
