@@ -12,8 +12,10 @@ def test_the_wheel_alone_renders(tmp_path):
         wheel.extractall(tmp_path)
     program = """
 import vsgpy as vsg
+from vsgpy.scene.fonts import default_font
 with vsg.Renderer(8, 8) as renderer:
     assert b"view_position" in (vsg.shader_include_dir() / "vsgpy.glsl").read_bytes()
+    assert default_font().is_file() and default_font().with_name("LICENSE").is_file()
     print(vsg.__file__, renderer.render(vsg.VertexIndexDraw([[0, 0, 0], [1, 0, 0], [0, 1, 0]])).stats.triangles)
 """
     assert succeeded(python("-c", program, cwd=tmp_path)).strip() == f"{tmp_path / 'vsgpy' / '__init__.py'} 1"
