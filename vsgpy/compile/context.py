@@ -32,6 +32,7 @@ class Background(Protocol):
     """A CommandGraph, as far as compiling needs to know it."""
 
     picture: Texture | None
+    hud_textures: tuple[Texture, ...]
 
 
 class Context:
@@ -54,7 +55,8 @@ class Context:
         self.command_pool, self.transfer_task = command_pool, transfer_task
         self.scene: CompiledScene | None = None  # until it is first compiled
         self.commands = UserCommands()
-        self.background_maps = HeldMaps(resources)
+        self.background_maps, self._hud_maps = HeldMaps(resources), HeldMaps(resources)
+        self._hud_textures: tuple[Texture, ...] = ()
         self._background, self._picture = background, background.picture
 
     @property
@@ -84,9 +86,11 @@ class Context:
 
     @property
     def is_compiled(self) -> bool:
-        """Whether it has the compiled scene of its view's root, that scene's commands, and its background."""
+        """Whether it has the compiled scene of its view's root, that scene's commands, and its graph's pictures."""
         scene = self.scene
         if self._picture is not self._background.picture or not self.background_maps.placed:
+            return False
+        if self._hud_textures != self._background.hud_textures or not self._hud_maps.placed:
             return False
         return scene is not None and scene.root is self.view.scene and self.commands.placed is scene.commands
 
@@ -96,10 +100,21 @@ class Context:
         maps = self.background_maps.maps
         return self.resources.textures.image_of(maps[0]) if maps else None
 
-    def hold_background(self) -> None:
+    def hud_image(self, texture: Texture) -> Image:
+        return self.resources.textures.image_of(Map(texture, True))
+
+    def hold_pictures(self) -> None:
+        """Its graph's background, and the textures of its head-up display, for `place_pictures` to upload."""
+        if (textures := self._background.hud_textures) or self._hud_textures:
+            self._hud_maps.hold(Map(texture, True) for texture in textures)
+            self._hud_textures = textures
         if (picture := self._background.picture) or self._picture:
             self.background_maps.hold([Map(picture, True, picture.has_transparency)] if picture else ())
             self._picture = picture
+
+    def place_pictures(self) -> None:
+        self.background_maps.place()
+        self._hud_maps.place()
 
     def extent(self) -> Array | None:
         """The (2, 3) box to frame, as of the last compile."""
@@ -113,4 +128,5 @@ class Context:
     def close(self) -> None:
         self.scene = None
         self.background_maps.hold(())
+        self._hud_maps.hold(())
         self.commands.compile([], self, self.resources.retirement)

@@ -97,7 +97,7 @@ class CompileManager:
             for scene in self.scenes:
                 scene.upload(needs[scene])
             for context in self.traversal.contexts:
-                context.background_maps.place()
+                context.place_pictures()
             for scene in self.scenes:
                 scene.finish()
             for context in self.traversal.contexts:
@@ -121,7 +121,7 @@ class CompileManager:
                     kept[key] = CompiledScene(context.resources, self.pages)
                     self.scenes.append(kept[key])
             context.scene = kept[key]
-            context.hold_background()
+            context.hold_pictures()
         for resources, root in chosen:
             with resources.changing():
                 self.traversal.flatten(kept[resources, root], root)

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from vsgpy.record.graph import Pass
 from vsgpy.record.graph.passes import TilePlace
+from vsgpy.record.hud import Hud
 from vsgpy.record.outputs import OUTPUTS
 from vsgpy.record.target import RenderTarget
 from vsgpy.scene import Panorama, Texture, View
@@ -36,6 +37,8 @@ class CommandGraph:
         self.target = target
         self.picture: Texture | None = None  # the background, if that is one
         self.tile: TilePlace | None = None  # for its passes, while the target is part of a larger picture
+        self._hud: Hud | None = None
+        self.hud_textures: tuple[Texture, ...] = ()
         self.views = (views,) if isinstance(views, View) else tuple(views)
         for view in self.views:
             if not isinstance(view, View):
@@ -54,6 +57,18 @@ class CommandGraph:
                 raise TypeError(f"passes must hold Pass objects, not {type(each).__name__}")
         self._passes = given
         announce(self, "setting")
+
+    @property
+    def hud(self) -> Hud | None:
+        """What is drawn over the finished colour, such as a window's panels."""
+        return self._hud
+
+    @hud.setter
+    def hud(self, hud: Hud | None) -> None:
+        if hud != self._hud:
+            self._hud = hud
+            self.hud_textures = tuple(dict.fromkeys(draw.texture for draw in hud.draws)) if hud else ()
+            announce(self, "setting")
 
     @property
     def background(self) -> Any:

@@ -1,6 +1,7 @@
 """What the host writes for one frame in flight, in one buffer: views' uniforms, light tables and indirect commands."""
 
 from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -14,6 +15,13 @@ from vsgpy.record.drawn_view import DrawnView
 
 _USAGE = BufferUsage.UNIFORM | BufferUsage.STORAGE | BufferUsage.INDIRECT | BufferUsage.VERTEX
 _FIRST_BYTES = 2**16
+
+
+class Block(Protocol):
+    """Bytes that a pass reads from the frame's buffer."""
+
+    data: Array
+    offset: int
 
 
 class FrameData:
@@ -39,9 +47,9 @@ class FrameData:
         """Make room now for a view and about a thousand commands."""
         self._grow(_FIRST_BYTES)
 
-    def write(self, views: Sequence[DrawnView]) -> None:
+    def write(self, views: Sequence[DrawnView], blocks: Sequence[Block] = ()) -> None:
         """Tell each view that has work where its data is. A list that views share is there once."""
-        if not views:
+        if not (views or blocks):
             return
         end, places = 0, dict[DrawList, int]()
         for view in views:
@@ -63,6 +71,8 @@ class FrameData:
             for view in views:
                 if (draws := view.visible.lists[layer]) is not None and draws not in places:
                     places[draws], end = end, end + draws.commands.nbytes
+        for block in blocks:
+            block.offset, end = end, end + len(block.data)
         if self._host is None or self._host.size < end + VIEW_BYTES:
             self._grow(
                 end * 3 // 2 + VIEW_BYTES + 4096
@@ -75,6 +85,8 @@ class FrameData:
                 self._copy(view.effects_offset, view.effects_block)
             if view.table is not None:
                 self._copy(first_table + 16 * view.first_light, _bytes_of(view.table))
+        for block in blocks:
+            self._copy(block.offset, block.data)
         assert self.buffer is not None
         self.light_tables = BufferRange(self.buffer, first_table, table_bytes) if table_bytes else None
         self._write_commands(places)

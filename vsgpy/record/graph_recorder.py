@@ -7,6 +7,7 @@ from vsgpy.compile import CompiledScene, Context
 from vsgpy.gpu.protocol import Fence
 from vsgpy.record.command_graph import CommandGraph
 from vsgpy.record.drawn_view import DrawnView
+from vsgpy.record.passes.hud import HudPass
 from vsgpy.record.picture_recorder import PictureRecorder
 from vsgpy.record.progressive import Progressive, is_heavy
 from vsgpy.record.scene_pass import SceneRecording
@@ -25,6 +26,7 @@ class GraphRecorder:
         self.working: list[ViewRecorder] = []  # the views that have something to draw in this frame
         self.progressive: Progressive | None = None  # while the scenes are too large for one frame's time
         self.pass_budget = math.inf  # the most primitives in a render pass of this frame
+        self.huds: tuple[HudPass, ...] = ()  # one, while the graph has a head-up display
         self._picture = PictureRecorder(graph, self.views)
         self._spare: Progressive | None = None
         self._whole: dict[CompiledScene, VisibleSet] = {}
@@ -50,14 +52,21 @@ class GraphRecorder:
                     large.append(view)
         if large or self.progressive or self.pass_budget < math.inf:
             self._choose(large)
-        if self.progressive is None:
-            self._picture.prepare(self.working, target.results)
+        if self.graph.hud is not None and self.views:
+            self.huds = self.huds or (HudPass(),)
+            self.huds[0].prepare(self.graph.hud, self.views[0].context)
         else:
-            self.progressive.prepare(self.working, exact)
+            self.huds = ()
+        if self.progressive is None:
+            self._picture.prepare(self.working, target.results, over=self.huds)
+        else:
+            self.progressive.prepare(self.working, exact, self.huds)
 
     def state(self, acquired: Acquired) -> object:
         """Equal in two frames if it would record the same."""
-        return (self.progressive or self._picture).state(acquired.resources)
+        return (self.progressive or self._picture).state(acquired.resources), self.huds and self.huds[
+            0
+        ].state()
 
     def record(self, recording: SceneRecording, acquired: Acquired) -> None:
         (self.progressive or self._picture).record(recording, acquired.resources)

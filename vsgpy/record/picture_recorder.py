@@ -61,18 +61,22 @@ class PictureRecorder:
         results: Mapping[str, Layout | None],
         share: Share = ALL,
         one_sample: bool = False,
+        over: Sequence[Pass] = (),
     ) -> None:
-        """Plan the passes again if they no longer serve. The views are culled, and `share` is for their shadows."""
+        """Plan the passes again if they no longer serve. The views are culled, and `share` is for their shadows.
+
+        over: passes that follow the user's
+        """
         graph, self._views, self._results = self._graph, views, results
         declared = graph.passes and list(map(declarations, graph.passes))
         if self._effects or [view for view in views if view.effects]:
             self._prepare_effects(share)
         background = graph.is_opaque, graph.picture is None
         shapes = views, [view.shape() for view in views], self._effects and self._effects.shape()
-        shape = shapes, self._target.transients, results, background, declared, one_sample
+        shape = shapes, self._target.transients, results, background, declared, one_sample, over
         if shape != self._shape:
             self._shape = None
-            self._make_plan(one_sample)
+            self._make_plan(one_sample, over)
             self._shape = shape
         if self.plan.uses("id"):
             for view in self._all_views:
@@ -120,7 +124,7 @@ class PictureRecorder:
             for view in self._views:
                 view.effects = 0
 
-    def _make_plan(self, one_sample: bool) -> None:
+    def _make_plan(self, one_sample: bool, over: Sequence[Pass]) -> None:
         target, users, effects = self._target, self._graph.passes, self._effects
         spec = target.pass_spec._replace(samples=1) if one_sample else target.pass_spec
         images, results = picture_images(spec), self._results
@@ -139,4 +143,4 @@ class PictureRecorder:
             )
         has_picture = bool(self._graph.picture and self._all_views)
         passes += picture_passes(self._views, spec, target.size, self._wanted(), has_picture)
-        self.plan = Plan([*passes, *users, *last], images, results, target.transients, loaded)
+        self.plan = Plan([*passes, *users, *over, *last], images, results, target.transients, loaded)

@@ -21,6 +21,7 @@ from vsgpy.gpu.types import DeviceInfo, Layout
 from vsgpy.record.command_graph import CommandGraph
 from vsgpy.record.frame_in_flight import FrameInFlight
 from vsgpy.record.graph import Plan
+from vsgpy.record.passes.hud import HudPass
 from vsgpy.record.picture import picture_images, picture_passes
 from vsgpy.record.picture_recorder import PictureRecorder
 from vsgpy.record.pieces import Piece
@@ -73,6 +74,7 @@ class Progressive:
         self._sources: object = None  # what the pieces refer to
         self._piece_count = self._load = 0
         self._plans: tuple[object, list[Plan]] = None, []  # that show a rough picture, and the last
+        self._huds: tuple[HudPass, ...] = ()
         self._overlaid: object = None
 
     @property
@@ -96,9 +98,10 @@ class Progressive:
     def _plan(self) -> Plan:
         return self._plans[1][-1 if self.shown.is_exact else 0]
 
-    def prepare(self, views: list[ViewRecorder], exact: bool) -> None:
+    def prepare(self, views: list[ViewRecorder], exact: bool, huds: tuple[HudPass, ...]) -> None:
         """Decide what this frame draws. The views are culled."""
         self._wait()
+        self._huds = huds
         self._has_users_code = bool(self._graph.passes) or any(
             view.scene.commands or view.scene.sampled_targets for view in views
         )
@@ -136,7 +139,7 @@ class Progressive:
             self._draw_pieces(began + (self._target.frame_time or 0))
         elif self._next is not None:
             self._draw_at_once()
-        overlaid = [view.subject() for view in self.overlays]
+        overlaid = [view.subject() for view in self.overlays], self._graph.hud
         if (
             self.shown is before
             and self._pieces
@@ -249,6 +252,7 @@ class Progressive:
         shape = (
             target.transients,
             target.results,
+            self._huds,
             list(self.overlays),
             [view.shape() for view in self.overlays],
         )
@@ -263,7 +267,7 @@ class Progressive:
         images = {name: kind._replace(kept=True) for name, kind in picture_images(spec).items()}
         passes = picture_passes(self.overlays, spec, target.size, {"color"}, has_picture=True)
         last = target.last_passes(self._graph.is_opaque)
-        return Plan([*passes, *last], images, target.results, target.transients)
+        return Plan([*passes, *self._huds, *last], images, target.results, target.transients)
 
 
 def _is_overlay(view: ViewRecorder) -> bool:

@@ -188,5 +188,6 @@ class RecordAndSubmitTask:
 
     def _write_data(self) -> None:
         self._frames[self._current].data.write(
-            [view for recorder in self._ready for view in recorder.drawn_views]
+            [view for recorder in self._ready for view in recorder.drawn_views],
+            [each for recorder in self._ready for each in recorder.huds],
         )

@@ -25,6 +25,7 @@ class Click:
     y: float
     button: Button = "left"
     double: bool = False
+    shift: bool = False
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,10 @@ class Pointer:
         self._last_click: Click | None = None
         self._deadline = math.inf  # for a second click
 
+    @property
+    def is_held(self) -> bool:
+        return self._held is not None
+
     def press(self, button: Button, shift: bool) -> None:
         self._held, self._reported, self._dragging = (button, shift), self.position, False
 
@@ -32,7 +36,7 @@ class Pointer:
     def release(self, button: Button, now: float) -> Click | None:
         if self._held is None or self._held[0] != button:
             return None
-        self._held, last = None, self._last_click
+        shift, self._held, last = self._held[1], None, self._last_click
         if self._dragging:
             return None
         double = (
@@ -41,7 +45,7 @@ class Pointer:
             and now <= self._deadline
             and math.dist(self.position, (last.x, last.y)) < 2 * _CLICK_PIXELS
         )
-        click = Click(*self.position, button, double)
+        click = Click(*self.position, button, double, shift)
         self._last_click, self._deadline = None if double else click, math.inf
         return click
 

@@ -12,8 +12,8 @@ from vsgpy.record.swapchain_target import FRAME_TIME, SwapchainTarget
 from vsgpy.record.target import checked_size
 from vsgpy.ui.display import last_error, started_glfw
 from vsgpy.ui.event_loop import event_loop
-from vsgpy.ui.events import Button, Drop, Event, KeyPress, Scroll
-from vsgpy.ui.pointer import Pointer
+from vsgpy.ui.events import Button, Event
+from vsgpy.ui.input import Input
 
 _BUTTONS: dict[int, Button] = {0: "left", 1: "right", 2: "middle"}
 _SIGNS = {"+": "add", "-": "minus"}  # as with letters, layouts move these
@@ -55,11 +55,10 @@ class Window(SwapchainTarget):
         except BaseException:
             self._loop.destroy_window(self._handle)
             raise
-        self._events: list[Event] = []
         self._exposed, self._polled = True, False
         self._on_wayland = "VK_KHR_wayland_surface" in self.instance_extensions()
         self._last_due = 0.0
-        self._pointer = Pointer()
+        self.input = Input()
         self._on_cursor(None, *glfw.get_cursor_pos(self._handle))
         self._key_names = {
             code: name.removeprefix("KEY_").removeprefix("KP_").lower()
@@ -75,6 +74,8 @@ class Window(SwapchainTarget):
         glfw.set_cursor_pos_callback(self._handle, self._on_cursor)
         glfw.set_scroll_callback(self._handle, self._on_scroll)
         glfw.set_key_callback(self._handle, self._on_key)
+        glfw.set_char_callback(self._handle, self._on_character)
+        glfw.set_cursor_enter_callback(self._handle, self._on_enter)
         glfw.set_drop_callback(self._handle, self._on_drop)
 
     @property
@@ -102,7 +103,9 @@ class Window(SwapchainTarget):
 
     @property
     def wants_frame(self) -> bool:
-        return bool(self._events) or ((self._exposed or self.stale or self.starved) and not self.minimised)
+        return self.input.wants_frame or (
+            (self._exposed or self.stale or self.starved) and not self.minimised
+        )
 
     def pace(self) -> None:
         """Sleep until the next frame is due, where presenting does not hold frames to the screen's rate."""
@@ -116,16 +119,15 @@ class Window(SwapchainTarget):
         try:
             self._loop.run(seconds)
         except UnicodeDecodeError as error:  # the glfw package reads a dropped file's name as strict UTF-8
-            self._events.append(Drop((os.fsdecode(error.object),)))
+            self.input.drop([os.fsdecode(error.object)])
         self._polled = True
-        if not self._events:
-            self._pointer.caught_up(time.monotonic())
+        self.input.caught_up()
 
     def dispatch_events(self) -> None:
         if not self._polled:  # a Viewer takes the events before its frame, where a resize can be drawn
             self.wait_for_events(0)
-        events, self._events, self._exposed, self._polled = self._events, [], False, False
-        for event in events:
+        self._exposed = self._polled = False
+        for event in self.input.take():
             for handler in list(self.handlers):
                 handler(event)
 
@@ -178,35 +180,41 @@ class Window(SwapchainTarget):
         if button not in _BUTTONS:
             return
         if action == self._glfw.PRESS:
-            self._pointer.press(_BUTTONS[button], bool(modifiers & self._glfw.MOD_SHIFT))
-        elif click := self._pointer.release(_BUTTONS[button], time.monotonic()):
-            self._events.append(click)
+            self.input.press(_BUTTONS[button], bool(modifiers & self._glfw.MOD_SHIFT))
+        else:
+            self.input.release(_BUTTONS[button])
 
     def _on_cursor(self, _: Any, x: float, y: float) -> None:
         pixels_per_unit = self.pixel_size()[0] / max(self._glfw.get_window_size(self._handle)[0], 1)
-        if drag := self._pointer.move(x * pixels_per_unit, y * pixels_per_unit):
-            self._events.append(drag)
+        self.input.move(x * pixels_per_unit, y * pixels_per_unit)
+
+    def _on_enter(self, _: Any, has_entered: int) -> None:
+        if not has_entered:
+            self.input.leave()
 
     def _on_scroll(self, _: Any, across: float, down: float) -> None:
-        if down:
-            self._events.append(Scroll(*self._pointer.position, down))
+        self.input.scroll(down)
 
     def _on_drop(self, _: Any, paths: list[str]) -> None:
-        self._events.append(Drop(tuple(paths)))
+        self.input.drop(paths)
+
+    def _on_character(self, _: Any, code: int) -> None:
+        self.input.type_text(chr(code))
 
     def _on_key(self, _: Any, key: int, scancode: int, action: int, modifiers: int) -> None:
-        if action != self._glfw.PRESS:
-            return
-        if key == self._glfw.KEY_ESCAPE:
-            self.should_close = True
+        glfw = self._glfw
         # A letter goes by what the user's layout prints on the key, not by where a US keyboard has it.
-        printed = self._glfw.get_key_name(key, scancode)
+        printed = glfw.get_key_name(key, scancode)
         name = (
             printed if printed and printed.isascii() and printed.isalpha() else self._key_names.get(key, "")
-        )
+        ).lower()
         if printed in _SIGNS and not name.isdigit():
             name = _SIGNS[printed]
-        self._events.append(KeyPress(name.lower(), bool(modifiers & self._glfw.MOD_SHIFT)))
+        shift, control = modifiers & glfw.MOD_SHIFT, modifiers & (glfw.MOD_CONTROL | glfw.MOD_SUPER)
+        if action == glfw.RELEASE:  # GLFW also releases every key when the window loses the focus
+            self.input.release_key(name)
+        elif self.input.press_key(name, bool(shift), bool(control), action == glfw.REPEAT):
+            self.should_close = True
 
 
 def _printable(title: str) -> str:

@@ -1,0 +1,21 @@
+"""What the window's tools ask of the place where they run: a GLFW window, a Qt widget or a notebook."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from vsgpy.app.canvas import Canvas
+from vsgpy.record.target import RenderTarget
+from vsgpy.ui.events import Event
+from vsgpy.ui.input import Input
+
+
+class InteractiveCanvas(RenderTarget, Canvas, Protocol):
+    """`dispatch_events` passes the events of its `input` to each of `handlers`."""
+
+    input: Input
+    handlers: list[Callable[[Event], object]]
+
+    @property
+    def title(self) -> str: ...
+    @title.setter
+    def title(self, title: str) -> None: ...

@@ -1,0 +1,241 @@
+"""Dear ImGui on a canvas: its input, its frames, and the head-up display that they become."""
+
+import ctypes
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from slimgui import imgui
+
+from vsgpy.gpu.types import Array, Rect
+from vsgpy.io.printable import plain
+from vsgpy.record import CommandGraph
+from vsgpy.record.hud import HUD_VERTEX, Hud, HudDraw
+from vsgpy.scene import Texture
+from vsgpy.scene.fonts import default_font, fallback_fonts
+from vsgpy.ui.canvas import InteractiveCanvas
+from vsgpy.ui.events import Button
+
+FONT_SIZE = 15  # in screen units, as is all else that ImGui is given
+
+_BUTTONS: dict[Button, int] = {"left": 0, "right": 1, "middle": 2}
+_ARROWS = "left", "right", "up", "down"
+_KEYS = {name: imgui.Key[f"KEY_{name.upper()}_ARROW"] for name in _ARROWS} | {
+    name: imgui.Key[f"KEY_{name.upper()}"]
+    for name in ("tab", "home", "end", "delete", "backspace", "enter", "escape", *"acvxyz")
+}
+_MOST_SETTLING = 4  # frames. A new panel takes two to find its size
+_NOWHERE = -3.0e38, -3.0e38
+_GRIP = 5  # how far outside a panel its edge can be grabbed
+
+
+class Gui:
+    """It is its canvas's `Panels`. `update` calls each of `layers`, which draw with `imgui`.
+
+    ImGui takes one event in each of its frames, and lays a panel out a frame late. So one `update` runs as many of
+    those frames as it takes to settle, and a layer must change nothing unless a widget tells it to.
+    """
+
+    def __init__(self, canvas: InteractiveCanvas, graph: CommandGraph) -> None:
+        self.layers: list[Callable[[], object]] = []
+        self.is_typing = False
+        self._canvas, self._graph = canvas, graph
+        self._textures: dict[int, Texture] = {}
+        self._pictures: dict[Texture, int] = {}  # those of the present frame
+        self._texture_ids = count(1)
+        self._areas: list[tuple[float, float, float, float]] = []
+        self._waiting_events, self._updated_at = 0, time.perf_counter()
+        self._fonts: dict[Path, bool] = {default_font(): False}  # whether ImGui has each yet
+        others = imgui.get_current_context()
+        self._context: imgui.WrappedContext | None = imgui.create_context()
+        imgui.set_current_context(self._context)
+        io = self._io = imgui.get_io()
+        io.ini_filename = io.log_filename = None
+        io.backend_flags |= (
+            imgui.BackendFlags.RENDERER_HAS_TEXTURES | imgui.BackendFlags.RENDERER_HAS_VTX_OFFSET
+        )
+        io.config_input_text_cursor_blink = io.config_mac_osx_behaviors = False
+        io.config_windows_move_from_title_bar_only = True
+        style = imgui.get_style()
+        style.window_rounding, style.frame_rounding, style.window_border_size = 4, 3, 0
+        if others is not None:
+            imgui.set_current_context(others)
+        canvas.input.panels = self
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """Of the canvas, in screen units."""
+        return self._io.display_size
+
+    @property
+    def scale(self) -> float:
+        """Pixels to a screen unit."""
+        return self._canvas.pixel_scale
+
+    @contextmanager
+    def panel(self, name: str, flags: imgui.WindowFlags = imgui.WindowFlags.NONE) -> Iterator[bool]:
+        """An ImGui window, which takes the mouse from the scene unless it has NO_MOUSE_INPUTS. False if collapsed."""
+        is_open, _ = imgui.begin(name, flags=flags | imgui.WindowFlags.NO_SAVED_SETTINGS)
+        try:
+            yield is_open
+        finally:
+            (left, top), (width, height) = imgui.get_window_pos(), imgui.get_window_size()
+            if not flags & imgui.WindowFlags.NO_MOUSE_INPUTS:
+                grip = 0 if flags & imgui.WindowFlags.NO_RESIZE else _GRIP
+                self._areas.append((left - grip, top - grip, left + width + grip, top + height + grip))
+            imgui.end()
+
+    def text(self, text: str) -> str:
+        """A user's text, fit for `imgui.text` and `add_text`. It must never be a widget's label, where ## hides."""
+        text = plain(text)
+        if not text.isascii():
+            self._fonts = dict.fromkeys(fallback_fonts(text), False) | self._fonts
+        return text
+
+    def picture(self, texture: Texture) -> int:
+        """What `imgui.image` and `add_image` take for it, in this frame."""
+        return self._pictures.setdefault(texture, 2**32 + len(self._pictures))
+
+    def update(self) -> None:
+        if self._context is None or not all(self._canvas.size):
+            return
+        now, io, scale = time.perf_counter(), self._io, self.scale
+        io.display_size = self._canvas.size[0] / scale, self._canvas.size[1] / scale
+        io.display_framebuffer_scale = scale, scale
+        io.delta_time, self._updated_at = max(now - self._updated_at, 1e-6), now
+        events, self._waiting_events, hud = self._waiting_events, 0, self._graph.hud
+        with self._current():
+            for number in range(events + _MOST_SETTLING):
+                before, hud, io.delta_time = (self._areas, _outline(hud)), self._frame(), 1e-6
+                if number >= events and (self._areas, _outline(hud)) == before and all(self._fonts.values()):
+                    break
+        self._graph.hud = hud
+
+    def close(self) -> None:
+        if self._context is not None:
+            imgui.destroy_context(self._context)
+            self._context = self._canvas.input.panels = self._graph.hud = None
+            self.layers, self._textures, self._pictures = [], {}, {}
+
+    # What an Input needs of Panels.
+
+    def covers(self, x: float, y: float) -> bool:
+        x, y = x / self.scale, y / self.scale
+        return any(left <= x < right and top <= y < bottom for left, top, right, bottom in self._areas)
+
+    def move(self, position: tuple[float, float] | None) -> None:
+        place = _NOWHERE if position is None else (position[0] / self.scale, position[1] / self.scale)
+        self._io.add_mouse_pos_event(*place)
+        self._waiting_events = max(self._waiting_events, 1)
+
+    def set_button(self, button: Button, down: bool, shift: bool) -> None:
+        self._io.add_key_event(imgui.Key.MOD_SHIFT, shift)
+        self._io.add_mouse_button_event(_BUTTONS[button], down)
+        self._waiting_events += 2
+
+    def scroll(self, steps: float) -> None:
+        self._io.add_mouse_wheel_event(0, steps)
+        self._waiting_events += 1
+
+    def press_key(self, key: str, shift: bool, control: bool) -> None:
+        """It is let go at once. A key that is held comes again, at the system's own rate."""
+        if key in _KEYS:
+            for down in True, False:
+                self._io.add_key_event(imgui.Key.MOD_SHIFT, shift and down)
+                self._io.add_key_event(imgui.Key.MOD_CTRL, control and down)
+                self._io.add_key_event(_KEYS[key], down)
+            self._waiting_events += 2
+
+    def type_text(self, text: str) -> None:
+        self._io.add_input_characters_utf8(self.text(text))
+        self._waiting_events += 1
+
+    @contextmanager
+    def _current(self) -> Iterator[None]:
+        """A program may have several canvases, or an ImGui of its own."""
+        assert self._context is not None
+        others = imgui.get_current_context()
+        imgui.set_current_context(self._context)
+        try:
+            yield
+        finally:
+            if others is not None:
+                imgui.set_current_context(others)
+
+    def _frame(self) -> Hud | None:
+        self._add_fonts()
+        self._areas, self._pictures = [], {}
+        imgui.new_frame()  # type: ignore[no-untyped-call]
+        try:
+            for layer in list(self.layers):
+                layer()
+            if imgui.is_popup_open("", imgui.PopupFlags.ANY_POPUP):  # a click anywhere is for it
+                self._areas.append((-math.inf, -math.inf, math.inf, math.inf))
+        except BaseException:
+            self._io.config_error_recovery_enable_assert = False  # it unwinds what the layer left open
+            imgui.end_frame()
+            raise
+        imgui.render()
+        self.is_typing, data = self._io.want_text_input, imgui.get_draw_data()
+        for texture in data.textures or ():
+            self._keep_up_with(texture)
+        return self._hud_of(data)
+
+    def _add_fonts(self) -> None:
+        for path in sorted(
+            (path for path, is_added in self._fonts.items() if not is_added), key=default_font().__ne__
+        ):
+            config = imgui.FontConfig()
+            config.merge_mode = any(self._fonts.values())
+            self._io.fonts.add_font_from_memory_ttf(path.read_bytes(), FONT_SIZE, config)
+            self._fonts[path] = True
+
+    def _keep_up_with(self, atlas: imgui.TextureData) -> None:
+        """ImGui adds glyphs to its atlas as it meets them."""
+        if atlas.status == imgui.TextureStatus.WANT_DESTROY:
+            self._textures.pop(atlas.get_tex_id(), None)
+            atlas.set_tex_id(0)
+            atlas.set_status(imgui.TextureStatus.DESTROYED)
+        elif atlas.status in (imgui.TextureStatus.WANT_CREATE, imgui.TextureStatus.WANT_UPDATES):
+            pixels = np.array(atlas.get_pixels()).reshape(atlas.height, atlas.width, 4)
+            pixels[..., :3] = 255  # clear texels are black, and filtering would darken the edges
+            if atlas.status == imgui.TextureStatus.WANT_CREATE:
+                atlas.set_tex_id(next(self._texture_ids))
+                self._textures[atlas.get_tex_id()] = Texture(pixels, mipmaps=False, name="glyphs")
+            else:
+                self._textures[atlas.get_tex_id()].pixels = pixels
+            atlas.set_status(imgui.TextureStatus.OK)
+
+    def _hud_of(self, data: imgui.DrawData) -> Hud | None:
+        textures = self._textures | {number: texture for texture, number in self._pictures.items()}
+        parts, draws = [], []
+        for each in data.commands_lists:
+            vertices = _copied(each.vtx_buffer_data, each.vtx_buffer_size, HUD_VERTEX)
+            indices = _copied(each.idx_buffer_data, each.idx_buffer_size, np.dtype(f"u{imgui.INDEX_SIZE}"))
+            for command in each.commands:
+                if command.elem_count:
+                    own = indices[command.idx_offset : command.idx_offset + command.elem_count]
+                    parts.append(vertices[command.vtx_offset :].take(own))
+                    left, top, right, bottom = (
+                        max(round(side * self.scale), 0) for side in command.clip_rect
+                    )
+                    clip = Rect(left, top, right - left, bottom - top)
+                    draws.append(HudDraw(textures[command.tex_ref.get_tex_id()], clip, command.elem_count))
+        if not draws:
+            return None
+        vertices = np.frombuffer(bytearray().join(part.tobytes() for part in parts), HUD_VERTEX)
+        vertices["position"] *= self.scale
+        return Hud(vertices.tobytes(), tuple(draws))
+
+
+def _copied(address: int, length: int, dtype: np.dtype[np.generic]) -> Array:
+    return np.frombuffer(ctypes.string_at(address, length * dtype.itemsize), dtype)
+
+
+def _outline(hud: Hud | None) -> object:
+    """Equal for two displays whose panels are laid out alike."""
+    return hud and [draw.clip for draw in hud.draws]
