@@ -18,15 +18,15 @@ class Capture:
         self.buffers: dict[str, HostBuffer] = {}
         self.outputs: tuple[str, ...] = ()  # those that the last frame filled
         self.fence: Fence | None = None
-        self._device, self._size = device, size
+        self._device, self.size = device, size
         self._pictures: dict[str, Array] = {}  # views of the buffers
 
     def reserve(self, output: str) -> HostBuffer:
         if output not in self.buffers:
-            size = padded_pixels(self._size) * OUTPUTS[output].pixel.itemsize
+            size = padded_pixels(self.size) * OUTPUTS[output].pixel.itemsize
             usage = BufferUsage.TRANSFER_DST | BufferUsage.STORAGE
             buffer = self.buffers[output] = HostBuffer(self._device, size, usage, Need.READBACK)
-            self._pictures[output] = np.ndarray(self._size[::-1], OUTPUTS[output].pixel, buffer.bytes)
+            self._pictures[output] = np.ndarray(self.size[::-1], OUTPUTS[output].pixel, buffer.bytes)
         return self.buffers[output]
 
     def read(self, output: str) -> Array:

@@ -6,7 +6,7 @@ from typing import Self
 
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.opening import DeviceChoice, device_for
-from vsgpy.gpu.protocol import Fence
+from vsgpy.gpu.protocol import Fence, Image
 from vsgpy.gpu.types import Array, ImageSpec, ImageUsage, Layout
 from vsgpy.memory.allocation import OwnedImages
 from vsgpy.record.capture import Capture
@@ -35,7 +35,7 @@ class Framebuffer:
     def __init__(
         self, width: int, height: int, samples: int = 4, device: DeviceChoice = None, *, readback: bool = True
     ) -> None:
-        self.size = checked_size(width, height)
+        size = checked_size(width, height)
         self.closed = self.drawn = False
         self._readback = readback
         self._spare_captures: list[Capture] = []
@@ -48,16 +48,19 @@ class Framebuffer:
             if opened:
                 owner.callback(self.device.close)
             self.pass_spec = checked_pass_spec(self.device, OUTPUTS["color"].format, samples)
-            if max(self.size) > (largest := self.device.info.limits.max_image_size):
-                raise ValueError(f"width and height can be at most {largest} on {self.device.info.name}")
-            color = OwnedImages(self.device, [ImageSpec(*self.size, OUTPUTS["color"].format, _USAGE)])
-            owner.callback(color.destroy)
-            (self.color_image,), self.transients = color.images, Transients(self.device, self.size)
-            owner.callback(self.transients.destroy)
-            reserve_attachments(self.transients, self.pass_spec)
+            self.color_image, self.transients, self._sized = self._new_images(size)
             self._owner = owner.pop_all()
         self._capture = Capture(self.device, self.size)
         self.outputs = ("color",)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """(width, height). To assign it is to `resize`."""
+        return self.transients.size
+
+    @size.setter
+    def size(self, size: tuple[int, int]) -> None:
+        self.resize(*size)
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -79,6 +82,22 @@ class Framebuffer:
             self._texture = RenderedTexture(self, self.size)
         return self._texture
 
+    def resize(self, width: int, height: int) -> None:
+        """Call it between frames. There is no picture until the next one. If it fails, nothing has changed."""
+        size = checked_size(width, height)
+        self.require_open()
+        if size == self.size:
+            return
+        self.device.wait_idle()
+        outgrown_images = self._sized
+        self.color_image, self.transients, self._sized = self._new_images(size)
+        outgrown_images.close()
+        self.drawn, self._acquired = False, {}
+        outgrown, self._spare_captures = [self._capture, *self._spare_captures], []
+        self._capture = Capture(self.device, size)
+        for capture in outgrown:
+            self._discard(capture)
+
     def read(self, output: str = "color") -> Array:
         """Wait for the last frame, and return a copy of one output, as a `Frame` has it, top row first."""
         self.require_open()
@@ -96,7 +115,9 @@ class Framebuffer:
 
     def return_capture(self, capture: Capture) -> None:
         capture.outputs = ()
-        if self._capture.buffers:
+        if capture.size != self.size:
+            self._discard(capture)
+        elif self._capture.buffers:
             self._spare_captures.append(capture)
         else:
             self._capture = capture
@@ -140,6 +161,7 @@ class Framebuffer:
                     self.device.wait_idle()
             while self._filled_captures:
                 self._filled_captures.pop().destroy()
+            self._sized.close()
             self._owner.close()
 
     def __enter__(self) -> Self:
@@ -147,3 +169,19 @@ class Framebuffer:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _new_images(self, size: tuple[int, int]) -> tuple[Image, Transients, ExitStack]:
+        """The picture, what passes borrow, and the owner of both."""
+        if max(size) > (largest := self.device.info.limits.max_image_size):
+            raise ValueError(f"width and height can be at most {largest} on {self.device.info.name}")
+        with ExitStack() as owner:
+            color = OwnedImages(self.device, [ImageSpec(*size, OUTPUTS["color"].format, _USAGE)])
+            owner.callback(color.destroy)
+            transients = Transients(self.device, size)
+            owner.callback(transients.destroy)
+            reserve_attachments(transients, self.pass_spec)
+            return color.images[0], transients, owner.pop_all()
+
+    def _discard(self, capture: Capture) -> None:
+        self._filled_captures.discard(capture)
+        capture.destroy()

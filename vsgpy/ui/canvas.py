@@ -19,3 +19,9 @@ class InteractiveCanvas(RenderTarget, Canvas, Protocol):
     def title(self) -> str: ...
     @title.setter
     def title(self, title: str) -> None: ...
+
+
+def pass_on_events(canvas: InteractiveCanvas) -> None:
+    for event in canvas.input.take():
+        for handler in list(canvas.handlers):
+            handler(event)

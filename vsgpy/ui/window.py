@@ -10,6 +10,7 @@ from vsgpy.errors import DeviceError
 from vsgpy.gpu.opening import DeviceChoice
 from vsgpy.record.swapchain_target import FRAME_TIME, SwapchainTarget
 from vsgpy.record.target import checked_size
+from vsgpy.ui.canvas import pass_on_events
 from vsgpy.ui.display import last_error, started_glfw
 from vsgpy.ui.event_loop import event_loop
 from vsgpy.ui.events import Button, Event
@@ -127,9 +128,7 @@ class Window(SwapchainTarget):
         if not self._polled:  # a Viewer takes the events before its frame, where a resize can be drawn
             self.wait_for_events(0)
         self._exposed = self._polled = False
-        for event in self.input.take():
-            for handler in list(self.handlers):
-                handler(event)
+        pass_on_events(self)
 
     def close(self) -> None:
         if not self.closed:
