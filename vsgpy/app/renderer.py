@@ -2,9 +2,10 @@
 
 import weakref
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -107,9 +108,10 @@ class Renderer:
             self.device, opened = device_for(device)
             if opened:
                 owner.callback(self.device.close)
-            limit = largest_side(self.size, samples, self.device.info, tile_size)
-            self._largest = limit, largest_side(_PINHOLE_SIZE, samples, self.device.info, tile_size)
-            target = Framebuffer(*tile_size_for(self.size, limit), samples, self.device)
+            self._largest_side = partial(
+                largest_side, samples=samples, device=self.device.info, wanted=tile_size
+            )
+            target = Framebuffer(*self._target_size(self.size), samples, self.device)
             self.framebuffer = owner.enter_context(target)
             self._graph = CommandGraph(self.framebuffer, self._view, background, passes=passes)
             self._task = RecordAndSubmitTask(self._graph, upload=upload, frames_in_flight=_FRAMES_IN_FLIGHT)
@@ -128,8 +130,12 @@ class Renderer:
 
     @property
     def size(self) -> tuple[int, int]:
-        """(width, height)"""
+        """(width, height). To assign it is to `resize`."""
         return self._size
+
+    @size.setter
+    def size(self, size: tuple[int, int]) -> None:
+        self.resize(*size)
 
     @property
     def view(self) -> View:
@@ -152,6 +158,17 @@ class Renderer:
     def passes(self, passes: Iterable[Pass]) -> None:
         self._graph.passes = passes
 
+    def resize(self, width: int, height: int) -> None:
+        """Draw later frames at another size. The scene stays on the device. If it fails, nothing has changed."""
+        size = checked_size(width, height)
+        self._require_open()
+        with self._resources.guard:
+            if size != self._size:
+                self.framebuffer.resize(*self._target_size(size))
+                self._size, self._graph.tile = size, None
+                self._views.close()
+                self._spare.clear()
+
     def render(
         self,
         scene: Node,
@@ -168,9 +185,7 @@ class Renderer:
         names, only = checked_outputs(outputs), _listed(only)
         self._require_open()
         with self._resources.guard:
-            if self.size != self.framebuffer.size and not _has_lens(camera):
-                return self._render_tiles(scene, camera, names, only)
-            return self._finish(self._submit(scene, camera, names, only))
+            return self._finish(self._start(scene, camera, names, only))
 
     def render_many(
         self,
@@ -186,9 +201,8 @@ class Renderer:
         may edit the scene as it goes. An error is raised in its turn, after the frames that came before it.
         """
         names, only = checked_outputs(outputs), _listed(only)
-        if self.size != self.framebuffer.size:
-            return (self.render(scene, camera, names, only=only) for camera in cameras)
-        return map(self._finish, self._in_flight(scene, cameras, names, only))
+        start = partial(self._start, scene, outputs=names, only=only)
+        return map(self._finish, self._in_flight(cameras, start))
 
     def render_views(
         self,
@@ -213,7 +227,8 @@ class Renderer:
             self._show(scene.scene if isinstance(scene, Worlds) else scene, _listed(only))
             if not len(cameras):
                 return Frames(self.size, cameras, FrameStats(), **stacks, _parts=())
-            cells = cells_of(cameras, self.size, self._largest[cameras.distortion is not None])
+            largest = self._largest_side(self.size if cameras.distortion is None else _PINHOLE_SIZE)
+            cells = cells_of(cameras, self.size, largest)
             self.viewer.advance()
             self.viewer.compile()
             stats, parts = draw_views(self.viewer, self._views, Job(cells, self.size, worlds, names), stacks)
@@ -249,6 +264,9 @@ class Renderer:
             raise DeviceError("the renderer is closed")
         self.device.require_open()
 
+    def _target_size(self, size: tuple[int, int]) -> tuple[int, int]:
+        return tile_size_for(size, self._largest_side(size))
+
     def _show(self, scene: Node, only: Only) -> None:
         if isinstance(scene, Worlds):
             raise TypeError("Worlds are drawn by render_views")
@@ -258,13 +276,21 @@ class Renderer:
         if only is not None or self._view.only is not None:
             self._view.only = only
 
+    def _start(
+        self, scene: Node, camera: Camera | None, outputs: tuple[str, ...], only: Only
+    ) -> _Submitted | Frame:
+        """What is seen through a real lens, or drawn in tiles, is finished at once."""
+        if camera is not None and _has_lens(camera):
+            self._show(scene, only)
+            return replace(self.render_views(scene, camera, outputs, only=only)[0], camera=camera)
+        if self.size != self.framebuffer.size:
+            return self._render_tiles(scene, camera, outputs, only)
+        return self._submit(scene, camera, outputs, only)
+
     def _submit(
         self, scene: Node, camera: Camera | None, outputs: tuple[str, ...], only: Only, advance: bool = True
-    ) -> _Submitted | Frame:
-        """What is seen through a real lens is finished at once."""
+    ) -> _Submitted:
         self._show(scene, only)
-        if camera is not None and _has_lens(camera):
-            return replace(self.render_views(scene, camera, outputs, only=only)[0], camera=camera)
         self._view.camera, self.framebuffer.outputs = camera, outputs
         if advance:
             self.viewer.frame(wait_for_tiles=True)
@@ -274,22 +300,17 @@ class Renderer:
         return _Submitted(self.framebuffer.take_capture(), self._recorder.camera, self.viewer.stats, moment)
 
     def _in_flight(
-        self,
-        scene: Node,
-        cameras: Iterable[Camera | None],
-        outputs: tuple[str, ...],
-        only: Only,
-        advance: bool = True,
+        self, cameras: Iterable[Camera | None], start: Callable[[Camera | None], _Submitted | Frame]
     ) -> Iterator[_Submitted | Frame]:
-        """Each is yielded once enough later ones are on their way."""
+        """Each is yielded once it is finished, or enough later ones are on their way."""
         waiting: deque[_Submitted | Frame] = deque()
         try:
             try:
                 for camera in cameras:
                     self._require_open()
                     with self._resources.guard:
-                        waiting.append(self._submit(scene, camera, outputs, only, advance))
-                    if len(waiting) == _FRAMES_IN_FLIGHT:
+                        waiting.append(start(camera))
+                    while waiting and (len(waiting) == _FRAMES_IN_FLIGHT or isinstance(waiting[0], Frame)):
                         yield waiting.popleft()
             except Exception:
                 yield from _drained(waiting)
@@ -320,7 +341,7 @@ class Renderer:
         if isinstance(submitted, Frame):
             return submitted
         arrays, stats = self._read(submitted)
-        return Frame(self.size, submitted.camera, stats, **arrays, _moment=submitted.moment)
+        return Frame(submitted.capture.size, submitted.camera, stats, **arrays, _moment=submitted.moment)
 
     def _render_tiles(
         self, scene: Node, camera: Camera | None, outputs: tuple[str, ...], only: Only
@@ -333,11 +354,8 @@ class Renderer:
         tiles = tiles_of(self.size, self.framebuffer.size)
         cameras = (self._move_to(tile, camera) for tile in tiles)
         whole, stats = dict[str, Array](), []
-        for tile, part in zip(
-            tiles,
-            map(self._finish, self._in_flight(scene, cameras, outputs, only, advance=False)),
-            strict=True,
-        ):
+        submit = partial(self._submit, scene, outputs=outputs, only=only, advance=False)
+        for tile, part in zip(tiles, map(self._finish, self._in_flight(cameras, submit)), strict=True):
             stats.append(part.stats)
             for name in outputs:
                 array = getattr(part, name)
