@@ -8,19 +8,16 @@ import pytest
 
 import vsgpy as vsg
 from tests.geo.places import assert_same_points, converted, corners_in, mesh, square, survey, tileset
-from tests.ui.rigs import Surface
-from vsgpy.record.swapchain_target import SwapchainTarget
+from tests.ui.rigs import Canvas
 from vsgpy.ui.events import Click, Drop
 from vsgpy.ui.session import Session
 
 
 @contextmanager
 def opened(device, scene=None):
-    with SwapchainTarget(Surface(), device=device) as window:
-        window.handlers = []
-        with Session(window, scene) as session:
-            session.run(1)
-            yield session
+    with Canvas(device) as window, Session(window, scene) as session:
+        session.run(1)
+        yield session
 
 
 def drop(session, *paths):

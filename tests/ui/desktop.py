@@ -10,6 +10,8 @@ from PIL import ImageGrab
 
 from tests.programs import ROOT, environment
 
+TOOLBAR = 64  # the rows of pixels that it may take, on two lines
+
 
 def eventually(look):
     """What `look` returns, once that is truthy."""

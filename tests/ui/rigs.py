@@ -6,6 +6,7 @@ import numpy as np
 
 import vsgpy as vsg
 from vsgpy.record.swapchain_target import SwapchainTarget
+from vsgpy.ui.input import Input
 
 SIZE = (200, 100)
 
@@ -15,6 +16,32 @@ class Surface:
 
     def pixel_size(self):
         return self.size
+
+
+class Canvas(SwapchainTarget):
+    """A window with no window system. Tests feed its `input`."""
+
+    title, should_close, minimised, on_resize = "", False, False, None
+
+    def __init__(self, device, size=SIZE):
+        self.surface, self.input, self.handlers = Surface(), Input(), []
+        self.surface.size = size
+        super().__init__(self.surface, device=device)
+
+    @property
+    def wants_frame(self):
+        return self.input.wants_frame
+
+    def pace(self):
+        pass
+
+    def wait_for_events(self, seconds):
+        self.input.caught_up()
+
+    def dispatch_events(self):
+        for event in self.input.take():
+            for handler in list(self.handlers):
+                handler(event)
 
 
 def pixel_of(camera, point):

@@ -10,7 +10,7 @@ import vsgpy as vsg
 from tests.clouds import BUILDING, GROUND, count_of, paged, terrace
 from tests.programs import python
 from tests.shapes import RED, moved, quad
-from tests.ui.desktop import Desktop, eventually
+from tests.ui.desktop import TOOLBAR, Desktop, eventually
 from tests.ui.test_session import finish_loading, is_idle, open_session, press  # noqa: F401
 from vsgpy.app.color_bar import TITLE_COLOR
 from vsgpy.app.data_options import DataOptions
@@ -179,7 +179,7 @@ def test_a_frame_that_says_so_comes_before_a_model_is_attached(start, monkeypatc
     may_end.set()
     session.run(10**9, until=lambda: session.opener.progress is None)
     assert shown == ["Preparing a.las (1 of 2) 100%", "Preparing b.las (2 of 2) 100%"]
-    assert not session.overlay.view.scene.children
+    assert session.overlay.progress is None
     settle(session)
     assert is_idle(session)
 
@@ -198,7 +198,7 @@ def test_on_the_screen_and_in_a_screenshot(display, tmp_path):
     options = "--color-by", "classification", "--no-eye-dome-lighting"
     with desktop.running(VIEW, tmp_path, *options) as process:
         desktop.window("^Loading scan.slow")
-        eventually(lambda: count_of(desktop.pixels()[330:350], TITLE_COLOR) == 10 * 340 // 4)
+        eventually(lambda: count_of(desktop.pixels()[339:340], TITLE_COLOR) == 340 // 4)
         (tmp_path / "go").touch()
         eventually(lambda: count_of(desktop.pixels()[330:, 250:], BUILDING) == 14 * 14)
         seen = desktop.pixels()
@@ -207,7 +207,7 @@ def test_on_the_screen_and_in_a_screenshot(display, tmp_path):
         eventually(lambda: count_of(desktop.pixels(), GROUND) < 0.7 * count_of(seen, GROUND))
         desktop.escape(process)
     with Image.open(tmp_path / "vsgpy-001.png") as picture:
-        np.testing.assert_allclose(np.asarray(picture)[..., :3], seen, atol=1)
+        np.testing.assert_allclose(np.asarray(picture)[TOOLBAR:, :, :3], seen[TOOLBAR:], atol=1)
 
 
 def test_view_lists_the_fields_when_it_is_given_an_unknown_one(display, tmp_path):

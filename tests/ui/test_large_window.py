@@ -8,7 +8,7 @@ from PIL import Image
 import vsgpy as vsg
 from tests.large import FAR, cloud
 from tests.shapes import quad
-from tests.ui.desktop import Desktop, eventually
+from tests.ui.desktop import TOOLBAR, Desktop, eventually
 from tests.ui.test_session import finish_loading, open_session, press  # noqa: F401
 from vsgpy.scene import draw as draws
 
@@ -27,7 +27,7 @@ def test_it_refines_to_a_renderers_picture_and_saves_that(display, vulkan, tmp_p
     desktop = Desktop(display)
     with desktop.running(SHOW, tmp_path) as process:
         window = desktop.window("large")
-        eventually(lambda: np.array_equal(desktop.pixels(), whole))
+        eventually(lambda: np.array_equal(desktop.pixels()[TOOLBAR:], whole[TOOLBAR:]))
         eventually(
             lambda: (
                 "points" in (title := desktop.xdotool("getwindowname", window)) and "refining" not in title
@@ -37,7 +37,7 @@ def test_it_refines_to_a_renderers_picture_and_saves_that(display, vulkan, tmp_p
         saved = tmp_path / "vsgpy-001.png"
         eventually(lambda: saved.exists() and saved.stat().st_size)
         desktop.drag(1, 60, 0)
-        eventually(lambda: not np.array_equal(desktop.pixels()[:300], whole[:300]))
+        eventually(lambda: not np.array_equal(desktop.pixels()[TOOLBAR:300], whole[TOOLBAR:300]))
         desktop.xdotool("key", "s")
         desktop.xdotool("key", "Escape")
         errors = process.communicate(timeout=60)[1]
@@ -63,10 +63,7 @@ def test_a_large_file_is_measured_while_it_loads(open_session, monkeypatch):  # 
 def test_closing_draws_no_further_picture(open_session, mock):  # noqa: F811
     session = open_session(quad())
     window, viewer = session.window, session.viewer
-    window.should_close, window.on_resize = False, None
-    window.pace = window.wait_for_events = lambda *_: None
     window.dispatch_events = lambda: setattr(window, "should_close", True)
-    viewer.windows.append(window)
     before = mock.submit_count
     viewer.run(5)
     assert mock.submit_count == before

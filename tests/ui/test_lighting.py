@@ -43,7 +43,7 @@ def test_keys_change_the_scenes_view_alone(start):
     press(session, "g", "h", "l", "a", "equal", "add", "add", "minus")
     assert session.view.shadows and session.view.ambient_occlusion
     assert session.view.exposure == pytest.approx(2) and session.overlay.message == "Exposure 2"
-    for view in session.grid.view, session.grid.view_from_below, session.overlay.view:
+    for view in session.grid.view, session.grid.view_from_below:
         assert not (view.shadows or view.ambient_occlusion)
     press(session, "l", "a", "subtract", "minus", "b")
     assert (session.view.shadows, session.view.ambient_occlusion, session.view.exposure) == (False, False, 1)

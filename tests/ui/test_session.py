@@ -8,9 +8,8 @@ import pytest
 
 import vsgpy as vsg
 from tests.shapes import moved, quad
-from tests.ui.rigs import Surface
+from tests.ui.rigs import SIZE, Canvas
 from vsgpy.io.names import short_name
-from vsgpy.record.swapchain_target import SwapchainTarget
 from vsgpy.ui.events import Drop, KeyPress
 from vsgpy.ui.session import Session
 from vsgpy.ui.tools import title
@@ -19,9 +18,8 @@ from vsgpy.ui.tools.title import title_of
 
 @pytest.fixture
 def open_session(mock):
-    def open_session(scene=None, **options):
-        window = cleanup.enter_context(SwapchainTarget(Surface(), device=mock))
-        window.handlers = []
+    def open_session(scene=None, size=SIZE, **options):
+        window = cleanup.enter_context(Canvas(mock, size))
         session = cleanup.enter_context(Session(window, scene, **options))
         session.run(1)
         return session
@@ -80,7 +78,7 @@ def test_guides_change_neither_framing_nor_the_count_and_then_idle(open_session)
     session = open_session(quad(), name="square")
     before = camera_of(session)
     press(session, "g", "h", "w")
-    assert session.viewer.stats.triangles > 2 and session.window.title.startswith("square - 2 triangles, ")
+    assert session.help.is_on and session.window.title.startswith("square - 2 triangles, ")
     np.testing.assert_array_equal(camera_of(session).eye, before.eye)
     np.testing.assert_array_equal(session.grid.view.camera.eye, before.eye)
     assert is_idle(session) and session.viewer.schedule.idle_time() > 0
@@ -92,7 +90,7 @@ def test_the_grid_is_drawn_over_the_scene_only_from_below(open_session, projecti
     session = open_session(quad())
 
     def place_of_grid():
-        views = session.viewer.tasks[0].command_graphs[0].views[:-1]  # without the overlay
+        views = session.viewer.tasks[0].command_graphs[0].views
         (grid,) = (view for view in views if vsg.summarize(view.scene).lines)
         return views.index(grid) - views.index(session.view)
 

@@ -179,7 +179,7 @@ def test_a_still_scene_draws_no_frames_until_it_is_uncovered(desktop, tmp_path):
 
     def quiet():
         before = log.read_text()
-        desktop.xdotool("mousemove", 10, 10, "sleep", 0.5, "mousemove", 90, 90, "sleep", 0.5)
+        desktop.xdotool("mousemove", 100, 300, "sleep", 0.5, "mousemove", 90, 90, "sleep", 0.5)
         return log.read_text() == before
 
     with log.open("w") as output, desktop.running(SQUARE, stdout=output) as process:

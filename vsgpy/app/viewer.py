@@ -1,5 +1,6 @@
 """The viewer, and the one declaration of its frame."""
 
+import math
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from functools import partial
@@ -240,16 +241,21 @@ class Viewer:
         if frames is None and not self.windows:
             raise ValueError("with no window to close, run needs a number of frames")
         drawn = 0
-        while drawn != frames and not self.closed and not any(window.should_close for window in self.windows):
+        while drawn != frames and not self._is_over:
             if until():
                 return
             if frames is not None or self._await_reason():
-                self._ends_with_windows = True
-                try:
-                    self.frame()
-                finally:
-                    self._ends_with_windows, self._drawing = False, True
+                self._frame_unless_closing()
                 drawn += 1
+
+    def step(self) -> float:
+        """One turn of `run` that never sleeps, for a program with an event loop of its own.
+
+        Return the seconds until the next is due, unless an event comes first: `math.inf` once it is closed.
+        """
+        if not self._is_over and self._await_reason(may_sleep=False):
+            self._frame_unless_closing()
+        return math.inf if self._is_over else self._idle_time()
 
     def request_frame(self) -> None:
         """Have `run` draw again, for a change that it cannot see, such as one inside a Command."""
@@ -292,20 +298,40 @@ class Viewer:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _await_reason(self) -> bool:
+    @property
+    def _is_over(self) -> bool:
+        return self.closed or any(window.should_close for window in self.windows)
+
+    @property
+    def _is_minimised(self) -> bool:
+        return all(window.minimised for window in self.windows)
+
+    def _frame_unless_closing(self) -> None:
+        self._ends_with_windows = True
+        try:
+            self.frame()
+        finally:
+            self._ends_with_windows, self._drawing = False, True
+
+    def _idle_time(self) -> float:
+        """Seconds until it must look again for a reason to run a frame: 0 if there is one."""
+        if any(window.wants_frame for window in self.windows):
+            return 0.0
+        if self._is_minimised:  # nothing paces the frames, so they are held to a crawl
+            return _IDLE_POLL
+        if self._frame_wanted or self.animations or any(task.has_edits for task in self.tasks):
+            return 0.0
+        return min(self.schedule.idle_time(), _BUSY_POLL if self.pager.pending else _IDLE_POLL)
+
+    def _await_reason(self, may_sleep: bool = True) -> bool:
         """Whether to run a frame now. If not, it has slept a little, or until something happened."""
-        visible = not all(window.minimised for window in self.windows)
-        busy = self._frame_wanted or self.animations or any(task.has_edits for task in self.tasks)
-        wait = 0.0 if busy else self.schedule.idle_time()
-        if any(window.wants_frame for window in self.windows) or (visible and wait == 0):
+        if not (seconds := self._idle_time()):
             return True
         with self._devices:
             for resources in self.resources.values():
                 self._collect(resources)
-        # Minimised, nothing paces the frames, so they are held to a crawl.
-        poll = _BUSY_POLL if self.pager.pending else _IDLE_POLL
-        take_events(self.windows, min(wait, poll) if visible else _IDLE_POLL, self._run_whole_frame)
-        return not visible and self.schedule.idle_time() == 0
+        take_events(self.windows, seconds if may_sleep else 0, self._run_whole_frame)
+        return self._is_minimised and self.schedule.idle_time() == 0
 
     def _handle_events(self, tick: Tick) -> None:
         for window in self.windows:

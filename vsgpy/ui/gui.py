@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from slimgui import imgui
 
+from vsgpy.app.color_bar import TITLE_COLOR
 from vsgpy.gpu.types import Array, Rect
 from vsgpy.io.printable import plain
 from vsgpy.record import CommandGraph
@@ -21,6 +22,15 @@ from vsgpy.ui.canvas import InteractiveCanvas
 from vsgpy.ui.events import Button
 
 FONT_SIZE = 15  # in screen units, as is all else that ImGui is given
+MARGIN = 8
+ACCENT = TITLE_COLOR[0] / 255, TITLE_COLOR[1] / 255, TITLE_COLOR[2] / 255, 1.0
+FITTED = (  # a bare panel that is as large as its contents
+    imgui.WindowFlags.NO_TITLE_BAR
+    | imgui.WindowFlags.NO_RESIZE
+    | imgui.WindowFlags.NO_MOVE
+    | imgui.WindowFlags.ALWAYS_AUTO_RESIZE
+    | imgui.WindowFlags.NO_FOCUS_ON_APPEARING
+)
 
 _BUTTONS: dict[Button, int] = {"left": 0, "right": 1, "middle": 2}
 _ARROWS = "left", "right", "up", "down"
@@ -30,6 +40,18 @@ _KEYS = {name: imgui.Key[f"KEY_{name.upper()}_ARROW"] for name in _ARROWS} | {
 }
 _MOST_SETTLING = 4  # frames. A new panel takes two to find its size
 _NOWHERE = -3.0e38, -3.0e38
+_LONGEST_LINE = 400  # in characters; no panel is wider
+_BUTTON_GAP = 3
+_GREY, _LIGHT_GREY, _AMBER = (0.22, 0.23, 0.26, 1.0), (0.33, 0.34, 0.39, 1.0), (0.56, 0.39, 0.10, 1.0)
+_COLORS = {
+    "WINDOW_BG TITLE_BG TITLE_BG_COLLAPSED POPUP_BG": (0.06, 0.07, 0.08, 0.92),
+    "BUTTON FRAME_BG TITLE_BG_ACTIVE RESIZE_GRIP": _GREY,
+    "BUTTON_HOVERED FRAME_BG_HOVERED HEADER_HOVERED RESIZE_GRIP_HOVERED": _LIGHT_GREY,
+    "BUTTON_ACTIVE FRAME_BG_ACTIVE HEADER HEADER_ACTIVE RESIZE_GRIP_ACTIVE": _AMBER,
+    "CHECK_MARK SLIDER_GRAB SLIDER_GRAB_ACTIVE PLOT_HISTOGRAM": ACCENT,
+    "TEXT": (0.92, 0.92, 0.92, 1.0),
+    "TEXT_DISABLED": (0.62, 0.63, 0.66, 1.0),
+}
 _GRIP = 5  # how far outside a panel its edge can be grabbed
 
 
@@ -62,6 +84,10 @@ class Gui:
         io.config_windows_move_from_title_bar_only = True
         style = imgui.get_style()
         style.window_rounding, style.frame_rounding, style.window_border_size = 4, 3, 0
+        style.window_min_size, style.window_padding = (8, 8), (MARGIN, 6)
+        for names, color in _COLORS.items():
+            for name in names.split():
+                style.colors[imgui.Col[name]] = color
         if others is not None:
             imgui.set_current_context(others)
         canvas.input.panels = self
@@ -95,6 +121,30 @@ class Gui:
         if not text.isascii():
             self._fonts = dict.fromkeys(fallback_fonts(text), False) | self._fonts
         return text
+
+    def shortened(self, text: str, width: float) -> str:
+        """As `text`, for one line that is at most so wide. A longer one loses its middle."""
+        if len(text) > _LONGEST_LINE:
+            text = f"{text[: _LONGEST_LINE // 2]}…{text[-_LONGEST_LINE // 2 :]}"
+        line = text = self.text(text)
+        kept = len(text) // 2
+        while kept and (needed := imgui.calc_text_size(line)[0]) > width:
+            kept = max(min(int(kept * width / needed), kept - 1), 0)
+            line = f"{text[:kept]}…{text[len(text) - kept :]}"
+        return line
+
+    def button(self, label: str, tip: str = "", *, is_on: bool = False, beside: bool = False) -> bool:
+        """Whether it was clicked. With `beside` it follows the last item, if the canvas has room for it there."""
+        end = imgui.get_item_rect_max()[0] + imgui.calc_text_size(label)[0]
+        if beside and end + 3 * MARGIN < self.size[0]:
+            imgui.same_line(spacing=_BUTTON_GAP)
+        for part in (imgui.Col.BUTTON, imgui.Col.BUTTON_HOVERED) if is_on else ():
+            imgui.push_style_color(part, _AMBER)
+        is_clicked = imgui.button(label)
+        imgui.pop_style_color(2 * is_on)
+        if tip and imgui.is_item_hovered():  # at once, since a still window has no frames to time a delay by
+            imgui.set_tooltip(tip)
+        return is_clicked
 
     def picture(self, texture: Texture) -> int:
         """What `imgui.image` and `add_image` take for it, in this frame."""

@@ -2,7 +2,6 @@
 
 import math
 import sys
-import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property
@@ -18,45 +17,50 @@ from vsgpy.compile import MemoryOptions
 from vsgpy.errors import Error, OutOfMemoryError
 from vsgpy.io import load as load_model
 from vsgpy.io.names import short_name
-from vsgpy.io.printable import plain
 from vsgpy.record import CommandGraph
 from vsgpy.record.command_graph import DEFAULT_BACKGROUND
 from vsgpy.scene import Camera, Group, Node, StateGroup, View
-from vsgpy.scene.arrays import unit
-from vsgpy.schedule import System, Tick, sleep
+from vsgpy.scene.arrays import Array, unit
+from vsgpy.schedule import System, Tick
+from vsgpy.ui.callbacks import Callbacks, OnFrame, OnKey, OnPick
+from vsgpy.ui.canvas import InteractiveCanvas
 from vsgpy.ui.controls import OrbitControls
-from vsgpy.ui.events import Click, Drop, Event, KeyPress
+from vsgpy.ui.events import Drop, Event, KeyPress
+from vsgpy.ui.gui import Gui
 from vsgpy.ui.terrain_controls import TerrainControls
 from vsgpy.ui.tools.arrangement import Arrangement
 from vsgpy.ui.tools.bindings import ACTIONS
 from vsgpy.ui.tools.data_display import DataDisplay
 from vsgpy.ui.tools.grid import Grid
+from vsgpy.ui.tools.help import Help
+from vsgpy.ui.tools.messages import Messages
 from vsgpy.ui.tools.models import PlacedModel, models_in
 from vsgpy.ui.tools.opener import Load, Opener
 from vsgpy.ui.tools.overlay import Overlay
 from vsgpy.ui.tools.playback import Playback
 from vsgpy.ui.tools.screenshot import save_new, still_of
+from vsgpy.ui.tools.selector import Selector
 from vsgpy.ui.tools.surroundings import ENVIRONMENT_SUFFIXES, EnvironmentOpener, Surroundings
 from vsgpy.ui.tools.title import Title
+from vsgpy.ui.tools.toolbox import Toolbox
 from vsgpy.ui.tools.wireframe import require_wireframes
-from vsgpy.ui.window import Window
 
-_MESSAGE_SECONDS = 4.0
 _DARKEST, _BRIGHTEST = 2.0**-30, 2.0**30  # the exposures that the keys reach
 
 
-class Session:
-    """Runs a window, which stays the caller's. Of the scene, only its pose and its variant are left changed.
+class Session(Callbacks):
+    """Runs a canvas, which stays the caller's. Of the scene, only its pose and its variant are left changed.
 
     name: what the title starts with; the names of opened files are added
     up: in place of the scene's own
     load: reads the files given to `opener`, and those dropped on the window
     data: its points' shape holds at once, and its field from `data.show_options_field()`
+    on_frame, on_pick, on_key: see Callbacks
     """
 
     def __init__(
         self,
-        window: Window,
+        window: InteractiveCanvas,
         scene: Node | None = None,
         camera: Camera | None = None,
         *,
@@ -67,6 +71,9 @@ class Session:
         load: Load = load_model,
         lighting: LightingOptions | None = None,
         data: DataOptions | None = None,
+        on_frame: OnFrame | None = None,
+        on_pick: OnPick | None = None,
+        on_key: OnKey | None = None,
     ) -> None:
         self.window, self.root = window, StateGroup([] if scene is None else [scene])
         self._up_is_fixed = up is not None
@@ -75,35 +82,49 @@ class Session:
         lighting = lighting or LightingOptions()
         self.surroundings = Surroundings(self.root, lighting)
         self.view = View(Group([self.root, self.surroundings.node]), camera)
-        self.grid, self.overlay = Grid(), Overlay()
+        self.grid = Grid()
         lighting.apply_to(self.view)
-        views = self.grid.view, self.view, self.grid.view_from_below, self.overlay.view
+        views = self.grid.view, self.view, self.grid.view_from_below
         self._graph = CommandGraph(window, views, background)
         self._names = [name] if name else []
         self._camera_number = -1
-        self._message_ends, self._is_taking_still = 0.0, False
+        self._is_taking_still = False
         with ExitStack() as owner:
             owner.callback(self.surroundings.close)
             self.viewer = viewer = owner.enter_context(
                 Viewer(self._graph, memory=MemoryOptions(memory_budget))
             )
             self._context = viewer.context(self.view)
+            self.messages = Messages(viewer)
+            super().__init__(viewer, self.say)
+            self.on_frame, self.on_pick, self.on_key = on_frame, on_pick, on_key
+            self.gui = Gui(window, self._graph)
+            owner.callback(self.gui.close)
+            self.overlay, self.tools = Overlay(self.gui), Toolbox(self.gui)
+            owner.callback(self.tools.close)
             self.playback = Playback(viewer)
             self._arrangement = Arrangement(self.root, self._context.extent)
-            self.opener = Opener(viewer, self.root, self._arrangement, load, self._welcome, self._complain)
-            self.environment_opener = EnvironmentOpener(viewer, self.surroundings, self.say, self._complain)
-            self.data = DataDisplay(viewer, self._context, self.root, data or DataOptions(), self._complain)
+            self.opener = Opener(
+                viewer, self.root, self._arrangement, load, self._welcome, self.messages.complain
+            )
+            self.environment_opener = EnvironmentOpener(
+                viewer, self.surroundings, self.say, self.messages.complain
+            )
+            self.data = DataDisplay(
+                viewer, self._context, self.root, data or DataOptions(), self.messages.complain
+            )
             self.surroundings.fit(self._context.extent)
             viewer.register(System("screenshot", writes=["scene"], run=self._screenshot))
-            viewer.register(System("expire message", writes=["scene"], run=self._expire_message))
             viewer.add_system(
-                System("overlay", ["camera"], ["scene"], run=self._overlay, passive=True), "compile"
+                System("panels", writes=["scene", "camera"], run=self._panels, passive=True), "compile"
             )
             viewer.add_system(
                 System("grid", ["draw tables"], ["camera"], run=self._grid, passive=True), "cull"
             )
-            self._title = Title(viewer, window, self._subject, lambda: self.overlay.triangles)
-            owner.pop_all()
+            self._title = Title(viewer, window, self._subject)
+            self.selector = self.tools.add(Selector(viewer, self.view, self._picked))
+            self.help = self.tools.add(Help(self.tools))
+            self._owner = owner.pop_all()
         window.handlers.append(self.handle)
 
     def run(self, frames: int | None = None, until: Callable[[], object] = lambda: False) -> None:
@@ -118,10 +139,25 @@ class Session:
                 self.viewer.run(frames, done)
                 return self._title.between_frames()
             except OutOfMemoryError as error:
-                if not any(tool.give_up(error) for tool in (self.environment_opener, self.opener, self.data)):
-                    raise
+                self._recover_from(error)
+
+    def step(self) -> float:
+        """One turn of `run` that never sleeps. Return the seconds until the next, as `Viewer.step` does."""
+        self._title.between_frames()
+        try:
+            seconds = self.viewer.step()
+        except OutOfMemoryError as error:
+            self._recover_from(error)
+            self.viewer.request_frame()
+            return 0.0
+        self._title.between_frames()
+        return seconds
 
     def handle(self, event: Event) -> None:
+        if (isinstance(event, KeyPress) and self._takes_key(event)) or self.viewer.closed:
+            return
+        if self.tools.handle(event):
+            return
         match event:
             case KeyPress(key, shift):
                 if action := (shift and ACTIONS.get(f"shift+{key}")) or ACTIONS.get(key):
@@ -131,13 +167,6 @@ class Session:
                 if environments:
                     self.environment_opener.open(environments[-1])
                 self.opener.open([path for path in paths if path not in environments], dropped=True)
-            case Click(x, y, "left", double=False):
-                roughly = self.viewer.stats.refined < 1  # as the picture is
-                if (
-                    self._terrain
-                    and (point := self.viewer.pick(self.view, x, y, roughly=roughly)) is not None
-                ):
-                    self._report(self._terrain.describe(point))
             case _:
                 self._controls(event)
 
@@ -164,13 +193,12 @@ class Session:
         try:
             require_wireframes(self.window.device)
         except Error as error:
-            self._complain(f"cannot show a wireframe: {error}")
+            self.messages.complain(f"cannot show a wireframe: {error}")
         else:
             self.root.wireframe = True
 
     def toggle_grid(self) -> None:
-        self.overlay.axes = not self.overlay.axes
-        if self.overlay.axes:
+        if self.grid.spacing is None:
             self.grid.show(self.root, self._context.extent())
             self.say(f"Grid lines are {self.grid.spacing:g} apart")
         else:
@@ -248,21 +276,16 @@ class Session:
         """The scene and its colour bars, at the window's size."""
         self.viewer.schedule.start("screenshot")
 
-    def toggle_help(self) -> None:
-        self.overlay.help = not self.overlay.help
-
     def say(self, message: str) -> None:
         """Show a line in the window for a few seconds."""
-        self.overlay.message, self._message_ends = plain(message)[:1000], time.monotonic() + _MESSAGE_SECONDS
-        self.viewer.schedule.start("expire message")
+        self.messages.say(message)
 
     def close(self) -> None:
         if self.handle in self.window.handlers:
             self.window.handlers.remove(self.handle)
         if self._is_taking_still:
             print("The window was closed before its screenshot was finished", file=sys.stderr, flush=True)
-        self.viewer.close()
-        self.surroundings.close()
+        self._owner.close()
 
     def __enter__(self) -> Self:
         return self
@@ -301,17 +324,16 @@ class Session:
         self.data.refit()
         if dropped:
             self.frame_everything()
-        if self.overlay.axes:
+        if self.grid.spacing is not None:
             self.grid.show(self.root, self._context.extent())
 
-    def _report(self, message: str) -> None:
-        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"  # a code page may lack a name's letters
-        print(plain(message).encode(encoding, "backslashreplace").decode(encoding), flush=True)
-        self.say(message)
+    def _recover_from(self, error: OutOfMemoryError) -> None:
+        if not any(tool.give_up(error) for tool in (self.environment_opener, self.opener, self.data)):
+            raise error
 
-    def _complain(self, message: str) -> None:
-        print(f"Error: {plain(message)}", file=sys.stderr, flush=True)
-        self.say(message)
+    def _picked(self, point: Array | None) -> None:
+        if self._terrain and point is not None:
+            self.messages.report(self._terrain.describe(point))
 
     async def _screenshot(self, tick: Tick) -> None:
         if not all(self.window.size):
@@ -325,24 +347,19 @@ class Session:
             still = await still_of(
                 self.window, self._context, self._graph.background, self.data.legends, in_pieces
             )
-            self._report(f"Saved {save_new(still, Path())}")
+            self.messages.report(f"Saved {save_new(still, Path())}")
         except OSError as error:
-            self._complain(f"cannot save a screenshot in the current folder: {error.strerror}")
+            self.messages.complain(f"cannot save a screenshot in the current folder: {error.strerror}")
         except Error as error:
-            self._complain(f"cannot take a screenshot: {error}")
+            self.messages.complain(f"cannot take a screenshot: {error}")
         finally:
             self._is_taking_still = False
 
-    async def _expire_message(self, tick: Tick) -> None:
-        while (left := self._message_ends - time.monotonic()) > 0:
-            await sleep(left)
-        self.overlay.message = ""
-
-    def _overlay(self, tick: Tick) -> None:
+    def _panels(self, tick: Tick) -> None:
         if self.view.camera is None and self.playback.playing:
             self.view.camera = self._context.camera()  # framing that followed the moving bounds would shake
         rotation = None
-        if self.overlay.axes:
+        if self.grid.spacing is not None:
             camera = self._context.camera()
             if self.grid.is_behind_scene(camera) and not self._is_taking_still:
                 self.grid.choose_view(camera, self.surroundings.lend_sky())
@@ -353,7 +370,8 @@ class Session:
                 self.grid.view.exposure = self.view.exposure
             rotation = camera.rotation
         self.overlay.legends, self.overlay.progress = self.data.legends, self.opener.progress
-        self.overlay.update(self.window.size, self.window.pixel_scale, rotation)
+        self.overlay.message, self.overlay.rotation = self.messages.current, rotation
+        self.gui.update()
 
     def _grid(self, tick: Tick) -> None:
         if self.grid.spacing is not None:

@@ -13,6 +13,11 @@ class Binding(NamedTuple):
     actions: Mapping[str, Callable[[Any], object]] = {}  # for each key, what it does to the Session
 
 
+def toggling(tool: str) -> Callable[[Any], object]:
+    """The action that turns on or off the Tool in that attribute of the Session."""
+    return lambda session: session.tools.toggle(getattr(session, tool))
+
+
 BINDINGS = (
     Binding("Left drag", "orbit; on terrain, pan"),
     Binding("Right drag", "pan; on terrain, orbit (also middle, or Shift+left)"),
@@ -54,7 +59,7 @@ BINDINGS = (
     Binding("Space", "play or pause", {"space": methodcaller("toggle_playing")}),
     Binding("N", "next animation", {"n": methodcaller("next_animation")}),
     Binding("S", "save a screenshot in the current folder", {"s": methodcaller("save_screenshot")}),
-    Binding("H", "this help", {"h": methodcaller("toggle_help")}),
+    Binding("H", "this help", {"h": toggling("help")}),
     Binding("Esc", "close"),
 )
 ACTIONS = {key: action for binding in BINDINGS for key, action in binding.actions.items()}

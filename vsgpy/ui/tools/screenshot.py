@@ -15,11 +15,11 @@ from vsgpy.app.renderer import Renderer
 from vsgpy.compile import Context
 from vsgpy.scene import Texture
 from vsgpy.schedule import next_frame
-from vsgpy.ui.window import Window
+from vsgpy.ui.canvas import InteractiveCanvas
 
 
 async def still_of(
-    window: Window,
+    window: InteractiveCanvas,
     context: Context,
     background: ArrayLike | Texture,
     legends: Sequence[Legend],

@@ -2,12 +2,13 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from typing import cast
 
 from vsgpy.app.stats import FrameStats
 from vsgpy.app.viewer import Viewer
 from vsgpy.schedule import System, Tick
-from vsgpy.ui.window import Window
+from vsgpy.ui.canvas import InteractiveCanvas
 
 _TIMING_SECONDS = 0.5  # between timed frames, so that the time can be read and few frames wait
 
@@ -18,20 +19,17 @@ class Title:
     A frame that is timed runs alone, from its events until the device has finished it.
     """
 
-    def __init__(
-        self,
-        viewer: Viewer,
-        window: Window,
-        subject: Callable[[], str],
-        uncounted_triangles: Callable[[], int],
-    ) -> None:
+    def __init__(self, viewer: Viewer, window: InteractiveCanvas, subject: Callable[[], str]) -> None:
         self._viewer, self._window = viewer, window
-        self._subject, self._uncounted_triangles = subject, uncounted_triangles
+        self._subject = subject
         self._seconds, self._timed_at = 0.0, -math.inf
         self._drained = False
         self._began: float | None = None
         viewer.add_system(System("start timing", run=self._start_timing, passive=True), "events")
-        viewer.add_system(System("title", reads=[window], run=lambda tick: self._write(), passive=True), None)
+        viewer.add_system(
+            System("title", reads=[cast("Hashable", window)], run=lambda tick: self._write(), passive=True),
+            None,
+        )
 
     def between_frames(self) -> None:
         """The waits are here so that they take nothing from a frame's budget."""
@@ -50,9 +48,7 @@ class Title:
         self._began, self._drained = time.perf_counter() if self._drained else None, False
 
     def _write(self) -> None:
-        stats = self._viewer.stats
-        stats = stats._replace(triangles=max(stats.triangles - self._uncounted_triangles(), 0))
-        self._window.title = title_of(self._subject(), stats, self._seconds)
+        self._window.title = title_of(self._subject(), self._viewer.stats, self._seconds)
 
 
 def title_of(subject: str, stats: FrameStats, seconds: float) -> str:
