@@ -4,6 +4,7 @@ import trimesh
 
 from tests import meshes
 from tests.meshes import box, inverted, lathe, merged, moved, pipe, sheet, single, soup
+from vsgpy.scene import sheets
 from vsgpy.scene.solids import Solids, cut_all, prepare
 
 MIDDLE, UP = (0, 0, 0.5), (0, 0, 1)
@@ -131,6 +132,22 @@ def test_a_solid_is_capped_beside_open_meshes(name):
     mesh = merged(OPEN[name], box((1, 0, 0), (3, 1, 1)))
     assert Solids([mesh]).any
     assert area(mesh) == 2
+
+
+def test_a_height_map_is_not_searched_for_solids():
+    assert [len(rows) for _, rows in sheets.without_sheets([OPEN["large hill"], sheet(2, 2)])] == [0, 0]
+    block = merged(OPEN["large hill"], inverted(sheet(1, 1)))
+    assert areas([block], (0.5, 0, 0), (1, 0, 0)) == pytest.approx([2 / np.pi], rel=1e-4)
+
+
+def test_a_huge_survey_is_not_searched_but_the_solids_beside_it_are(monkeypatch):
+    monkeypatch.setattr(sheets, "_HUGE", 300)
+    points, triangles = soup(moved(meshes.sphere(), 0, 9 * np.eye(3)))
+    dome = triangles[points[triangles, 2].min(axis=1) > -5]
+    ball, expected = SOLIDS["sphere"]
+    given = [(points, dome[::2]), merged((points, dome[1::2]), ball)]
+    assert [len(rows) for _, rows in sheets.without_sheets(given)] == [0, len(ball[1])]
+    assert areas(given) == pytest.approx([0, expected])
 
 
 def test_sheets_that_hang_on_solids_change_nothing():

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.filling import filled
+from vsgpy.scene.sheets import without_sheets
 from vsgpy.scene.shells import closed_shells
 from vsgpy.scene.surface import Mesh, Surface, dots, lengths_of
 from vsgpy.scene.topology import by_key, by_links, cheapest, greatest, hashed, numbered, runs
@@ -64,8 +65,9 @@ def prepare(parts: Iterable[Solids]) -> None:
     """Find the closed solids of those parts that have not been examined yet."""
     batch, size = [], 0
     for part in dict.fromkeys(part for part in parts if part._waiting):
+        part._waiting = without_sheets(part._waiting)
         triangles = sum(len(rows) for _, rows in part._waiting)
-        if not triangles or (triangles > _TRIANGLES_AT_ONCE and _is_relief(part._waiting)):
+        if not triangles:
             part._waiting = []
             continue
         batch.append(part)
@@ -99,29 +101,6 @@ def cut_all(jobs: Sequence[Job]) -> list[list[Cap | None]]:
         for job, mesh, cap in _caps(crossings, normals):
             caps[numbers[job]][mesh] = cap
     return caps
-
-
-def _is_relief(meshes: list[Mesh]) -> bool:
-    """Whether no face turns its back on some axis, as on a terrain. A closed shell has faces that look both ways."""
-    views = [(0, 1), (1, 0), (1, 2), (2, 1), (2, 0), (0, 2)]
-    for positions, triangles in meshes:
-        sample = triangles[:: len(triangles) // 1000 + 1]
-        views = [view for view in views if _face_one_way(positions, sample, view)]
-    return any(
-        all(
-            _face_one_way(positions, triangles[start : start + _TRIANGLES_AT_ONCE], view)
-            for positions, triangles in meshes
-            for start in range(0, len(triangles), _TRIANGLES_AT_ONCE)
-        )
-        for view in views
-    )
-
-
-def _face_one_way(positions: Array, triangles: Array, axes: tuple[int, int]) -> bool:
-    a, b, c = (positions.take(column, axis=0) for column in triangles.T)
-    with np.errstate(all="ignore"):
-        (x, u), (y, v) = ([np.subtract(end[:, n], a[:, n], dtype=float) for end in (b, c)] for n in axes)
-        return bool((x * v >= y * u).all())
 
 
 def _examine(parts: list[Solids]) -> None:

@@ -38,6 +38,7 @@ class Surface:
     """The half-edges of the distinct faces of some meshes. Only meshes of the same group are joined.
 
     positions: (3, n) float64, of the meshes end to end; `starts` has each mesh's first, and then n
+    scaled: (3, n) the same, with each group centred and about 1 across
     points: (n,) the point of each vertex
     groups: (n,) the group of each vertex
     corners: (3, m) the vertices of each distinct face, as its first copy has them
@@ -100,7 +101,7 @@ class Surface:
             coarse[present] = np.logical_and.reduceat(is_single.all(axis=0), starts)
             self.scaled -= (low / 2 + high / 2)[:, present].repeat(lengths, axis=1)
         half = np.maximum((high / 2 - low / 2).max(axis=0), 1e-300)
-        self.scaled /= 2 * half[self.groups]
+        self.scaled *= (0.5 / half)[self.groups]
         precision = np.where(coarse, np.finfo(np.float32).eps, np.finfo(np.float64).eps)
         far = np.maximum(-low, high).max(axis=0) * precision / 2
         self._noise = _ROUNDINGS * np.minimum(far, half) / half
