@@ -16,6 +16,11 @@ FLAGS = ["-O", "-Werror", "--target-env=vulkan1.1", "-Ishaders"]
 SHIPPED = "vsgpy/shaders"
 INTERFACE = "vsgpy.glsl"
 ALSO_FULL = "surface.frag", "translucent.frag"  # see shaders/constants.glsl
+MESH_BUILDS = {
+    "culling": ["-DCULLING"],
+    "expanding": ["-DEXPANDING"],
+    "clipping": ["-DEXPANDING", "-DCLIPPING"],
+}
 
 
 def builds(root):
@@ -26,7 +31,8 @@ def builds(root):
         if source.suffix in (".vert", ".frag", ".comp")
     }
     jobs |= {f"{SHIPPED}/full_{name}.spv": [*FLAGS, "-DFULL", f"shaders/{name}"] for name in ALSO_FULL}
-    jobs[f"{SHIPPED}/culling_mesh.vert.spv"] = [*FLAGS, "-DCULLING", "shaders/mesh.vert"]
+    for name, defines in MESH_BUILDS.items():
+        jobs[f"{SHIPPED}/{name}_mesh.vert.spv"] = [*FLAGS, *defines, "shaders/mesh.vert"]
     for source in sorted(root.glob("examples/shaders/*.vert")) + sorted(root.glob("examples/shaders/*.frag")):
         name = source.relative_to(root).as_posix()
         jobs[f"{name}.spv"] = [*FLAGS, name]

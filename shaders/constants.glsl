@@ -26,6 +26,10 @@ layout(constant_id = 20) const int GLASS = 0;    // what becomes of the light th
 #else
 const int LAYERS = 0, EFFECTS = 0, GLASS = 0;
 #endif
+#ifdef EXPANDING
+layout(constant_id = 21) const int FORM = 0;
+layout(constant_id = 22) const int CLIP_PLANES = 0;
+#endif
 
 const int UNLIT = 0, STUDIO = 1, FEW_LIGHTS = 2, MANY_LIGHTS = 3;
 const int OPAQUE = 0, MASK = 1, BLEND = 2, HALF_SOLID = 3, SOLID_PART = 4, COUNTED = 5, STORED = 6;

@@ -10,6 +10,7 @@ struct Material {
     vec4 volume;       // rgb: the absorption in a unit of length; a: the thickness
     vec4 iridescence;  // its factor and ior, and its least and greatest thickness
     vec4 anisotropy;   // its direction and strength; and the transmission
+    vec4 clip_planes[6][2];  // the normal, and how far along it the plane lies from a point; and that point
 };
 
 layout(set = 2, binding = 0) readonly buffer Materials { Material materials[]; };

@@ -14,7 +14,7 @@ layout(location = 5) in vec4 model_y;
 layout(location = 6) in vec4 model_z;
 layout(location = 7) in vec4 model_low;
 layout(location = 8) in vec4 base_color;
-layout(location = 9) in vec4 factors;   // metallic, roughness, alpha cutoff, point size
+layout(location = 9) in vec4 factors;   // metallic, roughness, alpha cutoff, point size or line width
 layout(location = 10) in vec4 emissive;
 layout(location = 11) in vec2 uv2;
 layout(location = 12) in vec4 tangent;
@@ -27,6 +27,12 @@ invariant gl_Position;  // passes that draw the same mesh must agree on its dept
 
 #ifdef CULLING  // a build of its own, since not every device has cull distances
 #include "small_primitives.glsl"
+#endif
+#ifdef CLIPPING  // likewise
+#include "clipping.glsl"
+#endif
+#ifdef EXPANDING  // and so that plain meshes do not wait for its code
+#include "expanding.glsl"
 #endif
 
 // A fit that is within 0.0001 of the value. `pow` is slow on software drivers.
@@ -54,6 +60,13 @@ void main() {
     gl_Position = view.projection * vec4(seen, 1.0);
 #ifdef CULLING
     cull_small_primitives();
+#endif
+#ifdef CLIPPING
+    clip(local_position, details.y);
+#endif
+#ifdef EXPANDING
+    if (FORM == EDGES || FORM == WIDE_LINES) widen_line();
+    if (FORM == SPRITES) place_sprite();
 #endif
     if (NUDGED) gl_Position.z *= 1.0000005;
     if (CORNERS == 1) gl_PointSize = point_size();

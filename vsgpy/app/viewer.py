@@ -25,7 +25,7 @@ from vsgpy.gpu.protocol import Device
 from vsgpy.gpu.types import Array
 from vsgpy.paging import DatabasePager
 from vsgpy.record import CommandGraph, RecordAndSubmitTask
-from vsgpy.scene import Group, Node, View
+from vsgpy.scene import Group, Hit, Node, View
 from vsgpy.schedule import Schedule, System, Tick
 
 _UPDATE_BUDGET = 1 / 120  # for systems and jobs: half a 60 Hz frame, leaving the rest for drawing
@@ -163,9 +163,13 @@ class Viewer:
         """
         with self._devices:
             self._compile()
-            context = self.context(view)
-            task = next(task for task in self.tasks if context in task.contexts)
-            return task.pick(context, x, y, roughly)
+            return self._task_of(view).pick(self.context(view), x, y, roughly)
+
+    def hit(self, view: View, x: float, y: float, *, roughly: bool = False) -> Hit | None:
+        """As `pick`, with the draw that is there, the path to it, and the normal."""
+        with self._devices:
+            self._compile()
+            return self._task_of(view).hit(self.context(view), x, y, roughly)
 
     def frame(self, wait_for_tiles: bool = False) -> None:
         """Run one frame. It returns once the work is submitted, not finished.
@@ -332,6 +336,10 @@ class Viewer:
                 self._collect(resources)
         take_events(self.windows, seconds if may_sleep else 0, self._run_whole_frame)
         return self._is_minimised and self.schedule.idle_time() == 0
+
+    def _task_of(self, view: View) -> RecordAndSubmitTask:
+        context = self.context(view)
+        return next(task for task in self.tasks if context in task.contexts)
 
     def _handle_events(self, tick: Tick) -> None:
         for window in self.windows:

@@ -13,6 +13,7 @@ from vsgpy.compile.tables.rows import Rows
 from vsgpy.gpu.protocol import Buffer, Resource
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import run_starts
+from vsgpy.scene.state_group import Form
 
 
 class Batch(NamedTuple):
@@ -81,8 +82,11 @@ class Batches:
         self.batch = self.batch.cumsum()
         self.row_limit = int(ids.max(initial=-1)) + 1
         self.unsorted_count = int(self.phase.searchsorted(Phase.SORTED))
-        custom = materials.states.custom[kinds >> _STATE_SHIFT & _STATE_MASK]
+        custom = materials.states.custom[states := kinds >> _STATE_SHIFT & _STATE_MASK]
         self.unbounded = ids[custom]  # a user's shader may move these out of their bounds
+        self.unculled = ids[
+            custom | (materials.states.form[states] >= Form.WIDE_LINES)
+        ]  # and these overhang them
         self._leaders = np.array(
             [each[starts] for each in (kinds, vertex_block, index_block, first_vertex)]
         ).T
@@ -144,6 +148,8 @@ def kinds_of(
     state, geometry = materials.state[rows.material[ids]], resources.geometry
     sets, states = rows.vertex_set[ids], materials.states
     clear = geometry.vertex_sets.has_transparency[sets]
+    if rows.any_tinted:
+        clear = clear | (rows.tint[ids, 3] < 1)
     clear = states.follows_vertex_alpha[state] & (clear if blended is None else clear | blended)
     kinds: Array = np.maximum(states.phase[state], clear * Phase.TRANSLUCENT) << PHASE_SHIFT
     kinds |= 3 - geometry.meshes.corners[rows.mesh[ids]] << CORNERS_SHIFT | state << _STATE_SHIFT
@@ -169,4 +175,5 @@ def are_large(
         material, states = rows.material[ids], materials.states
         state = materials.state[material]
         large &= (materials.pose[material] < 0) & ~states.custom[state] & (states.phase[state] < Phase.SORTED)
+        large &= states.form[state] < Form.EDGES
     return large

@@ -25,9 +25,10 @@ from vsgpy.compile.tables.rows import Rows
 from vsgpy.compile.tables.transforms import Transforms
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import distinct
-from vsgpy.scene import Commands, ImageBasedLight, Light, Node
+from vsgpy.scene import ClipPlane, Commands, ImageBasedLight, Light, Node, Part
 from vsgpy.scene.bulk import bulk_of
 from vsgpy.scene.changes import ChangeLog
+from vsgpy.scene.state_group import Form
 from vsgpy.scene.texture import RenderedTexture
 
 Needs = tuple[Array, list[Map]]  # distinct meshes and maps
@@ -150,13 +151,39 @@ class CompiledScene:
             self.rows.owners(), self._placed, WorldMatrices(self.transforms.snapshot(), *(worlds or ())[1:])
         )
 
-    def below(self, node: Node) -> tuple[Array, set[Placement]]:
-        """The rows and the placements of a node's subgraph, by every path to it."""
-        found = list(self.placements.of.get(node, ()))
+    def below(self, part: Node | Part) -> tuple[Array, set[Placement]]:
+        """The rows and the placements of a Part, or of a node's subgraph by every path to it."""
+        first, *path = part.path if isinstance(part, Part) else (part,)
+        found = list(self.placements.of.get(first, ()))
+        for node in path:
+            found = [child for parent in found for child in self.placements.under(parent, node)]
+        if isinstance(part, Part) and part.instance is not None:
+            rows = [each.instances[0][part.instance : part.instance + 1] for each in found if each.instances]
+            return self.rows.with_companions(np.concatenate([np.empty(0, np.intp), *rows])), set()
         for placement in found:
             found += placement.children or ()
         single = np.array([each.row for each in found if each.row >= 0], np.intp)
-        return np.concatenate([single, *(each.instances[0] for each in found if each.instances)]), set(found)
+        every = np.concatenate([single, *(each.instances[0] for each in found if each.instances)])
+        return self.rows.with_companions(every), set(found)
+
+    def extent_of(self, parts: Iterable[Node | Part]) -> Array | None:
+        """The (2, 3) box round what is drawn of them."""
+        ids = np.concatenate([np.empty(0, np.intp), *(self.below(part)[0] for part in parts)])
+        return box_round(self.rows.boxes.array[:, ids])
+
+    def capping_planes(self, ids: Array) -> dict[ClipPlane, Array]:
+        """Each plane that caps, with those of some rows that are triangles under it."""
+        rows, materials, states = self.rows, self.materials, self.materials.states
+        state = materials.state[rows.material[ids]]
+        is_mesh = (states.form[state] == Form.MESH) & (self._geometry.meshes.corners[rows.mesh[ids]] == 3)
+        ids = ids[states.clipped[state] & is_mesh & ~states.wireframe[state]]
+        records = materials.record[rows.material[ids]]
+        under: dict[ClipPlane, list[int]] = {}
+        for record in distinct(records).tolist():
+            for plane in materials.planes_in(record):
+                if plane.cap:
+                    under.setdefault(plane, []).append(record)
+        return {plane: ids[np.isin(records, numbers)] for plane, numbers in under.items()}
 
     def restructured(self) -> None:
         self.structure, self._placed = self.structure + 1, None
@@ -180,9 +207,7 @@ class CompiledScene:
         self.transforms.detach(np.concatenate(transforms))
         self.graph_order.free(np.array([placement.order for placement in gone]))
         self.levels.discard(gone)
-        if len(ids):
-            self.draw_order.release(ids)
-            self.rows.remove(ids, gone)
+        self.remove_rows(ids, gone)
         for placement in self._lights.keys() & gone if self._lights else ():
             del self._lights[placement]
             self._light_columns, self._light_placements = None, []
@@ -191,6 +216,12 @@ class CompiledScene:
         for placement in self._commands.keys() & gone if self._commands else ():
             del self._commands[placement]
             self._ordered_commands = None
+
+    def remove_rows(self, ids: Array, placements: list[Placement]) -> None:
+        """With their companions. `placements` are those that go with them."""
+        if len(ids := self.rows.with_companions(ids)):
+            self.draw_order.release(ids)
+            self.rows.remove(ids, placements)
 
     def clear(self) -> None:
         """Forget the scene. Its memory is kept until the next sweep, in case a new scene shares it."""

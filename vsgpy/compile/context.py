@@ -1,5 +1,6 @@
 """One view on one target."""
 
+from collections.abc import Iterable
 from typing import Protocol
 
 from vsgpy.compile.compiled_scene import CompiledScene
@@ -11,7 +12,7 @@ from vsgpy.gpu.descriptors import PassSpec
 from vsgpy.gpu.protocol import CommandPool, Image, Resource
 from vsgpy.gpu.types import Array, Rect
 from vsgpy.memory import MemoryBufferPools
-from vsgpy.scene import Camera, Texture, View
+from vsgpy.scene import Camera, Node, Part, Texture, View
 from vsgpy.transfer import TransferTask
 
 
@@ -119,6 +120,10 @@ class Context:
     def extent(self) -> Array | None:
         """The (2, 3) box to frame, as of the last compile."""
         return None if self.scene is None else self.scene.extent()
+
+    def extent_of(self, parts: Iterable[Node | Part]) -> Array | None:
+        """The (2, 3) box round some of its scene, as of the last compile."""
+        return None if self.scene is None else self.scene.extent_of(parts)
 
     def camera(self, aspect: float | None = None) -> Camera:
         """The view's camera, or else one that frames the scene as last compiled."""

@@ -24,6 +24,7 @@ from vsgpy.compile.tables.materials import Materials
 from vsgpy.compile.tables.rows import Rows
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import run_starts
+from vsgpy.scene.state_group import Form
 
 SETTLING_COUNT = 2048  # fewer rows than this are quick to sort
 _MOST_CUTS = 64  # each costs two draw calls
@@ -73,7 +74,7 @@ class DrawOrder:
         if self.settled is not None and 2 * rows.live_count < len(self.settled.rows):
             self.unsettle()
         (loose,) = (rows.live[: rows.size] > rows.settled[: rows.size]).nonzero()
-        return loose.compress(self._resources.geometry.element_counts(rows.mesh[loose]) > 0)
+        return self._drawing(loose)
 
     def update(self) -> None:
         """Every mesh and texture must be on the device."""
@@ -93,13 +94,19 @@ class DrawOrder:
         flipped: the rows that are mirrored in some world and not in the scene, or the reverse. Each is there twice
         """
         rows, materials = self._rows, self._materials
-        draws = rows.live[: rows.size].copy()
-        draws[draws] = self._resources.geometry.element_counts(rows.mesh[: rows.size][draws]) > 0
-        ids = np.concatenate([once := np.flatnonzero(draws), flipped[draws[flipped]]])
+        ids = np.concatenate(
+            [once := self._drawing(np.flatnonzero(rows.live[: rows.size])), self._drawing(flipped)]
+        )
         kinds = kinds_of(ids, rows, materials, self._resources, blended[ids])
         kinds[len(once) :] ^= 1
         entries = self._sorted(ids, kinds=kinds)
         return self._batches(entries), entries.groups & 1 > 0
+
+    def _drawing(self, ids: Array) -> Array:
+        rows = self._rows
+        return ids.compress(
+            (self._resources.geometry.element_counts(rows.mesh[ids]) > 0) > rows.replaced[ids]
+        )
 
     def _sort_all(self, ids: Array) -> None:
         if (
@@ -150,7 +157,13 @@ class DrawOrder:
     ) -> SortedRows:
         rows, levels = self._rows, self._levels
         groups = kinds_of(ids, rows, self._materials, self._resources) if kinds is None else kinds
-        layers = groups >> CORNERS_SHIFT
+        layers, materials = groups >> CORNERS_SHIFT, self._materials
+        if (
+            rows.any_companions
+        ):  # they share their owners' places in the graph, and must not alternate with them
+            layers = layers * len(Form) + materials.states.form[materials.state[rows.material[ids]]] * (
+                rows.owner[ids] >= 0
+            )
         if levels:  # which other pages happen to be loaded must make no difference
             groups |= (rows.level[ids] * levels.transient[rows.level[ids]]) << _LEVEL_SHIFT
         return SortedRows(ids, layers, groups, rows.mesh[ids], self._graph.position[rows.order[ids]], settled)

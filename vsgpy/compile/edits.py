@@ -2,11 +2,14 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from vsgpy.compile.compiled_scene import CompiledScene
 from vsgpy.compile.placements import Placement, Removal
 from vsgpy.compile.tables.graph_order import AFTER, AS_LAST_CHILD, INSTEAD
 from vsgpy.compile.tables.transforms import HIDDEN, SHOWN
 from vsgpy.scene import Group, Light, Node
+from vsgpy.scene.color import srgb_to_linear
 
 
 class Branch(NamedTuple):
@@ -37,6 +40,8 @@ def apply_edits(scene: CompiledScene) -> list[Branch]:
             for change in changes:
                 if isinstance(change, Node):
                     recount.setdefault((placement, change), None)
+                elif change == "instance colors":
+                    set_tints(scene, placement)
                 elif isinstance(change, tuple) and change[0] == "last":
                     appended.append((placement, change[1]))
                 elif isinstance(change, tuple):  # ("enabled", child)
@@ -70,6 +75,18 @@ def apply_edits(scene: CompiledScene) -> list[Branch]:
 def set_gate(scene: CompiledScene, placement: Placement) -> None:
     switch: Any = placement.parent.node
     scene.transforms.set_local(placement.gate, SHOWN if switch.is_enabled(placement.node) else HIDDEN)
+
+
+def set_tints(scene: CompiledScene, placement: Placement) -> None:
+    draw: Any = placement.node
+    if placement.instances is not None:
+        tints = np.ones((len(rows := placement.instances[0]), 4), np.float32)
+        if (colors := draw.instance_colors) is not None:
+            tints[:, :3], tints[:, 3] = (
+                srgb_to_linear(np.arange(256) / 255)[colors[:, :3]],
+                colors[:, 3] / 255,
+            )
+        scene.rows.set_tints(rows, tints, scene.draw_order.release)
 
 
 def _needs_replacing(scene: CompiledScene, placement: Placement, changes: dict[Any, int]) -> bool:

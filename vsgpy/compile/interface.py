@@ -9,7 +9,8 @@ import numpy as np
 
 from vsgpy.gpu.descriptors import Attribute, BindGroupLayout, Binding
 from vsgpy.gpu.types import Array, Format, Rect
-from vsgpy.scene import Camera, Material, UvMapping
+from vsgpy.scene import Camera, ClipPlane, Material, UvMapping
+from vsgpy.scene.clip_plane import MOST_CLIP_PLANES
 from vsgpy.scene.color import srgb_to_linear
 from vsgpy.scene.material import ALL_SLOTS, SLOTS
 from vsgpy.scene.vertices import layout_of
@@ -21,10 +22,11 @@ ROW_STRIDES = 4 * ROW_WORDS, 12  # then its id, its record in the material table
 ROW_BYTES = sum(ROW_STRIDES)
 
 # A record of the material table, as shaders/material_table.glsl has it.
-_LAYER_WORDS = 24
-MATERIAL_WORDS = 8 * len(ALL_SLOTS) + 4 + _LAYER_WORDS
-# Its mappings; its occlusion strength, and the scale and offset of a field; its layers.
-Record = tuple[tuple[UvMapping, ...], tuple[float, float, float], tuple[float, ...]]
+_FIRST_LAYER = 1 + 2 * len(ALL_SLOTS)  # in vectors of four words
+_FIRST_PLANE = _FIRST_LAYER + 6
+MATERIAL_WORDS = 4 * (_FIRST_PLANE + 2 * MOST_CLIP_PLANES)
+# Its mappings; its occlusion strength, and the scale and offset of a field; its layers; its clip planes.
+Record = tuple[tuple[UvMapping, ...], tuple[float, float, float], tuple[float, ...], tuple[ClipPlane, ...]]
 
 TEXTURE_BINDINGS = len(SLOTS) + 2  # the last two hold a deformation. A material with layers may have more
 MOST_TEXTURE_BINDINGS = len(ALL_SLOTS) + 3  # and a field has one
@@ -115,23 +117,30 @@ def pack_views(
     return blocks
 
 
-def record_of(material: Material, field_mapping: tuple[float, float] = (0, 0)) -> Record:
+def record_of(
+    material: Material, planes: tuple[ClipPlane, ...], field_mapping: tuple[float, float] = (0, 0)
+) -> Record:
     return (
         material.uv_mappings,
         (material.occlusion_strength, *field_mapping),
         _layer_factors(material) if material.layers else (),
+        planes,
     )
 
 
 def pack_materials(records: Sequence[Record]) -> Array:
-    """(n, MATERIAL_WORDS) uint32; or if none has layers, only the start of each."""
+    """(n, MATERIAL_WORDS) uint32; or if none has layers or clip planes, only the start of each."""
     packed = np.zeros((len(records), MATERIAL_WORDS // 4, 4), np.float32)
-    for record, (mappings, numbers, layers) in zip(packed, records, strict=True):
+    for record, (mappings, numbers, layers, planes) in zip(packed, records, strict=True):
         record[0, :3] = numbers
         record[1 : 1 + 2 * len(mappings), :3] = [row for mapping in mappings for row in mapping.matrix]
         if layers:
-            record[-_LAYER_WORDS // 4 :] = np.reshape(layers, (-1, 4))
-    used = packed if any(layers for _, _, layers in records) else packed[:, : 1 + 2 * len(SLOTS)].copy()
+            record[_FIRST_LAYER:_FIRST_PLANE] = np.reshape(layers, (-1, 4))
+        for plane, (normal, point) in zip(planes, record[_FIRST_PLANE:].reshape(-1, 2, 4), strict=False):
+            point[:3] = plane.point
+            normal[:] = *plane.normal, plane.normal @ (plane.point - point[:3])
+    is_long = any(layers or planes for _, _, layers, planes in records)
+    used = packed if is_long else packed[:, : 1 + 2 * len(SLOTS)].copy()
     return used.reshape(len(records), -1).view(np.uint32)
 
 

@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from operator import attrgetter
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from vsgpy.compile.compiled_scene import CompiledScene, Needs
 from vsgpy.compile.preload import Preload
@@ -12,6 +14,9 @@ from vsgpy.compile.resources import DeviceResources
 from vsgpy.compile.tables.pages import Pages
 from vsgpy.compile.traversal import CompileTraversal
 from vsgpy.scene import Node
+
+if TYPE_CHECKING:
+    from vsgpy.compile.companions import Companions
 
 _has_edits, _is_compiled = attrgetter("has_edits"), attrgetter("is_compiled")
 
@@ -27,6 +32,7 @@ class CompileManager:
         self.scenes: list[CompiledScene] = []
         self.pages = Pages()
         self._preloads: list[Preload] = []
+        self._companions = WeakKeyDictionary[CompiledScene, "Companions"]()
 
     @property
     def devices(self) -> list[DeviceResources]:
@@ -92,10 +98,11 @@ class CompileManager:
                     with resources.changing():
                         resources.geometry.chunks.place()
                 resources.collect()
-            needs = {scene: scene.needs() for scene in self.scenes}
-            requirements = {resources: _size_pools(resources, needs) for resources in devices}
-            for scene in self.scenes:
-                scene.upload(needs[scene])
+            requirements = self._upload()
+            if [scene for scene in self.scenes if self._accompany(scene)]:
+                for resources in devices:
+                    resources.sweep()
+                self._upload()
             for context in self.traversal.contexts:
                 context.place_pictures()
             for scene in self.scenes:
@@ -105,6 +112,31 @@ class CompileManager:
                 context.commands.compile(context.scene.commands, context, context.resources.retirement)
         self._finish()
         return requirements
+
+    def _upload(self) -> dict[DeviceResources, ResourceRequirements]:
+        needs = {scene: scene.needs() for scene in self.scenes}
+        requirements = {resources: _size_pools(resources, needs) for resources in self.devices}
+        for scene in self.scenes:
+            scene.upload(needs[scene])
+        return requirements
+
+    def _accompany(self, scene: CompiledScene) -> bool:
+        """Bring its companion rows up to date, and return whether they need an upload."""
+        if not (scene.materials.needs_companions or scene in self._companions):
+            return False
+        from vsgpy.compile.companions import Companions  # here, since most programs never need its geometry
+
+        with scene.resources.changing():
+            if scene not in self._companions:
+                self._companions[scene] = Companions()
+            has_changed = self._companions[scene].update(scene)
+            scene.materials.sweep()
+        if not scene.materials.needs_companions:
+            del self._companions[scene]
+            scene.rows.any_companions = False
+        if has_changed:
+            scene.resources.transfer.flush()  # the first upload's copies may be to the same rows
+        return has_changed
 
     def _flatten(self) -> None:
         """A scene whose root no view has any more serves a new root, so that its nodes keep their ids."""

@@ -7,7 +7,8 @@ from vsgpy.compile.coloring import FROM_TEXTURE, Coloring
 from vsgpy.compile.maps import MaterialMaps, has_clear_texels, maps_of
 from vsgpy.scene import Deformation, Material, Shader
 from vsgpy.scene.material import ALL_SLOTS, PLAIN_MAPPINGS, SLOTS, Layer
-from vsgpy.scene.state_group import State
+from vsgpy.scene.state_group import Form, State
+from vsgpy.scene.strips import arc_steps
 from vsgpy.scene.texture import RenderedTexture
 from vsgpy.scene.vertices import HAS_UVS, HAS_UVS2
 
@@ -61,6 +62,9 @@ class PipelineKey(NamedTuple):
     receives_shadows: bool
     field: int  # see coloring.py
     points: int
+    form: Form
+    clip_planes: int
+    annotation: bool
     culls_small: bool = False  # a view sets it, where it knows the triangles to be tiny
 
     @property
@@ -87,6 +91,11 @@ class RenderState(NamedTuple):
     receives_shadows: bool
     field: int
     points: int
+    form: Form
+    clip_planes: int
+    annotation: bool
+    has_edges: bool
+    arc_steps: int  # of the ends of its lines, if they are wide; else 0
 
     @property
     def phase(self) -> Phase:
@@ -102,7 +111,8 @@ class RenderState(NamedTuple):
     def is_plain(self) -> bool:
         """Whether neither the order of its draws, nor their culling, nor the order of tasks needs care."""
         rendered = any(item and isinstance(item.texture, RenderedTexture) for item in self.maps.by_binding)
-        return self.phase == Phase.OPAQUE and self.shader is None and not self.wireframe and not rendered
+        is_special = self.shader or self.wireframe or rendered or self.form or self.clip_planes
+        return self.phase == Phase.OPAQUE and not is_special
 
     def pipeline_key(self, arrays: int, corners: int, mirrored: bool, clear_vertices: bool) -> PipelineKey:
         """Raises ValueError if a user's shader samples what is not there."""
@@ -115,7 +125,7 @@ class RenderState(NamedTuple):
                 )
         second = self.second_uvs if arrays & HAS_UVS2 else 0
         slots &= -1 if arrays & HAS_UVS else second | bool(self.field)
-        triangles = corners == 3
+        triangles = corners == 3 and self.form < Form.EDGES
         return PipelineKey(
             shader=self.shader,
             arrays=arrays,
@@ -139,6 +149,9 @@ class RenderState(NamedTuple):
             receives_shadows=self.receives_shadows,
             field=self.field,
             points=self.points * (corners == 1),
+            form=self.form,
+            clip_planes=self.clip_planes,
+            annotation=self.annotation,
         )
 
 
@@ -176,10 +189,17 @@ def render_state_of(
         partly_solid=alpha != Alpha.MASK and material.color[3] == 1 and not layers & TRANSMITS,
         layers=layers,
         deforms=deformation is not None,
-        casts_shadows=state.cast_shadows and state.depth_test and not layers & CATCHES_SHADOWS,
+        casts_shadows=state.cast_shadows
+        and state.depth_test
+        and not (layers & CATCHES_SHADOWS or state.annotation),
         receives_shadows=state.receive_shadows,
         field=field,
         points=ROUND * material.round_points | SIZED_IN_SCENE * (material.point_diameter is not None),
+        form=state.form,
+        clip_planes=0 if state.shader else len(state.clip_planes),
+        annotation=state.annotation,
+        has_edges=bool(state.edges) and not (state.shader or state.wireframe or layers & CATCHES_SHADOWS),
+        arc_steps=arc_steps(material.line_width) if material.line_width and not state.shader else 0,
     )
 
 

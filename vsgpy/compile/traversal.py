@@ -11,7 +11,7 @@ import numpy as np
 from vsgpy.compile.clouds import Clouds
 from vsgpy.compile.compiled_scene import CompiledScene
 from vsgpy.compile.context import Context
-from vsgpy.compile.edits import Branch, apply_edits, set_gate
+from vsgpy.compile.edits import Branch, apply_edits, set_gate, set_tints
 from vsgpy.compile.placements import Placement
 from vsgpy.compile.tables.graph_order import AS_LAST_CHILD
 from vsgpy.gpu.types import Array
@@ -30,7 +30,8 @@ from vsgpy.scene import (
     Visitor,
 )
 from vsgpy.scene.draw import gather
-from vsgpy.scene.state_group import State
+from vsgpy.scene.sprites import Sprites
+from vsgpy.scene.state_group import Form, State
 
 
 class CompileTraversal(Visitor):
@@ -98,6 +99,20 @@ class CompileTraversal(Visitor):
         (self._draws if node.instances is None else self._instanced).append(placement)
         return False
 
+    def visit_sprites(self, node: Sprites) -> bool:
+        """What the nodes above say of surfaces is not meant for these."""
+        self.visit_vertex_index_draw(node)
+        placement = self._finished[-1]
+        placement.state = State(
+            cull="none",
+            depth_test=placement.state.depth_test and not node.on_top,
+            cast_shadows=False,
+            annotation=placement.state.annotation,
+            clip_planes=placement.state.clip_planes,
+            form=Form.SPRITES,
+        )
+        return False
+
     def visit_point_cloud(self, node: PointCloud) -> bool:
         if self._parent.level or not self._clouds.needs_no_row(node):
             return self.visit_vertex_index_draw(node)
@@ -121,8 +136,7 @@ class CompileTraversal(Visitor):
     def _place(self, node: Node) -> Placement:
         placement = self._add_placement(node, self._parent, next(self._spare_orders))
         if node._rare:
-            own = {name: node._rare[name] for name in node._rare.keys() & State._fields}
-            placement.state = placement.state._replace(**own)
+            placement.state = placement.state.with_settings(node._rare)
         if isinstance(self._parent.node, Switch):
             placement.gate = next(self._spare_transforms)
             self._transforms += placement.gate, placement.transform, 0
@@ -198,6 +212,8 @@ def _add_instances(scene: CompiledScene, placement: Placement) -> None:
         scene.materials.retain(materials[1:])
         shared = {"order": placement.order, "level": placement.level}
         scene.rows.fill(ids, placement, mesh=meshes, material=materials, transform=transforms, **shared)
+        if draw.instance_colors is not None:
+            set_tints(scene, placement)
         scene.draw_order.outdate()
 
 

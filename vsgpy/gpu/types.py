@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 DeviceKind = Literal["discrete", "integrated", "virtual", "software", "other"]
-Feature = Literal["wireframe", "anisotropy", "bc", "astc", "etc2", "cull distance"]  # what a device may lack
+# What a device may lack.
+Feature = Literal["wireframe", "anisotropy", "bc", "astc", "etc2", "cull distance", "clip distance"]
 
 PUSH_CONSTANT_BYTES = 128
 BUFFER_ALIGNMENT = 256  # a bound range that starts at a multiple of this suits every device

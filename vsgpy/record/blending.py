@@ -63,7 +63,7 @@ def area_of(
     own = boxes.take(draws.rows_of(visible.runs[Phase.TRANSLUCENT]), axis=1)
     seen = (corners_of(np.array([own[:3].min(axis=1), own[3:].max(axis=1)])) - camera.eye) @ camera.rotation.T
     clip = seen @ projection[:, :3].T + projection[:, 3]
-    if not (clip[:, 3] > 0).all():
+    if not (clip[:, 3] > 0).all() or len(draws.batches.unculled) > len(draws.batches.unbounded):
         return viewport
     size, reach = np.array(viewport[2:]), _POINT_REACH * pixel_scale
     pixels = (0.5 + 0.5 * clip[:, :2] / clip[:, 3:]) * size

@@ -1,6 +1,7 @@
-"""The world point under a pixel, from a depth picture of that one pixel."""
+"""What is under a pixel, from a picture of that one pixel."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,18 +26,26 @@ _SIDE = 2 * _REACH + 1
 _PIXEL = Rect(0, 0, 1, 1)
 
 
+class Picked(NamedTuple):
+    point: Array
+    measures: dict[str, Array]  # the pixel of each of its picker's outputs
+
+
 class Picker:
     """All that it needs is made with it, so that a pick allocates nothing."""
 
-    def __init__(self, resources: DeviceResources, commands: CommandBuffer) -> None:
-        device = resources.device
+    def __init__(self, resources: DeviceResources, commands: CommandBuffer, outputs: tuple[str, ...]) -> None:
+        device, self._outputs = resources.device, outputs
         self._resources, self._commands, self._bind_groups = resources, commands, BindGroups(device)
         self._transients, self._capture = Transients(device, (1, 1)), Capture(device, (1, 1))
         self._views: list[ViewRecorder] = []
-        passes = [MeasurePass(self._views, MEASURES_DEPTH_BUFFER), *read_back("depth", (1, 1))]
+        passes = [
+            MeasurePass(self._views, MEASURES_DEPTH_BUFFER),
+            *(each for name in outputs for each in read_back(name, (1, 1))),
+        ]
         images = picture_images(PassSpec((OUTPUTS["color"].format,), device.info.depth_format))
         try:
-            self._results = {on_host("depth"): self._capture.reserve("depth").buffer}
+            self._results = {on_host(name): self._capture.reserve(name).buffer for name in outputs}
             self._plan = Plan(passes, images, dict.fromkeys(self._results), self._transients)
         except BaseException:
             self.destroy()
@@ -44,7 +53,7 @@ class Picker:
 
     def pick(
         self, context: Context, x: float, y: float, pixel_scale: float, data: FrameData, share: Share
-    ) -> Array | None:
+    ) -> Picked | None:
         """(x, y) counts pixels from the target's top-left corner. `data` must be free, and is again on return."""
         left, top, width, height = context.viewport
         if not (0 <= x - left < width and 0 <= y - top < height):
@@ -60,18 +69,20 @@ class Picker:
         view.scissor, self._views[:] = _PIXEL, [view]
         view.table = None  # nothing is shaded
         try:
-            depths = [self._measure(data) for view.visible in _pieces(view, data.command_room)]
+            found = [self._measure(data) for view.visible in _pieces(view, data.command_room)]
         finally:
             self._views.clear()
-        depth = min(filter(None, depths), default=0)
-        return camera.unproject((_REACH, _REACH), depth, (_SIDE, _SIDE)) if depth else None
+        if not (found := [each for each in found if each["depth"]]):
+            return None
+        nearest = min(found, key=lambda each: float(each["depth"]))
+        return Picked(camera.unproject((_REACH, _REACH), float(nearest["depth"]), (_SIDE, _SIDE)), nearest)
 
     def destroy(self) -> None:
         self._bind_groups.destroy()
         self._transients.destroy()
         self._capture.destroy()
 
-    def _measure(self, data: FrameData) -> float:
+    def _measure(self, data: FrameData) -> dict[str, Array]:
         resources, commands = self._resources, self._commands
         if self._capture.fence is not None:
             self._capture.fence.wait()  # Ctrl+C may have cut the last pick short
@@ -85,7 +96,7 @@ class Picker:
         self._plan.record(recording, self._results, (0, 0, 0, 0))
         commands.end()
         self._capture.fence = resources.device.queue.submit(commands)
-        return float(self._capture.read("depth")[0, 0])
+        return {name: self._capture.read(name)[0, 0] for name in self._outputs}
 
 
 def _pieces(view: ViewRecorder, room: int) -> Iterator[VisibleSet]:

@@ -27,6 +27,7 @@ from vsgpy.record.passes.background import BackgroundPass
 from vsgpy.record.passes.depth_prepass import DepthPrepass
 from vsgpy.record.passes.eye_dome import CloudsPass, EyeDomePass
 from vsgpy.record.passes.glass import FarGlassPass, GapsPass, GlassDepthPass
+from vsgpy.record.passes.highlight import highlight_passes
 from vsgpy.record.passes.measure import MeasurePass
 from vsgpy.record.passes.occlusion import occlusion_passes
 from vsgpy.record.passes.opaque import OpaquePass
@@ -69,7 +70,8 @@ def picture_passes(
     """They draw every output, but "linear" only if it is `wanted`; the graph leaves out the rest of what is not.
 
     With one sample, the opaque surfaces give the colour and the measures in one pass. Users' shaders and commands are
-    promised a pass with one colour attachment, and have no effect on the measures, so with them there are two.
+    promised a pass with one colour attachment, and have no effect on the measures, so with them there are two, as
+    there are with annotations.
 
     has_picture: the background is one
     """
@@ -98,7 +100,9 @@ def picture_passes(
         for number, beside in enumerate(spans):
             passes += drawing.passes(beside, picture._replace(images=images[number]), number)
     picture = Picture(SAMPLES if spec.samples > 1 else "color", DEPTH_BUFFER, spec.samples)
-    together = spec.samples == 1 and not any(view.has_users_code for view in views)
+    together = spec.samples == 1 and not any(
+        view.has_users_code or view.scene.materials.any_annotation for view in views
+    )
     measuring: list[Pass] = []
     for number, beside in enumerate(spans):
         passes += drawing.passes(
@@ -110,7 +114,11 @@ def picture_passes(
             view for view in beside if view.visible.runs.keys() - {Phase.OPAQUE, Phase.SHADOW_CATCHER}
         ]:
             passes.append(MeasurePass(having, DEPTH_BUFFER, after_opaque=True))
-    return passes + measuring
+    return [
+        *passes,
+        *measuring,
+        *highlight_passes([view.highlight for view in views if view.highlight], spec.depth),
+    ]
 
 
 class _Drawing(NamedTuple):

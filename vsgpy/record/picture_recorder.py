@@ -38,7 +38,8 @@ class PictureRecorder:
     @property
     def drawn_views(self) -> Sequence[DrawnView]:
         """Its own come first, so that their commands lie together in the frame's buffer."""
-        return self._views if self._effects is None else [*self._views, *self._effects.extra_views]
+        highlights = [view.highlight for view in self._views if view.highlight]
+        return [*self._views, *highlights, *(self._effects.extra_views if self._effects else ())]
 
     @property
     def background(self) -> Image | None:

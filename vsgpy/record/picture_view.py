@@ -6,15 +6,16 @@ from itertools import takewhile
 import numpy as np
 
 from vsgpy.compile import CompiledScene, Context
-from vsgpy.compile.placements import Placement
 from vsgpy.compile.render_state import TRANSMITS, Phase, PipelineKey
 from vsgpy.gpu.types import Array, Rect
 from vsgpy.record.blending import Slab
 from vsgpy.record.draw_list import LOOSE, Run
 from vsgpy.record.drawn_view import DrawnView
 from vsgpy.record.graph.passes import TilePlace
-from vsgpy.scene import Camera, Commands, Node
+from vsgpy.scene import Camera, Commands, Node, Part
 from vsgpy.scene.vertices import HAS_COLORS, HAS_NORMALS
+
+_Parts = tuple[Node | Part, ...]
 
 
 class PictureView(DrawnView):
@@ -30,6 +31,7 @@ class PictureView(DrawnView):
         self.users_commands: Sequence[tuple[Commands, Array]] = ()  # each with its world matrix
         self.slabs: list[Slab] = []
         self.translucent_area: Rect | None = None
+        self.highlight: DrawnView | None = None  # its highlighted parts, if any is in view
         self.surroundings: PictureView | None = None
         self.origin: tuple[int, int] | None = None  # in the picture, if it is the surroundings of a tile
         self.place: TilePlace | None = None  # if it is, or is part of, a picture of its own
@@ -53,6 +55,13 @@ class PictureView(DrawnView):
         points = takewhile(lambda run: run.batch.key.corners == 1, runs)
         return [run for run in points if self.has_eye_dome(run.batch.key)][::-1]
 
+    def without_annotations(self, runs: list[Run]) -> list[Run]:
+        return (
+            [run for run in runs if not run.batch.key.annotation]
+            if self.scene.materials.any_annotation
+            else runs
+        )
+
     def has_eye_dome(self, key: PipelineKey) -> bool:
         """Given that the view has it at all."""
         has_color = not key.field and (key.arrays & HAS_COLORS or key.slots)
@@ -67,23 +76,39 @@ class PictureView(DrawnView):
 
 
 class Subgraphs:
-    """The rows and the placements of a view's `only`."""
+    """The rows and the placements of some parts of a scene, or with None of all of it, less the `hidden` ones."""
 
-    def __init__(self, scene: CompiledScene, nodes: tuple[Node, ...]) -> None:
-        self._made_from = scene, scene.structure, nodes
-        self.rows, self.placements = np.zeros(scene.rows.size, bool), set[Placement]()
-        for node in nodes:
-            if node not in scene.placements.of:
-                raise ValueError(f"only has {node!r}, which is not in the scene")
-            rows, placements = scene.below(node)
+    def __init__(self, scene: CompiledScene, parts: _Parts | None, hidden: _Parts) -> None:
+        self._made_from = scene, scene.structure, parts, hidden
+        self.rows = np.full(scene.rows.size, parts is None)
+        self.placements = {placement for placement, _ in scene.commands if parts is None}
+        for part in parts or ():
+            rows, placements = scene.below(part)
             self.rows[rows] = True
             self.placements |= placements
+        for part in hidden:
+            rows, placements = scene.below(part)
+            self.rows[rows] = False
+            self.placements -= placements
 
     @classmethod
     def of(cls, context: Context, last: "Subgraphs | None") -> "Subgraphs | None":
-        if (nodes := context.view.only) is None or (scene := context.scene) is None:
+        """What its view draws. None is everything."""
+        only, hidden, scene = context.view.only, context.view.hidden, context.scene
+        if (only is None and not hidden) or scene is None:
             return None
-        return last if last and last._made_from == (scene, scene.structure, nodes) else cls(scene, nodes)
+        if (found := cls.among(scene, only, hidden, last)) is not last:
+            for node in only or ():
+                if isinstance(node, Node) and node not in scene.placements.of:
+                    raise ValueError(f"only has {node!r}, which is not in the scene")
+        return found
+
+    @classmethod
+    def among(
+        cls, scene: CompiledScene, parts: _Parts | None, hidden: _Parts, last: "Subgraphs | None"
+    ) -> "Subgraphs":
+        is_same = last is not None and last._made_from == (scene, scene.structure, parts, hidden)
+        return last if last and is_same else cls(scene, parts, hidden)
 
 
 def included_rows(scene: CompiledScene, active_levels: Array | None, only: Subgraphs | None) -> Array | None:

@@ -26,6 +26,7 @@ from vsgpy.record.variant import (
 from vsgpy.scene import Shader
 from vsgpy.scene.draw import Topology
 from vsgpy.scene.material import Layer
+from vsgpy.scene.state_group import Form
 from vsgpy.scene.vertices import HAS_COLORS, HAS_NORMALS, HAS_TANGENTS, HAS_UVS, HAS_UVS2, layout_of
 from vsgpy.shaders.freezing import frozen
 
@@ -101,7 +102,10 @@ def variant_for(mode: DrawMode, key: PipelineKey) -> Variant:
     outputs = sum(1 << location for location, format in enumerate(mode.render_pass.colors) if format)
     shades = bool(outputs & DRAWS_COLOR) or mode.coverage == Coverage.STORED
     coverage = Coverage.HALF_SOLID if key.alpha == Alpha.BLEND and not shades else Coverage(key.alpha)
-    coverage, corners = mode.coverage or coverage, 2 if key.wireframe else key.corners
+    form = (
+        key.form if key.form >= Form.EDGES else Form.MESH
+    )  # what is spread out on the screen is shaded as lines are
+    coverage, corners = mode.coverage or coverage, 2 if key.wireframe or form else key.corners
     lit = shades and not key.unlit and (corners == 3 or bool(key.arrays & HAS_NORMALS))
     lets_light_by = mode.glass >= Glass.SHADOW and bool(key.layers & TRANSMITS)
     colored = shades or coverage != Coverage.OPAQUE or lets_light_by
@@ -122,7 +126,7 @@ def variant_for(mode: DrawMode, key: PipelineKey) -> Variant:
         HAS_COLORS: colored and not field,
         HAS_UVS: by_uvs & ~key.second_uvs or stretches,
         HAS_UVS2: slots & key.second_uvs,
-        HAS_TANGENTS: slots & (NORMAL | CLEARCOAT_NORMAL) or stretches,
+        HAS_TANGENTS: (slots & (NORMAL | CLEARCOAT_NORMAL) or stretches) and not form,
     }
     return Variant(
         corners=corners,
@@ -148,6 +152,8 @@ def variant_for(mode: DrawMode, key: PipelineKey) -> Variant:
         layers=layers,
         effects=_effects_on(key, mode.effects, coverage, lit),
         glass=glass,
+        form=form,
+        clip_planes=key.clip_planes,
     )
 
 
@@ -163,8 +169,8 @@ def _effects_on(key: PipelineKey, given: int, coverage: Coverage, lit: bool) -> 
         return given & effects.UNMAPPED if coverage == Coverage.STORED else 0
     if not key.receives_shadows:
         given &= ~(effects.OF_SHADOWS | effects.NO_OTHER_LAMPS)
-    if key.layers & TRANSMITS or coverage == Coverage.STORED:  # the occlusion is that of what is behind them
-        given &= ~effects.OCCLUSION
+    if key.layers & TRANSMITS or key.annotation or coverage == Coverage.STORED:
+        given &= ~effects.OCCLUSION  # it is that of what is behind them
     return given & ~effects.REFRACTION
 
 

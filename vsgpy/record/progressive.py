@@ -272,6 +272,10 @@ class Progressive:
 
 def _is_overlay(view: ViewRecorder) -> bool:
     is_plain = not (
-        view.effects or view.large_primitives or view.has_users_code or view.scene.sampled_targets
+        view.effects
+        or view.highlight
+        or view.large_primitives
+        or view.has_users_code
+        or view.scene.sampled_targets
     )
     return is_plain and view.visible.runs.keys() <= {Phase.OVERLAY}

@@ -9,12 +9,16 @@ from vsgpy.gpu.types import Array
 from vsgpy.record.command_graph import CommandGraph
 from vsgpy.record.frame_in_flight import FrameInFlight
 from vsgpy.record.graph_recorder import GraphRecorder
-from vsgpy.record.picker import Picker
+from vsgpy.record.outputs import MEASURES
+from vsgpy.record.picker import Picked, Picker
 from vsgpy.record.visible_set import ALL, Share
+from vsgpy.scene import Hit
 from vsgpy.scene.changes import ChangeLog
 from vsgpy.transfer import TransferTask
 
 Upload = Literal["deferred", "immediate"]
+
+_DEPTH = ("depth",)
 
 
 class RecordAndSubmitTask:
@@ -52,7 +56,7 @@ class RecordAndSubmitTask:
         self._current = 0
         self._visible: list[GraphRecorder] = []  # those whose windows were not minimised at the last cull
         self._ready: list[GraphRecorder] = []  # the same, until they are recorded
-        self._picker: Picker | None = None
+        self._pickers: dict[tuple[str, ...], Picker] = {}  # by their outputs
         self._log = ChangeLog({*graphs, *(view for graph in graphs for view in graph.views)})
 
     @property
@@ -95,7 +99,7 @@ class RecordAndSubmitTask:
             self.recorders.append(GraphRecorder(graph, contexts))
         try:
             self._frames[0].data.reserve()  # for a pick that comes before any frame
-            self._picker = Picker(resources, self._pool.allocate())
+            self._picker_of(_DEPTH)
         except BaseException:
             self.close()
             raise
@@ -149,23 +153,47 @@ class RecordAndSubmitTask:
             recorder.submitted(frame.fence)
 
     def pick(self, context: Context, x: float, y: float, roughly: bool) -> Array | None:
-        """It borrows the largest of the frames' buffers, so it waits for that frame, as its own submission would."""
-        frame = max(self._frames, key=lambda each: each.data.size)
-        self._finish(frame)
-        assert self._picker is not None
-        recorder = next(each for each in self.recorders if each.target is context.target)
-        share = Share(recorder.progressive.pick_budget) if roughly and recorder.progressive else ALL
-        try:
-            return self._picker.pick(context, x, y, recorder.target.pixel_scale, frame.data, share)
-        finally:
-            if self._ready:  # a system may pick between this frame's culling and its recording
-                self._write_data()
+        picked = self._pick(context, x, y, roughly, _DEPTH)
+        return None if picked is None else picked.point
+
+    def hit(self, context: Context, x: float, y: float, roughly: bool) -> Hit | None:
+        if (picked := self._pick(context, x, y, roughly, MEASURES)) is None or context.scene is None:
+            return None
+        owners = context.scene.rows.owners()
+        (row,) = owners.rows_of(picked.measures["id"][None])
+        placement = owners.placements[row]
+        instance = None if placement.instances is None else int((placement.instances[0] == row).argmax())
+        return Hit(
+            picked.point, tuple(placement.ancestry())[::-1], instance, picked.measures["normal"].astype(float)
+        )
 
     def close(self) -> None:
         if self._frames:
-            for part in filter(None, (*self._frames, *self.recorders, self._picker, self._pool)):
+            parts: list[Resource] = [*self._frames, *self.recorders, *self._pickers.values(), self._pool]
+            for part in parts:
                 self._resources.retirement.defer(part.destroy)
-            self.recorders, self._frames, self._visible, self._ready, self._picker = [], [], [], [], None
+            self.recorders, self._frames, self._visible, self._ready, self._pickers = [], [], [], [], {}
+
+    def _picker_of(self, outputs: tuple[str, ...]) -> Picker:
+        if outputs not in self._pickers:
+            self._pickers[outputs] = Picker(self._resources, self._pool.allocate(), outputs)
+        return self._pickers[outputs]
+
+    def _pick(
+        self, context: Context, x: float, y: float, roughly: bool, outputs: tuple[str, ...]
+    ) -> Picked | None:
+        """It borrows the largest of the frames' buffers, so it waits for that frame, as its own submission would."""
+        frame = max(self._frames, key=lambda each: each.data.size)
+        self._finish(frame)
+        recorder = next(each for each in self.recorders if each.target is context.target)
+        share = Share(recorder.progressive.pick_budget) if roughly and recorder.progressive else ALL
+        try:
+            return self._picker_of(outputs).pick(
+                context, x, y, recorder.target.pixel_scale, frame.data, share
+            )
+        finally:
+            if self._ready:  # a system may pick between this frame's culling and its recording
+                self._write_data()
 
     def _count(self, recorder: GraphRecorder) -> None:
         views, kept = recorder.working, recorder.progressive

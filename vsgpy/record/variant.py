@@ -9,6 +9,7 @@ from vsgpy.compile.render_state import ROUND, TRANSMITS, Alpha
 from vsgpy.record import effects
 from vsgpy.record.lighting import Lighting
 from vsgpy.scene.material import ALL_SLOTS, SLOTS, Layer
+from vsgpy.scene.state_group import Form
 from vsgpy.scene.vertices import HAS_COLORS, HAS_NORMALS, HAS_TANGENTS, layout_of
 from vsgpy.shaders.pruning import POINT_COORD, SAMPLE_MASK, Variable, pruned
 
@@ -69,12 +70,16 @@ class Variant(NamedTuple):
     layers: int
     effects: int
     glass: Glass
+    form: Form
+    clip_planes: int
 
     def attributes(self) -> set[int]:
         """The locations that the vertex shader reads."""
         varyings = self._varyings()
         needs = {8: {2, 3} & varyings, 9: 1 in varyings or self.corners == 1, 10: {6, 7} & varyings}
-        needs[13] = 5 in varyings or bool(self.tabled or self.layers or self.field)
+        needs[13] = 5 in varyings or bool(self.tabled or self.layers or self.field or self.clip_planes)
+        if self.form:
+            needs |= {9: True, 12: True}
         own = {VERTEX_ATTRIBUTES[array][0] for array in layout_of(self.arrays).columns}
         return {4, 5, 6, 7, *own, *(location for location, needed in needs.items() if needed)}
 
@@ -84,8 +89,9 @@ class Variant(NamedTuple):
         wanted |= {(1, len(SLOTS)), (1, len(SLOTS) + 1)} if self.deforms else set()
         wanted |= {(1, TEXTURE_BINDINGS)} if self.field & FROM_TEXTURE else set()
         wanted |= {(1, 0)} if self.field & UNBLENDED else set()
-        wanted |= {(2, 0)} if self.tabled or self.field else set()
-        return pruned("culling_mesh.vert" if culls_small else "mesh.vert", frozenset(wanted))
+        wanted |= {(2, 0)} if self.tabled or self.field or self.clip_planes else set()
+        build = "clipping_" if self.clip_planes else "expanding_" if self.form else "culling_" * culls_small
+        return pruned(f"{build}mesh.vert", frozenset(wanted))
 
     def fragment_shader(self, bindings: tuple[int, ...]) -> bytes:
         """`bindings` is as MaterialMaps has it."""

@@ -11,13 +11,14 @@ from vsgpy.memory.columns import distinct
 from vsgpy.record.blending import area_of, slabs_of
 from vsgpy.record.cull import in_view
 from vsgpy.record.draw_list import LOOSE
+from vsgpy.record.drawn_view import DrawnView
 from vsgpy.record.effects import wanted_effects
 from vsgpy.record.lighting import lights_of
 from vsgpy.record.passes.depth_prepass import FEWEST_RUNS, PIXELS_A_TRIANGLE, hides_much
 from vsgpy.record.picture_view import PictureView, Subgraphs, included_rows, shown_commands
 from vsgpy.record.selection import levels_for
 from vsgpy.record.sight import Raster, grid_of
-from vsgpy.record.visible_set import Share, VisibleSet
+from vsgpy.record.visible_set import ALL, Share, VisibleSet
 from vsgpy.scene import Camera
 
 UNBOUNDED_REACH = 1000  # how many scene sizes near and far allow for what has no bounds to fit
@@ -34,6 +35,7 @@ class ViewRecorder(PictureView):
         self.active_levels: Array | None = None
         self.included: Array | None = None  # a mask of the rows that may be drawn, if that is not all
         self._only: Subgraphs | None = None
+        self._highlighted: Subgraphs | None = None
         self._own, self._shared_out = self.visible, VisibleSet()
 
     @property
@@ -70,6 +72,7 @@ class ViewRecorder(PictureView):
         self.camera, self.viewport, self.scissor, bounds = camera, viewport, viewport, scene.rows.bounds
         self.has_users_code = bool(len(loose.unbounded) or scene.commands)
         self.has_work, self.effects, self.effects_block, self.surroundings = False, 0, None, None
+        highlight, self.highlight = self.highlight, None
         if not all(viewport[2:]) or (bounds is None and not scene.commands and not scene.environments):
             self.visible = self._own = VisibleSet() if self.visible.runs else self._own
             return
@@ -79,7 +82,7 @@ class ViewRecorder(PictureView):
         else:
             near, far = camera.depth_range(bounds)
         self.projection = camera.projection(viewport[2:], near, far)
-        self._pixel_scale, mask = pixel_scale, self._mask(bounds, loose.unbounded)
+        self._pixel_scale, mask = pixel_scale, self._mask(bounds, loose.unculled)
         raster = (
             self._raster(mask is None) if loose.most_primitives >= WORTH_CULLING or loose.has_chunks else None
         )
@@ -112,12 +115,16 @@ class ViewRecorder(PictureView):
             and (triangles := self.visible.triangles) * PIXELS_A_TRIANGLE <= viewport.width * viewport.height
             and hides_much(scene, self._rows, triangles, camera, self.projection, viewport)
         )
+        if view.highlighted and not self.is_picking and self.origin is None:
+            self._cull_highlight(highlight or DrawnView(), ALL)
         self.has_work = True
 
     def limit(self, share: Share) -> None:
         """After `cull`, draw only so much of its large meshes."""
         self.visible = self._shared_out
         self.visible.update(self.scene, self._rows, self.camera, self._raster(False), share)
+        if self.highlight is not None:
+            self._cull_highlight(self.highlight, share)
         if self.slabs:
             self.slabs = slabs_of(self.visible, self.scene.rows.boxes.array, self.camera, self.projection)
 
@@ -158,6 +165,8 @@ class ViewRecorder(PictureView):
             self.viewport,
             self.has_users_code,
             self.has_prepass,
+            self.highlight,
+            self.scene.materials.any_annotation,
             blending,
             effects,
             clouds,
@@ -174,6 +183,14 @@ class ViewRecorder(PictureView):
             else (super().state(), self.slabs, self.origin, self.context.view.solid_alpha)
         )
 
+    def _cull_highlight(self, highlight: DrawnView, share: Share) -> None:
+        scene = highlight.scene = self.scene
+        self._highlighted = Subgraphs.among(scene, self.context.view.highlighted, (), self._highlighted)
+        if (rows := self._rows & self._highlighted.rows).any():
+            highlight.visible.update(scene, rows, self.camera, self._raster(False), share)
+            highlight.viewport = highlight.scissor = self.viewport
+            highlight.uniforms, self.highlight = self.uniforms, highlight
+
     def _raster(self, sees_all: bool) -> Raster | None:
         """None if there is nothing to cull inside its meshes."""
         context, (_, _, width, height) = self.context, self.viewport
@@ -185,13 +202,13 @@ class ViewRecorder(PictureView):
             else Raster(self.projection, size, grid, context.target.frame_time is None)
         )
 
-    def _mask(self, bounds: Array | None, unbounded: Array) -> Array | None:
+    def _mask(self, bounds: Array | None, unculled: Array) -> Array | None:
         """Of the rows that it sees; None if that is all that are shown."""
         rows = self.scene.rows
         boxes = rows.boxes.array[:, : rows.size]
         mask = None if bounds is None else in_view(boxes, bounds, self.camera, self.projection)
-        if mask is not None and len(unbounded):
-            mask[unbounded] = rows.shown[unbounded]
+        if mask is not None and len(unculled):
+            mask[unculled] = rows.shown[unculled]
         if self.included is not None:
             mask = (rows.shown[: rows.size] if mask is None else mask) & self.included
         return mask

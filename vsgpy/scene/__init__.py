@@ -3,10 +3,12 @@
 from vsgpy.scene.animation import Animation, Channel, RestPose
 from vsgpy.scene.camera import Camera
 from vsgpy.scene.cameras import Cameras
+from vsgpy.scene.clip_plane import ClipPlane
 from vsgpy.scene.color_scale import ColorScale
 from vsgpy.scene.commands import Command, Commands
 from vsgpy.scene.deformation import Deformation, MorphWeights
 from vsgpy.scene.draw import VertexIndexDraw
+from vsgpy.scene.edges import Edges
 from vsgpy.scene.ground import ground_under
 from vsgpy.scene.group import Group
 from vsgpy.scene.joint import Joint
@@ -17,6 +19,7 @@ from vsgpy.scene.matrices import rotate, scale, translate
 from vsgpy.scene.model import Model
 from vsgpy.scene.node import Node
 from vsgpy.scene.panorama import Panorama
+from vsgpy.scene.part import Hit, Part
 from vsgpy.scene.paths import pose_in
 from vsgpy.scene.point_cloud import PointCloud
 from vsgpy.scene.robot import Robot
@@ -39,12 +42,15 @@ __all__ = [
     "Camera",
     "Cameras",
     "Channel",
+    "ClipPlane",
     "ColorScale",
     "Command",
     "Commands",
     "Deformation",
     "DirectionalLight",
+    "Edges",
     "Group",
+    "Hit",
     "ImageBasedLight",
     "Joint",
     "Level",
@@ -56,6 +62,7 @@ __all__ = [
     "Node",
     "PagedLOD",
     "Panorama",
+    "Part",
     "PointCloud",
     "PointLight",
     "RestPose",

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from vsgpy.errors import HostCopyError
 from vsgpy.scene.arrays import Array, affine_matrices, box_of, read_only, real_array, rows_of
 from vsgpy.scene.changes import announce
+from vsgpy.scene.color import as_rgba8
 from vsgpy.scene.deformation import Deformation
 from vsgpy.scene.fields import Fields
 from vsgpy.scene.material import Material, checked_material
@@ -30,6 +31,7 @@ class VertexIndexDraw(Node):
     uvs: (n, 2), with (0, 0) at the texture's top left
     colors: (n, 3) or (n, 4) sRGB, in 0..1 or as uint8; they multiply the material's colour
     instances: (k, 4, 4), to draw k copies
+    instance_colors: one for each copy, as `colors` has one for each vertex
     fields: {name: (n,) numbers}, which a `color_scale` can show
     deformation: a skin and morph targets
     keep_host_copy: False frees the arrays in host memory once they are on a device
@@ -41,6 +43,7 @@ class VertexIndexDraw(Node):
         "_deformation",
         "_index_count",
         "_indices",
+        "_instance_colors",
         "_instances",
         "_keep_host_copy",
         "_material",
@@ -64,6 +67,7 @@ class VertexIndexDraw(Node):
         topology: Topology = "triangles",
         instances: ArrayLike | None = None,
         *,
+        instance_colors: ArrayLike | None = None,
         fields: Mapping[str, ArrayLike] | None = None,
         deformation: Deformation | None = None,
         name: str = "",
@@ -84,6 +88,9 @@ class VertexIndexDraw(Node):
             )
         self._material = None if material is None else checked_material(material)
         self._instances = None if instances is None else _own_instances(instances)
+        self._instance_colors = (
+            None if instance_colors is None else _own_colors(instance_colors, self._instances)
+        )
         self._keep_host_copy, self._deformation = keep_host_copy, deformation
         if deformation is not None:
             deformation.bind(self._vertices)
@@ -113,6 +120,10 @@ class VertexIndexDraw(Node):
     def keep_host_copy(self, keep: bool) -> None:
         self._vertices.keepers += bool(keep) - bool(self._keep_host_copy)
         self._keep_host_copy = keep
+
+    @property
+    def has_host_copy(self) -> bool:
+        return self._indices is not None and self._vertices.has_host_copy
 
     @property
     def corners(self) -> int:
@@ -177,6 +188,13 @@ class VertexIndexDraw(Node):
         self.replace(indices=indices)
 
     @property
+    def primitives(self) -> Array:
+        """(m, corners): the `indices`, or if there are none, the vertices' numbers in order."""
+        if (indices := self.indices) is not None:
+            return indices
+        return np.arange(self.primitive_count * self._corners, dtype=np.uint32).reshape(-1, self._corners)
+
+    @property
     def packed_indices(self) -> Array:
         """The flat uint32 array that is uploaded. For the pipeline: never write to it."""
         if self._indices is None:
@@ -201,8 +219,31 @@ class VertexIndexDraw(Node):
 
     @instances.setter
     def instances(self, instances: ArrayLike | None) -> None:
-        self._instances = None if instances is None else _own_instances(instances)
+        own = None if instances is None else _own_instances(instances)
+        if own is not None and self._instance_colors is not None and len(own) != len(self._instance_colors):
+            raise ValueError(
+                f"instances has {len(own)} matrices, but there are {len(self._instance_colors)} instance_colors; "
+                "change both with set_instances(instances, colors)"
+            )
+        self._instances, self._instance_colors = own, None if own is None else self._instance_colors
         announce(self, "instances")
+
+    @property
+    def instance_colors(self) -> Array | None:
+        """(k, 4) uint8 sRGB."""
+        return self._instance_colors
+
+    @instance_colors.setter
+    def instance_colors(self, colors: ArrayLike | None) -> None:
+        self._instance_colors = None if colors is None else _own_colors(colors, self._instances)
+        announce(self, "instance colors")
+
+    def set_instances(self, instances: ArrayLike, colors: ArrayLike | None = None) -> None:
+        """Replace the matrices and their colours at once, as a new number of them needs."""
+        own = _own_instances(instances)
+        self._instances, self._instance_colors = own, None if colors is None else _own_colors(colors, own)
+        announce(self, "instances")
+        announce(self, "instance colors")
 
     def replace(self, **arrays: Any) -> None:
         """Replace any vertex arrays, all the `fields` and the indices at once, as a new vertex count needs."""
@@ -255,7 +296,7 @@ class VertexIndexDraw(Node):
         box = self._bulk_at_rest()
         if box is None or self._deformation is None:
             return box
-        return box_of(self.bulk_of(self.drawn_positions())) if self._has_host_copy else None
+        return box_of(self.bulk_of(self.drawn_positions())) if self.has_host_copy else None
 
     def drop_host_copy(self) -> None:
         """Called by the pipeline once a draw with `keep_host_copy` off is on its devices."""
@@ -264,10 +305,6 @@ class VertexIndexDraw(Node):
             self._vertices.drop_host_copy(repr(self))
         if self._index_count:
             self._indices = None
-
-    @property
-    def _has_host_copy(self) -> bool:
-        return self._indices is not None and self._vertices.has_host_copy
 
     def _used(self, positions: Array) -> Array:
         """The rows that an index uses, perhaps with repeats: the very same array if that is all of them."""
@@ -284,7 +321,7 @@ class VertexIndexDraw(Node):
         vertices = self._vertices
         if self._bulk is None or self._bulk[0] != vertices.version:
             box = None
-            if self._has_host_copy and self.primitive_count:
+            if self.has_host_copy and self.primitive_count:
                 positions = vertices.local_positions()
                 bulk = self.bulk_of(self._used(positions))
                 if bulk is not positions and ((inner := box_of(bulk)) != vertices.local_box()).any():
@@ -304,10 +341,11 @@ class VertexIndexDraw(Node):
         return super().__getstate__() | {"_indices": self.packed_indices}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state | {"_bulk": None})
+        super().__setstate__({"_instance_colors": None} | state | {"_bulk": None})
         self._vertices.shared = True  # a shallow copy does share them
         self._vertices.keepers += bool(self._keep_host_copy)
         self.instances = self._instances  # unpickled arrays are writable
+        self.instance_colors = self._instance_colors
         self._used_count = None
 
 
@@ -321,6 +359,15 @@ _NO_INDICES = np.empty(0, np.uint32)
 
 def _own_instances(instances: ArrayLike) -> Array:
     return read_only(affine_matrices(instances, "instances").astype(np.float64))
+
+
+def _own_colors(colors: ArrayLike, instances: Array | None) -> Array:
+    rows, count = rows_of(colors, "instance_colors", 3, 4), 0 if instances is None else len(instances)
+    if instances is None or len(rows) != count:
+        raise ValueError(
+            f"instance_colors has {len(rows)} rows, but there are {count} instances: give one each"
+        )
+    return read_only(as_rgba8(rows, "instance_colors"))
 
 
 def _checked_indices(value: ArrayLike | None, corners: int, vertex_count: int) -> tuple[Array | None, int]:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import real_array, require_finite
 from vsgpy.scene.color import Color, as_color
+from vsgpy.scene.edges import line_width
 from vsgpy.scene.setting import ALL_DEFAULTS, RareSetting, Setting, number_in, one_of, optional, or_none
 from vsgpy.scene.texture import Texture
 
@@ -114,6 +115,7 @@ class Material:
     point_size: in pixels
     point_diameter: in scene units, in place of `point_size`. A point is still from 1 to 64 pixels wide
     round_points: discs in place of squares
+    line_width: in pixels. None leaves lines to the driver, which draws them one pixel wide
     emissive: sRGB in 0..1, times `emissive_strength` and `emissive_texture`
     metallic_roughness_texture: its green multiplies `roughness`, and its blue `metallic`
     occlusion_texture: its red dims the light that comes from all round
@@ -200,6 +202,7 @@ class Material:
     shadow_catcher = RareSetting(one_of(False, True), False)
     point_diameter = RareSetting(or_none(number_in(1e-30, 1e30)), None)
     round_points = RareSetting(one_of(False, True), False)
+    line_width = RareSetting(or_none(line_width), None)
 
     def __init__(
         self,

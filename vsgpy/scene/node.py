@@ -6,7 +6,9 @@ from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import vector3
 from vsgpy.scene.changes import announce
+from vsgpy.scene.clip_plane import ClipPlane, as_clip_planes
 from vsgpy.scene.color_scale import HEIGHT, ColorScale
+from vsgpy.scene.edges import as_edges
 from vsgpy.scene.field_survey import FieldSurvey
 from vsgpy.scene.setting import ALL_DEFAULTS, RareSetting, number_in, one_of, optional, or_none
 
@@ -39,6 +41,9 @@ class Node:
     cast_shadows, receive_shadows: whether it does
     color_scale: a ColorScale, or the name of a field, which colours the draws that have that field
     point_size, point_diameter, round_points: in place of their materials'. Of the two sizes, the diameter wins
+    annotation: it shows only in the colour: not in depth, normal, id or picks, and it casts no shadow
+    edges: an Edges, or True for the usual ones
+    clip_planes: ClipPlane objects. They cut together with those above
     """
 
     __slots__ = ("__weakref__", "_ever_attached", "_rare", "_up", "name")
@@ -49,6 +54,9 @@ class Node:
     point_size = RareSetting(or_none(number_in(1, 64)), None)
     point_diameter = RareSetting(or_none(number_in(1e-30, 1e30)), None)
     round_points = RareSetting(one_of(None, False, True), None)
+    annotation = RareSetting(one_of(None, False, True), None)
+    edges = RareSetting(as_edges, None)
+    clip_planes = RareSetting[tuple[ClipPlane, ...]](as_clip_planes, ())
 
     def __init__(self, name: str = "") -> None:
         self.name = name

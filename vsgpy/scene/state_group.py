@@ -1,9 +1,12 @@
 """Material and pipeline state, handed down the graph."""
 
 from collections.abc import Iterable
+from enum import IntEnum
 from typing import Any, Literal, NamedTuple
 
+from vsgpy.scene.clip_plane import ClipPlane, as_clip_planes
 from vsgpy.scene.color_scale import ColorScale
+from vsgpy.scene.edges import Edges
 from vsgpy.scene.group import Group
 from vsgpy.scene.material import Material
 from vsgpy.scene.node import Node, ScaleSetting
@@ -11,6 +14,16 @@ from vsgpy.scene.setting import Setting, number_in, one_of, optional
 from vsgpy.scene.shader import Shader
 
 Cull = Literal["back", "front", "none"]
+
+
+class Form(IntEnum):
+    """What a draw's triangles stand for. shaders/expanding.glsl has the same."""
+
+    MESH = 0
+    CAP = 1
+    EDGES = 2  # from here on, the vertex shader spreads them out on the screen
+    WIDE_LINES = 3
+    SPRITES = 4
 
 
 class State(NamedTuple):
@@ -30,6 +43,17 @@ class State(NamedTuple):
     point_diameter: float | None = None
     round_points: bool | None = None
     point_scale: float = 1.0
+    annotation: bool = False
+    edges: Edges | Literal[False] = False
+    clip_planes: tuple[ClipPlane, ...] = ()
+    form: Form = Form.MESH
+
+    def with_settings(self, rare: dict[str, Any]) -> "State":
+        """Those of a node."""
+        own = {name: rare[name] for name in rare.keys() & self._fields}
+        if "clip_planes" in own:
+            own["clip_planes"] = as_clip_planes(self.clip_planes + own["clip_planes"], "clip_planes")
+        return self._replace(**own)
 
 
 class StateGroup(Group):
@@ -90,6 +114,6 @@ class StateGroup(Group):
         super().__setstate__({"_point_scale": 1.0} | state)
 
     def apply_to(self, inherited: State) -> State:
-        own = {field: getattr(self, field) for field in State._fields}
+        own = {field: getattr(self, field) for field in State._fields[:-2]}  # clip planes add up
         own["point_scale"] *= inherited.point_scale
         return inherited._replace(**{field: value for field, value in own.items() if value is not None})

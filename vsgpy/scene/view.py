@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike
 from vsgpy.scene.arrays import real_array
 from vsgpy.scene.camera import Camera
 from vsgpy.scene.node import Node
-from vsgpy.scene.setting import Setting, number_in, one_of, optional
+from vsgpy.scene.part import Hit, Part
+from vsgpy.scene.setting import Setting, number_in, one_of, optional, or_none
 
 EyeDome = bool | Literal["auto"]
+Parts = Node | Part | Iterable[Node | Part]
 
 _optional_camera = optional(Camera)
 
@@ -27,11 +29,11 @@ def _as_camera(value: Any, name: str) -> Camera | None:
     return camera
 
 
-def _as_nodes(value: Any, name: str) -> tuple[Node, ...] | None:
-    if value is None:
-        return None
+def _as_parts(value: Any, name: str) -> tuple[Node | Part, ...]:
+    given = () if value is None else value if isinstance(value, Iterable) else [value]
     return tuple(
-        _as_node(node, name) for node in (value if isinstance(value, list | tuple | set) else [value])
+        each.part if isinstance(each, Hit) else each if isinstance(each, Part) else _as_node(each, name)
+        for each in given
     )
 
 
@@ -55,7 +57,9 @@ class View:
     ambient_occlusion: near surfaces keep off the light that comes from all round
     eye_dome_lighting: shade points that have no normals by their depths. "auto" leaves out those with colours
     solid_alpha: the alpha from which a blended surface counts in depth, normal and id. Clear glass's is 0.5
-    only: a node of the scene, or a list of them, to draw alone. The scene's lights stay
+    only: a node or a Part of the scene, or a list of them, to draw alone. The scene's lights stay
+    hidden: the same, to leave out
+    highlighted: the same, to tint and outline, even where something is in front
     """
 
     __slots__ = (
@@ -64,6 +68,8 @@ class View:
         "_detail",
         "_exposure",
         "_eye_dome_lighting",
+        "_hidden",
+        "_highlighted",
         "_only",
         "_scene",
         "_shadows",
@@ -80,7 +86,9 @@ class View:
     ambient_occlusion = Setting(one_of(False, True))
     eye_dome_lighting = Setting(one_of(False, True, "auto"))
     solid_alpha = Setting(number_in(0, 1))
-    only = Setting(_as_nodes)
+    only = Setting(or_none(_as_parts))
+    hidden = Setting(_as_parts)
+    highlighted = Setting(_as_parts)
 
     def __init__(
         self,
@@ -94,7 +102,9 @@ class View:
         ambient_occlusion: bool = False,
         eye_dome_lighting: EyeDome = False,
         solid_alpha: float = 0.5,
-        only: Node | Iterable[Node] | None = None,
+        only: Parts | None = None,
+        hidden: Parts = (),
+        highlighted: Parts = (),
     ) -> None:
         self.scene = scene
         self.camera = camera
@@ -102,3 +112,4 @@ class View:
         self.detail = detail
         self.exposure, self.shadows, self.ambient_occlusion = exposure, shadows, ambient_occlusion
         self.eye_dome_lighting, self.solid_alpha, self.only = eye_dome_lighting, solid_alpha, only
+        self.hidden, self.highlighted = hidden, highlighted

@@ -26,12 +26,13 @@ from vsgpy.compile.render_state import SIZED_IN_SCENE, TRANSMITS, RenderState, r
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.compile.tables.device_table import DeviceTable
 from vsgpy.compile.tables.poses import Poses
+from vsgpy.errors import DeviceError
 from vsgpy.gpu.types import Array, BufferUsage
-from vsgpy.memory.columns import column
-from vsgpy.scene import ColorScale, Deformation, Material, Vertices
+from vsgpy.memory.columns import column, distinct
+from vsgpy.scene import ClipPlane, ColorScale, Deformation, Material, Vertices
 from vsgpy.scene.changes import ChangeLog
 from vsgpy.scene.color import srgb_to_linear
-from vsgpy.scene.state_group import State
+from vsgpy.scene.state_group import Form, State
 
 MaterialInstance = tuple[Material | None, State, Deformation | None, Vertices | None]
 
@@ -44,7 +45,7 @@ class MaterialEdits(NamedTuple):
     factors: Array
     record: Array
     state: Array
-    holes: Array  # those in which a map may make some
+    holes: Array  # those in which a map may make some, and those that a clip plane now cuts elsewhere
 
 
 class RenderStates(Registry[RenderState]):
@@ -57,6 +58,11 @@ class RenderStates(Registry[RenderState]):
     sizes_points_in_scene: Array = column(bool)
     casts_shadows: Array = column(bool)
     perforated: Array = column(bool)  # its maps decide where it casts them
+    form: Array = column(np.int8)
+    clipped: Array = column(bool)
+    annotation: Array = column(bool)
+    has_edges: Array = column(bool)
+    arc_steps: Array = column(np.int64)
 
 
 class Records(Registry[Record]):
@@ -74,10 +80,11 @@ class Materials(Registry[MaterialInstance]):
         self.states, self.poses = RenderStates(), Poses()
         self.on_device = DeviceTable(resources, BufferUsage.STORAGE, (4 * MATERIAL_WORDS,))
         self.glows = False  # whether any is emissive. If none is, no shader spends anything on it
-        self.any_transmit = False
+        self.any_transmit = self.any_annotation = False
+        self.needs_companions = False  # see companions.py
         self.scaled: dict[int, tuple[ColorScale, Vertices]] = {}  # the instances that a scale colours
         self.scaled_version = 0  # it goes on whenever those, or their fields, change
-        self._max_textures = resources.device.info.limits.max_textures
+        self._info = resources.device.info
         self._records, self._maps = Records(), resources.textures.registry
         self._readers: dict[object, set[int]] = {}  # a texture's alpha decides whether it blends
         self._read_by: dict[int, list[object]] = {}
@@ -98,7 +105,11 @@ class Materials(Registry[MaterialInstance]):
         return ids
 
     def apply_edits(self) -> MaterialEdits:
-        edited = {number for subject in self._log.take() for number in self._readers.get(subject, ())}
+        edited, recut = set[int](), set[int]()
+        for subject in self._log.take():
+            (recut if isinstance(subject, ClipPlane) else edited).update(self._readers.get(subject, ()))
+        cut = np.fromiter(recut, np.intp, len(recut))
+        self._records.uploaded[self.record[cut]] = False
         ids = np.array(sorted(edited), np.intp)
         factors, records, states = self.factors[ids], self.record[ids], self.state[ids]
         self._unwatch(ids)
@@ -107,7 +118,13 @@ class Materials(Registry[MaterialInstance]):
         self.states.release(states)
         recoloured = (self.factors[ids] != factors).any(axis=1)
         changes = recoloured, self.record[ids] != records, self.state[ids] != states
-        return MaterialEdits(*(ids[mask] for mask in (*changes, self.states.perforated[self.state[ids]])))
+        holes = ids[self.states.perforated[self.state[ids]]]
+        return MaterialEdits(
+            ids[changes[0]],
+            ids[changes[1]],
+            ids[changes[2]],
+            distinct(np.append(holes, cut)) if recut else holes,
+        )
 
     def sweep(self) -> None:
         if len(dead := self.unused()):
@@ -125,11 +142,15 @@ class Materials(Registry[MaterialInstance]):
             maps = self.states.maps[dead]
             self._maps.release(maps[maps >= 0])
             self.states.forget(dead)
+            self._notice_states()
             self.any_transmit = self.any_transmit and any(
                 state.layers & TRANSMITS for state in self.states.ids
             )
         if self._records.size:
             self._records.forget(self._records.unused())
+
+    def planes_in(self, record: int) -> tuple[ClipPlane, ...]:
+        return self._records.keys[record][3]
 
     def point_widths(self, ids: Array) -> Array:
         """In pixels or in scene units, as each one's state says."""
@@ -159,12 +180,16 @@ class Materials(Registry[MaterialInstance]):
                 if coloring := coloring_of(material, inherited, vertices):
                     material, self.scaled[number] = coloring.material, (coloring.scale, vertices)
                     self.scaled_version += 1
-            factors.append(_settings(material, inherited.point_scale))
-            states.append(render_state_of(material, inherited, deformation, self._max_textures, coloring))
+            factors.append(_settings(material, inherited))
+            states.append(
+                render_state_of(material, inherited, deformation, self._info.limits.max_textures, coloring)
+            )
+            planes = inherited.clip_planes[: states[-1].clip_planes]
+            self._read_by[number] += planes
             if coloring:
-                records[number] = record_of(material, coloring.mapping)
-            elif states[-1].tabled or states[-1].layers:
-                records[number] = record_of(material)
+                records[number] = record_of(material, planes, coloring.mapping)
+            elif states[-1].tabled or states[-1].layers or planes:
+                records[number] = record_of(material, planes)
             for subject in self._read_by[number]:
                 self._readers.setdefault(subject, set()).add(number)
         values = np.array(factors).reshape(-1, FACTORS + 1)
@@ -189,6 +214,21 @@ class Materials(Registry[MaterialInstance]):
         ]
         self.states.sizes_points_in_scene[ids] = [state.points & SIZED_IN_SCENE for state in states]
         self.states.wireframe[ids] = [state.wireframe for state in states]
+        if special := [
+            (number, state.form, state.clip_planes > 0, state.annotation, state.has_edges, state.arc_steps)
+            for number, state in zip(ids.tolist(), states, strict=True)
+            if state.form or state.clip_planes or state.annotation or state.has_edges or state.arc_steps
+        ]:
+            table, (numbers, *columns) = self.states, np.array(special).T
+            for own, values in zip(
+                (table.form, table.clipped, table.annotation, table.has_edges, table.arc_steps),
+                columns,
+                strict=True,
+            ):
+                own[numbers] = values
+            self._notice_states()
+            if table.clipped.any() and "clip distance" not in self._info.features:
+                raise DeviceError(f"{self._info.name} cannot draw with clip planes")
         self.any_transmit |= any(state.layers & TRANSMITS for state in states)
         used = [
             (number, binding, item)
@@ -199,6 +239,11 @@ class Materials(Registry[MaterialInstance]):
         if used:
             numbers, bindings, maps = zip(*used, strict=True)
             self.states.maps[numbers, bindings] = self._maps.acquire(maps)[0]
+
+    def _notice_states(self) -> None:
+        states = self.states
+        self.any_annotation = bool(states.annotation.any())
+        self.needs_companions = bool(states.clipped.any() or states.has_edges.any() or states.arc_steps.any())
 
     def _notice_glow(self) -> None:
         self.glows = bool(self.factors[: self.size, 8:11].any())
@@ -223,10 +268,12 @@ def _with_inherited_points(material: Material, state: State) -> Material:
     return material
 
 
-def _settings(material: Material, point_scale: float) -> tuple[float, ...]:
+def _settings(material: Material, state: State) -> tuple[float, ...]:
     """The factors, with colours still in sRGB, and then the emissive strength."""
-    size = material.point_size * point_scale
+    size = material.point_size * (point_scale := state.point_scale)
     size = min(max(size, 1), 64) if material.point_diameter is None else material.point_diameter * point_scale
+    if state.form >= Form.EDGES:
+        size = material.line_width or 1
     surface = material.metallic, material.roughness, material.alpha_cutoff, size
     return (
         *material.color,

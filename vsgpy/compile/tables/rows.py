@@ -29,6 +29,10 @@ class Rows(Columns):
     rank: Array = column(np.uint32)  # among the translucent rows, in the graph's order
     id: Array = column(np.uint32)
     placement: Array = column(object, fill=None)
+    tint: Array = column(np.float32, 4, fill=1)  # an instance's colour, in linear light
+    owner: Array = column(np.int32, fill=-1)  # see companions.py for these three
+    has_own_color: Array = column(bool)
+    replaced: Array = column(bool)
     mirrored: Array = column(bool)
     shown: Array = column(bool)
     settled: Array = column(bool)  # see draw_order.py
@@ -41,6 +45,7 @@ class Rows(Columns):
         self.on_device = DeviceTable(resources, BufferUsage.VERTEX, ROW_STRIDES)
         self._geometry, self._transforms, self._materials = resources.geometry, transforms, materials
         self.clock = 0  # it goes on whenever a row comes, goes or changes
+        self.any_tinted = self.any_companions = False
         self._any_stale = False
         self._reshaped: list[Array] = []  # rows whose boxes alone are out of date
         self._undescribed: list[Array] = []  # rows whose id, material record or rank on the device is
@@ -64,16 +69,45 @@ class Rows(Columns):
 
     def owners(self) -> Owners:
         if self._owners is None:
+            ids, *others = (
+                column[: self.size].copy() for column in (self.id, self.placement, self.transform)
+            )
             self._owners = Owners(
-                *(column[: self.size].copy() for column in (self.id, self.placement, self.transform))
+                ids * (self.owner[: self.size] < 0) if self.any_companions else ids, *others
             )
         return self._owners
+
+    def with_companions(self, ids: Array) -> Array:
+        """These rows, their companions, and those of their companions."""
+        if not self.any_companions or not len(ids):
+            return ids
+        found, owners = np.zeros(self.size + 1, bool), self.owner[: self.size]
+        found[ids] = True
+        for _ in range(2):
+            found[:-1] |= found[owners]
+        return np.flatnonzero(found)
+
+    def factors(self, index: Array | slice) -> Array:
+        """(n, FACTORS): their materials', times their tints."""
+        factors = self._materials.factors.take(self.material[index], axis=0)
+        if self.any_tinted:
+            factors[:, :4] *= self.tint[index]
+        return factors
+
+    def set_tints(self, ids: Array, tints: Array, turned: Callable[[Array], None]) -> None:
+        """`turned` is told of rows that have become translucent, or have stopped being so."""
+        if (changes_phase := (self.tint[ids, 3] < 1) != (tints[:, 3] < 1)).any():
+            turned(ids[changes_phase])
+        self.tint[ids], self.stale[ids] = tints, True
+        self.any_tinted = self._any_stale = True
 
     def fill(self, ids: Array, placements: Array | Placement, **columns: Array | list[int] | int) -> None:
         """Set up rows that were just claimed. Each owns one use of its mesh and its material."""
         for name, values in columns.items():
             getattr(self, name)[ids] = values
-        self.placement[ids], self.id[ids], self.stale[ids] = placements, self.identities.fresh(len(ids)), True
+        self.placement[ids], self.stale[ids] = placements, True
+        if "id" not in columns:
+            self.id[ids] = self.identities.fresh(len(ids))
         self.vertex_set[ids] = self._geometry.meshes.vertex_set[self.mesh[ids]]
         self._undescribed.append(ids)
         self._any_stale, self._shown_mask, self._owners = True, None, None
@@ -190,9 +224,7 @@ class Rows(Columns):
         if np.count_nonzero(flipped := self.mirrored[index] != mirrored):
             turned(ids[flipped])
             self.mirrored[index] = mirrored
-        packed = pack_rows(
-            world, columns[:, 3], normal_scale, materials.factors.take(self.material[index], axis=0)
-        )
+        packed = pack_rows(world, columns[:, 3], normal_scale, self.factors(index))
         hidden = np.isnan(columns[0, 3])
         if np.count_nonzero(hidden):  # such a row is uploaded when it is next shown
             ids, packed = ids[~hidden], packed[~hidden]

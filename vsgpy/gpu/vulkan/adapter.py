@@ -21,6 +21,7 @@ _FEATURES: dict[Feature, str] = {
     "wireframe": "fillModeNonSolid",
     "anisotropy": "samplerAnisotropy",
     "cull distance": "shaderCullDistance",
+    "clip distance": "shaderClipDistance",
     "bc": "textureCompressionBC",
     "astc": "textureCompressionASTC_LDR",
     "etc2": "textureCompressionETC2",

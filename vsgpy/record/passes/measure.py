@@ -29,4 +29,4 @@ class MeasurePass(ScenePass[PictureView]):
         recording.bind_view(view)
         for phase, runs in view.visible.runs.items():
             if phase != Phase.SHADOW_CATCHER and not (self._after_opaque and phase == Phase.OPAQUE):
-                recording.draw_runs(view, runs, mode._replace(solid_alpha=alpha))
+                recording.draw_runs(view, view.without_annotations(runs), mode._replace(solid_alpha=alpha))

@@ -37,8 +37,12 @@ class _Occluders(ScenePass[PictureView]):
     def record_view(self, recording: SceneRecording, view: PictureView) -> None:
         recording.bind_view(view)
         for phase in Phase.OPAQUE, Phase.SHADOW_CATCHER:
-            recording.draw_runs(view, view.visible.runs.get(phase, ()), recording.mode(view))
-        draw_solid_parts(recording, view)
+            recording.draw_runs(
+                view, view.without_annotations(view.visible.runs.get(phase, [])), recording.mode(view)
+            )
+        draw_solid_parts(
+            recording, view, view.without_annotations(view.visible.runs.get(Phase.TRANSLUCENT, []))
+        )
 
 
 class _Estimate(Pass):

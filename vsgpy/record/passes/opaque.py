@@ -1,6 +1,7 @@
 """The opaque surfaces, users' commands, and then the opaque parts of translucent surfaces."""
 
 from vsgpy.compile.render_state import Phase
+from vsgpy.record.draw_list import Run
 from vsgpy.record.effects import UNMAPPED
 from vsgpy.record.picture_view import PictureView
 from vsgpy.record.pipelines import scene_pipeline
@@ -29,10 +30,10 @@ class OpaquePass(ScenePass[PictureView]):
                 command.record(
                     Recording(recording.commands, view.context, view.camera, view.projection, matrix.copy())
                 )
-        draw_solid_parts(recording, view)
+        draw_solid_parts(recording, view, view.visible.runs.get(Phase.TRANSLUCENT, []))
 
 
-def draw_solid_parts(recording: SceneRecording, view: PictureView) -> None:
-    if solid := [run for run in view.visible.runs.get(Phase.TRANSLUCENT, ()) if run.batch.key.partly_solid]:
+def draw_solid_parts(recording: SceneRecording, view: PictureView, translucent: list[Run]) -> None:
+    if solid := [run for run in translucent if run.batch.key.partly_solid]:
         recording.bind_view(view)
         recording.draw_runs(view, solid, recording.mode(view, auxiliary=True, coverage=Coverage.SOLID_PART))

@@ -19,7 +19,7 @@ class Draws:
         blended[rows.blended] = True
         self._batches, self._mirrored = batches, _ = scene.draw_order.in_one_layer(blended, rows.flipped)
         self.count, self.unbounded = len(batches.rows), batches.unbounded
-        self._is_indexed = batches.indexed
+        self.unculled, self._is_indexed = batches.unculled, batches.indexed
         firsts, materials = run_starts(batches.batch), scene.materials
         casts = materials.states.casts_shadows[
             materials.state[scene.rows.material[batches.rows[firsts]]]

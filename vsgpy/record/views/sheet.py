@@ -97,7 +97,7 @@ class Sheet:
         stacks = [(name, offsets[name], stack.shape[1:]) for name, stack in step.stacks.items()]
         eye_dome = self._context.view.eye_dome_lighting
         shading = step.lighting, step.effects, step.environment_images, step.map_areas.tobytes(), eye_dome
-        users = list(map(declarations, graph.passes)), bool(scene.commands)
+        users = list(map(declarations, graph.passes)), bool(scene.commands), scene.materials.any_annotation
         shape = (
             scene,
             draws.runs,

@@ -58,7 +58,7 @@ def step_of(
     cameras, size, boxes = group.cameras, (int(areas[0, 2]), int(areas[0, 3])), group.boxes_by_view()
     projections = cameras.projections(size, *_depth_ranges(scene, group, draws, boxes))
     visible = in_views(boxes, cameras.eye, planes_of(cameras.rotation, projections))
-    visible[:, draws.unbounded] = ~np.isnan(boxes[:, 0, draws.unbounded])
+    visible[:, draws.unculled] = ~np.isnan(boxes[:, 0, draws.unculled])
     included = included_rows(scene, group.active_levels, only)
     visible[count:] = False
     commands = draws.commands(

@@ -49,11 +49,13 @@ class WorldRows:
         self.hidden_with = {node: below[node] for node in worlds.visible}
         rows = scene.rows
         varies = rows.live[: rows.size] & (self._places[rows.transform[: rows.size]] >= 0)
-        for node in worlds.linear_colors:
-            varies[below[node][0]] = True
+        self._moving = np.flatnonzero(varies)
+        colored = {node: below[node][0][~rows.has_own_color[below[node][0]]] for node in worlds.linear_colors}
+        for ids in colored.values():
+            varies[ids] = True
         self._varying = np.flatnonzero(varies)
         outer_first = sorted(worlds.linear_colors, key=partial(_depth, scene))  # so the nearest wins
-        self._colored = [(node, self._varying.searchsorted(below[node][0])) for node in outer_first]
+        self._colored = [(node, self._varying.searchsorted(colored[node])) for node in outer_first]
         self._clock = -1
 
     def serves(self, scene: CompiledScene, worlds: Worlds) -> bool:
@@ -79,6 +81,8 @@ class WorldRows:
                 colors = worlds.linear_colors[node][span]
                 factors[:, places, : colors.shape[1]] = colors[:, None]
                 blended += [varying[places]] if (colors[:, 3:] < 1).any() else []
+            if rows.any_tinted:
+                factors[..., :4] *= rows.tint[varying]
             world = matrices.of(rows.transform[varying]).reshape(-1, 4, 4)[:, :3]
             origins, local = rows.shapes(varying)
             world, columns, own_boxes, shown = placed(
@@ -142,11 +146,11 @@ class WorldRows:
 
     def _take_the_scenes_rows(self) -> None:
         scene, rows = self._scene, self._scene.rows
+        if scene.materials.needs_companions:
+            _refuse_caps(scene, self._moving)
         (live,) = rows.live[: rows.size].nonzero()
         world, columns, _, _ = placed(scene.transforms.world[rows.transform[live], :3], *rows.shapes(live))
-        packed = pack_rows(
-            world, columns[:, 3], handedness(columns)[1], scene.materials.factors[rows.material[live]]
-        )
+        packed = pack_rows(world, columns[:, 3], handedness(columns)[1], rows.factors(live))
         self._packed, self._details = (
             np.zeros((rows.size, packed.shape[1]), np.uint32),
             np.zeros((rows.size, 3), np.uint32),
@@ -166,6 +170,14 @@ def _inputs(scene: CompiledScene, worlds: Worlds) -> object:
 def _depth(scene: CompiledScene, node: Node) -> int:
     """By its longest path, so that it is more than that of any node above it."""
     return max((len(list(each.ancestry())) for each in scene.placements.of.get(node, ())), default=0)
+
+
+def _refuse_caps(scene: CompiledScene, moving: Array) -> None:
+    for plane, rows in scene.capping_planes(moving).items():
+        raise ValueError(
+            f"{scene.rows.placement[rows[0]].node!r} moves from world to world, but all worlds share the caps of "
+            f"{plane!r}; give that cap=False"
+        )
 
 
 def _refuse_joints(scene: CompiledScene, worlds: Worlds) -> None:
