@@ -82,6 +82,7 @@ if TYPE_CHECKING:
     from vsgpy.gpu.mock import MockDevice
     from vsgpy.io import from_trimesh
     from vsgpy.ui import OrbitControls, TerrainControls, Window, show
+    from vsgpy.ui.events import Click, Drag, Drop, KeyPress, Scroll
 
 __all__ = [
     "LOD",
@@ -91,6 +92,7 @@ __all__ = [
     "Camera",
     "Cameras",
     "Channel",
+    "Click",
     "ClipPlane",
     "ColorScale",
     "Command",
@@ -104,6 +106,8 @@ __all__ = [
     "Device",
     "DeviceError",
     "DirectionalLight",
+    "Drag",
+    "Drop",
     "Edges",
     "EnvironmentLight",
     "Error",
@@ -116,6 +120,7 @@ __all__ = [
     "Hit",
     "HostCopyError",
     "Joint",
+    "KeyPress",
     "Level",
     "Light",
     "LoadError",
@@ -142,6 +147,7 @@ __all__ = [
     "ResourceRequirements",
     "RestPose",
     "Robot",
+    "Scroll",
     "Shader",
     "Skin",
     "SpotLight",
@@ -185,6 +191,7 @@ _LATE = {
     "MockDevice": "vsgpy.gpu.mock",
     "from_trimesh": "vsgpy.io",
     **dict.fromkeys(("OrbitControls", "TerrainControls", "Window", "show"), "vsgpy.ui"),
+    **dict.fromkeys(("Click", "Drag", "Drop", "KeyPress", "Scroll"), "vsgpy.ui.events"),
 }
 
 

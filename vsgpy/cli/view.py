@@ -95,7 +95,7 @@ def view(
             session.run(until=lambda: not session.data.may_find_field)
         try:
             if variant is not None and not window.should_close:
-                session.choose_variant(variant)
+                session.choices.choose_variant(variant)
             if data.color_by is not None and not window.should_close:
                 session.data.show_options_field()
         except ValueError as error:

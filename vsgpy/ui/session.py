@@ -1,11 +1,8 @@
 """One window on one scene, and what its keys do."""
 
-import math
-import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property
-from pathlib import Path
 from typing import Self
 
 from numpy.typing import ArrayLike
@@ -14,7 +11,7 @@ from vsgpy.app.data_options import DataOptions
 from vsgpy.app.lighting_options import LightingOptions
 from vsgpy.app.viewer import Viewer
 from vsgpy.compile import MemoryOptions
-from vsgpy.errors import Error, OutOfMemoryError
+from vsgpy.errors import OutOfMemoryError
 from vsgpy.io import load as load_model
 from vsgpy.io.names import short_name
 from vsgpy.record import CommandGraph
@@ -30,7 +27,9 @@ from vsgpy.ui.gui import Gui
 from vsgpy.ui.terrain_controls import TerrainControls
 from vsgpy.ui.tools.arrangement import Arrangement
 from vsgpy.ui.tools.bindings import ACTIONS
+from vsgpy.ui.tools.choices import Choices
 from vsgpy.ui.tools.data_display import DataDisplay
+from vsgpy.ui.tools.effects import Effects
 from vsgpy.ui.tools.grid import Grid
 from vsgpy.ui.tools.help import Help
 from vsgpy.ui.tools.messages import Messages
@@ -38,14 +37,11 @@ from vsgpy.ui.tools.models import PlacedModel, models_in
 from vsgpy.ui.tools.opener import Load, Opener
 from vsgpy.ui.tools.overlay import Overlay
 from vsgpy.ui.tools.playback import Playback
-from vsgpy.ui.tools.screenshot import save_new, still_of
+from vsgpy.ui.tools.screenshot import Screenshots
 from vsgpy.ui.tools.selector import Selector
 from vsgpy.ui.tools.surroundings import ENVIRONMENT_SUFFIXES, EnvironmentOpener, Surroundings
 from vsgpy.ui.tools.title import Title
 from vsgpy.ui.tools.toolbox import Toolbox
-from vsgpy.ui.tools.wireframe import require_wireframes
-
-_DARKEST, _BRIGHTEST = 2.0**-30, 2.0**30  # the exposures that the keys reach
 
 
 class Session(Callbacks):
@@ -87,8 +83,6 @@ class Session(Callbacks):
         views = self.grid.view, self.view, self.grid.view_from_below
         self._graph = CommandGraph(window, views, background)
         self._names = [name] if name else []
-        self._camera_number = -1
-        self._is_taking_still = False
         with ExitStack() as owner:
             owner.callback(self.surroundings.close)
             self.viewer = viewer = owner.enter_context(
@@ -114,7 +108,12 @@ class Session(Callbacks):
                 viewer, self._context, self.root, data or DataOptions(), self.messages.complain
             )
             self.surroundings.fit(self._context.extent)
-            viewer.register(System("screenshot", writes=["scene"], run=self._screenshot))
+            self.effects = Effects(viewer, self.view, self.root, self.surroundings, self.messages)
+            self.choices = Choices(lambda: self._models, self.view, self.playback, self.say)
+            self.screenshots = Screenshots(
+                viewer, self._graph, self._context, self.surroundings, self.data, self.messages
+            )
+            owner.callback(self.screenshots.close)
             viewer.add_system(
                 System("panels", writes=["scene", "camera"], run=self._panels, passive=True), "compile"
             )
@@ -154,9 +153,10 @@ class Session(Callbacks):
         return seconds
 
     def handle(self, event: Event) -> None:
-        if (isinstance(event, KeyPress) and self._takes_key(event)) or self.viewer.closed:
+        if isinstance(event, KeyPress) and self._takes_key(event):
+            self.window.input.release_key(event.key)  # nor is it held, for the tools that look
             return
-        if self.tools.handle(event):
+        if self.viewer.closed or self.tools.handle(event):
             return
         match event:
             case KeyPress(key, shift):
@@ -179,24 +179,6 @@ class Session(Callbacks):
     def toggle_orthographic(self) -> None:
         self._controls.toggle_orthographic()
 
-    def next_camera(self) -> None:
-        if not (cameras := [camera for placed in self._models for camera in placed.cameras()]):
-            return self.say("There are no cameras in the scene")
-        self._camera_number = (self._camera_number + 1) % len(cameras)
-        name, self.view.camera = cameras[self._camera_number]
-        return self.say(f"Camera {self._camera_number + 1} of {len(cameras)}: {name}")
-
-    def toggle_wireframe(self) -> None:
-        if self.root.wireframe:
-            self.root.wireframe = None
-            return
-        try:
-            require_wireframes(self.window.device)
-        except Error as error:
-            self.messages.complain(f"cannot show a wireframe: {error}")
-        else:
-            self.root.wireframe = True
-
     def toggle_grid(self) -> None:
         if self.grid.spacing is None:
             self.grid.show(self.root, self._context.extent())
@@ -205,76 +187,11 @@ class Session(Callbacks):
             self.grid.hide()
             self.surroundings.take_back_sky()
 
-    def toggle_shadows(self) -> None:
-        self.view.shadows = not self.view.shadows
-        self.say(f"Shadows {'on' if self.view.shadows else 'off'}")
-
-    def toggle_ambient_occlusion(self) -> None:
-        self.view.ambient_occlusion = not self.view.ambient_occlusion
-        self.say(f"Ambient occlusion {'on' if self.view.ambient_occlusion else 'off'}")
-
-    def toggle_eye_dome_lighting(self) -> None:
-        """From "auto" it goes to whichever makes a difference."""
-        drawn = (view for task in self.viewer.tasks for graph in task.recorders for view in graph.views)
-        is_on = self.view.eye_dome_lighting is True or any(view.eye_dome_runs for view in drawn)
-        self.view.eye_dome_lighting = not is_on
-        self.say(f"Eye-dome lighting {'off' if is_on else 'on'}")
-
     def next_field(self, step: int) -> None:
         self.say(self.data.next_field(step))
 
     def resize_points(self, step: int) -> None:
         self.say(self.data.resize_points(step))
-
-    def expose(self, stops: float) -> None:
-        exposure = min(max(self.view.exposure * 2**stops, _DARKEST), _BRIGHTEST)
-        self.view.exposure = 1.0 if math.isclose(exposure, 1) else exposure  # at exactly 1 it costs nothing
-        self.say(f"Exposure {self.view.exposure:.3g}")
-
-    def toggle_background(self) -> None:
-        if (settings := self.surroundings.settings) is None:
-            self.say("There is no environment. Drop an .hdr or .exr file on the window")
-        else:
-            self.surroundings.change(background=not settings["background"])
-
-    def next_variant(self) -> None:
-        """After the last come the default materials."""
-        if not (names := self._variants):
-            return self.say("There are no material variants in the scene")
-        current = next((placed.model.variant for placed in self._models if placed.model.variant), None)
-        number = 0 if current is None else names.index(current) + 1
-        if number == len(names):
-            self.choose_variant(None)
-            return self.say("Default materials")
-        self.choose_variant(names[number])
-        return self.say(f"Variant {number + 1} of {len(names)}: {names[number]}")
-
-    def choose_variant(self, name: str | None) -> None:
-        """Models that lack it get their default materials. Raises ValueError if all do."""
-        if name is not None and name not in (names := self._variants):
-            known = f"its variants are {', '.join(map(repr, names))}" if names else "it has none"
-            raise ValueError(f"it has no variant named {name!r}: {known}")
-        for model, _ in self._models:
-            model.variant = name if name in model.variants else None
-
-    def toggle_playing(self) -> None:
-        if self.playback.animation is None:
-            self.next_animation()
-        elif self.playback.playing:
-            self.playback.pause()
-        else:
-            self.playback.play()
-
-    def next_animation(self) -> None:
-        animations = list(dict.fromkeys(each for placed in self._models for each in placed.model.animations))
-        if not animations:
-            return self.say("There are no animations in the scene")
-        chosen = self.playback.play_next(animations)
-        return self.say(f"Animation {animations.index(chosen) + 1} of {len(animations)}: {chosen.name}")
-
-    def save_screenshot(self) -> None:
-        """The scene and its colour bars, at the window's size."""
-        self.viewer.schedule.start("screenshot")
 
     def say(self, message: str) -> None:
         """Show a line in the window for a few seconds."""
@@ -283,8 +200,6 @@ class Session(Callbacks):
     def close(self) -> None:
         if self.handle in self.window.handlers:
             self.window.handlers.remove(self.handle)
-        if self._is_taking_still:
-            print("The window was closed before its screenshot was finished", file=sys.stderr, flush=True)
         self._owner.close()
 
     def __enter__(self) -> Self:
@@ -298,10 +213,6 @@ class Session(Callbacks):
     @cached_property
     def _models(self) -> list[PlacedModel]:
         return models_in(self.root)
-
-    @property
-    def _variants(self) -> list[str]:
-        return list(dict.fromkeys(name for placed in self._models for name in placed.model.variants))
 
     @property
     def _terrain(self) -> PlacedModel | None:
@@ -335,33 +246,13 @@ class Session(Callbacks):
         if self._terrain and point is not None:
             self.messages.report(self._terrain.describe(point))
 
-    async def _screenshot(self, tick: Tick) -> None:
-        if not all(self.window.size):
-            return
-        in_pieces = self.viewer.tasks[0].is_progressive and not self.viewer.animations
-        if in_pieces:
-            self.say("Taking a screenshot")
-        self.surroundings.take_back_sky()
-        self._is_taking_still = True
-        try:
-            still = await still_of(
-                self.window, self._context, self._graph.background, self.data.legends, in_pieces
-            )
-            self.messages.report(f"Saved {save_new(still, Path())}")
-        except OSError as error:
-            self.messages.complain(f"cannot save a screenshot in the current folder: {error.strerror}")
-        except Error as error:
-            self.messages.complain(f"cannot take a screenshot: {error}")
-        finally:
-            self._is_taking_still = False
-
     def _panels(self, tick: Tick) -> None:
         if self.view.camera is None and self.playback.playing:
             self.view.camera = self._context.camera()  # framing that followed the moving bounds would shake
         rotation = None
         if self.grid.spacing is not None:
             camera = self._context.camera()
-            if self.grid.is_behind_scene(camera) and not self._is_taking_still:
+            if self.grid.is_behind_scene(camera) and not self.screenshots.is_taking:
                 self.grid.choose_view(camera, self.surroundings.lend_sky())
             else:
                 self.surroundings.take_back_sky()

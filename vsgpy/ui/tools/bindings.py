@@ -1,7 +1,7 @@
 """What the mouse and the keys do. The window's help and `vsgpy view --help` both print this."""
 
 from collections.abc import Callable, Mapping
-from operator import methodcaller
+from operator import attrgetter, methodcaller
 from typing import Any, NamedTuple
 
 from vsgpy.scene.viewpoints import SIDES
@@ -11,6 +11,11 @@ class Binding(NamedTuple):
     label: str
     meaning: str
     actions: Mapping[str, Callable[[Any], object]] = {}  # for each key, what it does to the Session
+
+
+def calling(method: str, *arguments: object) -> Callable[[Any], object]:
+    """The action that calls a method of one of the Session's parts, as in "effects.expose"."""
+    return lambda session: attrgetter(method)(session)(*arguments)
 
 
 def toggling(tool: str) -> Callable[[Any], object]:
@@ -32,20 +37,20 @@ BINDINGS = (
         {str(number): methodcaller("look_from", side) for number, side in enumerate(SIDES, 1)},
     ),
     Binding("O", "orthographic or perspective", {"o": methodcaller("toggle_orthographic")}),
-    Binding("C", "the file's next camera", {"c": methodcaller("next_camera")}),
-    Binding("W", "wireframe", {"w": methodcaller("toggle_wireframe")}),
+    Binding("C", "the file's next camera", {"c": calling("choices.next_camera")}),
+    Binding("W", "wireframe", {"w": calling("effects.toggle_wireframe")}),
     Binding("G", "grid and axes", {"g": methodcaller("toggle_grid")}),
-    Binding("L", "shadows", {"l": methodcaller("toggle_shadows")}),
-    Binding("A", "ambient occlusion", {"a": methodcaller("toggle_ambient_occlusion")}),
-    Binding("E", "eye-dome lighting of point clouds", {"e": methodcaller("toggle_eye_dome_lighting")}),
+    Binding("L", "shadows", {"l": calling("effects.toggle_shadows")}),
+    Binding("A", "ambient occlusion", {"a": calling("effects.toggle_ambient_occlusion")}),
+    Binding("E", "eye-dome lighting of point clouds", {"e": calling("effects.toggle_eye_dome_lighting")}),
     Binding(
         "+ and -",
         "exposure, by half a stop",
-        dict.fromkeys(("equal", "add"), methodcaller("expose", 0.5))
-        | dict.fromkeys(("minus", "subtract"), methodcaller("expose", -0.5)),
+        dict.fromkeys(("equal", "add"), calling("effects.expose", 0.5))
+        | dict.fromkeys(("minus", "subtract"), calling("effects.expose", -0.5)),
     ),
-    Binding("B", "the environment as the background", {"b": methodcaller("toggle_background")}),
-    Binding("V", "next material variant", {"v": methodcaller("next_variant")}),
+    Binding("B", "the environment as the background", {"b": calling("effects.toggle_background")}),
+    Binding("V", "next material variant", {"v": calling("choices.next_variant")}),
     Binding(
         "D, Shift+D",
         "colour by the next or previous field",
@@ -56,9 +61,9 @@ BINDINGS = (
         "larger or smaller points",
         {"p": methodcaller("resize_points", 1), "shift+p": methodcaller("resize_points", -1)},
     ),
-    Binding("Space", "play or pause", {"space": methodcaller("toggle_playing")}),
-    Binding("N", "next animation", {"n": methodcaller("next_animation")}),
-    Binding("S", "save a screenshot in the current folder", {"s": methodcaller("save_screenshot")}),
+    Binding("Space", "play or pause", {"space": calling("choices.toggle_playing")}),
+    Binding("N", "next animation", {"n": calling("choices.next_animation")}),
+    Binding("S", "save a screenshot in the current folder", {"s": calling("screenshots.save")}),
     Binding("H", "this help", {"h": toggling("help")}),
     Binding("Esc", "close"),
 )
