@@ -81,8 +81,11 @@ from vsgpy.transfer import TransferTask
 if TYPE_CHECKING:
     from vsgpy.gpu.mock import MockDevice
     from vsgpy.io import from_trimesh
+    from vsgpy.io.camera_keys import load_camera_path
+    from vsgpy.scene.camera_path import CameraKey, CameraPath
     from vsgpy.ui import OrbitControls, TerrainControls, Window, show
     from vsgpy.ui.events import Click, Drag, Drop, KeyPress, Scroll
+    from vsgpy.video import VideoWriter
 
 __all__ = [
     "LOD",
@@ -90,6 +93,8 @@ __all__ = [
     "Animation",
     "BufferInfo",
     "Camera",
+    "CameraKey",
+    "CameraPath",
     "Cameras",
     "Channel",
     "Click",
@@ -162,6 +167,7 @@ __all__ = [
     "UvMapping",
     "VertexIndexDraw",
     "Vertices",
+    "VideoWriter",
     "View",
     "Viewer",
     "Visitor",
@@ -172,6 +178,7 @@ __all__ = [
     "from_trimesh",
     "ground_under",
     "load",
+    "load_camera_path",
     "materials_of",
     "open_device",
     "pose_in",
@@ -190,6 +197,9 @@ __all__ = [
 _LATE = {
     "MockDevice": "vsgpy.gpu.mock",
     "from_trimesh": "vsgpy.io",
+    "VideoWriter": "vsgpy.video",
+    "load_camera_path": "vsgpy.io.camera_keys",
+    **dict.fromkeys(("CameraKey", "CameraPath"), "vsgpy.scene.camera_path"),
     **dict.fromkeys(("OrbitControls", "TerrainControls", "Window", "show"), "vsgpy.ui"),
     **dict.fromkeys(("Click", "Drag", "Drop", "KeyPress", "Scroll"), "vsgpy.ui.events"),
 }

@@ -188,7 +188,7 @@ def test_a_memory_limit_is_one_warning(model, monkeypatch):
 @pytest.mark.parametrize(
     "options",
     [
-        "-o out.jpg",
+        "-o out.bmp",
         "--depth out.npz",
         "--id out.png",
         "--depth-scale 10",

@@ -1,6 +1,5 @@
 """A finished picture, and what can be asked of it."""
 
-import io
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -124,17 +123,27 @@ class Frame:
         pixels = np.stack(np.meshgrid(*map(np.arange, self.size)), axis=-1)
         return self.camera.unproject(pixels, np.where(depth != 0, depth, np.nan), self.size)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """A .png of the colour, an .exr of the linear light and any depth, or an .npz of all with the camera."""
+    def save(self, path: str | PathLike[str], *, quality: float | None = None) -> None:
+        """A picture of the colour, an .exr of the linear light and any depth, or an .npz of all with the camera.
+
+        A picture is a .png, .jpg, .webp or .tif. JPEG has no transparency, so there it is laid over white.
+
+        quality: from 1 to 100, for JPEG and WebP. By default JPEG's is 95, and WebP is lossless
+        """
+        from vsgpy.io.pictures import PICTURE_FORMATS, checked_quality, picture_bytes
+
         suffix = Path(path).suffix.lower()
-        if suffix == ".png":
-            _write_png(self._output("color"), path)
+        kind = PICTURE_FORMATS.get(suffix)
+        if quality is not None:
+            quality = checked_quality(quality, "quality")
+            if kind is None or kind.is_exact:
+                raise ValueError(f"only JPEG and WebP have a quality, not {suffix!r}")
+        if kind is not None:
+            _write(picture_bytes(self._output("color"), kind, quality), path)
         elif suffix == ".exr":
             from vsgpy.io.exr import exr_bytes
 
-            encoded = exr_bytes(self._output("linear"), {} if self.depth is None else {"Z": self.depth})
-            with replacing(path) as file:
-                file.write(encoded)
+            _write(exr_bytes(self._output("linear"), {} if self.depth is None else {"Z": self.depth}), path)
         elif suffix == ".npz":
             arrays = {name: getattr(self, name) for name in OUTPUTS}
             if has_lens := self.camera.distortion is not None:
@@ -149,12 +158,12 @@ class Frame:
                     **{name: array for name, array in arrays.items() if array is not None},
                 )
         else:
-            raise ValueError(f"path must end in .png, .exr or .npz, not {suffix!r}")
+            raise ValueError(f"path must end in {', '.join(PICTURE_FORMATS)}, .exr or .npz, not {suffix!r}")
 
     def save_depth(
         self, path: str | PathLike[str], scale: float | None = 1000.0, *, farthest: float | None = None
     ) -> float:
-        """A 16-bit PNG of depth times a scale, which is returned, and stated in its text chunk "depth_scale".
+        """A 16-bit PNG or TIFF of depth times a scale, which is returned, and stated in the file as "depth_scale".
 
         scale: None takes the largest power of ten that fits `farthest`, which is by default this frame's
         """
@@ -175,22 +184,24 @@ class Frame:
                 f"depths from {least:g} to {most:g} do not fit 1..65535 at scale {scale:g}; "
                 f"choose a scale near {65000 / abs(most):.3g}, or save an .npz"
             )
-        _write_png(levels.astype(np.uint16), path, depth_scale=repr(float(scale)))
+        _write_exactly(levels.astype(np.uint16), path, depth_scale=repr(float(scale)))
         return scale
 
     def save_normal(self, path: str | PathLike[str]) -> None:
-        """An RGB PNG of 127.5 * (normal + 1). Black is no surface."""
-        _write_png(self._normal_levels(), path)
+        """An RGB PNG or TIFF of 127.5 * (normal + 1). Black is no surface."""
+        _write_exactly(self._normal_levels(), path)
 
     def save_id(self, path: str | PathLike[str]) -> None:
-        """A 16-bit PNG of the ids."""
+        """A 16-bit PNG or TIFF of the ids."""
         ids = self._output("id")
         if ids.max() > _TOP_LEVEL:
             raise ValueError(f"ids up to {ids.max():,} do not fit in 16 bits; save an .npz")
-        _write_png(ids.astype(np.uint16), path)
+        _write_exactly(ids.astype(np.uint16), path)
 
     def _repr_png_(self) -> bytes:
         """For Jupyter: the colour, or else another output made visible."""
+        from vsgpy.io.pictures import PNG, picture_bytes
+
         if self.color is not None:
             picture = self.color
         elif self.linear is not None:
@@ -205,7 +216,7 @@ class Frame:
             )
         else:
             picture = (self.id[..., None] * np.array([151, 83, 211], np.uint32)).astype(np.uint8)
-        return _png_of(picture)
+        return picture_bytes(picture, PNG)
 
     def __getstate__(self) -> dict[str, Any]:
         """The arrays travel, but not the scene that `mask` needs."""
@@ -239,17 +250,15 @@ class Frame:
         return y, x
 
 
-def _write_png(pixels: Array, path: str | PathLike[str], **text: str) -> None:
-    encoded = _png_of(pixels, **text)
+def _write_exactly(levels: Array, path: str | PathLike[str], **text: str) -> None:
+    from vsgpy.io.pictures import PICTURE_FORMATS, PNG, picture_bytes
+
+    kind = PICTURE_FORMATS.get(Path(path).suffix.lower(), PNG)
+    if not kind.is_exact:
+        raise ValueError(f"{kind.name} is for colour, and could change these values; save a .png or a .tif")
+    _write(picture_bytes(levels, kind, None, **text), path)
+
+
+def _write(encoded: bytes, path: str | PathLike[str]) -> None:
     with replacing(path) as file:
         file.write(encoded)
-
-
-def _png_of(pixels: Array, **text: str) -> bytes:
-    from PIL import Image, PngImagePlugin
-
-    chunks = PngImagePlugin.PngInfo()
-    for key, value in text.items():
-        chunks.add_text(key, value)
-    Image.fromarray(pixels).save(buffer := io.BytesIO(), "PNG", compress_level=3, pnginfo=chunks)
-    return buffer.getvalue()

@@ -3,21 +3,28 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import click
-from PIL import Image
 
 from vsgpy import Frame
 from vsgpy.app.color_bar import with_legends
 from vsgpy.app.legend import Legend
 from vsgpy.cli.options import PATH, option_group
-from vsgpy.cli.parameters import POSITIVE, number_between
-from vsgpy.cli.staged_files import StagedFiles
+from vsgpy.cli.parameters import FRAME_RATE, POSITIVE
+from vsgpy.cli.staged_files import StagedFiles, explained
+from vsgpy.io.pictures import JPEG_QUALITY, PICTURE_FORMATS
 from vsgpy.record.outputs import MEASURES, OUTPUTS
-from vsgpy.scene.arrays import Array
+from vsgpy.video.formats import DEFAULT_FPS, DEFAULT_QUALITY, GIF, VIDEO_FORMATS, VideoFormat
+from vsgpy.video.writer import VideoWriter, require_encoder
 
-_HELD_BY = {".png": ["color"], ".gif": ["color"], ".exr": ["linear", "depth"], ".npz": list(OUTPUTS)}
+_GIF_FPS = 20
+_HELD_BY = {
+    **{suffix: ["color"] for suffix in (*PICTURE_FORMATS, *VIDEO_FORMATS)},
+    ".exr": ["linear", "depth"],
+    ".npz": list(OUTPUTS),
+}
+_EXACT_SUFFIXES = tuple(suffix for suffix, kind in PICTURE_FORMATS.items() if kind.is_exact)
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,8 @@ class OutputOptions:
     id: Path | None
     linear: Path | None
     depth_scale: float | None
-    fps: float
+    fps: float | None
+    quality: int | None
     color_bar: bool
 
     def __post_init__(self) -> None:
@@ -38,6 +46,39 @@ class OutputOptions:
             raise click.UsageError("two outputs have the same name")
         if self.depth_scale and not self.depth:
             raise click.UsageError("--depth-scale needs --depth")
+        picture = PICTURE_FORMATS.get(self.suffix)
+        if self.quality and not (self.is_video or (picture and not picture.is_exact)):
+            raise click.UsageError("--quality is for JPEG, WebP and video")
+        if self.film and self.frame_rate > self.film.most_fps:
+            raise click.UsageError(f"--fps can be at most {self.film.most_fps:g} for {self.film.name}")
+
+    @property
+    def suffix(self) -> str:
+        return self.output.suffix.lower() if self.output else ""
+
+    @property
+    def film(self) -> VideoFormat | None:
+        """The format of the one file that takes every frame's colour, if there is one."""
+        return VIDEO_FORMATS.get(self.suffix)
+
+    @property
+    def is_video(self) -> bool:
+        """Unlike a GIF, a video moves without being told to."""
+        return self.film not in (None, GIF)
+
+    @property
+    def frame_rate(self) -> float:
+        return self.fps or (_GIF_FPS if self.film is GIF else DEFAULT_FPS)
+
+    def check(self, size: tuple[int, int], files: StagedFiles) -> None:
+        """Fail now if anything is known to stand in the way of writing."""
+        if self.film:
+            require_encoder(self.film)
+        for path in self.paths:
+            if kind := (PICTURE_FORMATS | VIDEO_FORMATS).get(path.suffix.lower()):
+                with explained(path):
+                    kind.limit.check(size, kind.name)
+            files.check(path)
 
     @property
     def paths(self) -> list[Path]:
@@ -53,42 +94,52 @@ class OutputOptions:
 
 
 class Writer:
-    """Takes frames in order, and then `finish`.
+    """Takes frames in order, inside a `with` block.
 
     count: how many there will be, if their files are to be numbered
     farthest: a depth that a later frame may reach, since all share the first one's depth scale
+    is_opaque: no frame will have transparency, so a film needs no room for it
     """
 
     def __init__(
-        self, options: OutputOptions, files: StagedFiles, count: int | None, farthest: float
+        self, options: OutputOptions, files: StagedFiles, count: int | None, farthest: float, is_opaque: bool
     ) -> None:
         self._options, self._files, self._count, self._farthest = options, files, count, farthest
         self.depth_scale = options.depth_scale
         self._written = 0
-        self._film: list[Image.Image] = []
+        self._film: VideoWriter | None = None
+        if options.film and options.output:
+            with files.writing(options.output) as path:
+                self._film = VideoWriter(
+                    path,
+                    options.frame_rate,
+                    quality=options.quality or DEFAULT_QUALITY,
+                    background=(1, 1, 1) if is_opaque else None,
+                )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        if self._film and self._options.output:
+            with explained(self._options.output):
+                self._film.__exit__(*exception)
 
     def add(self, frame: Frame, legends: Sequence[Legend]) -> None:
         """The legends go on a picture of the colour, and on nothing that holds data."""
         options = self._options
-        suffix = options.output and options.output.suffix.lower()
-        if legends and suffix in (".png", ".gif"):
+        if legends and _HELD_BY.get(options.suffix) == ["color"]:
             frame = replace(frame, color=with_legends(frame.color, legends))
-        if suffix == ".gif":
-            self._film.append(_paletted(frame.color))
+        if self._film and options.output:
+            with explained(options.output):
+                self._film.write(frame)
         else:
-            self._write(options.output, frame.save)
+            self._write(options.output, lambda path: frame.save(path, quality=options.quality))
         self._write(options.depth, lambda path: self._save_depth(frame, path))
         self._write(options.normal, frame.save_normal)
         self._write(options.id, frame.save_id)
         self._write(options.linear, frame.save)
         self._written += 1
-
-    def finish(self) -> None:
-        if self._film and self._options.output:
-            first, *rest = self._film
-            milliseconds = 10 * round(100 / self._options.fps)  # a GIF counts in hundredths of a second
-            with self._files.writing(self._options.output) as path:
-                first.save(path, save_all=True, append_images=rest, duration=milliseconds, loop=0, disposal=2)
 
     def _write(self, path: Path | None, save: Callable[[Path], object]) -> None:
         if path is None:
@@ -105,21 +156,12 @@ class Writer:
         self.depth_scale = frame.save_depth(path, self._options.depth_scale, farthest=self._farthest)
 
 
-def _paletted(color: Array) -> Image.Image:
-    """In a GIF a pixel is wholly clear or not at all. The last of the 256 entries is kept for that."""
-    image = Image.fromarray(color[..., :3]).quantize(255)
-    if (clear := color[..., 3] < 128).any():
-        palette = image.getpalette() or []
-        image.putpalette(palette + [0] * (768 - len(palette)))
-        image.paste(255, mask=Image.fromarray(clear))
-        image.info["transparency"] = 255
-    return image
+def _file_option(*names: str, suffixes: tuple[str, ...] = _EXACT_SUFFIXES, help: str) -> Any:
+    listed = " or ".join(filter(None, (", ".join(suffixes[:-1]), suffixes[-1])))
 
-
-def _file_option(*names: str, suffixes: tuple[str, ...] = (".png",), help: str) -> Any:
     def check(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
         if path is not None and path.suffix.lower() not in suffixes:
-            raise click.BadParameter(f"its name must end in {' or '.join(suffixes)}")
+            raise click.BadParameter(f"its name must end in {listed}")
         return path
 
     return click.option(*names, type=PATH, metavar=f"OUT{suffixes[0]}", callback=check, help=help)
@@ -132,7 +174,8 @@ output_options = option_group(
         "-o",
         "--output",
         suffixes=tuple(_HELD_BY),
-        help="Colour as .png or .gif, linear light as .exr, or every output with the camera as .npz.",
+        help="A picture (.png, .jpg, .webp, .tif), a video (.mp4, .webm, .mov, .mkv) or a .gif; "
+        "linear light as .exr; or every output with the camera as .npz.",
     ),
     _file_option("--depth", help="Depth times a scale, as 16-bit grey."),
     click.option(
@@ -147,10 +190,14 @@ output_options = option_group(
     ),
     click.option(
         "--fps",
-        type=number_between(0.01, 101, "NUMBER", "a rate of up to 100"),
-        default=20,
-        show_default=True,
-        help="Frames a second in a GIF.",
+        type=FRAME_RATE,
+        help=f"Frames a second.  [default: {DEFAULT_FPS}, and {_GIF_FPS} in a GIF]",
+    ),
+    click.option(
+        "--quality",
+        type=click.IntRange(1, 100),
+        metavar="1..100",
+        help=f"Of JPEG, WebP or video.  [default: {JPEG_QUALITY}, lossless and {DEFAULT_QUALITY}]",
     ),
     click.option(
         "--no-color-bar",

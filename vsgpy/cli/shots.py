@@ -9,16 +9,15 @@ import numpy as np
 
 from vsgpy import Animation, Camera, Model, Node, Renderer, summarize
 from vsgpy.app.model_extent import extent_of
+from vsgpy.cli.motion import Motion
 from vsgpy.cli.options import option_group
-from vsgpy.cli.parameters import DIRECTION, POSITIVE, SECONDS, Vector, number_between
+from vsgpy.cli.parameters import DIRECTION, POSITIVE, Vector, number_between
 from vsgpy.cli.points import POINT, GivenPoint
-from vsgpy.io.printable import quoted
+from vsgpy.io.choosing import place_among
 from vsgpy.scene.arrays import Array, corners_of
 from vsgpy.scene.ground import ground_under, ground_under_box
 from vsgpy.scene.pose import three_quarter_direction
 from vsgpy.scene.viewpoints import FOV_Y, framing, framing_turntable, picture_up, side_direction, turntable
-
-_NAMES_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -59,9 +58,6 @@ class ShotOptions:
     orthographic: bool
     height: float | None
     camera: str | None
-    animation: str | None
-    time: float | None
-    turntable: int | None
 
     def __post_init__(self) -> None:
         if self.camera is not None and (self.eye or self.target or self.direction or self._sets_lens):
@@ -75,18 +71,27 @@ class ShotOptions:
         if self.fov and (self.orthographic or self.height):
             raise click.UsageError("an orthographic camera has no --fov; give --height")
 
-    def shots_of(self, model: Model, renderer: Renderer) -> Shots:
+    @property
+    def is_given(self) -> bool:
+        return bool(self.camera is not None or self.eye or self.direction or self._sets_lens)
+
+    def shots_of(self, model: Model, renderer: Renderer, motion: Motion) -> Shots:
         """Raises ValueError if the model lacks what the options name."""
-        animation, times = self._timeline(model)
+        animation, times = motion.animation, motion.times
         if animation is not None:
             animation.apply(times[0])
-        placed = self.camera is not None or self.target is not None
-        if not (placed or self.eye or self.direction or self._sets_lens or self.turntable):
+        moves = motion.turns or len(times) > 1
+        if motion.flight is not None:
+            bounds = _bounds_over(model, animation, times, renderer)
+            return Shots(motion.flight, bounds, animation, times)
+        if not (self.is_given or moves):
             return Shots([None], None, animation, times)  # the renderer frames it, with no walk of the scene
-        bounds = None if placed and not self.turntable else _bounds_over(model, animation, times, renderer)
-        centre, count = np.zeros(3) if bounds is None else bounds.mean(axis=0), self.turntable or 1
+        placed = self.camera is not None or self.target is not None
+        bounds = None if placed and not moves else _bounds_over(model, animation, times, renderer)
+        centre = np.zeros(3) if bounds is None else bounds.mean(axis=0)
+        count = motion.count if motion.turns else 1
         if self.camera is not None:
-            camera = list(model.cameras.values())[_chosen("camera", self.camera, list(model.cameras))]
+            camera = list(model.cameras.values())[place_among("camera", self.camera, list(model.cameras))]
             free = replace(camera, near=None, far=None) if count > 1 else camera
             cameras = turntable(free, centre, model.up, count)
         elif self.eye is not None:
@@ -98,20 +103,11 @@ class ShotOptions:
             cameras = self._framing(model, bounds, renderer.size[0] / renderer.size[1], count)
         if self.height:
             cameras = [replace(camera, height=self.height) for camera in cameras]
-        return Shots(cameras, bounds, animation, times)
+        return Shots(cameras * (motion.count // count), bounds, animation, times)
 
     @property
     def _sets_lens(self) -> bool:
         return bool(self.fov or self.orthographic or self.height)
-
-    def _timeline(self, model: Model) -> tuple[Animation | None, list[float]]:
-        if self.animation is None and self.time is None:
-            return None, []
-        names = [animation.name for animation in model.animations]
-        animation = model.animations[_chosen("animation", self.animation, names)]
-        if self.time is not None or not self.turntable:
-            return animation, [self.time or 0.0]
-        return animation, [animation.duration * step / self.turntable for step in range(self.turntable)]
 
     def _aimed(self, eye: Array, target: Array, model: Model) -> Camera:
         if not (distance := float(np.linalg.norm(eye - target))):
@@ -134,28 +130,15 @@ class ShotOptions:
 def _bounds_over(
     model: Model, animation: Animation | None, times: Sequence[float], renderer: Renderer
 ) -> Array | None:
-    """It leaves the model in the last pose."""
+    """It leaves the model in one of the poses."""
     if animation is None:
         return extent_of(model, renderer)
     boxes = []
-    for seconds in times:
+    for seconds in dict.fromkeys(times):
         animation.apply(seconds)
         if (box := extent_of(model, renderer)) is not None:
             boxes.append(box)
     return np.array([np.min(boxes, axis=(0, 1)), np.max(boxes, axis=(0, 1))]) if boxes else None
-
-
-def _chosen(kind: str, wanted: str | None, names: list[str]) -> int:
-    """By name, or else by number from 0. None is the first."""
-    if not names:
-        raise ValueError(f"it has no {kind}s")
-    if wanted is None or wanted in names:
-        return 0 if wanted is None else names.index(wanted)
-    if wanted.isdecimal() and int(wanted) < len(names):
-        return int(wanted)
-    listed = ", ".join(f"{number} {quoted(name)}" for number, name in enumerate(names[:_NAMES_LISTED]))
-    more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
-    raise ValueError(f"it has no {kind} {quoted(wanted)}; choose from {listed}{more}")
 
 
 shot_options = option_group(
@@ -180,12 +163,4 @@ shot_options = option_group(
     click.option("--orthographic", is_flag=True, help="Draw without perspective."),
     click.option("--height", type=POSITIVE, help="Orthographic, seeing this many scene units vertically."),
     click.option("--camera", metavar="NAME", help="A camera of the file, by name or by number from 0."),
-    click.option("--animation", metavar="NAME", help="An animation, by name or by number from 0."),
-    click.option("--time", type=SECONDS, help="The moment of that animation, or of the first."),
-    click.option(
-        "--turntable",
-        type=click.IntRange(1, 100_000),
-        metavar="N",
-        help="N views round the up axis, as a GIF or numbered files. With no --time, --animation plays once.",
-    ),
 )

@@ -1,6 +1,9 @@
 """Writing several files so that all appear whole, or none changes."""
 
+import shutil
+import signal
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,6 +13,8 @@ import click
 
 from vsgpy.atomic import is_stream, replace_all, writable_target
 from vsgpy.io.printable import plain
+
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class StagedFiles:
@@ -22,14 +27,14 @@ class StagedFiles:
 
     def check(self, path: Path) -> None:
         """Fail now if that file could not be written later."""
-        with _explained(path):
+        with explained(path):
             if not is_stream(path):
                 self._folder_beside(writable_target(path))
 
     @contextmanager
     def writing(self, path: Path) -> Iterator[Path]:
         """Gives the name to write under for now."""
-        with _explained(path):
+        with explained(path):
             if is_stream(path):
                 yield path
                 return
@@ -40,13 +45,25 @@ class StagedFiles:
             yield self._stand_ins[target]
 
     def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            for number in _STOP_SIGNALS:
+                if signal.getsignal(number) is signal.SIG_DFL:
+                    signal.signal(number, self._stop)
+                    self._cleanup.callback(signal.signal, number, signal.SIG_DFL)
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
         with self._cleanup:
             if kind is None:
-                with _explained("the outputs"):
+                with explained("the outputs"):
                     replace_all(self._stand_ins)
+
+    def _stop(self, number: int, frame: object) -> None:
+        """End as the signal would have, but without leaving half of a long video behind."""
+        for folder in self._folders.values():
+            shutil.rmtree(folder, ignore_errors=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
 
     def _folder_beside(self, target: Path) -> Path:
         if target.parent not in self._folders:
@@ -56,7 +73,8 @@ class StagedFiles:
 
 
 @contextmanager
-def _explained(subject: Path | str) -> Iterator[None]:
+def explained(subject: Path | str) -> Iterator[None]:
+    """Turns a failure to write into a message that names the file."""
     try:
         yield
     except (OSError, ValueError) as error:

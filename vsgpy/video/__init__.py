@@ -1,0 +1,5 @@
+"""Frames in, a video or an animated GIF out."""
+
+from vsgpy.video.writer import VideoWriter
+
+__all__ = ["VideoWriter"]
