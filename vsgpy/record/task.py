@@ -169,9 +169,9 @@ class RecordAndSubmitTask:
 
     def close(self) -> None:
         if self._frames:
-            parts: list[Resource] = [*self._frames, *self.recorders, *self._pickers.values(), self._pool]
-            for part in parts:
-                self._resources.retirement.defer(part.destroy)
+            for parts in self._frames, self.recorders, self._pickers.values(), [self._pool]:
+                for part in parts:
+                    self._resources.retirement.defer(part.destroy)
             self.recorders, self._frames, self._visible, self._ready, self._pickers = [], [], [], [], {}
 
     def _picker_of(self, outputs: tuple[str, ...]) -> Picker:

@@ -1,0 +1,245 @@
+"""Clip planes and their caps, against closed forms and against the same solid modelled short."""
+
+import copy
+import pickle
+
+import numpy as np
+import pytest
+
+import vsgpy as vsg
+from tests.shapes import BLUE, FRONT, GREEN, RED, ball, box, floor, matt, moved, quad, rgb, unlit
+
+ALL = "color", "depth", "normal", "id", "linear"
+OBLIQUE = vsg.Camera.look_at((2.1, 1.7, 4.3), (0, 0, 0), (0, 1, 0), near=1, far=12)
+
+
+def cut(nodes, point=(0, 0, 0), normal=(0, 0, 1), **options):
+    group = vsg.Group(nodes)
+    group.clip_planes = [vsg.ClipPlane(point, normal, **options)]
+    return group
+
+
+def assert_alike(one, other, most=6):
+    """But for so many pixels on edges."""
+    assert (np.abs(one.color.astype(int) - other.color).max(axis=2) > 2).sum() <= most
+    assert (np.abs(one.depth - other.depth) > 2e-3).sum() <= most
+    assert (np.abs(one.normal - other.normal).max(axis=2) > 1e-2).sum() <= most
+    assert (np.abs(one.linear - other.linear).max(axis=2) > 1e-2).sum() <= most
+
+
+def merged(*draws):
+    starts = np.cumsum([0, *(len(draw.positions) for draw in draws)])
+    indices = [draw.indices + start for draw, start in zip(draws, starts, strict=False)]
+    return vsg.VertexIndexDraw(np.vstack([draw.positions for draw in draws]), np.vstack(indices))
+
+
+@pytest.mark.parametrize("samples", [1, 4])
+@pytest.mark.parametrize(
+    "material", [matt(RED), matt((0, 1, 0, 0.6), double_sided=True), vsg.Material(transmission=1)]
+)
+def test_a_cut_box_is_a_shorter_box_in_every_output(vulkan, samples, material):
+    whole = box((-0.7, -0.7, -0.7), (0.7, 0.7, 0.7), material)
+    scene = cut([whole], (0, 0, 0.2))
+    scene.clip_planes = [*scene.clip_planes, vsg.ClipPlane((0, 0.3, 0), (0, 5, 0))]
+    with vsg.Renderer(64, 64, samples, device=vulkan) as renderer:
+        frame = renderer.render(scene, OBLIQUE, ALL)
+        expected = renderer.render(box((-0.7, -0.7, -0.7), (0.7, 0.3, 0.2), material), OBLIQUE, ALL)
+    assert_alike(frame, expected, 6 if samples == 1 else 16)
+    assert len(np.unique(frame.id)) == 2 and np.array_equal(frame.mask(whole), frame.depth > 0)
+
+
+def test_what_is_cut_away_casts_no_shadow(renderer):
+    sun, ground = vsg.DirectionalLight((-1, -1, 0), shadows=True), moved(floor(3, matt()), y=-0.7)
+    tower = cut([box((-0.3, -0.7, -0.3), (0.3, 2, 0.3))], (0, 0.5, 0), (0, 1, 0))
+    scene = vsg.Group([sun, ground, tower])
+    before = renderer.render(scene, OBLIQUE).color
+    tower.clip_planes[0].point = 0, -0.2, 0
+    frame = renderer.render(scene, OBLIQUE).color
+    expected = renderer.render(
+        vsg.Group([sun, ground, box((-0.3, -0.7, -0.3), (0.3, -0.2, 0.3))]), OBLIQUE
+    ).color
+    assert (np.abs(frame.astype(int) - expected).max(axis=2) > 60).sum() <= 4
+    assert (np.abs(frame.astype(int) - before).max(axis=2) > 60).sum() > 40
+
+
+@pytest.mark.parametrize("as_one_mesh", [False, True])
+def test_a_floor_plan_has_solid_walls_and_open_rooms(renderer, as_one_mesh):
+    """The walls overlap at the corners, and stand right on the floor."""
+    spans = [
+        (-0.75, -0.75, 0.75, -0.5),
+        (-0.75, 0.5, 0.75, 0.75),
+        (-0.75, -0.75, -0.5, 0.75),
+        (0.5, -0.75, 0.75, 0.75),
+    ]
+    parts = [box((a, b, 0), (c, d, 3)) for a, b, c, d in spans]
+    parts += box((-1, -1, -0.25), (1, 1, 0)), box((-1, -1, 3), (1, 1, 3.25))
+    depth = renderer.render(
+        cut([merged(*parts)] if as_one_mesh else parts, (0, 0, 1.25)), FRONT, "depth"
+    ).depth
+    expected = np.full((64, 64), 10.0)
+    expected[8:56, 8:56], expected[16:48, 16:48] = 8.75, 10
+    np.testing.assert_allclose(depth, expected, atol=1e-3)
+
+
+def test_a_solid_of_several_draws_is_capped_and_an_open_tube_is_not(renderer):
+    solid = box((-0.5,) * 3, (0.5,) * 3)
+    tube, lids = (vsg.VertexIndexDraw(solid.positions, rows) for rows in np.split(solid.indices, [8]))
+    assert renderer.render(cut([tube, lids]), FRONT, "depth").depth[32, 32] == pytest.approx(10, abs=1e-3)
+    assert renderer.render(cut([tube]), FRONT, "depth").depth[32, 32] == 0
+
+
+@pytest.mark.parametrize("height", [0.5, 0.5 - 1e-7, 0.5 + 1e-7])
+def test_a_plane_in_a_face_leaves_no_hole(renderer, height):
+    depth = renderer.render(cut([box((-0.5,) * 3, (0.5,) * 3)], (0, 0, height)), FRONT, "depth").depth
+    np.testing.assert_allclose(depth[16:48, 16:48], 9.5, atol=1e-3)
+
+
+def test_caps_follow_instances_mirrors_and_colours(renderer):
+    draw = ball(unlit(), 0.25, 12)
+    matrices = [vsg.translate((-0.5, 0, 0)), vsg.translate((0.5, 0, 0.1)) @ vsg.scale((-1, 2, 1))]
+    draw.set_instances(matrices, [RED, GREEN])
+    scene = cut([draw])
+    frame = renderer.render(scene, FRONT, ALL)
+    assert (rgb(frame, -0.5, 0), rgb(frame, 0.5, 0.3)) == ((255, 0, 0), (0, 255, 0))
+    assert frame.instances()[32, [16, 48]].tolist() == [0, 1]
+    np.testing.assert_allclose(frame.normal[32, [16, 48]], [(0, 0, 1)] * 2, atol=1e-3)
+    draw.instance_colors = [BLUE, RED]
+    assert rgb(renderer.render(scene, FRONT), -0.5, 0) == (0, 0, 255)
+    scene.clip_planes[0].cap_color = GREEN
+    red, green, blue = rgb(renderer.render(scene, FRONT), -0.5, 0)
+    assert green > 150 > max(red, blue)
+    scene.clip_planes[0].cap = False
+    assert not renderer.render(scene, FRONT, "depth").depth.any()
+
+
+def test_a_cut_holds_its_millimetres_at_map_coordinates(renderer):
+    site = np.array([4_123_456.789, 612_345.678, 4_812_345.123])
+    camera = vsg.Camera.orthographic(site + (0, 0, 1), site, (0, 1, 0), 0.064)
+    scene = cut([box(site - 0.1, site + 0.1)], site + (0, 0, 0.003))
+    scene.clip_planes = [*scene.clip_planes, vsg.ClipPlane(site + (0.005, 0, 0), (1, 0, 0))]
+    depth = renderer.render(scene, camera, "depth").depth
+    np.testing.assert_allclose(depth[:, :37], 0.997, atol=1e-5)
+    assert not depth[:, 37:].any()
+
+
+def test_points_and_lines_are_cut_and_what_is_outside_the_node_is_not(renderer):
+    ends = [(-0.5, 0.5, 0), (0.5, 0.5, 0)]
+    points = vsg.VertexIndexDraw(ends, topology="points")
+    lines = [
+        moved(vsg.VertexIndexDraw(ends, topology="lines", material=vsg.Material(line_width=width)), y=y)
+        for width, y in ((None, -0.52), (6, -1))
+    ]
+    scene = vsg.Group([cut([points, *lines], normal=(1, 0, 0)), quad(extent=(0.8, -1, 1, 1))])
+    seen = renderer.render(scene, FRONT, "depth").depth > 0
+    assert all(seen[top : top + 16, :32].any() for top in (8, 24, 40))
+    assert not seen[:, 33:56].any() and seen[:, 60].all()
+
+
+def test_a_morphed_solid_is_capped_as_it_stands(renderer):
+    rest, weights = box((-0.25,) * 3, (0.25,) * 3), vsg.MorphWeights([0])
+    deformation = vsg.Deformation(morph_weights=weights, morph_positions=[rest.positions])
+    scene = cut([vsg.VertexIndexDraw(rest.positions, rest.indices, deformation=deformation)])
+    for weights.values, side in ([0], 16), ([1], 32):
+        assert np.count_nonzero(renderer.render(scene, FRONT, "depth").depth) == side**2
+
+
+def test_many_views_and_tiles_have_the_same_caps(vulkan):
+    scene = cut([ball(matt(RED), rings=12)], normal=(0.3, 0.2, 1))
+    scene.edges = True
+    with (
+        vsg.Renderer(160, 160, device=vulkan) as whole,
+        vsg.Renderer(160, 160, device=vulkan, tile_size=112) as tiled,
+    ):
+        frame = whole.render(scene, OBLIQUE, ALL)
+        assert_alike(whole.render_views(scene, [FRONT, OBLIQUE], ALL)[1], frame)
+        assert_alike(tiled.render(scene, OBLIQUE, ALL), frame, 30)
+
+
+def test_worlds_refuse_caps_that_they_cannot_share(renderer):
+    part = moved(box((-0.25,) * 3, (0.25,) * 3, unlit(RED, double_sided=True)))
+    scene = cut([part], normal=(1, 0, 0))
+    worlds = vsg.Worlds(scene, 2)
+    worlds.set_matrices([part], [[vsg.translate((x, 0, 0))] for x in (0, -0.5)])
+    with pytest.raises(ValueError, match="cap=False"):
+        renderer.render_views(worlds, FRONT)
+    scene.clip_planes[0].cap = False
+    assert np.count_nonzero(renderer.render_views(worlds, FRONT, "depth").depth, axis=(1, 2)).tolist() == [
+        128,
+        256,
+    ]
+
+
+def test_moving_a_plane_uploads_only_the_caps(mock):
+    scene = cut([ball(rings=200), *(moved(ball(rings=8), z=5 + n) for n in range(50))])
+    with vsg.Renderer(64, 64, device=mock) as renderer:
+        first = renderer.render(scene).stats
+        assert renderer.render(scene).stats.uploaded_bytes == 0
+        for step in range(40):
+            scene.clip_planes[0].point = 0, 0, 0.5 + step / 100
+            stats = renderer.render(scene).stats
+            assert 0 < stats.uploaded_bytes < first.uploaded_bytes / 20
+        assert stats.used_bytes < 1.1 * first.used_bytes
+
+
+def test_bad_planes_are_refused_and_good_ones_are_kept(mock):
+    for point, normal in ((0, 0, 0), (0, 0, 0)), ((np.nan, 0, 0), (1, 0, 0)), ((0, 0), (1, 0, 0)):
+        with pytest.raises(ValueError, match=r"point|normal"):
+            vsg.ClipPlane(point, normal)
+    inner = cut([quad()])
+    with pytest.raises(TypeError, match="ClipPlane"):
+        inner.clip_planes = [(0, 0, 1, 0)]
+    outer = vsg.Group([inner])
+    outer.clip_planes = [vsg.ClipPlane((n, 0, 0), (1, 0, 0)) for n in range(6)]
+    with vsg.Renderer(8, 8, device=mock) as renderer:
+        with pytest.raises(ValueError, match="at most 6"):
+            renderer.render(outer)
+        outer.clip_planes = None
+        assert renderer.render(outer).stats.triangles == 2
+    for twin in pickle.loads(pickle.dumps(inner)), copy.deepcopy(inner):
+        assert twin.clip_planes[0].normal.tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_scene_looks_the_same_whatever_edits_made_it(vulkan, seed):
+    random, plane = np.random.default_rng(seed), vsg.ClipPlane((0, 0, 0), (0, 0, 1))
+    solids = [ball(matt(random.random(3)), 0.2, 3) for _ in range(3)]
+    line = vsg.VertexIndexDraw(
+        random.random((4, 3)) - 0.5, topology="lines", material=vsg.Material(line_width=3)
+    )
+    solids[0].instances = [np.eye(4), vsg.translate((0, 0.5, 0))]
+    places = [moved(each, n / 2 - 0.8) for n, each in enumerate([*solids, solids[1], line])]
+    scene = vsg.Switch(places)
+
+    def any_of(items):
+        return items[random.integers(len(items))]
+
+    def reshape(draw):
+        draw.positions = draw.positions * random.uniform(0.9, 1.1)
+
+    edits = [
+        lambda: setattr(any_of([scene, *places]), "clip_planes", any_of([[plane], [plane], None])),
+        lambda: setattr(any_of([scene, *places]), "edges", any_of([True, False, None, vsg.Edges(0, RED, 3)])),
+        lambda: setattr(plane, "point", (0, 0, random.uniform(-0.2, 0.2))),
+        lambda: setattr(plane, "cap_color", any_of([None, BLUE])),
+        lambda: setattr(plane, "cap", random.random() < 0.7),
+        lambda: setattr(line.material, "line_width", any_of([None, 1, 3, 3.5, 12])),
+        lambda: setattr(any_of([*solids, line]).material, "color", random.random(3)),
+        lambda: setattr(
+            solids[0], "instance_colors", any_of([None, random.random((2, 4)), random.random((2, 3))])
+        ),
+        lambda: setattr(
+            place := any_of(places), "matrix", vsg.translate((0, 0, random.normal(0, 0.1))) @ place.matrix
+        ),
+        lambda: reshape(any_of([*solids, line])),
+        lambda: scene.set_enabled(any_of(scene.children), random.random() < 0.6),
+        lambda: scene.remove(place) if scene.count(place := any_of(places[1:])) else scene.add(place),
+    ]
+    scene.clip_planes = [plane]
+    with vsg.Renderer(64, 64, 1, device=vulkan) as edited, vsg.Renderer(64, 64, 1, device=vulkan) as fresh:
+        for _ in range(40):
+            for _ in range(random.integers(1, 4)):
+                any_of(edits)()
+            frame = edited.render(scene, OBLIQUE, ("color", "depth"))
+            expected = fresh.render(copy.deepcopy(scene), OBLIQUE, ("color", "depth"))
+            assert frame.stats.triangles == expected.stats.triangles
+            assert np.array_equal(frame.color, expected.color) and np.array_equal(frame.depth, expected.depth)
