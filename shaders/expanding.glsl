@@ -9,12 +9,19 @@ void lift(float pixels) {
     gl_Position.z = gl_Position.z <= gl_Position.w ? max(gl_Position.z, min(lifted, 0.999999 * gl_Position.w)) : lifted;
 }
 
-// Nothing is divided by w, so a line that reaches behind the eye is still as wide where it is seen.
-void widen_line() {
-    vec4 other = view.projection * vec4(view_position(tangent.xyz, model_x, model_y, model_z, model_low), 1.0);
+// An end that is behind the eye slides up to the near plane, since a quad that reaches there would cross itself.
+void widen_line(inout vec3 position, inout vec3 seen) {
+    vec3 other_seen = view_position(tangent.xyz, model_x, model_y, model_z, model_low);
+    vec4 other = view.projection * vec4(other_seen, 1.0);
     bool is_second = tangent.w > 6.0;
     vec2 along = tamed(vec3((gl_Position.xy * other.w - other.xy * gl_Position.w) * view.viewport.zw, 0.0)).xy;
     along = along == vec2(0.0) ? vec2(1.0, 0.0) : normalize(is_second ? -along : along);
+    float near = view.projection[3].z / (1.0 + view.projection[2].z);
+    if (!is_orthographic() && gl_Position.w < near && other.w > near) {
+        float share = (near - gl_Position.w) / (other.w - gl_Position.w);
+        position = mix(position, tangent.xyz, share), seen = vec3(mix(seen.xy, other_seen.xy, share), -near);
+        gl_Position = vec4((view.projection * vec4(seen, 1.0)).xy, near, near);
+    }
     float angle = is_second ? tangent.w - 8.0 : tangent.w, radius = 0.5 * factors.w * view.eye_low.w;
     vec2 outward = (is_second ? -radius : radius) * (cos(angle) * along + sin(angle) * vec2(along.y, -along.x));
     gl_Position.xy += outward * 2.0 / view.viewport.zw * gl_Position.w;

@@ -61,12 +61,12 @@ void main() {
 #ifdef CULLING
     cull_small_primitives();
 #endif
+#ifdef EXPANDING
+    if (FORM == EDGES || FORM == WIDE_LINES) widen_line(local_position, seen);
+    if (FORM == SPRITES) place_sprite();
+#endif
 #ifdef CLIPPING
     clip(local_position, details.y);
-#endif
-#ifdef EXPANDING
-    if (FORM == EDGES || FORM == WIDE_LINES) widen_line();
-    if (FORM == SPRITES) place_sprite();
 #endif
     if (NUDGED) gl_Position.z *= 1.0000005;
     if (CORNERS == 1) gl_PointSize = point_size();

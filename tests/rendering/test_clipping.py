@@ -49,7 +49,7 @@ def test_a_cut_box_is_a_shorter_box_in_every_output(vulkan, samples, material):
 
 
 def test_what_is_cut_away_casts_no_shadow(renderer):
-    sun, ground = vsg.DirectionalLight((-1, -1, 0), shadows=True), moved(floor(3, matt()), y=-0.7)
+    sun, ground = vsg.DirectionalLight(direction=(-1, -1, 0), shadows=True), moved(floor(3, matt()), y=-0.7)
     tower = cut([box((-0.3, -0.7, -0.3), (0.3, 2, 0.3))], (0, 0.5, 0), (0, 1, 0))
     scene = vsg.Group([sun, ground, tower])
     before = renderer.render(scene, OBLIQUE).color
@@ -113,10 +113,10 @@ def test_caps_follow_instances_mirrors_and_colours(renderer):
 
 
 def test_a_cut_holds_its_millimetres_at_map_coordinates(renderer):
-    site = np.array([4_123_456.789, 612_345.678, 4_812_345.123])
-    camera = vsg.Camera.orthographic(site + (0, 0, 1), site, (0, 1, 0), 0.064)
-    scene = cut([box(site - 0.1, site + 0.1)], site + (0, 0, 0.003))
-    scene.clip_planes = [*scene.clip_planes, vsg.ClipPlane(site + (0.005, 0, 0), (1, 0, 0))]
+    site, (x, _, z) = np.array([4_123_456.789, 612_345.678, 4_812_345.123]), np.eye(3)
+    camera = vsg.Camera.orthographic(site + z, site, (0, 1, 0), 0.064)
+    scene = cut([box(site - 0.1, site + 0.1)], site + 0.003 * z)
+    scene.clip_planes = [*scene.clip_planes, vsg.ClipPlane(site + 0.005 * x, x)]
     depth = renderer.render(scene, camera, "depth").depth
     np.testing.assert_allclose(depth[:, :37], 0.997, atol=1e-5)
     assert not depth[:, 37:].any()

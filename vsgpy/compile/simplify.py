@@ -16,9 +16,9 @@ import threading
 
 import numpy as np
 
-from vsgpy.compile.grouping import by_key, by_links, by_root, cheapest, hashed, numbered
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import run_lengths, run_starts
+from vsgpy.scene.topology import by_key, by_links, by_root, cheapest, hashed, numbered
 
 _LIBRARY = threading.Lock()  # it keeps its mesh in global variables
 _LIBRARY_RATIO = 2.5  # the reduction that the fine grid leaves to it

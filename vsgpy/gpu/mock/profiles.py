@@ -50,7 +50,7 @@ DISCRETE = Profile(
             MemoryType(LOCAL | VISIBLE | COHERENT, heap=2),
         ),
         heap_sizes=(8 * GIB, 16 * GIB, 256 * MIB),
-        features=frozenset({"wireframe", "anisotropy", "bc"}),
+        features=frozenset({"wireframe", "anisotropy", "bc", "clip distance"}),
     ),
     buffer_type_bits=0b111100,
     image_type_bits=0b100011,
