@@ -9,6 +9,7 @@ import pytest
 import vsgpy as vsg
 from tests.geo.places import assert_same_points, converted, corners_in, mesh, square, survey, tileset
 from tests.ui.rigs import Canvas
+from vsgpy.scene import Hit
 from vsgpy.ui.events import Click, Drop
 from vsgpy.ui.session import Session
 
@@ -30,7 +31,8 @@ def clicks_on_corners(session, capsys):
     """What is printed for each vertex, in UTM. The mock device has no pixels to pick."""
     capsys.readouterr()
     for corner in corners_in(session.root):
-        session.viewer.pick = lambda *_, roughly, corner=corner: corner
+        hit = Hit(corner, (session.root, *session.root.children[:1]), None, (0, 0, 1))
+        session.viewer.hit = lambda *_, roughly, hit=hit: hit
         session.handle(Click(0, 0))
     lines = capsys.readouterr().out.replace(",", "").splitlines()
     numbers = np.array([line.split()[1:6:2] for line in lines], float)

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from vsgpy.app.viewer import Viewer
+from vsgpy.scene import Hit
 from vsgpy.schedule import Tick
 from vsgpy.ui.events import KeyPress
 
 OnFrame = Callable[[Tick], object]
-OnPick = Callable[[Any], object]
+OnPick = Callable[[Hit | None], object]
 OnKey = Callable[[KeyPress], object]
 
 _MOST_FAILURES = 3  # in a row, before `on_frame` is dropped
@@ -62,7 +63,7 @@ class Callbacks:
         require_callable(on_key=callback)
         self._on_key = callback
 
-    def _tell_of_pick(self, hit: Any) -> None:
+    def _tell_of_pick(self, hit: Hit | None) -> None:
         self._call("on_pick", self._on_pick, hit)
 
     def _takes_key(self, event: KeyPress) -> bool:

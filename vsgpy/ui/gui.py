@@ -65,6 +65,7 @@ class Gui:
     def __init__(self, canvas: InteractiveCanvas, graph: CommandGraph) -> None:
         self.layers: list[Callable[[], object]] = []
         self.is_typing = False
+        self.right_inset = 0.0  # what a side panel takes of the width
         self._canvas, self._graph = canvas, graph
         self._textures: dict[int, Texture] = {}
         self._pictures: dict[Texture, int] = {}  # those of the present frame
@@ -96,6 +97,10 @@ class Gui:
     def size(self) -> tuple[float, float]:
         """Of the canvas, in screen units."""
         return self._io.display_size
+
+    @property
+    def free_width(self) -> float:
+        return self.size[0] - self.right_inset
 
     @property
     def scale(self) -> float:
@@ -136,7 +141,7 @@ class Gui:
     def button(self, label: str, tip: str = "", *, is_on: bool = False, beside: bool = False) -> bool:
         """Whether it was clicked. With `beside` it follows the last item, if the canvas has room for it there."""
         end = imgui.get_item_rect_max()[0] + imgui.calc_text_size(label)[0]
-        if beside and end + 3 * MARGIN < self.size[0]:
+        if beside and end + 3 * MARGIN < self.free_width:
             imgui.same_line(spacing=_BUTTON_GAP)
         for part in (imgui.Col.BUTTON, imgui.Col.BUTTON_HOVERED) if is_on else ():
             imgui.push_style_color(part, _AMBER)

@@ -16,19 +16,22 @@ from vsgpy.io import load as load_model
 from vsgpy.io.names import short_name
 from vsgpy.record import CommandGraph
 from vsgpy.record.command_graph import DEFAULT_BACKGROUND
-from vsgpy.scene import Camera, Group, Node, StateGroup, View
+from vsgpy.scene import Camera, Group, Hit, Node, StateGroup, View
 from vsgpy.scene.arrays import Array, unit
+from vsgpy.scene.viewpoints import FOV_Y, framing
 from vsgpy.schedule import System, Tick
 from vsgpy.ui.callbacks import Callbacks, OnFrame, OnKey, OnPick
 from vsgpy.ui.canvas import InteractiveCanvas
 from vsgpy.ui.controls import OrbitControls
 from vsgpy.ui.events import Drop, Event, KeyPress
 from vsgpy.ui.gui import Gui
+from vsgpy.ui.orbit import Orbit
 from vsgpy.ui.terrain_controls import TerrainControls
 from vsgpy.ui.tools.arrangement import Arrangement
 from vsgpy.ui.tools.bindings import ACTIONS
 from vsgpy.ui.tools.choices import Choices
 from vsgpy.ui.tools.data_display import DataDisplay
+from vsgpy.ui.tools.edges import EdgeSwitch
 from vsgpy.ui.tools.effects import Effects
 from vsgpy.ui.tools.grid import Grid
 from vsgpy.ui.tools.help import Help
@@ -42,6 +45,7 @@ from vsgpy.ui.tools.selector import Selector
 from vsgpy.ui.tools.surroundings import ENVIRONMENT_SUFFIXES, EnvironmentOpener, Surroundings
 from vsgpy.ui.tools.title import Title
 from vsgpy.ui.tools.toolbox import Toolbox
+from vsgpy.ui.tools.tree import Tree
 
 
 class Session(Callbacks):
@@ -121,8 +125,21 @@ class Session(Callbacks):
                 System("grid", ["draw tables"], ["camera"], run=self._grid, passive=True), "cull"
             )
             self._title = Title(viewer, window, self._subject)
-            self.selector = self.tools.add(Selector(viewer, self.view, self._picked))
-            self.help = self.tools.add(Help(self.tools))
+            self.selector = self.tools.add(
+                Selector(
+                    viewer,
+                    self._context,
+                    self.root,
+                    self.gui,
+                    self.tools,
+                    say=self.say,
+                    frame=self._frame_box,
+                    on_pick=self._picked,
+                )
+            )
+            self.help = self.tools.add(Help(self.gui, self.tools))
+            self.tree = self.tools.add(Tree(self.root, self.gui, self.selector))
+            self.edges = self.tools.add(EdgeSwitch(self.root))
             self._owner = owner.pop_all()
         window.handlers.append(self.handle)
 
@@ -242,12 +259,20 @@ class Session(Callbacks):
         if not any(tool.give_up(error) for tool in (self.environment_opener, self.opener, self.data)):
             raise error
 
-    def _picked(self, point: Array | None) -> None:
-        if self._terrain and point is not None:
-            self.messages.report(self._terrain.describe(point))
+    def _picked(self, hit: Hit | None) -> None:
+        if self._terrain and hit is not None:
+            self.messages.report(self._terrain.describe(hit.point))
+        self._tell_of_pick(hit)
+
+    def _frame_box(self, box: Array) -> None:
+        """From the same side as before. The box's middle becomes the orbit's centre."""
+        old = self._context.camera()
+        _, upward, backward = old.rotation
+        camera = framing(box, backward, upward, self._context.aspect, old.fov_y or FOV_Y, old.is_orthographic)
+        self._controls._show(Orbit.round_scene(camera, box))
 
     def _panels(self, tick: Tick) -> None:
-        if self.view.camera is None and self.playback.playing:
+        if self.view.camera is None and self.viewer.animations and self._context.extent() is not None:
             self.view.camera = self._context.camera()  # framing that followed the moving bounds would shake
         rotation = None
         if self.grid.spacing is not None:

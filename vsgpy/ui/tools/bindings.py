@@ -28,7 +28,15 @@ BINDINGS = (
     Binding("Right drag", "pan; on terrain, orbit (also middle, or Shift+left)"),
     Binding("Wheel", "zoom towards the cursor"),
     Binding("Double click", "set the orbit centre"),
-    Binding("Click", "on terrain, print the point's coordinates"),
+    Binding("Click", "select a part (Shift adds); on terrain, print the coordinates"),
+    Binding("Up arrow", "select the parent", {"up": calling("selector.select_parents")}),
+    Binding(
+        "Delete", "hide what is selected", dict.fromkeys(("delete", "backspace"), calling("selector.hide"))
+    ),
+    Binding("I", "isolate what is selected", {"i": calling("selector.isolate")}),
+    Binding("Z", "frame what is selected", {"z": calling("selector.frame")}),
+    Binding("R", "show all parts again", {"r": calling("selector.show_all")}),
+    Binding("T", "scene tree", {"t": toggling("tree")}),
     Binding("Drop files", "add them to the scene; an .hdr or .exr lights it"),
     Binding("Home or F", "frame everything", dict.fromkeys(("home", "f"), methodcaller("frame_everything"))),
     Binding(
@@ -39,6 +47,7 @@ BINDINGS = (
     Binding("O", "orthographic or perspective", {"o": methodcaller("toggle_orthographic")}),
     Binding("C", "the file's next camera", {"c": calling("choices.next_camera")}),
     Binding("W", "wireframe", {"w": calling("effects.toggle_wireframe")}),
+    Binding("K", "edges", {"k": toggling("edges")}),
     Binding("G", "grid and axes", {"g": methodcaller("toggle_grid")}),
     Binding("L", "shadows", {"l": calling("effects.toggle_shadows")}),
     Binding("A", "ambient occlusion", {"a": calling("effects.toggle_ambient_occlusion")}),

@@ -42,7 +42,7 @@ class Overlay:
 
     def _draw_color_bars(self) -> None:
         """They are the pictures that a screenshot gets, with one texel to a pixel."""
-        scale, (width, height) = self._gui.scale, self._gui.size
+        scale, width, height = self._gui.scale, self._gui.free_width, self._gui.size[1]
         wanted = self.legends, (round(width * scale), round(height * scale)), scale
         if wanted != self._bars_made_for:
             self._bars_made_for, self._bars = wanted, []
@@ -54,7 +54,7 @@ class Overlay:
 
     def _draw_axes(self, rotation: Array) -> None:
         pen, inset = imgui.get_background_draw_list(), MARGIN + 1.4 * _AXIS_LENGTH
-        x, y = self._gui.size[0] - inset, inset
+        x, y = self._gui.free_width - inset, inset
         for axis in np.argsort(rotation[2]):  # the farthest first
             dx, dy = rotation[:2, axis] * (_AXIS_LENGTH, -_AXIS_LENGTH)
             name, color = "XYZ"[axis], _AXIS_COLORS[axis]
@@ -63,7 +63,7 @@ class Overlay:
             pen.add_text((x + 1.25 * dx - width / 2, y + 1.25 * dy - height / 2), color, name)
 
     def _draw_progress(self, progress: Progress) -> None:
-        width, height = self._gui.size
+        width, height = self._gui.free_width, self._gui.size[1]
         room = max(min(_PROGRESS_WIDTH, width - 4 * MARGIN), 1)
         imgui.set_next_window_pos((width / 2, height * 7 / 8), pivot=(0.5, 1))
         with self._gui.panel("progress", _NOTICE):
@@ -71,7 +71,7 @@ class Overlay:
             imgui.progress_bar(progress.percent / 100, (room, 10), "")
 
     def _draw_message(self) -> None:
-        width, height = self._gui.size
+        width, height = self._gui.free_width, self._gui.size[1]
         imgui.set_next_window_pos((MARGIN, height - MARGIN), pivot=(0, 1))
         with self._gui.panel("message", _NOTICE):
             imgui.push_text_wrap_pos(max(width - 3 * MARGIN, 40))

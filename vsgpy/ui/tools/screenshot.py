@@ -74,6 +74,7 @@ class Screenshots:
             ambient_occlusion=view.ambient_occlusion,
         ) as renderer:
             renderer.eye_dome_lighting = view.eye_dome_lighting
+            renderer.view.hidden, renderer.view.only = view.hidden, view.only
             renderer.framebuffer.pixel_scale = window.pixel_scale
             if in_pieces and renderer.framebuffer.size == window.size:
                 renderer.framebuffer.frame_time = window.frame_time

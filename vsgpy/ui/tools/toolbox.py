@@ -48,12 +48,13 @@ class Toolbox:
         self._gui = gui
         self._tools: list[Tool] = []
         self.free_top = float(MARGIN)  # below the toolbar, and the panels drawn so far
+        self.under_toolbar = self.free_top
         gui.layers.append(self._draw)
 
     @property
     def room(self) -> float:
         """How wide a panel's contents can be, beside a scrollbar."""
-        return max(self._gui.size[0] - 5 * MARGIN, 1)
+        return max(self._gui.free_width - 5 * MARGIN, 1)
 
     def add(self, tool: AnyTool) -> AnyTool:
         if tool.takes_clicks:
@@ -88,7 +89,7 @@ class Toolbox:
     @contextmanager
     def panel(self, name: str) -> Iterator[None]:
         """For a tool's `draw`: a panel that fits its contents, at the left, under those drawn before it."""
-        width, height = self._gui.size
+        width, height = self._gui.free_width, self._gui.size[1]
         imgui.set_next_window_pos((MARGIN, self.free_top))
         room = max(width - 2 * MARGIN, 1), max(height - self.free_top - MARGIN, 1)
         imgui.set_next_window_size_constraints((0, 0), room)
@@ -112,5 +113,6 @@ class Toolbox:
             for number, tool in enumerate(tool for tool in self._tools if tool.label):
                 if self._gui.button(tool.label, tool.tip, is_on=tool.is_on, beside=number > 0):
                     self.toggle(tool)
+        self.under_toolbar = self.free_top
         for tool in self._tools:
             tool.draw()
