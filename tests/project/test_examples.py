@@ -17,6 +17,7 @@ EXAMPLES = {
     "demo": ([], False, "Wrote demo.png"),
     "outline_pass": ([], False, "Wrote"),
     "pipeline_by_hand": ([], False, "draw_calls=2"),
+    "qt_app": ([1], True, "0 allocations left"),
     "render_to_texture": ([], False, "G7: record studio\nG8: record screen"),
     "schedule_overload": ([], False, "frame"),
     "schedule_plans": ([], False, "G0: input, particles, audio"),
