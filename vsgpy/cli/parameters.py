@@ -18,14 +18,14 @@ class Parsed(click.ParamType[_Value]):
     """What `parse` makes of the text. If it raises ValueError, the usage message says what was `expected`."""
 
     def __init__(self, name: str, parse: Callable[[str], _Value], expected: str) -> None:
-        self.name, self._parse, self._expected = name, parse, expected
+        self.name, self.parse, self._expected = name, parse, expected
 
     def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
         return self.name
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> _Value:
         try:
-            return self._parse(str(value))
+            return self.parse(str(value))
         except (ValueError, OverflowError):
             self.fail(f"{value!r} is not {self._expected}", param, ctx)
 
@@ -126,6 +126,7 @@ SIZE = Parsed("WxH", _size, "a size such as 1280x720")
 BYTE_COUNT = Parsed("BYTES", _byte_count, "an amount such as 512M or 2G")
 SECONDS = Parsed("SECONDS", _number, "a number of seconds")
 DEGREES = Parsed("DEGREES", _number_within(-1e9, 1e9), "an angle")
+CREASE_ANGLE = Parsed("[ANGLE]", _number_within(0, 180), "an angle from 0 to 180")
 EXPOSURE = Parsed("FACTOR", _number_within(0, 1e12), "a factor from 0 to 1e12")
 FRAME_RATE = Parsed("NUMBER", _number_within(0.01, 1000), "a rate from 0.01 to 1000")
 POSITIVE = number_between(0, math.inf, "NUMBER", "a positive number")

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 
 import click
 
-from vsgpy import Frame, Model, OutOfMemoryError, Renderer, summarize
+from vsgpy import Frame, Group, Model, Node, OutOfMemoryError, Renderer, summarize
 from vsgpy.app.blank import shows_nothing
 from vsgpy.app.data_options import DataOptions
 from vsgpy.app.legend import ShownLegends
 from vsgpy.app.lighting_options import LightingOptions
 from vsgpy.cli.data import data_options
+from vsgpy.cli.drafting import DraftingOptions, drafting_options
 from vsgpy.cli.lighting import lighting_options
 from vsgpy.cli.loading import Loader, loader_options
 from vsgpy.cli.motion import MotionOptions, motion_options
@@ -44,6 +45,7 @@ from vsgpy.io.printable import plain
 @motion_options
 @lighting_options
 @data_options
+@drafting_options
 @variant_option
 @device_option
 @memory_budget_option
@@ -59,6 +61,7 @@ def render(
     moves: MotionOptions,
     lighting: LightingOptions,
     data: DataOptions,
+    drafting: DraftingOptions,
     variant: str | None,
     device: str | None,
     memory_budget: int | None,
@@ -91,10 +94,10 @@ def render(
                 shots = shot.shots_of(model, renderer, motion)
                 data.dress(model, renderer)
                 farthest = shots.farthest(model) if fps and outputs.depth else 0.0
-                if lighting.ground:
-                    model.add(shots.ground(model))
+                drafting.apply_to(model)
+                scene = _beside(model, shots.ground(model)) if lighting.ground else model
                 context, legends_of = renderer.viewer.context(renderer.view), ShownLegends()
-                frames = renderer.render_many(model, shots, outputs.names)
+                frames = renderer.render_many(scene, shots, outputs.names)
                 with Writer(outputs, files, motion.count if fps else None, farthest, is_opaque) as writer:
                     for frame in _with_progress(frames, motion.count):
                         writer.add(frame, legends_of(context.scene) if outputs.color_bar else ())
@@ -112,6 +115,13 @@ def render(
         click.echo(f"Warning: {name}: {pictures} nothing. {_whereabouts(model, aim)}", err=True)
 
 
+def _beside(model: Model, ground: Node) -> Group:
+    """Inside the model, the ground would be cut by its planes and given its edges."""
+    scene = Group([model, ground])
+    scene.up = model.up
+    return scene
+
+
 def _with_progress(frames: Iterable[Frame], count: int) -> Iterable[Frame]:
     if count == 1 or not sys.stderr.isatty():
         return frames
@@ -124,6 +134,8 @@ def _whereabouts(model: Model, aim: str | None) -> str:
     """aim: what placed the camera, unless it framed the model"""
     if (extent := summarize(model).extent) is None:
         return "There is nothing in it to draw."
+    if model.clip_planes:
+        aim = "--clip" if aim is None else f"--clip, {aim}"
     if aim is None:
         return "Try another --direction or --background."
     centre = extent.mean(axis=0)
