@@ -83,7 +83,7 @@ if TYPE_CHECKING:
     from vsgpy.io import from_trimesh
     from vsgpy.io.camera_keys import load_camera_path
     from vsgpy.scene.camera_path import CameraKey, CameraPath
-    from vsgpy.ui import OrbitControls, TerrainControls, Window, show
+    from vsgpy.ui import OrbitControls, TerrainControls, WalkControls, Window, show
     from vsgpy.ui.events import Click, Drag, Drop, KeyPress, Scroll
     from vsgpy.video import VideoWriter
 
@@ -172,6 +172,7 @@ __all__ = [
     "Viewer",
     "Visitor",
     "Volume",
+    "WalkControls",
     "Window",
     "Worlds",
     "color_bar",
@@ -200,7 +201,7 @@ _LATE = {
     "VideoWriter": "vsgpy.video",
     "load_camera_path": "vsgpy.io.camera_keys",
     **dict.fromkeys(("CameraKey", "CameraPath"), "vsgpy.scene.camera_path"),
-    **dict.fromkeys(("OrbitControls", "TerrainControls", "Window", "show"), "vsgpy.ui"),
+    **dict.fromkeys(("OrbitControls", "TerrainControls", "WalkControls", "Window", "show"), "vsgpy.ui"),
     **dict.fromkeys(("Click", "Drag", "Drop", "KeyPress", "Scroll"), "vsgpy.ui.events"),
 }
 

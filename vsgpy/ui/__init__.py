@@ -4,6 +4,7 @@ from vsgpy.ui.controls import OrbitControls
 from vsgpy.ui.events import Click, Drag, Drop, KeyPress, Scroll
 from vsgpy.ui.show import show
 from vsgpy.ui.terrain_controls import TerrainControls
+from vsgpy.ui.walk_controls import WalkControls
 from vsgpy.ui.window import Window
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "OrbitControls",
     "Scroll",
     "TerrainControls",
+    "WalkControls",
     "Window",
     "show",
 ]

@@ -1,5 +1,7 @@
 """Moving a view's camera with the mouse."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from vsgpy.app.viewer import Viewer
@@ -40,9 +42,9 @@ class OrbitControls:
             case Scroll():
                 self._zoom(event)
             case Drag():
-                self._show(self._dragged(self._orbit(), event))
+                self._show(self._dragged(self.orbit(), event))
             case Click(x, y, "left", double=True) if (point := self._pick(x, y)) is not None:
-                self._show(self._orbit().centred_on(point))
+                self._show(self.orbit().centred_on(point))
 
     def look_from(self, side: str) -> None:
         """Frame the scene from "front", "back", "left", "right", "top" or "bottom"."""
@@ -54,12 +56,23 @@ class OrbitControls:
     def toggle_orthographic(self) -> None:
         if not all(self._size):
             return
-        orbit = self._orbit()
+        orbit = self.orbit()
         if orbit.camera.is_orthographic:
             self._show(orbit.as_perspective(self._size, self._fov_y))
         else:
             self._fov_y = orbit.camera.fov_y or FOV_Y
             self._show(orbit.as_orthographic(self._size))
+
+    def orbit(self) -> Orbit:
+        """The view's camera, with the centre that it turns about."""
+        camera = self._viewer.context(self._view).camera()
+        if self._last is not None and camera is self._last.camera:
+            return self._last
+        return self._adopted(Orbit.round_scene(camera, self._bounds))
+
+    def centre_ahead(self, distance: float) -> None:
+        """Orbit the point so far in front of the camera, which stays as it is."""
+        self._show(replace(self.orbit(), distance=distance))
 
     @property
     def _size(self) -> tuple[int, int]:
@@ -77,12 +90,6 @@ class OrbitControls:
 
     def _pick(self, x: float, y: float) -> Array | None:
         return self._viewer.pick(self._view, x, y, roughly=True)
-
-    def _orbit(self) -> Orbit:
-        camera = self._viewer.context(self._view).camera()
-        if self._last is not None and camera is self._last.camera:
-            return self._last
-        return self._adopted(Orbit.round_scene(camera, self._bounds))
 
     def _show(self, orbit: Orbit) -> None:
         self._last = orbit.clear_of(self._bounds) if orbit.camera.is_orthographic else orbit
@@ -122,7 +129,7 @@ class OrbitControls:
             anchor = self._zoom_anchor[1]
         else:
             anchor = self._pick(*cursor)
-        orbit, bounds = self._orbit(), self._bounds
+        orbit, bounds = self.orbit(), self._bounds
         if anchor is None:
             anchor = orbit.point_under(self._pixel(*cursor), self._size)
         scene_size = (0.0 if bounds is None else float(np.ptp(bounds, axis=0).max())) or 1.0

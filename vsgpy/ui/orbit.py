@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from vsgpy.scene import Camera, rotate
 from vsgpy.scene.arrays import Array, corners_of, read_only, unit
 from vsgpy.scene.camera import Size
+from vsgpy.scene.viewpoints import upright_axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,10 @@ class Orbit:
     def swung(self, up: Array, around: float, climb: float) -> "Orbit":
         """By degrees: anticlockwise about `up`, and towards it."""
         return self.turned((rotate(around, up) @ rotate(-climb, self._level_right(up)))[:3, :3])
+
+    def stood_up(self, before: Array, after: Array) -> "Orbit":
+        """Placed towards the up `after` as it was towards the up `before`."""
+        return self.turned(upright_axes(after).T @ upright_axes(before))
 
     def zoomed(self, factor: float, anchor: Array) -> "Orbit":
         """Seeing `factor` times as much, with the world point `anchor` on the same pixel."""

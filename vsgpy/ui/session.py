@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from vsgpy.app.data_options import DataOptions
@@ -31,21 +32,27 @@ from vsgpy.ui.tools.arrangement import Arrangement
 from vsgpy.ui.tools.bindings import ACTIONS
 from vsgpy.ui.tools.choices import Choices
 from vsgpy.ui.tools.data_display import DataDisplay
+from vsgpy.ui.tools.data_space import DataSpace
 from vsgpy.ui.tools.edges import EdgeSwitch
 from vsgpy.ui.tools.effects import Effects
 from vsgpy.ui.tools.grid import Grid
 from vsgpy.ui.tools.help import Help
+from vsgpy.ui.tools.measuring import Measuring
 from vsgpy.ui.tools.messages import Messages
 from vsgpy.ui.tools.models import PlacedModel, models_in
 from vsgpy.ui.tools.opener import Load, Opener
 from vsgpy.ui.tools.overlay import Overlay
 from vsgpy.ui.tools.playback import Playback
+from vsgpy.ui.tools.scale_bar import ScaleBar
 from vsgpy.ui.tools.screenshot import Screenshots
+from vsgpy.ui.tools.section import Section
 from vsgpy.ui.tools.selector import Selector
 from vsgpy.ui.tools.surroundings import ENVIRONMENT_SUFFIXES, EnvironmentOpener, Surroundings
 from vsgpy.ui.tools.title import Title
 from vsgpy.ui.tools.toolbox import Toolbox
 from vsgpy.ui.tools.tree import Tree
+from vsgpy.ui.tools.up_axis import name_of, next_up
+from vsgpy.ui.tools.walking import Walking
 
 
 class Session(Callbacks):
@@ -76,7 +83,8 @@ class Session(Callbacks):
         on_key: OnKey | None = None,
     ) -> None:
         self.window, self.root = window, StateGroup([] if scene is None else [scene])
-        self._up_is_fixed = up is not None
+        self._up_is_fixed = self._has_given_up = up is not None
+        self._own_up: Array | None = None  # from before `turn_up`
         if up is not None:
             self.root.up = up
         lighting = lighting or LightingOptions()
@@ -137,6 +145,7 @@ class Session(Callbacks):
                     on_pick=self._picked,
                 )
             )
+            self._add_spatial_tools()
             self.help = self.tools.add(Help(self.gui, self.tools))
             self.tree = self.tools.add(Tree(self.root, self.gui, self.selector))
             self.edges = self.tools.add(EdgeSwitch(self.root))
@@ -196,6 +205,18 @@ class Session(Callbacks):
     def toggle_orthographic(self) -> None:
         self._controls.toggle_orthographic()
 
+    def turn_up(self, over: bool = False) -> None:
+        """To the next axis, or with `over` upside down."""
+        self.tools.switch(self.walking, False)
+        before, orbit = unit(self.root.up), self._controls.orbit()
+        own = self._own_up = before if self._own_up is None else self._own_up
+        self.root.up = after = -before if over else next_up(before, own)
+        self._up_is_fixed = self._has_given_up or not np.allclose(after, own)
+        if self.view.camera is not None:
+            self.view.camera = orbit.stood_up(before, after).clear_of(self._context.extent()).camera
+        self._refit()
+        self.say(f"Up is {name_of(after)}")
+
     def toggle_grid(self) -> None:
         if self.grid.spacing is None:
             self.grid.show(self.root, self._context.extent())
@@ -233,27 +254,52 @@ class Session(Callbacks):
 
     @property
     def _terrain(self) -> PlacedModel | None:
-        return next((placed for placed in self._models if placed.model.georeference is not None), None)
+        return self._space.terrain
+
+    @cached_property
+    def _space(self) -> DataSpace:
+        return DataSpace(self.root, self._models, self._up_is_fixed)
 
     @cached_property
     def _controls(self) -> OrbitControls:
         if self._terrain is None:
             return OrbitControls(self.viewer, self.view)
-        up_at = (lambda point: unit(self.root.up)) if self._up_is_fixed else self._terrain.up_at
-        return TerrainControls(self.viewer, self.view, up_at)
+        return TerrainControls(self.viewer, self.view, self._space.up_at)
+
+    def _add_spatial_tools(self) -> None:
+        viewer, view, gui, tools = self.viewer, self.view, self.gui, self.tools
+
+        def space() -> DataSpace:
+            return self._space
+
+        def orbit_ahead(distance: float) -> None:
+            self._controls.centre_ahead(distance)
+
+        # The section's handle is asked before the walker's drags are, so it comes after.
+        self.measuring = tools.add(Measuring(viewer, view, gui, tools, self.messages, space))
+        self.walking = tools.add(Walking(viewer, view, self.window.input, gui, tools, space, orbit_ahead))
+        self.section = tools.add(Section(self._context, self.root, gui, tools, space))
+        self.scale_bar = tools.add(
+            ScaleBar(viewer, view, gui, space, lambda: self._controls.orbit(), lambda: self.measuring.is_on)
+        )
+
+    def _refit(self) -> None:
+        """To the files and the up that there are now."""
+        for stale in "_models", "_space", "_controls":
+            vars(self).pop(stale, None)
+        self.surroundings.fit(self._context.extent)
+        self.section.refit()
+        if self.grid.spacing is not None:
+            self.grid.show(self.root, self._context.extent())
 
     def _welcome(self, path: str, dropped: bool) -> None:
         self._names.append(short_name(path))
         if not self._up_is_fixed and (up := self._arrangement.up) is not None:
-            self.root.up = up
-        for stale in "_models", "_controls":
-            vars(self).pop(stale, None)
-        self.surroundings.fit(self._context.extent)
+            self.root.up, self._own_up = up, None
+        self._refit()
         self.data.refit()
         if dropped:
             self.frame_everything()
-        if self.grid.spacing is not None:
-            self.grid.show(self.root, self._context.extent())
 
     def _recover_from(self, error: OutOfMemoryError) -> None:
         if not any(tool.give_up(error) for tool in (self.environment_opener, self.opener, self.data)):

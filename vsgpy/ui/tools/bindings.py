@@ -44,6 +44,29 @@ BINDINGS = (
         ", ".join(SIDES),
         {str(number): methodcaller("look_from", side) for number, side in enumerate(SIDES, 1)},
     ),
+    Binding(
+        "M, Shift+M",
+        "measure; change between distance, height and area",
+        {"m": toggling("measuring"), "shift+m": calling("measuring.next_kind")},
+    ),
+    Binding(
+        "X, Shift+X",
+        "section plane; flip it",
+        {"x": toggling("section"), "shift+x": calling("section.flip")},
+    ),
+    Binding(
+        "Tab, Shift+Tab",
+        "walk or fly, with keys of its own",
+        {
+            "tab": calling("walking.toggle", False),
+            "shift+tab": calling("walking.toggle", True),
+        },
+    ),
+    Binding(
+        "U, Shift+U",
+        "next up axis; turn it over",
+        {"u": methodcaller("turn_up"), "shift+u": methodcaller("turn_up", over=True)},
+    ),
     Binding("O", "orthographic or perspective", {"o": methodcaller("toggle_orthographic")}),
     Binding("C", "the file's next camera", {"c": calling("choices.next_camera")}),
     Binding("W", "wireframe", {"w": calling("effects.toggle_wireframe")}),
