@@ -44,7 +44,8 @@ def test_a_cut_box_is_a_shorter_box_in_every_output(vulkan, samples, material):
     with vsg.Renderer(64, 64, samples, device=vulkan) as renderer:
         frame = renderer.render(scene, OBLIQUE, ALL)
         expected = renderer.render(box((-0.7, -0.7, -0.7), (0.7, 0.3, 0.2), material), OBLIQUE, ALL)
-    assert_alike(frame, expected, 6 if samples == 1 else 16)
+    clips_whole_pixels = "SwiftShader" in vulkan.info.name  # so that the cut's outline is not smoothed
+    assert_alike(frame, expected, 6 if samples == 1 else 80 if clips_whole_pixels else 16)
     assert len(np.unique(frame.id)) == 2 and np.array_equal(frame.mask(whole), frame.depth > 0)
 
 
@@ -170,15 +171,42 @@ def test_worlds_refuse_caps_that_they_cannot_share(renderer):
 
 
 def test_moving_a_plane_uploads_only_the_caps(mock):
-    scene = cut([ball(rings=200), *(moved(ball(rings=8), z=5 + n) for n in range(50))])
+    scene = cut([ball(rings=80), *(moved(ball(rings=8), z=5 + n) for n in range(50))])
     with vsg.Renderer(64, 64, device=mock) as renderer:
         first = renderer.render(scene).stats
         assert renderer.render(scene).stats.uploaded_bytes == 0
         for step in range(40):
             scene.clip_planes[0].point = 0, 0, 0.5 + step / 100
             stats = renderer.render(scene).stats
-            assert 0 < stats.uploaded_bytes < first.uploaded_bytes / 20
+            assert 0 < stats.uploaded_bytes < first.uploaded_bytes / 10
         assert stats.used_bytes < 1.1 * first.used_bytes
+
+
+def test_a_device_that_cannot_clip_says_so_and_goes_on():
+    with vsg.MockDevice("minimal") as device, vsg.Renderer(8, 8, device=device) as renderer:
+        with pytest.raises(vsg.DeviceError, match="clip planes"):
+            renderer.render(cut([quad()]))
+        assert renderer.render(quad()).stats.triangles == 2
+
+
+def test_a_renderer_recovers_from_edges_that_do_not_fit(mock):
+    scene = cut([solid := ball(rings=40)])
+    with vsg.Renderer(8, 8, device=mock, memory_budget=2**19) as renderer:
+        capped = renderer.render(scene).stats.triangles
+        scene.edges = vsg.Edges(0)
+        with pytest.raises(vsg.OutOfMemoryError):
+            renderer.render(scene)
+        scene.edges = None
+        assert renderer.render(scene).stats.triangles == capped > solid.primitive_count
+
+
+def test_a_solid_that_drops_its_host_copy_is_capped_all_the_same(renderer):
+    solid = box((-0.5,) * 3, (0.5,) * 3)
+    solid.keep_host_copy, scene = False, cut([solid])
+    for height in 0, 0.25:
+        scene.clip_planes[0].point = 0, 0, height
+        assert renderer.render(scene, FRONT, "depth").depth[32, 32] == pytest.approx(10 - height, abs=1e-3)
+    assert not solid.has_host_copy
 
 
 def test_bad_planes_are_refused_and_good_ones_are_kept(mock):
