@@ -83,6 +83,9 @@ if TYPE_CHECKING:
     from vsgpy.io import from_trimesh
     from vsgpy.io.camera_keys import load_camera_path
     from vsgpy.scene.camera_path import CameraKey, CameraPath
+    from vsgpy.scene.label import Label, Labels
+    from vsgpy.scene.normals import smooth_normals
+    from vsgpy.scene.shapes import arrow, axes, box, capsule, cone, cylinder, frustum, plane, sphere
     from vsgpy.ui import OrbitControls, TerrainControls, WalkControls, Window, show
     from vsgpy.ui.events import Click, Drag, Drop, KeyPress, Scroll
     from vsgpy.video import VideoWriter
@@ -126,6 +129,8 @@ __all__ = [
     "HostCopyError",
     "Joint",
     "KeyPress",
+    "Label",
+    "Labels",
     "Level",
     "Light",
     "LoadError",
@@ -175,19 +180,29 @@ __all__ = [
     "WalkControls",
     "Window",
     "Worlds",
+    "arrow",
+    "axes",
+    "box",
+    "capsule",
     "color_bar",
+    "cone",
+    "cylinder",
     "from_trimesh",
+    "frustum",
     "ground_under",
     "load",
     "load_camera_path",
     "materials_of",
     "open_device",
+    "plane",
     "pose_in",
     "register_reader",
     "rotate",
     "scale",
     "shader_include_dir",
     "show",
+    "smooth_normals",
+    "sphere",
     "summarize",
     "translate",
     "with_color_bar",
@@ -202,6 +217,12 @@ _LATE = {
     "load_camera_path": "vsgpy.io.camera_keys",
     **dict.fromkeys(("CameraKey", "CameraPath"), "vsgpy.scene.camera_path"),
     **dict.fromkeys(("OrbitControls", "TerrainControls", "WalkControls", "Window", "show"), "vsgpy.ui"),
+    "smooth_normals": "vsgpy.scene.normals",
+    **dict.fromkeys(("Label", "Labels"), "vsgpy.scene.label"),
+    **dict.fromkeys(
+        ("arrow", "axes", "box", "capsule", "cone", "cylinder", "frustum", "plane", "sphere"),
+        "vsgpy.scene.shapes",
+    ),
     **dict.fromkeys(("Click", "Drag", "Drop", "KeyPress", "Scroll"), "vsgpy.ui.events"),
 }
 

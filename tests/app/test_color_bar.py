@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import ImageDraw
 
 import vsgpy as vsg
 from tests.shapes import BLUE, GREEN, RED, quad
 from vsgpy.app import color_bar
 from vsgpy.app.ticks import ticks_between
+from vsgpy.scene.typeface import Typeface
 
 SCALE = vsg.ColorScale("stress", (10, 20), (RED, BLUE))
 
@@ -20,13 +20,13 @@ SCALE = vsg.ColorScale("stress", (10, 20), (RED, BLUE))
 def written(monkeypatch):
     """{text: its y} of what is lettered."""
     color_bar._panel.cache_clear()
-    texts, write = {}, ImageDraw.ImageDraw.text
+    texts, write = {}, Typeface.write
 
-    def spy(pen, place, text, *rest):
-        texts[text] = place[1]
-        write(pen, place, text, *rest)
+    def spy(face, pen, left, middle, text, color):
+        texts[text] = middle
+        write(face, pen, left, middle, text, color)
 
-    monkeypatch.setattr(ImageDraw.ImageDraw, "text", spy)
+    monkeypatch.setattr(Typeface, "write", spy)
     return texts
 
 

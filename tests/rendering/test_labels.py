@@ -1,110 +1,171 @@
-"""What a frame says of its scene: poses, masks, boxes, instances and object coordinates."""
+import copy
+import pickle
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 import vsgpy as vsg
-from tests.rendering.table_top import circling, table_top
-from tests.shapes import BLUE, FRONT, GREEN, QUAD_INDICES, RED, as_bytes, corners, moved, quad, rgb, unlit
+from tests.fonts import install_fonts, write_font
+from vsgpy.scene.fonts import default_font
+from vsgpy.scene.typeface import Typeface
+
+RED, GREEN, BLUE = np.eye(3)
+CAMERA = vsg.Camera.look_at((0, 0, 5), (0, 0, 0))
+WIDTH, HEIGHT = 200, 100
 
 
-def test_a_pose_is_that_of_its_own_frame(renderer):
-    child = moved(quad(), y=0.1)
-    parent = moved(child)
-
-    def cameras():
-        for step in range(5):
-            parent.matrix = vsg.translate((step, 0, 0))
-            yield FRONT
-
-    frames = list(renderer.render_many(parent, cameras(), "id"))
-    parent.clear()
-    assert [frame.pose(child)[:2, 3].tolist() for frame in frames] == [[step, 0.1] for step in range(5)]
-    with pytest.raises(ValueError, match="was not in the scene"):
-        frames[0].pose(quad())
+@pytest.fixture
+def picture(vulkan):
+    with vsg.Renderer(WIDTH, HEIGHT, device=vulkan, background=(0.5, 0.5, 0.5)) as renderer:
+        yield lambda scene, camera=CAMERA: renderer.render(scene, camera).color[..., :3].astype(int)
 
 
-def test_a_shared_node_has_a_pose_under_each_parent(renderer):
-    shared = quad()
-    frame = renderer.render(vsg.Group([moved(shared, 1), right := moved(shared, 2)]), FRONT, "id")
-    assert frame.pose((right, shared))[0, 3] == 2
-    with pytest.raises(ValueError, match="2 times"):
-        frame.pose(shared)
+def where(pixels, color):
+    return (np.abs(pixels - 255 * np.asarray(color)) < 60).all(axis=2)
 
 
-def test_only_gives_an_amodal_mask_with_no_upload(renderer):
-    hidden, cover = moved(quad(RED, (0, 0, 0.5, 0.5)), -0.5), quad(BLUE, z=1)
-    scene = vsg.Group([hidden, cover])
-    whole, alone = (
-        renderer.render(scene, FRONT, "id"),
-        renderer.render(scene, FRONT, ("color", "id"), only=hidden),
+def box_of(mask):
+    """Left, top, right and bottom, from the middle of the picture."""
+    left, top, right, bottom = Image.fromarray(mask).getbbox()
+    return left - WIDTH // 2, top - HEIGHT // 2, right - WIDTH // 2, bottom - HEIGHT // 2
+
+
+def test_a_label_looks_the_same_from_any_side_and_distance_and_on_a_map(picture):
+    first = picture(vsg.Label("Größe 12 µm"))
+    assert where(first, (1, 1, 1)).sum() > 50 and where(first, (0, 0, 0)).sum() > 200
+    place = np.array([2_683_123.456, 1_247_654.321, 432.1])
+    for camera in (
+        vsg.Camera.look_at(place + np.array([300, 100, -500]), place),
+        vsg.Camera.orthographic(place + 1, place, (0, 0, 1), 0.01),
+    ):
+        assert np.abs(picture(vsg.Label("Größe 12 µm", place), camera) - first).max() <= 2
+    assert np.ptp(picture(vsg.Label("behind", (0, 0, 6)))) == 0
+
+
+@pytest.mark.parametrize("text", ["Ωмега %s <b>", "abc שלום 12 (עולם)", "مرحبا بالعالم", "e\u0301a\u0308"])
+def test_the_letters_are_those_that_pillow_draws(picture, text):
+    drawn = picture(vsg.Label(text, size=20, background=(0, 0, 0)))
+    left, top, right, bottom = box_of(where(drawn, (0, 0, 0)))
+    inside = drawn[HEIGHT // 2 + top : HEIGHT // 2 + bottom, WIDTH // 2 + left : WIDTH // 2 + right, 0]
+    engine = ImageFont.Layout.BASIC if "%" in text else None
+    reference = Image.new("L", (600, 100))
+    ImageDraw.Draw(reference).text(
+        (0, 0), text, 255, ImageFont.truetype(default_font(), 40, layout_engine=engine)
     )
-    assert not whole.mask(hidden).any() and alone.boxes([hidden, cover]).tolist() == [
-        [16, 16, 16, 16],
-        [0, 0, 0, 0],
-    ]
-    assert alone.stats.uploaded_bytes == 0 and np.array_equal(
-        renderer.render(scene, FRONT, "id").id, whole.id
+    found = Image.fromarray((255 * (inside / 255) ** 2.2).astype(np.uint8))
+    wanted, found = (each.crop(each.getbbox()) for each in (reference.reduce(2), found))
+    assert np.abs(np.subtract(wanted.size, found.size)).max() <= 1
+    assert np.corrcoef(np.ravel(wanted), np.ravel(found.resize(wanted.size)))[0, 1] > 0.85
+
+
+def test_anchor_offset_size_and_lines(picture, tmp_path):
+    font = write_font(tmp_path / "squares.ttf", "ab")
+
+    def letters(text, **options):
+        return box_of(where(picture(vsg.Label(text, font=font, color=RED, size=20, **options)), RED))
+
+    # A square is 16 wide in a step of 20, and its top is 2 below that of a line 22 high. The padding is 5 and 2.
+    assert letters("ab", anchor="top-left") == (7, 4, 43, 20)
+    assert letters("ab", anchor="top-left", offset=(10, -30)) == (17, -26, 53, -10)
+    assert letters("ab", anchor="bottom-right") == (-43, -22, -7, -6)
+    assert letters("a\r\nbab") == (-28, -20, 28, 18)
+
+
+def test_the_default_outline_stands_out_from_the_letters(picture):
+    assert where(picture(vsg.Label("Dark", color=(0, 0, 0.3))), (1, 1, 1)).sum() > 100
+    assert not where(picture(vsg.Label("Bare", outline=None)), (0, 0, 0)).any()
+    assert where(picture(vsg.Label("Red", outline=RED)), RED).sum() > 100
+
+
+def test_a_label_is_on_top_unless_told_otherwise(picture):
+    label, wall = vsg.Label("Hello", background=BLUE), vsg.box((9, 9, 1), (0, 0, 1))
+    scene, alone = vsg.Group([label, wall]), picture(label)
+    assert (where(picture(scene), BLUE) == where(alone, BLUE)).all()
+    label.on_top = False
+    assert not where(picture(scene), BLUE).any()
+    label.position = 0, 0, 2
+    assert where(picture(scene), BLUE).any()
+
+
+def test_a_label_stays_out_of_depth(vulkan):
+    with vsg.Renderer(WIDTH, HEIGHT, device=vulkan) as renderer:
+        assert not renderer.render(vsg.Label("x", background=RED), CAMERA, ("depth",)).depth.any()
+
+
+def test_edits_show_in_the_next_frame_and_leave_copies_alone(picture):
+    label, text = vsg.Label("", background=GREEN), "a longer\ntext"
+    scene = vsg.Group([label])
+    assert np.ptp(picture(scene)) == 0
+    label.text = "one"
+    before, copies = (
+        picture(scene),
+        [copy.copy(label), copy.deepcopy(label), pickle.loads(pickle.dumps(label))],
     )
-    assert np.array_equal(renderer.render_views(scene, [FRONT] * 2, "id", only=[hidden]).id[1], alone.id)
-    with pytest.raises(ValueError, match="not in the scene"):
-        renderer.render(scene, FRONT, only=quad())
+    label.text, label.position, label.color, label.background = text, (1, 0, 0), RED, None
+    assert (picture(scene) == picture(vsg.Label(text, (1, 0, 0), color=RED))).all()
+    for each in copies:
+        assert (picture(each) == before).all()
+        each.text = ""
+        assert np.ptp(picture(each)) == 0
 
 
-def test_masks_and_boxes_of_nested_nodes(renderer):
-    scene, bodies = table_top()
-    scene.add(unseen := moved(quad(), y=99))
-    nodes, frames = [*bodies, scene, unseen, bodies[0]], renderer.render_views(scene, circling(4), "id")
-    masks, boxes = frames.masks(nodes), frames.boxes(nodes)
-    assert masks.shape == (4, 6, 64, 64) and masks[:, 2].any() and (masks[:, 1] >= masks[:, 2]).all()
-    for frame, own_masks, own_boxes in zip(frames, masks, boxes, strict=True):
-        assert np.array_equal(frame.masks(nodes), own_masks) and np.array_equal(frame.boxes(nodes), own_boxes)
-        for node, mask, box in zip(nodes, own_masks, own_boxes, strict=True):
-            places = np.argwhere(mask)[:, ::-1]
-            assert np.array_equal(mask, frame.mask(node))
-            assert box.tolist() == (
-                [*places.min(axis=0), *np.ptp(places, axis=0) + 1] if len(places) else [0] * 4
-            )
-    assert np.array_equal(frames.labels({bodies[1]: 1, bodies[2]: 2}), masks[:, 1:3].sum(axis=1))
-    with pytest.raises(ValueError, match=r"stray.* was not in the scene"):
-        frames.boxes([vsg.Group(name="stray")])
+def test_many_labels_are_one_draw_and_look_as_single_ones_do(picture, mock):
+    texts, places = ["first", "", "third"], [(-2, 0, 0), (0, 0, 0), (2, 1, 0)]
+    labels = vsg.Labels([], [])
+    labels.update(texts=texts, positions=places, color=np.eye(3))
+    singles = [vsg.Label(*each, color=color) for *each, color in zip(texts, places, np.eye(3), strict=True)]
+    assert np.abs(picture(labels) - picture(vsg.Group(singles))).max() <= 2
+
+    many = vsg.Labels([f"P{n}" for n in range(10_000)], np.random.default_rng(0).random((10_000, 3)))
+    assert max(many.children[0].material.texture.size) <= 256
+    with vsg.Renderer(8, 8, device=mock) as renderer:
+        assert renderer.render(many, CAMERA).stats.triangles == many.children[0].primitive_count > 190_000
 
 
-def test_instances_and_object_coordinates(renderer):
-    places = [vsg.translate((x, 0, 0)) @ vsg.scale(0.25) for x in (0.5, -0.5)]
-    twins = vsg.VertexIndexDraw(corners(), QUAD_INDICES, instances=places)
-    holder = moved(twins, y=0.5)
-    frame = renderer.render(vsg.Group([quad(extent=(-1, -1, 1, -0.5)), holder]), FRONT, ("depth", "id"))
-    assert frame.instances()[(16, 16, 60, 40), (48, 16, 5, 5)].tolist() == [0, 1, -1, -1]
-    assert np.allclose(frame.object_points()[8, (8, 40)], (-15 / 16, 15 / 16, 0), atol=1e-4)
-    assert np.allclose(frame.object_points(holder)[8, 8], (-0.75 + 1 / 64, 0.25 - 1 / 64, 0), atol=1e-4)
-    assert np.array_equal(np.isnan(frame.object_points(holder)[..., 0]), ~frame.mask(twins))
+def test_what_no_font_draws_is_written_as_an_escape(picture):
+    assert (picture(vsg.Label("a\tb\0\x1b\ud800")) == picture(vsg.Label(r"a   b\x00\x1b\ud800"))).all()
 
 
-@pytest.mark.parametrize("samples", [1, 4])
-def test_the_alpha_from_which_glass_is_measured(vulkan, samples):
-    materials = [vsg.Material((*RED, alpha)) for alpha in (0, 0.2, 0.7)] + [
-        vsg.Material(transmission=1),
-        vsg.Material(),
-    ]
-    panes = [
-        quad(extent=(-1 + 0.4 * n, -1, -0.6 + 0.4 * n, 1), material=each) for n, each in enumerate(materials)
-    ]
-    scene, outputs = vsg.Group(panes), ("color", "depth", "id")
-    with vsg.Renderer(20, 20, samples, device=vulkan) as renderer:
-        for renderer.solid_alpha, counted in (0.5, "00111"), (0, "01111"), (0.6, "00101"), (1, "00001"):
-            for frame in (
-                renderer.render(scene, FRONT, outputs),
-                renderer.render_views(scene, FRONT, outputs)[0],
-            ):
-                assert "".join(str(int(mask.any())) for mask in frame.masks(panes)) == counted
-                assert np.array_equal(frame.depth > 0, frame.id > 0)
+def test_system_fonts_stand_in_and_are_ordered_as_the_line_reads(picture, tmp_path, monkeypatch):
+    with install_fonts(tmp_path, monkeypatch) as folder:
+        write_font(folder / "squares.ttf", "温度\u0710\u0712")
+        label = vsg.Label("温度", size=20, color=RED)
+        assert where(picture(label), RED).sum() == 2 * 16 * 16
+        bar = vsg.color_bar(vsg.ColorScale("温度", range=(0, 1)))
+        assert (bar[:24, :, :3] == (255, 205, 110)).all(axis=2).sum() >= 2 * 10 * 10
+        face = Typeface(None, 20)
+        assert [run.text.strip() for run in face.runs("a 温 שלום \u0710\u0712")] == [
+            "a",
+            "温",
+            "\u0710\u0712",
+            "שלום",
+        ]
+        assert [run.text.strip() for run in face.runs("\u0710 a 温")] == ["a", "温", "\u0710"]
 
 
-def test_a_models_materials_can_be_overridden_and_restored(renderer):
-    model = vsg.StateGroup([draw := quad(RED)], override_material=unlit(GREEN))
-    assert rgb(renderer.render(model, FRONT), 0, 0) == as_bytes(GREEN)
-    model.override_material = None
-    assert rgb(renderer.render(model, FRONT), 0, 0) == as_bytes(RED) and vsg.materials_of(model) == [
-        draw.material
-    ]
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"texts": ["x" * 10_001]}, ValueError, "limit of 10,000"),
+        ({"texts": ["x" * 10_000] * 101}, ValueError, "limit of 1,000,000"),
+        ({"texts": ["ש" * 9000]}, ValueError, "16,384 pixels"),
+        ({"texts": "text"}, TypeError, "use Label"),
+        ({"texts": [1]}, TypeError, "must be a str"),
+        ({"texts": ["a", "b"]}, ValueError, "positions has 1 rows, but there are 2 texts"),
+        ({"positions": [(0, np.nan, 0)]}, ValueError, "not a finite number"),
+        ({"color": (255, 0, 0)}, ValueError, "color must lie in 0..1"),
+        ({"outline": "black"}, ValueError, "outline must be"),
+        ({"size": 0}, ValueError, "size must lie in 4..256"),
+        ({"anchor": "middle"}, ValueError, "anchor must be one of"),
+        ({"offset": (1, 2, 3)}, ValueError, "offset must be 2 numbers"),
+        ({"font": "missing.ttf"}, FileNotFoundError, "missing.ttf"),
+        ({"font": __file__}, ValueError, "not a scalable font"),
+        ({"colour": RED}, TypeError, "no option named 'colour'"),
+    ],
+)
+def test_bad_input_is_refused_and_changes_nothing(options, error, message):
+    label = vsg.Label("kept")
+    with pytest.raises(error, match=message):
+        label.update(**{"background": RED, **options})
+    assert (label.text, label.background, label.children[0].primitive_count) == ("kept", None, 16)

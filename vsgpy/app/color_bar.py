@@ -123,9 +123,9 @@ def _categories_of(legend: Legend) -> list[Category]:
 
 class _Painter:
     def __init__(self, title: str, zoom: float) -> None:
-        from PIL import ImageFont
+        from vsgpy.scene.typeface import Typeface
 
-        self._font, self._zoom = ImageFont.load_default(round(FONT_PIXELS * zoom)), zoom
+        self._face, self._zoom = Typeface(None, round(FONT_PIXELS * zoom)), zoom
         self._gap, self._line, self._swatch = (round(length * zoom) for length in (_GAP, _LINE, _SWATCH))
         self._title = self._fitted(title)
         self._top, self._text_left = self._gap + self._line * bool(title), 2 * self._gap + self._swatch
@@ -143,7 +143,7 @@ class _Painter:
         for value, label in ticks.items():
             y, x = round(bottom - (value - first) / (last - first) * (bottom - top)), self._gap + self._swatch
             pen.line([(x, y), (x + self._gap // 2, y)], TEXT_COLOR, max(round(self._zoom), 1))
-            pen.text((self._text_left, y), label, TEXT_COLOR, self._font, "lm")
+            self._face.write(pen, self._text_left, y, label, TEXT_COLOR)
         return image
 
     def list_of(self, categories: list[Category], tallest: int) -> "Image.Image":
@@ -156,22 +156,22 @@ class _Painter:
             top, side = self._top + number * self._line + (self._line - self._swatch) // 2, self._swatch - 1
             if number < len(listed):
                 pen.rectangle((self._gap, top, self._gap + side, top + side), listed[number].color)
-            pen.text((self._text_left, top + self._swatch // 2), label, TEXT_COLOR, self._font, "lm")
+            self._face.write(pen, self._text_left, top + self._swatch // 2, label, TEXT_COLOR)
         return image
 
     def _blank(self, labels: list[str], height: int) -> tuple["Image.Image", "ImageDraw.ImageDraw"]:
         """A panel that has the title, and is wide enough for those labels."""
         from PIL import Image, ImageDraw
 
-        length = self._font.getlength
+        length = self._face.length
         width = max(self._gap + length(self._title), self._text_left + max(map(length, labels), default=0))
         image = Image.new("RGBA", (round(width) + self._gap, height), PANEL_COLOR[:3])
         pen = ImageDraw.Draw(image)
-        pen.text((self._gap, self._gap // 2), self._title, TITLE_COLOR, self._font)
+        self._face.write(pen, self._gap, (self._gap + self._line) // 2, self._title, TITLE_COLOR)
         return image, pen
 
     def _fitted(self, text: str) -> str:
         kept = text = plain(text)[:_WIDEST_TEXT].rstrip()
-        while self._font.getlength(kept) > _WIDEST_TEXT * self._zoom:
+        while self._face.length(kept) > _WIDEST_TEXT * self._zoom:
             kept = kept[:-1]
         return kept if kept == text else f"{kept}..."
