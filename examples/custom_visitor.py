@@ -1,7 +1,6 @@
 """A Visitor that measures the world-space surface area of a scene."""
 
 import numpy as np
-from shapes import sphere
 
 import vsgpy as vsg
 
@@ -22,7 +21,7 @@ class SurfaceArea(vsg.Visitor):
         self.total += np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
 
 
-ball = sphere()
+ball = vsg.sphere()
 scene = vsg.Group([ball, vsg.MatrixTransform(vsg.scale(2), [ball])])
 area = SurfaceArea()
 scene.accept(area)

@@ -6,7 +6,7 @@ It opens a window, or writes demo.png where there is no display. `demo.py N` sto
 import sys
 
 import numpy as np
-from shapes import cushion, knot, prism, sphere
+from shapes import cushion, knot, prism
 
 import vsgpy as vsg
 
@@ -49,8 +49,8 @@ sea = vsg.TransformSet(columns)
 jewel = vsg.MatrixTransform(None, [knot(material=GOLD)])
 exhibits = [
     placed(jewel, (-0.1, 3.2, 0), 1.5),
-    placed(sphere(material=GLASS), (0.85, 3.3, 5.2), 0.72),
-    placed(sphere(material=LACQUER), (-3.2, 2.4, 1.2), 0.95),
+    placed(vsg.sphere(segments=80, material=GLASS), (0.85, 3.3, 5.2), 0.72),
+    placed(vsg.sphere(segments=80, material=LACQUER), (-3.2, 2.4, 1.2), 0.95),
     placed(prism(6, material=STONE), (-3.2, 0, 1.2), (1.15, 1.45, 1.15)),
     placed(cushion(material=VELVET), (3.7, 1.9, -0.6), (1.25, 1.05, 1.25)),
     placed(prism(6, material=STONE), (3.7, 0, -0.6), (1.4, 1.9, 1.4)),

@@ -52,10 +52,7 @@ def random_environment():
 def random_table():
     tiles = random.uniform(0.35, 0.7, 3) + random.uniform(-0.12, 0.12, (*random.integers(4, 40, 2), 1))
     material = vsg.Material(texture=vsg.Texture(tiles, filter="nearest"), roughness=random.uniform(0.4, 1))
-    uvs = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-    return vsg.VertexIndexDraw(
-        np.c_[900 * uvs - 450, [0] * 4], [0, 1, 2, 0, 2, 3], uvs=uvs, material=material
-    )
+    return vsg.plane(900, normal=UP, material=material)
 
 
 def random_thing(model, spot):

@@ -9,44 +9,30 @@ from pathlib import Path
 import mujoco
 import numpy as np
 from mujoco.batch import Batch
-from shapes import prism, save, surface
+from shapes import save
 
 import vsgpy as vsg
 
 WORLDS, STEPS, SUBSTEPS, SIZE = 12, 8, 50, (192, 144)
 Geom = mujoco.mjtGeom
-
-
-def rounded(radii, half_length=0):
-    """An ellipsoid, whose halves are drawn apart along z to make a capsule."""
-    rise, turn = np.radians(np.meshgrid(np.r_[-89.9:-0.1:9j, 0.1:89.9:9j], np.r_[0:360:33j], indexing="ij"))
-    points = np.stack([np.cos(rise) * np.cos(turn), np.cos(rise) * np.sin(turn), np.sin(rise)], -1) * radii
-    points[..., 2] += half_length * np.sign(rise)
-    return surface(points)
-
-
-def upright(sides, half_sizes):
-    """A prism along z, centred. With four sides it is a box."""
-    centred = vsg.rotate(90, (1, 0, 0)) @ vsg.translate((0, -1, 0)) @ vsg.scale((1, 2, 1))
-    return vsg.MatrixTransform(vsg.scale(half_sizes) @ vsg.rotate(45, (0, 0, 1)) @ centred, [prism(sides)])
+UP = (0, 0, 1)
 
 
 def shape_of(model, geom):
     x, y, z = geom.size
     match Geom(geom.type[0]):
         case Geom.mjGEOM_PLANE:
-            x, y = x or 100, y or 100  # a size of 0 is endless
-            return surface(np.array([[(-x, -y, 0), (x, -y, 0)], [(-x, y, 0), (x, y, 0)]]))
+            return vsg.plane((2 * x or 200, 2 * y or 200), normal=UP)  # a size of 0 is endless
         case Geom.mjGEOM_SPHERE:
-            return rounded(x)
+            return vsg.sphere(x, segments=32)
         case Geom.mjGEOM_ELLIPSOID:
-            return rounded((x, y, z))
+            return vsg.MatrixTransform(vsg.scale((x, y, z)), [vsg.sphere(segments=32)])
         case Geom.mjGEOM_CAPSULE:
-            return rounded(x, half_length=y)
+            return vsg.capsule(x, 2 * y, axis=UP, segments=32)
         case Geom.mjGEOM_CYLINDER:
-            return upright(32, (x, x, y))
+            return vsg.cylinder(x, 2 * y, axis=UP, segments=32)
         case Geom.mjGEOM_BOX:
-            return upright(4, (x * 2**0.5, y * 2**0.5, z))
+            return vsg.box(2 * geom.size)
         case Geom.mjGEOM_MESH:
             mesh = geom.dataid[0]
             return vsg.VertexIndexDraw(

@@ -3,7 +3,7 @@
 import struct
 from pathlib import Path
 
-from shapes import knot, prism, save, sphere
+from shapes import knot, prism, save
 
 import vsgpy as vsg
 
@@ -28,7 +28,7 @@ class Outline(vsg.Pass):
 scene = vsg.Group(
     [
         knot(material=vsg.Material((1, 0.8, 0.4))),
-        vsg.MatrixTransform(vsg.translate((1.3, -0.6, 0.9)) @ vsg.scale(0.5), [sphere()]),
+        vsg.sphere(0.5, (1.3, -0.6, 0.9)),
         vsg.MatrixTransform(vsg.translate((0, -1.5, 0)) @ vsg.scale((2, 0.3, 2)), [prism(6)]),
     ]
 )

@@ -28,16 +28,6 @@ def surface(points, **options):
     )
 
 
-def sphere(**options):
-    latitude, longitude = np.meshgrid(
-        np.linspace(-1.57, 1.57, 41), np.linspace(0, 2 * np.pi, 81), indexing="ij"
-    )
-    across = np.cos(latitude)
-    return surface(
-        np.stack([across * np.sin(longitude), np.sin(latitude), across * np.cos(longitude)], -1), **options
-    )
-
-
 def knot(**options):
     """A tube round a trefoil, about 2.4 across."""
     t = np.linspace(0, 2 * np.pi, 361)[:, None]
@@ -64,13 +54,9 @@ def cushion(**options):
 
 def prism(sides, **options):
     """Flat shaded, of radius 1, from y = 0 to 1."""
-    angle = np.arange(sides) * 2 * np.pi / sides
-    ring = np.stack([np.sin(angle), np.zeros(sides), np.cos(angle)], axis=1)
-    here, after = np.arange(sides), (np.arange(sides) + 1) % sides
-    walls = np.stack([here, after, after + sides, here, after + sides, here + sides], axis=1).reshape(-1, 3)
-    cap = np.stack([0 * here, here, after], axis=1)[1:-1]
-    positions = np.vstack([ring, ring + np.array([0, 1, 0])])
-    return vsg.VertexIndexDraw(positions, np.vstack([walls, cap + sides, cap[:, ::-1]]), **options)
+    round_one = vsg.cylinder(1, start=(0, 0, 0), end=(0, 1, 0), segments=sides)
+    positions = round_one.positions @ vsg.rotate(-90, (0, 1, 0))[:3, :3].T
+    return vsg.VertexIndexDraw(positions, round_one.indices, **options)
 
 
 def save(pixels, name):
