@@ -231,3 +231,12 @@ def __getattr__(name: str) -> Any:
     if name in _LATE:
         return getattr(import_module(_LATE[name]), name)
     raise AttributeError(f"module 'vsgpy' has no attribute {name!r}")
+
+
+def _draw_thumbnail(node: Node) -> bytes | None:
+    from vsgpy.app.thumbnail import thumbnail_of
+
+    return thumbnail_of(node)
+
+
+Node._draw_thumbnail = _draw_thumbnail  # the scene graph itself knows no renderer

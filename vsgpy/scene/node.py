@@ -1,6 +1,7 @@
 """The base of the scene graph."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
@@ -47,6 +48,8 @@ class Node:
     """
 
     __slots__ = ("__weakref__", "_ever_attached", "_rare", "_up", "name")
+
+    _draw_thumbnail: ClassVar[Callable[["Node"], bytes | None]]  # a layer that has a renderer supplies it
 
     cast_shadows = RareSetting(one_of(None, False, True), None)
     receive_shadows = RareSetting(one_of(None, False, True), None)
@@ -97,6 +100,10 @@ class Node:
         for name, value in state.items():
             if name:  # see pickling.py
                 setattr(self, name, value)
+
+    def _repr_png_(self) -> bytes | None:
+        """For notebooks, which show its text if this gives None."""
+        return self._draw_thumbnail()
 
     def __repr__(self) -> str:
         label = repr(self.name) if self.name else f"at {id(self):#x}"
