@@ -85,7 +85,8 @@ def test_a_label_is_on_top_unless_told_otherwise(picture):
     label.on_top = False
     assert not where(picture(scene), BLUE).any()
     label.position = 0, 0, 2
-    assert where(picture(scene), BLUE).any()
+    shown = np.ptp(alone, axis=2) > 0
+    assert np.abs(picture(scene) - alone)[shown].max() <= 2
 
 
 def test_a_label_stays_out_of_depth(vulkan):

@@ -25,7 +25,7 @@ class Phase(IntEnum):
     SHADOW_CATCHER = 1  # it darkens what has been drawn, and hides nothing
     TRANSMISSIVE = 2  # it shows a picture of what is behind it, and so hides that as an opaque surface does
     TRANSLUCENT = 3  # blended pixel by pixel, in whatever order it is drawn
-    SORTED = 4  # blended by a user's shader, and so drawn back to front
+    SORTED = 4  # sprites, and what a user's shader blends: drawn back to front
     OVERLAY = 5  # drawn over everything, back to front
 
 
@@ -104,7 +104,8 @@ class RenderState(NamedTuple):
         if not self.depth_test:
             return Phase.OVERLAY
         if self.alpha == Alpha.BLEND:
-            return Phase.SORTED if self.shader else Phase.TRANSLUCENT
+            # The layers of a sprite are all at one depth, so only the order of its triangles tells which is in front.
+            return Phase.SORTED if self.shader or self.form == Form.SPRITES else Phase.TRANSLUCENT
         return Phase.TRANSMISSIVE if self.layers & TRANSMITS else Phase.OPAQUE
 
     @property
