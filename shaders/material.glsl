@@ -62,7 +62,13 @@ vec4 straight(vec4 texel) {
 
 // Linear, with straight alpha.
 vec4 base_color() {
-    return HAS(BASE) ? base_factor() * straight(texel_of(BASE, base_map, v_base_uv)) : base_factor();
+    if (!HAS(BASE)) return base_factor();
+    vec4 factor = base_factor(), texel = straight(texel_of(BASE, base_map, v_base_uv));
+    if (FORM == SPRITES) {  // blending in linear light would make light letters fat, and dark ones pale
+        float lightness = sqrt(min(dot(factor.rgb * texel.rgb, vec3(0.2126, 0.7152, 0.0722)), 1.0));
+        texel.a += texel.a * (1.0 - texel.a) * (1.0 - 1.8 * lightness);
+    }
+    return factor * texel;
 }
 
 // The mesh's unit normal, or else the face's, on the side that is seen. `w` is -1 if that is the normal's back.
