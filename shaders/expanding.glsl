@@ -1,6 +1,5 @@
 // Vertices that are spread out on the screen. scene/strips.py and scene/sprites.py say what their tangents hold.
 
-
 // It comes so many pixels' widths nearer, to clear the surface that it lies on, but not past the near plane.
 void lift(float pixels) {
     float share = pixels * 2.0 / abs(view.projection[1].y * view.viewport.w);

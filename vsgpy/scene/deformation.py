@@ -4,6 +4,7 @@ Two data textures carry it. `table` holds for each vertex its (joints, weights) 
 offsets. `pose` holds a header, each joint's three matrix rows, and the weights. shaders/deform.glsl reads them.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -142,6 +143,19 @@ class Deformation:
                 np.einsum("nij,nj->ni", chosen[..., :3], positions) + chosen[..., 3]
             )
         return skinned
+
+    def extended(self, sources: Array, turned_by: Callable[[Array], Array]) -> "Deformation":
+        """For those copies of its vertices. `turned_by` gives a target's normal offsets from its position offsets."""
+        parts: dict[str, Any] = {"skin": self.skin, "morph_weights": self.morph_weights}
+        if self.skin is not None:
+            parts["joints"], parts["weights"] = (each[sources] for each in self._influences())
+        if self.morph_weights is not None:
+            rows = self._rows()[:, 2 * self._influence_sets :, :3]
+            offsets = rows.reshape(len(rows), -1, self._offset_kinds, 3).transpose(2, 1, 0, 3)
+            parts["morph_positions"] = offsets[0][:, sources]
+            parts["morph_normals"] = [turned_by(target) for target in offsets[0]]
+            parts["morph_tangents"] = offsets[2][:, sources] if len(offsets) > 2 else None
+        return Deformation(**parts)
 
     @staticmethod
     def _about(origin: Array, skin: Skin) -> Array:

@@ -5,14 +5,12 @@ numbers: one that lies in several fans stays in one of them, and is copied to th
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.changes import announce
-from vsgpy.scene.deformation import Deformation
 from vsgpy.scene.draw import VertexIndexDraw
 from vsgpy.scene.node import Node
 from vsgpy.scene.setting import number_in
@@ -122,7 +120,7 @@ def _smooth(draws: list[VertexIndexDraw], least_cosine: float) -> None:
     normals = normals_of(faces)
     normals[~normals.any(axis=1), 2] = 1
     old = {draw.deformation for draw in draws if draw.deformation is not None}
-    new = {each: _extended(each, sources, turned_by) for each in old}
+    new = {each: each.extended(sources, turned_by) for each in old}
     if len(moved):
         for draw in draws:
             if draw.index_count is None:  # or it would draw the copies too
@@ -175,17 +173,3 @@ def _rebuild(vertices: Vertices, sources: Array, normals: Array) -> None:
     origin, is_fixed, vertices.fixed_count = vertices.origin, vertices.fixed_count, False
     vertices.replace(arrays, vertices.required_count)
     vertices.origin, vertices.fixed_count = origin, is_fixed
-
-
-def _extended(old: Deformation, sources: Array, turned_by: Callable[[Array], Array]) -> Deformation:
-    """For those copies of its vertices. `turned_by` gives a target's normal offsets from its position offsets."""
-    parts: dict[str, Any] = {"skin": old.skin, "morph_weights": old.morph_weights}
-    if old.skin is not None:
-        parts["joints"], parts["weights"] = (each[sources] for each in old._influences())
-    if old.morph_weights is not None:
-        rows = old._rows()[:, 2 * old._influence_sets :, :3]
-        offsets = rows.reshape(len(rows), -1, old._offset_kinds, 3).transpose(2, 1, 0, 3)
-        parts["morph_positions"] = offsets[0][:, sources]
-        parts["morph_normals"] = [turned_by(target) for target in offsets[0]]
-        parts["morph_tangents"] = offsets[2][:, sources] if len(offsets) > 2 else None
-    return Deformation(**parts)
