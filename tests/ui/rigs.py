@@ -6,6 +6,7 @@ import numpy as np
 
 import vsgpy as vsg
 from vsgpy.record.swapchain_target import SwapchainTarget
+from vsgpy.ui.canvas import pass_on_events
 from vsgpy.ui.input import Input
 
 SIZE = (200, 100)
@@ -39,9 +40,7 @@ class Canvas(SwapchainTarget):
         self.input.caught_up()
 
     def dispatch_events(self):
-        for event in self.input.take():
-            for handler in list(self.handlers):
-                handler(event)
+        pass_on_events(self)
 
 
 def pixel_of(camera, point):

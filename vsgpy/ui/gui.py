@@ -38,17 +38,17 @@ _KEYS = {name: imgui.Key[f"KEY_{name.upper()}_ARROW"] for name in _ARROWS} | {
     name: imgui.Key[f"KEY_{name.upper()}"]
     for name in ("tab", "home", "end", "delete", "backspace", "enter", "escape", *"acvxyz")
 }
-_MOST_SETTLING = 4  # frames. A new panel takes two to find its size
+_MOST_SETTLING = 6  # frames. A new panel takes two to find its size
 _NOWHERE = -3.0e38, -3.0e38
 _LONGEST_LINE = 400  # in characters; no panel is wider
 _BUTTON_GAP = 3
 _GREY, _LIGHT_GREY, _AMBER = (0.22, 0.23, 0.26, 1.0), (0.33, 0.34, 0.39, 1.0), (0.56, 0.39, 0.10, 1.0)
 _COLORS = {
     "WINDOW_BG TITLE_BG TITLE_BG_COLLAPSED POPUP_BG": (0.06, 0.07, 0.08, 0.92),
-    "BUTTON FRAME_BG TITLE_BG_ACTIVE RESIZE_GRIP": _GREY,
+    "BUTTON FRAME_BG CHECKBOX_SELECTED_BG TITLE_BG_ACTIVE RESIZE_GRIP": _GREY,
     "BUTTON_HOVERED FRAME_BG_HOVERED HEADER_HOVERED RESIZE_GRIP_HOVERED": _LIGHT_GREY,
     "BUTTON_ACTIVE FRAME_BG_ACTIVE HEADER HEADER_ACTIVE RESIZE_GRIP_ACTIVE": _AMBER,
-    "CHECK_MARK SLIDER_GRAB SLIDER_GRAB_ACTIVE PLOT_HISTOGRAM": ACCENT,
+    "CHECK_MARK SEPARATOR_HOVERED SEPARATOR_ACTIVE SLIDER_GRAB SLIDER_GRAB_ACTIVE PLOT_HISTOGRAM": ACCENT,
     "TEXT": (0.92, 0.92, 0.92, 1.0),
     "TEXT_DISABLED": (0.62, 0.63, 0.66, 1.0),
 }
@@ -71,6 +71,7 @@ class Gui:
         self._pictures: dict[Texture, int] = {}  # those of the present frame
         self._texture_ids = count(1)
         self._areas: list[tuple[float, float, float, float]] = []
+        self._sizes: list[tuple[float, float]] = []  # of all panels, even those that take no clicks
         self._waiting_events, self._updated_at = 0, time.perf_counter()
         self._fonts: dict[Path, bool] = {default_font(): False}  # whether ImGui has each yet
         others = imgui.get_current_context()
@@ -115,6 +116,7 @@ class Gui:
             yield is_open
         finally:
             (left, top), (width, height) = imgui.get_window_pos(), imgui.get_window_size()
+            self._sizes.append((width, height))
             if not flags & imgui.WindowFlags.NO_MOUSE_INPUTS:
                 grip = 0 if flags & imgui.WindowFlags.NO_RESIZE else _GRIP
                 self._areas.append((left - grip, top - grip, left + width + grip, top + height + grip))
@@ -162,13 +164,13 @@ class Gui:
         io.display_size = self._canvas.size[0] / scale, self._canvas.size[1] / scale
         io.display_framebuffer_scale = scale, scale
         io.delta_time, self._updated_at = max(now - self._updated_at, 1e-6), now
-        events, self._waiting_events, hud = self._waiting_events, 0, self._graph.hud
+        events, self._waiting_events, layout = self._waiting_events, 0, None
         with self._current():
             for number in range(events + _MOST_SETTLING):
-                before, hud, io.delta_time = (self._areas, _outline(hud)), self._frame(), 1e-6
-                if number >= events and (self._areas, _outline(hud)) == before and all(self._fonts.values()):
+                before, layout, io.delta_time = layout, self._frame(), 1e-6
+                if number >= events and layout == before and all(self._fonts.values()):
                     break
-        self._graph.hud = hud
+            self._graph.hud = self._hud_of(imgui.get_draw_data())
 
     def close(self) -> None:
         if self._context is not None:
@@ -177,6 +179,10 @@ class Gui:
             self.layers, self._textures, self._pictures = [], {}, {}
 
     # What an Input needs of Panels.
+
+    def catch_up(self) -> None:
+        if self._waiting_events:
+            self.update()
 
     def covers(self, x: float, y: float) -> bool:
         x, y = x / self.scale, y / self.scale
@@ -221,9 +227,10 @@ class Gui:
             if others is not None:
                 imgui.set_current_context(others)
 
-    def _frame(self) -> Hud | None:
+    def _frame(self) -> object:
+        """Return what is equal for two frames that are laid out alike."""
         self._add_fonts()
-        self._areas, self._pictures = [], {}
+        self._areas, self._sizes, self._pictures = [], [], {}
         imgui.new_frame()  # type: ignore[no-untyped-call]
         try:
             for layer in list(self.layers):
@@ -238,7 +245,7 @@ class Gui:
         self.is_typing, data = self._io.want_text_input, imgui.get_draw_data()
         for texture in data.textures or ():
             self._keep_up_with(texture)
-        return self._hud_of(data)
+        return self._areas, self._sizes, [each.vtx_buffer_size for each in data.commands_lists]
 
     def _add_fonts(self) -> None:
         for path in sorted(
@@ -289,8 +296,3 @@ class Gui:
 
 def _copied(address: int, length: int, dtype: np.dtype[np.generic]) -> Array:
     return np.frombuffer(ctypes.string_at(address, length * dtype.itemsize), dtype)
-
-
-def _outline(hud: Hud | None) -> object:
-    """Equal for two displays whose panels are laid out alike."""
-    return hud and [draw.clip for draw in hud.draws]

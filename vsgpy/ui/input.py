@@ -14,6 +14,9 @@ class Panels(Protocol):
     @property
     def is_typing(self) -> bool: ...
 
+    def catch_up(self) -> None:
+        """Act now on the input that is waiting for the next frame."""
+
     def covers(self, x: float, y: float) -> bool: ...
     def move(self, position: tuple[float, float] | None) -> None: ...
     def set_button(self, button: Button, down: bool, shift: bool) -> None: ...
@@ -95,6 +98,8 @@ class Input:
 
     def press_key(self, key: str, shift: bool = False, control: bool = False, repeat: bool = False) -> bool:
         """Return whether it asks to close the canvas."""
+        if self.panels is not None:
+            self.panels.catch_up()  # a click or a key just before this one may have begun or ended the typing
         if self.panels is not None and self.panels.is_typing:
             self.panels.press_key(key, shift, control)
             self._is_stirred = True
