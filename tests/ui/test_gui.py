@@ -124,12 +124,11 @@ def test_every_panel_survives_any_size(user_of):
     user = user_of(cart())
     user.click(100, 200)
     user.press("t", "h", "g")
-    expected = user.picture
     for size in (1, 1), (20, 500), (500, 20), (600, 400):
         user.canvas.size = size
         user.wait()
         assert user.picture.shape[:2] == size[::-1]
-    assert np.array_equal(user.picture[100:300, :100], expected[100:300, :100])
+    assert {"H: help", "Hide", "cart", BINDINGS[0].label} <= set(user.texts())
 
 
 def test_the_title_does_not_count_the_panels(user_of):

@@ -180,3 +180,11 @@ def test_edges_are_turned_on_by_a_key_and_off_by_a_button(user_of):
     assert 0.8 * SQUARE < user.count(GREEN) < SQUARE
     user.click("Edges")
     assert user.count(GREEN) == SQUARE
+
+
+def test_edges_that_do_not_fit_on_the_device_are_a_message(user_of, capsys):
+    crumbs = vsg.VertexIndexDraw(np.random.default_rng(0).random((90_000, 3), np.float32) / 100)
+    user = user_of(vsg.Group([crumbs, cart()]), memory_budget=2**23)
+    user.press("k")
+    assert capsys.readouterr().err.startswith("Error: cannot show edges: ")
+    assert not user.session.edges.is_on and user.count(GREEN) == SQUARE

@@ -76,7 +76,7 @@ def test_a_chain_of_100_000_and_a_graph_with_2_to_the_100_paths():
 
 def test_it_is_closed_at_first_and_selects_both_ways(user_of):
     user = user_of(cart())
-    assert not rows_of(user)
+    assert "cart" not in user.texts()
     user.click("Tree")
     assert rows_of(user) == ["cart", "axle", "MatrixTransform", "MatrixTransform"]
     user.click(150, 200)

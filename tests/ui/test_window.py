@@ -71,6 +71,15 @@ vsg.register_reader(".slow", read)
 main(["view", sys.argv[1], "--size", "300x300"])
 """
 
+RED_READER = """
+import sys, vsgpy as vsg
+from tests.shapes import RED, quad
+from vsgpy.cli import main
+
+vsg.register_reader(".red", lambda source: quad(RED))
+main(["view", *sys.argv[1:]])
+"""
+
 
 @pytest.fixture
 def desktop(display):
@@ -213,3 +222,18 @@ def test_view_opens_at_once_and_answers_while_it_loads(desktop, tmp_path, ending
 def test_a_window_that_is_never_closed_exits_cleanly(display):
     program = "import vsgpy as v; v.Viewer(v.CommandGraph(v.Window(64, 64), v.View(v.Group()))).run(3)"
     succeeded(python("-c", program, DISPLAY=display))
+
+
+def test_view_cuts_its_files_and_draws_their_edges(desktop, tmp_path):
+    (tmp_path / "square.red").write_text("x")
+    options = "--size", "400x400", "--clip", "y=0", "--edges"
+    with desktop.running(RED_READER, tmp_path / "square.red", *options) as process:
+        desktop.window("^square.red")
+        desktop.xdotool("key", "o", "1")
+        eventually(lambda: (box := desktop.red_box()) and box[1] == 200)
+        edged = desktop.red_box()
+        desktop.xdotool("key", "k")
+        eventually(lambda: (box := desktop.red_box())[1] == 200 and box[2] - box[0] > edged[2] - edged[0])
+        desktop.escape(process)
+    result = python("-c", RED_READER, tmp_path / "square.red", *["--clip", "y=0"] * 6)
+    assert result.returncode == 2 and "at most 5 times" in result.stderr

@@ -2,10 +2,11 @@
 
 import click
 
-from vsgpy import Window
+from vsgpy import Edges, Model, Node, Window
 from vsgpy.app.data_options import DataOptions
 from vsgpy.app.lighting_options import LightingOptions
 from vsgpy.cli.data import data_options
+from vsgpy.cli.drafting import DraftingOptions, drafting_options
 from vsgpy.cli.lighting import lighting_options
 from vsgpy.cli.loading import Loader, loader_options
 from vsgpy.cli.options import (
@@ -21,6 +22,7 @@ from vsgpy.cli.options import (
 from vsgpy.cli.parameters import Vector
 from vsgpy.io.names import short_names
 from vsgpy.io.printable import plain
+from vsgpy.scene.clip_plane import MOST_CLIP_PLANES
 from vsgpy.ui.tools.bindings import BINDINGS
 
 _KEYS = "\n".join(["\b", *(f"{binding.label:<16}{binding.meaning}" for binding in BINDINGS)])
@@ -34,6 +36,7 @@ _KEYS = "\n".join(["\b", *(f"{binding.label:<16}{binding.meaning}" for binding i
 @samples_option
 @lighting_options
 @data_options
+@drafting_options
 @variant_option
 @device_option
 @memory_budget_option
@@ -56,6 +59,7 @@ def view(
     samples: int,
     lighting: LightingOptions,
     data: DataOptions,
+    drafting: DraftingOptions,
     variant: str | None,
     device: str | None,
     memory_budget: int | None,
@@ -67,6 +71,10 @@ def view(
     """Show models in a window, in one frame. A PATH is a file, a survey's folder or a URL."""
     from vsgpy.ui.session import Session
 
+    if len(drafting.clip) >= MOST_CLIP_PLANES:
+        raise click.UsageError(
+            f"--clip can be given at most {MOST_CLIP_PLANES - 1} times, as the section tool needs a plane"
+        )
     lighting = lighting.decoded()
     try:
         window = Window(*size, samples=samples, device=device)
@@ -85,15 +93,20 @@ def view(
         ) as session,
     ):
         session.opener.open(paths)
+        if drafting.edges is not None:
+            session.edges.edges = Edges(drafting.edges)
+            session.tools.switch(session.edges, True)
         if plan:
             click.echo(session.viewer.schedule.plan)
         if profile is not None:
             session.viewer.schedule.profiler.start(profile)
-        if frames is not None or variant is not None or data.color_by is not None:
+        if frames is not None or variant is not None or drafting.clip or data.color_by is not None:
             session.run(until=lambda: session.opener.progress is None)
         if data.color_by is not None:
             session.run(until=lambda: not session.data.may_find_field)
         try:
+            if drafting.clip and not window.should_close:
+                _cut(session.root, drafting)
             if variant is not None and not window.should_close:
                 session.choices.choose_variant(variant)
             if data.color_by is not None and not window.should_close:
@@ -101,3 +114,13 @@ def view(
         except ValueError as error:
             raise click.ClickException(plain(f"{short_names(paths)}: {error}")) from None
         session.run(frames)
+
+
+def _cut(root: Node, drafting: DraftingOptions) -> None:
+    """The planes go on the files, which share one frame, since those of `root` are the section tool's."""
+    files = [node for node in root.children if isinstance(node, Model)]
+    placed = next((model for model in files if model.georeference), files[0])
+    placed.up = root.up
+    planes = [plane.in_space_of(placed) for plane in drafting.clip]
+    for model in files:
+        model.clip_planes = planes

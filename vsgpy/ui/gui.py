@@ -29,8 +29,9 @@ FITTED = (  # a bare panel that is as large as its contents
     | imgui.WindowFlags.NO_RESIZE
     | imgui.WindowFlags.NO_MOVE
     | imgui.WindowFlags.ALWAYS_AUTO_RESIZE
-    | imgui.WindowFlags.NO_FOCUS_ON_APPEARING
 )
+# For every panel but the help, which lies over them.
+BEHIND = imgui.WindowFlags.NO_FOCUS_ON_APPEARING | imgui.WindowFlags.NO_BRING_TO_FRONT_ON_FOCUS
 
 _BUTTONS: dict[Button, int] = {"left": 0, "right": 1, "middle": 2}
 _ARROWS = "left", "right", "up", "down"

@@ -26,7 +26,6 @@ from vsgpy.ui.canvas import InteractiveCanvas
 from vsgpy.ui.controls import OrbitControls
 from vsgpy.ui.events import Drop, Event, KeyPress
 from vsgpy.ui.gui import Gui
-from vsgpy.ui.orbit import Orbit
 from vsgpy.ui.terrain_controls import TerrainControls
 from vsgpy.ui.tools.arrangement import Arrangement
 from vsgpy.ui.tools.bindings import ACTIONS
@@ -145,15 +144,15 @@ class Session(Callbacks):
                     on_pick=self._picked,
                 )
             )
-            self._add_spatial_tools()
             self.help = self.tools.add(Help(self.gui, self.tools))
             self.tree = self.tools.add(Tree(self.root, self.gui, self.selector))
-            self.edges = self.tools.add(EdgeSwitch(self.root))
+            self.edges = self.tools.add(EdgeSwitch(self.root, self.messages.complain))
+            self._add_spatial_tools()
             self._owner = owner.pop_all()
         window.handlers.append(self.handle)
 
     def run(self, frames: int | None = None, until: Callable[[], object] = lambda: False) -> None:
-        """As `Viewer.run`, but it survives a dropped file, or a field, that does not fit on the device."""
+        """As `Viewer.run`, but it survives a dropped file, a field or edges that do not fit on the device."""
 
         def done() -> object:
             self._title.between_frames()
@@ -302,7 +301,8 @@ class Session(Callbacks):
             self.frame_everything()
 
     def _recover_from(self, error: OutOfMemoryError) -> None:
-        if not any(tool.give_up(error) for tool in (self.environment_opener, self.opener, self.data)):
+        suspects = self.environment_opener, self.opener, self.data, self.edges
+        if not any(tool.give_up(error) for tool in suspects):
             raise error
 
     def _picked(self, hit: Hit | None) -> None:
@@ -315,7 +315,8 @@ class Session(Callbacks):
         old = self._context.camera()
         _, upward, backward = old.rotation
         camera = framing(box, backward, upward, self._context.aspect, old.fov_y or FOV_Y, old.is_orthographic)
-        self._controls._show(Orbit.round_scene(camera, box))
+        self.view.camera = camera
+        self._controls.centre_ahead(float((camera.eye - box.mean(axis=0)) @ backward))
 
     def _panels(self, tick: Tick) -> None:
         if self.view.camera is None and self.viewer.animations and self._context.extent() is not None:

@@ -26,7 +26,7 @@ class Help(Tool):
             (0, 0), (max(width - 2 * MARGIN, 1), max(height - top - MARGIN, 1))
         )
         imgui.set_next_window_bg_alpha(1)
-        with self._gui.panel("help", FITTED & ~imgui.WindowFlags.NO_FOCUS_ON_APPEARING):
+        with self._gui.panel("help", FITTED):
             imgui.push_text_wrap_pos(max(min(column + widest + 1, width - 5 * MARGIN), column + 60))
             imgui.push_style_var(imgui.StyleVar.ITEM_SPACING, (0, 2))
             for binding in BINDINGS:

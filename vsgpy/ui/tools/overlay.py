@@ -12,7 +12,12 @@ from vsgpy.ui.tools.opener import Progress
 
 _AXIS_COLORS = 0xFF5555F0, 0xFF5AD26E, 0xFFFF965F  # ABGR
 _AXIS_LENGTH, _PROGRESS_WIDTH = 36, 340
-_NOTICE = FITTED | imgui.WindowFlags.NO_MOUSE_INPUTS | imgui.WindowFlags.NO_SCROLLBAR
+_NOTICE = (
+    FITTED
+    | imgui.WindowFlags.NO_FOCUS_ON_APPEARING
+    | imgui.WindowFlags.NO_MOUSE_INPUTS
+    | imgui.WindowFlags.NO_SCROLLBAR
+)
 
 
 class Overlay:

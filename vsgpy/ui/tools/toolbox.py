@@ -7,7 +7,7 @@ from typing import TypeVar
 from slimgui import imgui
 
 from vsgpy.ui.events import Click, Event
-from vsgpy.ui.gui import FITTED, MARGIN, Gui
+from vsgpy.ui.gui import BEHIND, FITTED, MARGIN, Gui
 
 
 class Tool:
@@ -93,7 +93,7 @@ class Toolbox:
         imgui.set_next_window_pos((MARGIN, self.free_top))
         room = max(width - 2 * MARGIN, 1), max(height - self.free_top - MARGIN, 1)
         imgui.set_next_window_size_constraints((0, 0), room)
-        with self._gui.panel(name, FITTED):
+        with self._gui.panel(name, FITTED | BEHIND):
             yield
             self.free_top += imgui.get_window_height() + MARGIN / 2
 

@@ -5,13 +5,13 @@ import math
 from slimgui import imgui
 
 from vsgpy.scene import Node, Part
-from vsgpy.ui.gui import MARGIN, Gui
+from vsgpy.ui.gui import BEHIND, MARGIN, Gui
 from vsgpy.ui.tools.outline import Outline, Place, Search, Visibility
 from vsgpy.ui.tools.selector import Selector
 from vsgpy.ui.tools.toolbox import Tool
 
 _WIDTH, _LEAST_WIDTH, _INDENT = 300, 120, 12
-_PANEL = imgui.WindowFlags.NO_TITLE_BAR | imgui.WindowFlags.NO_MOVE | imgui.WindowFlags.NO_SCROLLBAR
+_PANEL = BEHIND | imgui.WindowFlags.NO_TITLE_BAR | imgui.WindowFlags.NO_MOVE | imgui.WindowFlags.NO_SCROLLBAR
 _ROW = (
     imgui.TreeNodeFlags.NO_TREE_PUSH_ON_OPEN
     | imgui.TreeNodeFlags.OPEN_ON_ARROW
