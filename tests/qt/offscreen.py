@@ -8,7 +8,15 @@ import weakref
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeyEvent, QWheelEvent
+from PySide6.QtGui import (
+    QDragEnterEvent,
+    QDropEvent,
+    QImage,
+    QInputMethodEvent,
+    QKeyEvent,
+    QShortcut,
+    QWheelEvent,
+)
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QApplication,
@@ -16,10 +24,12 @@ from PySide6.QtWidgets import (
     QDockWidget,
     QHBoxLayout,
     QLabel,
+    QLineEdit,
     QMainWindow,
     QTabWidget,
     QWidget,
 )
+from slimgui import imgui
 
 import vsgpy as vsg
 from tests.shapes import FRONT, GREEN, RED, as_bytes, moved, quad
@@ -222,14 +232,14 @@ def test_deleting_or_forgetting_it_frees_the_device(make, vulkan):
 
 def test_a_callback_may_change_the_scene_or_close_the_widget(make, vulkan, capsys):
     def on_key(event):
-        if event.key == "x":
+        if event.key == "f9":
             widget.scene, widget.camera = square(GREEN), FRONT
         else:
             window.close()
 
     window = inside(widget := make(on_key=on_key))
     expect(window)
-    QTest.keyClick(widget, Qt.Key.Key_X)
+    QTest.keyClick(widget, Qt.Key.Key_F9)
     expect(window, color=GREEN)
     QTest.keyClick(widget, Qt.Key.Key_Q)
     eventually(lambda: vulkan.allocation_count == 0)
@@ -244,7 +254,7 @@ def test_a_callback_may_run_an_event_loop_as_a_dialog_does(make, capsys):
 
     window = inside(widget := make(on_key=on_key))
     expect(window)
-    QTest.keyClick(widget, Qt.Key.Key_X)
+    QTest.keyClick(widget, Qt.Key.Key_F9)
     expect(window, (360, 160, 440, 240))
     assert capsys.readouterr().err == ""
 
@@ -257,7 +267,7 @@ def test_it_outlives_a_failing_callback_and_failing_frames(make, capsys):
         raise KeyError("<b>mine</b>")
 
     window = inside(widget := make(on_key=fail))
-    QTest.keyClick(widget, Qt.Key.Key_X)
+    QTest.keyClick(widget, Qt.Key.Key_F9)
     eventually(lambda: failures)
     assert "KeyError: '<b>mine</b>'" in capsys.readouterr().err
     widget.session.viewer.add_system(System("failing", run=fail))
@@ -284,6 +294,56 @@ def test_escape_closes_it_only_if_it_is_a_window(make, vulkan):
     assert (alone.isVisible(), vulkan.allocation_count) == (False, 0)
 
 
+def test_clicks_are_signalled_even_if_the_callback_fails(make, capsys):
+    window, hits = inside(widget := make(on_pick=lambda hit: 1 / 0)), []
+    widget.picked.connect(hits.append)
+    expect(window)
+    for count, place in enumerate([QPoint(220, 200), QPoint(380, 300)], 1):
+        QTest.mouseClick(widget, LEFT, PLAIN, place)
+        eventually(lambda count=count: len(hits) == count)
+    assert (hits[0].node, hits[1]) == (widget.scene.children[0], None)
+    assert hits[0].point == pytest.approx((0.1, 0, 0), abs=0.01)
+    assert "ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_tab_is_the_viewers_and_keys_are_held_until_the_focus_goes(make):
+    keys = []
+    window = inside(widget := make(on_key=lambda event: keys.append(event.key)), field := QLineEdit())
+    window.activateWindow()
+    eventually(widget.hasFocus)
+    held = widget.session.window.input.held_keys
+    QTest.keyClick(widget, Qt.Key.Key_Tab)
+    QTest.keyPress(widget, Qt.Key.Key_J)
+    eventually(lambda: keys == ["tab", "j"])
+    assert widget.hasFocus() and held == {"j"}
+    QTest.keyClick(widget, Qt.Key.Key_Tab, Qt.KeyboardModifier.ControlModifier)
+    assert field.hasFocus() and not held
+
+
+def test_text_for_a_panel_is_kept_from_the_programs_shortcuts(make):
+    texts, shortcuts = [""], []
+
+    def draw():
+        imgui.set_next_window_pos((0, 300))
+        imgui.set_next_window_size((300, 90))
+        with gui.panel("typing"):
+            texts.append(imgui.input_text("##text", texts[-1])[1])
+
+    window = inside(widget := make())
+    window.activateWindow()
+    QShortcut("j", window).activated.connect(lambda: shortcuts.append("j"))
+    (gui := widget.session.gui).layers.append(draw)
+    eventually(lambda: len(texts) > 1 and widget.hasFocus())
+    QTest.keyClicks(widget, "j")
+    QTest.mouseClick(widget, LEFT, PLAIN, QPoint(30, 336))
+    eventually(lambda: widget.testAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled))
+    QTest.keyClicks(widget, "jX 1")
+    (composed := QInputMethodEvent()).setCommitString("é")
+    APPLICATION.sendEvent(widget, composed)
+    eventually(lambda: texts[-1] == "jX 1é")
+    assert shortcuts == ["j"]
+
+
 def test_the_wheel_zooms(make):
     window = inside(widget := make())
     expect(window)
@@ -294,6 +354,9 @@ def test_the_wheel_zooms(make):
     eventually(lambda: box_of(window)[0] < 155)
 
 
+@pytest.mark.filterwarnings(
+    "ignore:.*QDragEnterEvent:DeprecationWarning"
+)  # Qt 6.8 has no other way to make one
 def test_a_dropped_file_is_opened_and_never_moved(make, tmp_path):
     (path := tmp_path / "Töpfe #1.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
     window = inside(widget := make())

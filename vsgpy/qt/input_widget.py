@@ -28,6 +28,7 @@ _BUTTONS: dict[Qt.MouseButton, Button] = {
 }
 _CONTROL = Qt.KeyboardModifier.ControlModifier  # Command on a Mac
 _OF_SHORTCUTS = _CONTROL | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
+_TABS = Qt.Key.Key_Tab, Qt.Key.Key_Backtab
 _WHEEL_STEP = 120  # in eighths of a degree
 
 
@@ -45,6 +46,14 @@ class InputWidget(QWidget):
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and self._is_typing():
             event.accept()
+            return True
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _TABS:
+            if (
+                event.modifiers() & _OF_SHORTCUTS
+            ):  # Tab alone is for walking, so it takes Ctrl to move the focus
+                self.focusNextPrevChild(event.key() == Qt.Key.Key_Tab)
+            else:
+                self.keyPressEvent(event)
             return True
         return super().event(event)
 

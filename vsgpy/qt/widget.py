@@ -199,7 +199,7 @@ class SceneWidget(InputWidget):
         try:
             seconds = self._host.step((self.width(), self.height()), self.devicePixelRatioF(), is_seen)
         except Exception as error:
-            failure = "".join(traceback.format_exception_only(error)).strip()
+            failure = " ".join(line.strip() for line in traceback.format_exception_only(error))
             if failure != self._failure:
                 traceback.print_exception(error)
             self._failure = failure
