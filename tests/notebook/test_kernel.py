@@ -17,7 +17,7 @@ import vsgpy as vsg
 from tests.shapes import *
 mock = vsg.MockDevice()
 def show(scene, **options):
-    return vsg.show(scene, FRONT, **{"size": (160, 120), "device": mock} | options)
+    return vsg.show(scene, FRONT, **{"size": (480, 240), "device": mock} | options)
 """
 
 
@@ -61,7 +61,7 @@ def is_a(kind):
 
 
 def centre(picture):
-    return tuple(decoded(picture)[70, 80].tolist())
+    return tuple(decoded(picture)[140, 240].tolist())
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def centre(picture):
 )
 def test_it_is_seen_once(kernel, code):
     widget, still = outputs(kernel.run(code))
-    assert WIDGET in widget and decoded(still["image/png"]).shape == (120, 160, 3)
+    assert WIDGET in widget and decoded(still["image/png"]).shape == (240, 480, 3)
 
 
 def test_it_is_seen_again_in_a_later_cell_and_can_go_in_a_layout(kernel):
@@ -87,7 +87,7 @@ def test_the_still_and_the_picture_show_edits(kernel):
     shown = kernel.run("w = show(q := quad(RED), device=None); q.material = unlit(GREEN)")
     assert centre(outputs(shown)[1]["image/png"]) == (0, 255, 0)
     kernel.run("w.scene.material = unlit(BLUE); frame = w.picture()")
-    assert kernel.value("[frame.color[70, 80].tolist(), w.camera is FRONT, w.view.camera is FRONT]") == [
+    assert kernel.value("[frame.color[140, 240].tolist(), w.camera is FRONT, w.view.camera is FRONT]") == [
         [0, 0, 255, 255],
         True,
         True,
@@ -118,6 +118,17 @@ def test_a_callback_may_close_it(kernel):
     tell(kernel, shown, ["hello"], ["keydown", "q", "KeyQ", False, False, False])
     kernel.wait_for(lambda message: message["msg_type"] == "comm_close")
     assert kernel.value("[mock.allocation_count, w.closed]") == [0, True]
+
+
+def test_it_takes_another_scene_even_from_a_callback(kernel):
+    code = """def swap(event): w.scene = quad(BLUE); print("swapped")
+w = show(quad(RED), device=None, on_key=swap)
+first, w.scene = weakref.ref(w.scene), quad(GREEN)"""
+    shown = kernel.run(code)
+    assert centre(outputs(shown)[1]["image/png"]) == (0, 255, 0)
+    tell(kernel, shown, ["hello"], ["keydown", "q", "KeyQ", False, False, False])
+    kernel.wait_for(lambda message: "swapped" in str(message["content"]))
+    assert kernel.value("[w.picture().color[140, 240, 2].item(), gc.collect() * 0, first()]") == [255, 0, None]
 
 
 @pytest.mark.parametrize("cell", ["with an id", None])

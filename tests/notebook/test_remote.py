@@ -13,9 +13,8 @@ from tests.notebook.kernels import batch, decoded
 from tests.shapes import BLUE, FRONT, RED, box, quad, unlit
 from vsgpy.ui.notebook.keys import key_name
 from vsgpy.ui.notebook.remote import Remote
-from vsgpy.ui.session import Session
 
-SIZE = 240, 160
+SIZE = 480, 240
 
 
 class Page:
@@ -25,7 +24,9 @@ class Page:
             SIZE,
             4,
             device,
-            lambda canvas: Session(canvas, scene, camera, **options),
+            scene,
+            camera,
+            options,
             self._receive,
             self._rest,
             lambda: self.now,
@@ -93,14 +94,14 @@ def test_a_change_goes_as_jpeg_and_then_without_loss(vulkan):
         square.material = unlit(BLUE)
         shown = page.settle()
         assert [each["type"] for each in page.pictures[before:]] == ["image/jpeg", "image/png"]
-        assert tuple(shown[80, 120]) == (0, 0, 255)
+        assert tuple(shown[140, 240]) == (0, 0, 255)
         assert np.array_equal(shown, page.remote.picture.color[..., :3])
 
 
 def test_a_clear_background_never_goes_as_jpeg(vulkan):
     with watching(vulkan, square := quad(RED), FRONT, background=(0, 0, 0, 0)) as page:
         square.material = unlit(BLUE)
-        assert tuple(page.settle()[80, 120]) == (0, 0, 255)
+        assert tuple(page.settle()[140, 240]) == (0, 0, 255)
         assert {each["type"] for each in page.pictures} == {"image/png"}
 
 
@@ -159,7 +160,7 @@ def test_a_new_page_gets_the_picture_though_the_old_one_never_answered(vulkan):
         page.seen, before = 0, len(page.pictures)
         page.tell(["hello"], page="reloaded")
         (update,) = page.pictures[before:]
-        assert tuple(decoded(update["picture"])[80, 120]) == (0, 0, 255)
+        assert tuple(decoded(update["picture"])[140, 240]) == (0, 0, 255)
 
 
 def test_the_size_follows_the_view_up_to_a_limit(mock):
@@ -206,7 +207,7 @@ def test_a_scene_that_outgrows_its_budget_says_so_once_and_can_be_mended(vulkan)
         assert page.printout.count("memory budget") == 1 and "Traceback" not in page.printout
         scene.remove(large)
         square.material = unlit(BLUE)
-        assert tuple(page.settle()[80, 120]) == (0, 0, 255)
+        assert tuple(page.settle()[140, 240]) == (0, 0, 255)
 
 
 def test_keys_are_held_until_they_or_the_focus_go_and_escape_closes_nothing(mock):

@@ -66,8 +66,7 @@ def show(
     """
     from vsgpy.ui.session import Session  # here, since headless programs never need it
 
-    if not isinstance(scene, Node):
-        raise TypeError(f"scene must be a Node, such as load() returns, not {type(scene).__name__}")
+    require_scene(scene)
     require_callable(on_frame=on_frame, on_pick=on_pick, on_key=on_key)
     lighting = LightingOptions(
         environment=environment,
@@ -103,6 +102,11 @@ def show(
     widget = NotebookWidget(scene, camera, **options, **vars(lighting))
     widget.show_once()
     return widget
+
+
+def require_scene(scene: object) -> None:
+    if not isinstance(scene, Node):
+        raise TypeError(f"scene must be a Node, such as load() returns, not {type(scene).__name__}")
 
 
 def _display_last_of(

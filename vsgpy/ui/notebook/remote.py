@@ -21,6 +21,7 @@ from vsgpy.app.frame import Frame
 from vsgpy.errors import Error
 from vsgpy.gpu.opening import DeviceChoice
 from vsgpy.gpu.types import Array
+from vsgpy.scene import Camera, Node
 from vsgpy.ui.image_canvas import ImageCanvas
 from vsgpy.ui.notebook.keys import key_name
 from vsgpy.ui.notebook.link import Link
@@ -36,6 +37,7 @@ _JPEG_QUALITY = 85
 class Remote:
     """Any thread may `receive`. All else is for one thread at a time.
 
+    options: the Session's
     send: takes a message, and a list with its picture, if it has one
     on_rest: called once a picture has stood still, and the browser has it without loss
     """
@@ -45,12 +47,15 @@ class Remote:
         size: tuple[int, int],
         samples: int,
         device: DeviceChoice,
-        open_session: Callable[[ImageCanvas], Session],
+        scene: Node,
+        camera: Camera | None,
+        options: dict[str, Any],
         send: Callable[[Message, list[bytes]], object],
         on_rest: Callable[[], object],
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._send, self._on_rest, self._clock = send, on_rest, clock
+        self.scene, self._options = scene, options
         self._link, self._printout = Link(clock), Printout()
         self._batches: deque[Message] = deque()
         self._pages: dict[str, Message] = {}  # the last batch of each
@@ -62,7 +67,8 @@ class Remote:
         self._owed_since, self._printed, self._failure = 0.0, 0, ""
         with ExitStack() as owner:
             self.canvas = owner.enter_context(ImageCanvas(*size, self._keep, "vsgpy", samples, device))
-            self.session = owner.enter_context(open_session(self.canvas))
+            self.session = Session(self.canvas, scene, camera, **options)
+            owner.callback(lambda: self.session.close())
             self.session.step()
             self._owner = owner.pop_all()
 
@@ -108,6 +114,19 @@ class Remote:
         else:
             self.session.step()
 
+    def show(self, scene: Node, name: str) -> None:
+        """In a new session, with the same callbacks. If that fails, it shows nothing."""
+        old = self.session
+        options = self._options | {each: getattr(old, each) for each in ("on_frame", "on_pick", "on_key")}
+        options["name"] = name
+        old.close()
+        self.scene, self.canvas.stale = scene, True
+        try:
+            self.session = Session(self.canvas, scene, **options)
+        except BaseException:
+            self.session = Session(self.canvas, **options)
+            raise
+
     def close(self) -> None:
         self._owner.close()
 
@@ -122,7 +141,7 @@ class Remote:
         try:
             self._pass_on_events()
             seconds = self.session.step()
-        except (Exception, SystemExit) as error:  # either would end the kernel's event loop's callback unseen
+        except (Exception, SystemExit) as error:  # the kernel would hide the first, and end on the second
             failure = f"Error: {error}\n" if isinstance(error, Error) else traceback.format_exc()
             if failure != self._failure:
                 self._printout.write(failure, is_error=True)

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -25,7 +24,7 @@ from vsgpy.ui.kernel import CellRun, notebook_shell, running_cell
 from vsgpy.ui.notebook.outputs import Outputs
 from vsgpy.ui.notebook.remote import Message, Remote, encoded
 from vsgpy.ui.session import Session
-from vsgpy.ui.show import NOTEBOOK_SIZE
+from vsgpy.ui.show import NOTEBOOK_SIZE, require_scene
 
 _FRAME_SECONDS = 1 / 60
 _LEAST_PAUSE = 0.004  # between steps, in which the kernel takes its messages
@@ -71,8 +70,7 @@ class NotebookWidget(anywidget.AnyWidget):
     ) -> None:
         self._remote: Remote | None = None
         self._lock, self._is_drawing, self._must_close = threading.RLock(), False, False
-        if not isinstance(scene, Node):
-            raise TypeError(f"scene must be a Node, such as load() returns, not {type(scene).__name__}")
+        require_scene(scene)
         if (shell := notebook_shell()) is None:
             raise Error("a NotebookWidget works only in a notebook; elsewhere, show() opens a window")
         self._shell, self._made_by = shell, running_cell(shell)
@@ -81,22 +79,15 @@ class NotebookWidget(anywidget.AnyWidget):
         self._earliest_step, self._still_number = 0.0, 0
         self._shown_by: CellRun | None = None
         self._is_just_displayed = False
-        self._name, size = title or scene.name, checked_size(*size)
-        open_session = partial(
-            Session,
-            scene=scene,
-            camera=camera,
-            name=self._name,
-            up=up,
-            background=background,
-            memory_budget=memory_budget,
-            lighting=LightingOptions(**lighting).decoded(),
-            on_frame=on_frame,
-            on_pick=on_pick,
-            on_key=on_key,
-        )
+        self._title, size = title, checked_size(*size)
+        options: dict[str, Any] = {
+            "name": title or scene.name,
+            "lighting": LightingOptions(**lighting).decoded(),
+        }
+        options |= {"up": up, "background": background, "memory_budget": memory_budget}
+        options |= {"on_frame": on_frame, "on_pick": on_pick, "on_key": on_key}
         _close_abandoned(shell, self._made_by)
-        self._remote = Remote(size, samples, device, open_session, self.send, self._replace_still)
+        self._remote = Remote(size, samples, device, scene, camera, options, self.send, self._replace_still)
         self._scene: Node | None = scene
         super().__init__(_size=list(size))
         self._outputs = Outputs(shell, (self._repr_mimebundle_() or ({},))[0])
@@ -113,9 +104,17 @@ class NotebookWidget(anywidget.AnyWidget):
 
     @property
     def scene(self) -> Node:
+        """A new one is framed, and starts the tools afresh."""
         if self._scene is None:
             raise _closed()
         return self._scene
+
+    @scene.setter
+    def scene(self, scene: Node) -> None:
+        require_scene(scene)
+        with self._drawing():
+            self._scene = scene
+        self._wake()
 
     @property
     def session(self) -> Session:
@@ -165,8 +164,7 @@ class NotebookWidget(anywidget.AnyWidget):
                 remote.close()
 
     def __repr__(self) -> str:
-        label = f" {self._name!r}" if self._name else ""
-        return f"<NotebookWidget{label}{', closed' if self.closed else ''}>"
+        return "<NotebookWidget, closed>" if self.closed else f"<NotebookWidget of {self._scene!r}>"
 
     def show_once(self) -> None:
         """Display it now, and not again if it is also what its cell ends with."""
@@ -189,7 +187,7 @@ class NotebookWidget(anywidget.AnyWidget):
 
     @contextmanager
     def _drawing(self) -> Iterator[Remote]:
-        """A callback that closes the widget must not take the device from under its own frame."""
+        """A callback that closes the widget, or gives it another scene, must wait for its own frame to end."""
         with self._lock:
             remote = self._opened()
             was_drawing, self._is_drawing = self._is_drawing, True
@@ -199,6 +197,8 @@ class NotebookWidget(anywidget.AnyWidget):
                 self._is_drawing = was_drawing
                 if self._must_close:
                     self.close()
+                elif not was_drawing and self.scene is not remote.scene:
+                    remote.show(self.scene, self._title or self.scene.name)
 
     def _catch_up(self, whole: bool) -> None:
         with self._lock:
