@@ -372,7 +372,8 @@ class Viewer:
                 viewing = [
                     context for context in self.compile_manager.traversal.contexts if context.scene is scene
                 ]
-                signature.append((viewing, scene.sampled_targets, bool(scene.commands)))
+                drawn = [target.drawn for target in scene.sampled_targets]  # a resize undoes that
+                signature.append((viewing, scene.sampled_targets, drawn, bool(scene.commands)))
         for graph in self._graphs:
             if graph.passes:
                 signature.append(graph)

@@ -92,6 +92,8 @@ class Framebuffer:
         outgrown_images = self._sized
         self.color_image, self.transients, self._sized = self._new_images(size)
         outgrown_images.close()
+        if self._texture is not None:
+            self._texture.follow_source()
         self.drawn, self._acquired = False, {}
         outgrown, self._spare_captures = [self._capture, *self._spare_captures], []
         self._capture = Capture(self.device, size)

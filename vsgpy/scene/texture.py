@@ -165,6 +165,11 @@ class RenderedTexture(Texture):
         self.source = source
         self._size, self._pixels = size, None
 
+    def follow_source(self) -> None:
+        """Called by its Framebuffer, which has a new image of another size."""
+        self._size = self.source.size
+        announce(self, "size")
+
     def _store(self, pixels: Array) -> None:
         if hasattr(self, "source"):
             self._host_copy()

@@ -202,15 +202,16 @@ class TextureStore:
                 f"{item.texture!r} is on another device than the view that samples it; share one"
             )
         self._resident[item] = _Resident(source.color_image, -1)
+        self._watched[item.texture] += 1
 
     def _vacate(self, item: Map) -> None:
         resident = self._resident.pop(item)
         self._retire(resident)
         if resident.reservation >= 0:
             self.pools.release(np.array([resident.reservation]))
-            self._watched[item.texture] -= 1
-            if not self._watched[item.texture]:
-                del self._watched[item.texture]
+        self._watched[item.texture] -= 1
+        if not self._watched[item.texture]:
+            del self._watched[item.texture]
 
     def _retire(self, resident: _Resident) -> None:
         for maps in list(resident.bound_in):
