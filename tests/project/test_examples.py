@@ -15,6 +15,7 @@ EXAMPLES = {
     "custom_shader": ([], False, "Wrote"),
     "custom_visitor": ([], False, "20 pi"),
     "demo": ([], False, "Wrote demo.png"),
+    "floor_plan": ([], False, "Wrote floor_plan.png"),
     "outline_pass": ([], False, "Wrote"),
     "pipeline_by_hand": ([], False, "draw_calls=2"),
     "qt_app": ([1], True, "0 allocations left"),
