@@ -119,6 +119,26 @@ def test_clicks_measure_and_print_while_drags_still_orbit(vulkan, capsys):
         bench.press("delete")
         red, _, blue = bench.color_at((0.5, 2, 4))
         assert not any(each.snaps for each in tool.measurements) and red < blue + 10
+        assert not bench.press("escape") and not tool.is_on and bench.press("escape")
+
+
+def test_a_part_that_the_window_hides_is_not_snapped_to(vulkan):
+    scene = vsg.Group([box((0, 0, 0), (3, 2, 4)), quad(extent=(-20, -20, 20, 20), z=-1)])
+    with bench_of(vulkan, scene, CAMERA) as bench:
+        bench.click((2, 1, 4))
+        bench.press("delete", "m")
+        bench.click((3, 0, 4))
+        ((point, feature),) = bench.session.measuring.current.snaps
+        assert feature == "surface" and point[2] == pytest.approx(-1, abs=1e-4)
+
+
+def test_every_tool_copes_with_an_empty_scene(vulkan):
+    with bench_of(vulkan, None) as bench:
+        bench.press("m", "x", "u")
+        bench.click((0.5, 0, 0))
+        assert "nothing" in bench.session.messages.current
+        bench.press("tab", "w", "shift+tab", "w", "escape")
+        assert np.isfinite(bench.camera.eye).all() and not bench.session.walking.is_on
 
 
 def test_a_line_to_a_point_behind_the_eye_goes_the_right_way(vulkan):

@@ -85,6 +85,9 @@ def test_on_the_globe_it_is_level_and_its_position_is_a_height(vulkan, tmp_path)
     with bench_of(vulkan, model) as bench:
         bench.press("x")
         section = bench.session.section
+        assert section.position == pytest.approx(410, abs=0.5)
+        section.position = 1000
+        assert section.position < 470  # the slanting box round the tiles reaches higher
         section.position = 405
         assert list(section.axes) == ["East", "North", "Up"]
         assert model.georeference.to_map(section.plane.point)[2] == pytest.approx(405, abs=1e-4)

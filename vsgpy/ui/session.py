@@ -237,6 +237,7 @@ class Session(Callbacks):
     def close(self) -> None:
         if self.handle in self.window.handlers:
             self.window.handlers.remove(self.handle)
+        self.window.input.escape_closes = True
         self._owner.close()
 
     def __enter__(self) -> Self:
@@ -274,7 +275,7 @@ class Session(Callbacks):
         def orbit_ahead(distance: float) -> None:
             self._controls.centre_ahead(distance)
 
-        # The section's handle is asked before the walker's drags are, so it comes after.
+        # Later tools see events first: the section's handle takes a drag before the walker does.
         self.measuring = tools.add(Measuring(viewer, view, gui, tools, self.messages, space))
         self.walking = tools.add(Walking(viewer, view, self.window.input, gui, tools, space, orbit_ahead))
         self.section = tools.add(Section(self._context, self.root, gui, tools, space))
@@ -335,6 +336,7 @@ class Session(Callbacks):
         self.overlay.legends, self.overlay.progress = self.data.legends, self.opener.progress
         self.overlay.message, self.overlay.rotation = self.messages.current, rotation
         self.gui.update()
+        self.window.input.escape_closes = not (self.measuring.is_on or self.walking.is_on)
 
     def _grid(self, tick: Tick) -> None:
         if self.grid.spacing is not None:

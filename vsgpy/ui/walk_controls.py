@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 
 from vsgpy.app.viewer import Viewer
 from vsgpy.scene import Camera, VertexIndexDraw, View, rotate
-from vsgpy.scene.arrays import Array, corners_of, read_only, unit, vector3
+from vsgpy.scene.arrays import Array, read_only, unit, vector3
 from vsgpy.scene.viewpoints import FOV_Y, upright_axes
 from vsgpy.schedule import Tick
 from vsgpy.ui.canvas import InteractiveCanvas
 from vsgpy.ui.events import Click, Drag, Event, KeyPress, Scroll
 from vsgpy.ui.orbit import Orbit
+from vsgpy.ui.upright_box import upright_corners
 
 MOVES = {  # to the right, up and forward
     **dict.fromkeys(("w", "up"), (0, 0, 1)),
@@ -122,10 +123,12 @@ class WalkControls:
             floor = self._floor_under(camera.eye, 0)
             if floor is not None and np.linalg.norm(camera.eye - floor) < 1.5 * self.eye_height:
                 return self.stand_at(floor)
-            if x is not None and y is not None and self.go_to_pixel(x, y):
+            width = self._scene_size()[0]
+            has_room = width > 3 * self.eye_height  # on top of a small thing, there is nothing to see
+            if has_room and x is not None and y is not None and self.go_to_pixel(x, y):
                 return None
-            if (box := self._context.extent()) is not None:
-                return self.stand_at(self._near_side(box))
+            if width:
+                return self.stand_at(self._near_side())
         return self._show(self._posed(camera, camera.eye))
 
     def stand_at(self, point: ArrayLike) -> None:
@@ -209,25 +212,31 @@ class WalkControls:
         finally:
             self._view.camera = shown
 
-    def _near_side(self, box: Array) -> Array:
+    def _near_side(self) -> Array:
         """A place to stand, from which the scene lies ahead."""
-        middle = box.mean(axis=0)
-        up, corners = self._up_at(middle), corners_of(box) - middle
+        middle = (corners := self._corners()).mean(axis=0)
+        up, corners = self._up_at(middle), corners - middle
         heading, top = self._heading(self._camera(), up), float((corners @ up).max())
         edge = float((corners @ heading).min())
         for share in 0.9, 0.7, 0.5:  # terrain reaches out to the edge, and a building has a wall there
             floor = self._floor_under(middle + share * edge * heading, 1.01 * top)
-            if floor is not None and (-edge > 50 * self.eye_height or (floor - middle) @ up < -0.5 * top):
+            if floor is not None and (-edge > 15 * self.eye_height or (floor - middle) @ up < -0.5 * top):
                 return floor
         outside: Array = middle + (edge - 2 * self.eye_height) * heading - top * up
         return outside
 
     def _scene_size(self) -> tuple[float, float]:
         """Its width and its height."""
-        if (box := self._context.extent()) is None:
+        if self._context.extent() is None:
             return 0.0, 0.0
-        across, upward, deep = np.ptp(corners_of(box) @ upright_axes(self._up_at(box.mean(axis=0))).T, axis=0)
+        corners = self._corners()
+        across, upward, deep = np.ptp(corners @ upright_axes(self._up_at(corners.mean(axis=0))).T, axis=0)
         return float(max(across, deep)), float(upward)
+
+    def _corners(self) -> Array:
+        box = self._context.extent()
+        up = self._up_at(np.zeros(3) if box is None else box.mean(axis=0))
+        return upright_corners(self._view.scene, box, up)
 
     def _camera(self) -> Camera:
         """The view's, in perspective, and with near and far left to fit wherever it goes."""

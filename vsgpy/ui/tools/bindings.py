@@ -97,6 +97,6 @@ BINDINGS = (
     Binding("N", "next animation", {"n": calling("choices.next_animation")}),
     Binding("S", "save a screenshot in the current folder", {"s": calling("screenshots.save")}),
     Binding("H", "this help", {"h": toggling("help")}),
-    Binding("Esc", "close"),
+    Binding("Esc", "stop walking or measuring; otherwise close"),
 )
 ACTIONS = {key: action for binding in BINDINGS for key, action in binding.actions.items()}

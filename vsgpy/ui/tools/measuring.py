@@ -28,6 +28,7 @@ _NAMES: dict[Feature, str] = {
     "point": "snapped to a point",
     "surface": "on the surface",
 }
+_ABOVE = 0, 22  # from a label to its point
 _MOST_LISTED = 4  # points in the panel
 
 
@@ -79,6 +80,8 @@ class Measuring(Tool):
 
     def handle(self, event: Event) -> bool:
         match event:
+            case KeyPress("escape") if self.is_on:
+                self._toolbox.switch(self, False)
             case KeyPress("backspace") if self.is_on:
                 self.undo()
             case KeyPress("delete") if self.is_on:
@@ -147,7 +150,8 @@ class Measuring(Tool):
         if not self.current.has_result:
             imgui.text_disabled("Click points. Shift+click does not snap")
         for number, (point, _) in list(enumerate(self.current.snaps, 1))[-_MOST_LISTED:]:
-            imgui.text_disabled(gui.shortened(f"{number}: {space.describe(point)}", self._toolbox.room))
+            place = space.describe(point).partition(" (")[0]  # a system's name can be as wide as the window
+            imgui.text_disabled(gui.shortened(f"{number}: {place}", self._toolbox.room))
         if gui.button("New", "Keep this one, and start another (Enter, or right click)"):
             self.start(self.current.kind)
         if gui.button("Undo", "Take back the last point (Backspace)", beside=True):
@@ -170,11 +174,13 @@ def _draw_lines(
         low, high = path[np.argsort(path @ up)]
         foot = high - up * ((high - low) @ up)
         labels.append((sketch.line(low, foot, _GUIDE, 1), results["horizontal"], WHITE))
-        labels.insert(0, (sketch.line(foot, high, _GUIDE, 1), f"height {results['height']}", _LINE))
+        if (place := sketch.line(foot, high, _GUIDE, 1)) is None and (top := sketch.place(high)) is not None:
+            place = top - _ABOVE
+        labels.insert(0, (place, f"height {results['height']}", _LINE))
     elif "area" in results:
         labels.insert(0, (sketch.place(measurement.points.mean(axis=0)), results["area"], _LINE))
     elif len(labels) > 1 and (end := sketch.place(path[-1])) is not None:
-        labels.insert(0, (end - (0, 22), f"total {results['distance']}", _LINE))
+        labels.insert(0, (end - _ABOVE, f"total {results['distance']}", _LINE))
     return labels
 
 

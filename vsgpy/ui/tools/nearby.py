@@ -14,7 +14,8 @@ from vsgpy.scene import ClipPlane, Node, VertexIndexDraw
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.pose import TO_OPENCV
 
-_SLAB = 2**16  # primitives or vertices, whose temporaries stay in the processor's cache
+_SLAB = 2**16  # primitives, whose temporaries stay in the processor's cache
+_VERTEX_SLAB = 2**13  # on more, BLAS would wake threads, which take far longer on a busy machine
 _MOST_PATCHES, _MOST_PRIMITIVES = 200, 30_000  # the nearest are kept; any more are far smaller than a pixel
 
 
@@ -109,7 +110,7 @@ def patches_near(
             continue
         matrix = scene.transforms.world[rows.transform[row]]
         linear, origin = matrix[:3, :3], matrix[:3, :3] @ draw.vertices.origin + matrix[:3, 3]
-        planes = np.vstack([(sides[:, :3] @ linear).T, sides[:, :3] @ (origin - eye) + sides[:, 3]])
+        planes = np.column_stack([sides[:, :3] @ linear, sides[:, :3] @ (origin - eye) + sides[:, 3]])
         found = np.empty((0, draw.corners, 3))
         for local in _inside(*mesh, draw.corners, planes):
             found = np.concatenate([found, (local.reshape(-1, 3) @ linear.T + origin).reshape(local.shape)])
@@ -137,12 +138,12 @@ def _mesh_of(context: Context, draw: VertexIndexDraw, mesh: int) -> tuple[Array,
 
 
 def _inside(positions: Array, indices: Array | None, corners: int, planes: Array) -> Iterator[Array]:
-    """In slabs, the (n, corners, 3) primitives that none of four planes, the columns of `planes`, has all outside."""
-    outside = np.empty((len(positions), 4), bool)
-    for start in range(0, len(positions), _SLAB):
-        slab = slice(start, start + _SLAB)
-        np.less(positions[slab].astype(np.float64) @ planes[:3], -planes[3], outside[slab])
-    codes = outside.view(np.uint32)[:, 0]  # a byte for each plane
+    """In slabs, the (n, corners, 3) primitives that are not wholly outside any one of (4, 4) planes."""
+    codes = np.empty(len(positions), np.uint8)  # a bit for each plane
+    for start in range(0, len(positions), _VERTEX_SLAB):
+        columns = positions[start : start + _VERTEX_SLAB].T.astype(np.float64, order="C")
+        outside = (planes[:, :3] @ columns < -planes[:, 3:]).view(np.uint8)
+        codes[start : start + _VERTEX_SLAB] = outside[0] | outside[1] * 2 | outside[2] * 4 | outside[3] * 8
     count = len(positions) if indices is None else len(indices)
     for start in range(0, count, _SLAB * corners):
         stop = min(start + _SLAB * corners, count)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 import numpy as np
+from slimgui import imgui
 
 from vsgpy.app.viewer import Viewer
 from vsgpy.scene import Camera, View
@@ -73,11 +74,12 @@ class ScaleBar(Tool):
         stroke(np.array([(-span, -6), (-span, 0), (0, 0), (0, -6)]) + np.array([right, bottom]), WHITE)
         text = f"{length:.15g}{self._space().suffix}"
         if not camera.is_orthographic:
-            text += " at +"
+            text += " at the cross"
             for arm in 5 * np.eye(2):
                 stroke(np.array([width, height]) / 2 + [-arm, arm], WHITE, 1)
             self._watch(camera)
-        sketch.label(np.array([right - span / 2, bottom - 18]), text)
+        half = max(span, imgui.calc_text_size(text)[0]) / 2
+        sketch.label(np.array([right - half, bottom - 20]), text)
 
     def _watch(self, camera: Camera) -> None:
         scene = self._context.scene

@@ -7,7 +7,7 @@ from slimgui import imgui
 
 from vsgpy.compile import Context
 from vsgpy.scene import ClipPlane, Node
-from vsgpy.scene.arrays import Array, corners_of, unit
+from vsgpy.scene.arrays import Array, unit
 from vsgpy.scene.viewpoints import upright_axes
 from vsgpy.ui.events import Click, Drag, Event
 from vsgpy.ui.gui import Gui
@@ -15,6 +15,7 @@ from vsgpy.ui.tools.data_space import DataSpace
 from vsgpy.ui.tools.measurement import written
 from vsgpy.ui.tools.sketch import SHADE, Sketch, stroke
 from vsgpy.ui.tools.toolbox import Tool, Toolbox
+from vsgpy.ui.upright_box import upright_corners
 
 CAP_COLOR = 0.80, 0.16, 0.12
 
@@ -38,6 +39,7 @@ class Section(Tool):
         self._axis: int | None = None  # which of `axes` it is across; None if it faced the camera
         self._direction = np.zeros(3)  # in which its position counts, however it is flipped
         self._up: tuple[float, ...] = ()  # when it was last laid level
+        self._box: tuple[object, Array] | None = None  # its corners, after what they were found for
         self._cap_color: tuple[float, float, float] = CAP_COLOR
         self._grabbed: Array | None = None  # the handle's point, while it is dragged
 
@@ -56,10 +58,10 @@ class Section(Tool):
 
     @position.setter
     def position(self, position: float) -> None:
-        step = self._direction * (float(np.ptp(self._box, axis=0).max()) or 1.0)
+        step = self._direction * self._reach
         rate = self._position_of(self._centre + step) - self.position
         if rate and np.isfinite(position):
-            self._slide_to(self._offset + (position - self.position) / rate * float(step @ self._direction))
+            self._slide_to(self._offset + (position - self.position) / rate * self._reach)
 
     @property
     def handle_point(self) -> Array:
@@ -74,21 +76,18 @@ class Section(Tool):
         return met if slope else centre
 
     def switched(self) -> None:
-        if self.is_on and self.plane is None:
-            self.lay_level()
+        self.refit()
         self._root.clip_planes = [self.plane] if self.is_on and self.plane else []
 
-    def lay_level(self) -> None:
-        """Through the middle of the scene, with all above it cut away."""
-        self._up = self._root.up
-        along = np.array(list(self.axes.values())) @ self._space().up_at(self._middle)
-        axis = int(np.abs(along).argmax())
-        self._place(list(self.axes.values())[axis], along[axis], axis)
-
     def refit(self) -> None:
-        """Files have arrived, or up has changed."""
-        if self.plane is not None and (self._root.up != self._up or abs(self._offset) > self._reach):
-            self.lay_level()
+        """To the scene and its up as they are now. A plane that no longer suits them becomes a floor plan's."""
+        if not self.is_on:
+            return
+        if self.plane is None or self._root.up != self._up or abs(self._offset) > 1.001 * self._reach:
+            axes, self._up = np.array(list(self.axes.values())), self._root.up
+            along = axes @ self._space().up_at(self._middle)
+            axis = int(np.abs(along).argmax())
+            self._place(axes[axis], along[axis], axis)
 
     def choose_axis(self, axis: int) -> None:
         """Through the middle of the scene, with the camera's side cut away."""
@@ -123,13 +122,17 @@ class Section(Tool):
                 self._draw_panel(self.plane)
 
     @property
-    def _box(self) -> Array:
-        box = self._context.extent()
-        return np.array([[-1.0] * 3, [1.0] * 3]) if box is None else box
+    def _corners(self) -> Array:
+        """Of the box round the scene."""
+        extent, up = self._context.extent(), self._root.up
+        key = None if extent is None else extent.tobytes(), up
+        if self._box is None or self._box[0] != key:
+            self._box = key, upright_corners(self._root, extent, unit(up))
+        return self._box[1]
 
     @property
     def _middle(self) -> Array:
-        middle: Array = self._box.mean(axis=0)
+        middle: Array = self._corners.mean(axis=0)
         return middle
 
     @property
@@ -141,7 +144,7 @@ class Section(Tool):
     @property
     def _reach(self) -> float:
         """How far it goes each way: just clear of the scene."""
-        return 1.002 * float(((corners_of(self._box) - self._middle) @ self._direction).max()) or 1.0
+        return 1.002 * float(((self._corners - self._middle) @ self._direction).max()) or 1.0
 
     @property
     def _centre(self) -> Array:
@@ -193,7 +196,7 @@ class Section(Tool):
         sketch, centre, point = Sketch(self._context, self._gui.scale), self._centre, self.handle_point
         others = [each for number, each in enumerate(self.axes.values()) if number != self._axis]
         sides = upright_axes(self._direction)[::2] if self._axis is None else np.array(others)
-        halves = ((corners_of(self._box) - self._middle) @ sides.T).max(axis=0)
+        halves = ((self._corners - self._middle) @ sides.T).max(axis=0)
         square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
         corners = centre + square * (halves + 2 * _OVERHANG * halves.max()) @ sides
         for start, end in zip(corners, np.roll(corners, 1, axis=0), strict=True):

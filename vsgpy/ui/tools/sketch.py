@@ -6,7 +6,7 @@ from slimgui import imgui
 from vsgpy.compile import Context
 from vsgpy.scene.arrays import Array
 
-WHITE, SHADE = 0xFFFFFFFF, 0xD0141210  # ABGR, as are all colours here
+WHITE, SHADE = 0xFFFFFFFF, 0xF0141210  # ABGR, as are all colours here
 
 
 class Sketch:

@@ -56,7 +56,6 @@ class Walking(Tool):
         return self._start(flying)
 
     def switched(self) -> None:
-        self._input.escape_closes = not self.is_on
         if (old := self.controls) is not None:
             old.stop()
             self.controls, self._eye_height = None, (self._space(), old.eye_height)
@@ -110,10 +109,6 @@ class Walking(Tool):
                 imgui.text_colored(ACCENT, keys)
                 imgui.same_line(115)
                 imgui.text(meaning)
-
-    def close(self) -> None:
-        if self.is_on:
-            self._input.escape_closes = True
 
     def _start(self, flying: bool) -> None:
         self._toolbox.switch(self, False)
