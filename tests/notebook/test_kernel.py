@@ -128,7 +128,11 @@ first, w.scene = weakref.ref(w.scene), quad(GREEN)"""
     assert centre(outputs(shown)[1]["image/png"]) == (0, 255, 0)
     tell(kernel, shown, ["hello"], ["keydown", "q", "KeyQ", False, False, False])
     kernel.wait_for(lambda message: "swapped" in str(message["content"]))
-    assert kernel.value("[w.picture().color[140, 240, 2].item(), gc.collect() * 0, first()]") == [255, 0, None]
+    assert kernel.value("[w.picture().color[140, 240, 2].item(), gc.collect() * 0, first()]") == [
+        255,
+        0,
+        None,
+    ]
 
 
 @pytest.mark.parametrize("cell", ["with an id", None])

@@ -158,10 +158,10 @@ def test_round_lengths():
 def test_the_scale_bar_is_exact_in_an_orthographic_view(vulkan):
     camera = vsg.Camera.orthographic((0, 0, 9), (0, 0, 0), (0, 1, 0), 6)
     with bench_of(vulkan, quad(), camera) as bench:
-        assert bench.picture[-17:-14, 300:, :3].min(axis=2).max() < 200
+        assert bench.picture[-45:-42, :, :3].min(axis=2).max() < 200
         bench.press("m")
         assert bench.session.scale_bar.measure() == pytest.approx((2, 120))
-        assert (bench.picture[-17:-14, 300:, :3].min(axis=2) > 200).sum(axis=1).max() == pytest.approx(
+        assert (bench.picture[-45:-42, :, :3].min(axis=2) > 200).sum(axis=1).max() == pytest.approx(
             120, abs=3
         )
 

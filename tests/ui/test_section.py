@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import vsgpy as vsg
 from tests.geo import places
+from tests.programs import ROOT, python, succeeded
 from tests.shapes import box, unlit
 from tests.ui.bench import bench_of
 from vsgpy.app.lighting_options import LightingOptions
@@ -96,6 +98,14 @@ def test_on_the_globe_it_is_level_and_its_position_is_a_height(vulkan, tmp_path)
         )
         bench.press("u", "u", "u", "u")
         np.testing.assert_allclose(bench.session.root.up, model.up)
+
+
+def test_the_examples_floor_plan_has_solid_walls_and_open_doors(tmp_path):
+    succeeded(python(ROOT / "examples/floor_plan.py", cwd=tmp_path))
+    with Image.open(tmp_path / "floor_plan.png") as picture:
+        is_dark = np.asarray(picture.convert("L"))[::-1][50:-50, 50:-50] < 45  # by y and x, in centimetres
+    assert is_dark[1:29, 301:439].all() and is_dark[30:259, 601:611].all()
+    assert not is_dark[1:29, 441:539].any() and not is_dark[160:400, 40:590].any()
 
 
 def test_everything_follows_the_up_axis(vulkan):

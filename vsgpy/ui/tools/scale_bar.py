@@ -5,19 +5,19 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-from slimgui import imgui
 
 from vsgpy.app.viewer import Viewer
 from vsgpy.scene import Camera, View
 from vsgpy.scene.arrays import Array
 from vsgpy.schedule import System, Tick, sleep
-from vsgpy.ui.gui import MARGIN, Gui
+from vsgpy.ui.gui import Gui
 from vsgpy.ui.orbit import Orbit
 from vsgpy.ui.tools.data_space import DataSpace
 from vsgpy.ui.tools.sketch import WHITE, Sketch, stroke
 from vsgpy.ui.tools.toolbox import Tool
 
 _LONGEST = 180  # in screen units
+_RAISED = 44  # over the window's message; its colour bars have the right corner
 _REST = 0.2  # seconds for which the camera must stand still before the surface is looked for
 
 
@@ -70,16 +70,15 @@ class ScaleBar(Tool):
             return
         camera, (width, height) = self._context.camera(), self._gui.size
         (length, span), sketch = self.measure(), Sketch(self._context, self._gui.scale)
-        right, bottom = width - 2 * MARGIN, height - 2 * MARGIN
-        stroke(np.array([(-span, -6), (-span, 0), (0, 0), (0, -6)]) + np.array([right, bottom]), WHITE)
+        middle = np.array([self._gui.free_width / 2, height - _RAISED])
+        stroke(middle + np.array([(-1, -6), (-1, 0), (1, 0), (1, -6)]) * (span / 2, 1), WHITE)
         text = f"{length:.15g}{self._space().suffix}"
         if not camera.is_orthographic:
             text += " at the cross"
             for arm in 5 * np.eye(2):
                 stroke(np.array([width, height]) / 2 + [-arm, arm], WHITE, 1)
             self._watch(camera)
-        half = max(span, imgui.calc_text_size(text)[0]) / 2
-        sketch.label(np.array([right - half, bottom - 20]), text)
+        sketch.label(middle - (0, 20), text)
 
     def _watch(self, camera: Camera) -> None:
         scene = self._context.scene
