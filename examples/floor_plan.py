@@ -73,5 +73,5 @@ if __name__ == "__main__":
         plan = house()
         plan.clip_planes = [vsg.ClipPlane((0, 0, 1.2), (0, 0, 1), cap_color=(0.12, 0.12, 0.14))]
         from_above = vsg.Camera.orthographic((5, 3.5, 10), (5, 3.5, 0), (0, 1, 0), height=8)
-        with vsg.Renderer(1100, 800, background=(1, 1, 1)) as renderer:
+        with vsg.Renderer(1100, 800, background=(1, 1, 1), ambient_occlusion=True) as renderer:
             save(renderer.render(plan, from_above).color, "floor_plan.png")
