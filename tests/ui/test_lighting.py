@@ -106,7 +106,7 @@ def test_the_grid_shows_over_the_sky_and_a_screenshot_is_what_the_window_shows(d
     sky(tmp_path / "sky.exr", below=(0.1, 0.4, 0.1))
 
     def seen():
-        return desktop.pixels()[100:340].astype(int)  # between the axes and the messages
+        return desktop.pixels()[140:340].astype(int)  # between the axes and the messages
 
     with desktop.running(SHOW, tmp_path) as process:
         desktop.window("^cube")
@@ -123,7 +123,7 @@ def test_the_grid_shows_over_the_sky_and_a_screenshot_is_what_the_window_shows(d
         desktop.escape(process)
     assert 0.005 < (abs(without - with_grid) > 2).any(axis=2).mean() < 0.3
     with Image.open(tmp_path / "vsgpy-001.png") as picture:
-        np.testing.assert_allclose(np.asarray(picture)[100:340, :, :3], without, atol=2)
+        np.testing.assert_allclose(np.asarray(picture)[140:340, :, :3], without, atol=2)
 
 
 @pytest.mark.parametrize(("variant", "status"), [("blue", 0), ("green", 1)])

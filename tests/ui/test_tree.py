@@ -3,6 +3,7 @@
 import random
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 
 import vsgpy as vsg
@@ -163,3 +164,20 @@ def test_names_stay_text(user_of, name, shown):
         user.session.root.children[0].children[0].name = name[:-1]
         user.session.viewer.frame()
         assert (user.picture[60:80, 330:] != with_all[60:80, 330:]).any()  # even its end is drawn
+
+
+def test_a_double_click_frames_a_row_and_the_left_edge_widens_the_panel(user_of):
+    user = with_tree(user_of(cart()))
+    for _ in range(2):
+        user.click("axle", wait=False)
+    user.wait()
+    np.testing.assert_allclose(user.session.view.camera.eye[:2], (-3.5, 0))
+    before = dict(user.read())["MatrixTransform"][0]
+    user.input.move(321, 300)
+    user.input.press("left")
+    user.wait()
+    user.input.move(221, 300)
+    user.wait()
+    user.input.release("left")
+    user.wait()
+    assert dict(user.read())["MatrixTransform"][0] == before - 100

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from tests.programs import python, succeeded
-from tests.ui.desktop import Desktop, eventually
+from tests.ui.desktop import TOOLBAR, Desktop, eventually
 
 SQUARE = """
 import vsgpy as vsg
@@ -129,7 +129,7 @@ def test_the_title_counts_the_scene_and_the_guides_leave_its_framing_alone(deskt
         plain = desktop.pixels()
 
         desktop.xdotool("key", "g")
-        eventually(lambda: (desktop.pixels()[:100, 300:, 2] > 240).any())  # the blue axis
+        eventually(lambda: (desktop.pixels()[TOOLBAR:140, 300:, 2] > 240).any())  # the blue axis
         assert (desktop.pixels()[250:350, :40] != plain[250:350, :40]).any()  # the grid
         assert desktop.red_box()[:3] == framed[:3]
         desktop.xdotool("key", "h")

@@ -105,7 +105,8 @@ class Session(Callbacks):
             self.on_frame, self.on_pick, self.on_key = on_frame, on_pick, on_key
             self.gui = Gui(window, self._graph)
             owner.callback(self.gui.close)
-            self.overlay, self.tools = Overlay(self.gui), Toolbox(self.gui)
+            self.tools = Toolbox(self.gui)
+            self.overlay = Overlay(self.gui, self.tools)
             owner.callback(self.tools.close)
             self.playback = Playback(viewer)
             self._arrangement = Arrangement(self.root, self._context.extent)

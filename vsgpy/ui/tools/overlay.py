@@ -9,6 +9,7 @@ from vsgpy.scene import Texture
 from vsgpy.scene.arrays import Array
 from vsgpy.ui.gui import FITTED, MARGIN, Gui
 from vsgpy.ui.tools.opener import Progress
+from vsgpy.ui.tools.toolbox import Toolbox
 
 _AXIS_COLORS = 0xFF5555F0, 0xFF5AD26E, 0xFFFF965F  # ABGR
 _AXIS_LENGTH, _PROGRESS_WIDTH = 36, 340
@@ -26,8 +27,8 @@ class Overlay:
     rotation: that of the scene's camera, for the axes; None hides them
     """
 
-    def __init__(self, gui: Gui) -> None:
-        self._gui = gui
+    def __init__(self, gui: Gui, toolbox: Toolbox) -> None:
+        self._gui, self._toolbox = gui, toolbox
         self.message = ""
         self.legends: tuple[Legend, ...] = ()
         self.progress: Progress | None = None
@@ -60,6 +61,8 @@ class Overlay:
     def _draw_axes(self, rotation: Array) -> None:
         pen, inset = imgui.get_background_draw_list(), MARGIN + 1.4 * _AXIS_LENGTH
         x, y = self._gui.free_width - inset, inset
+        if x - inset < self._toolbox.beside_toolbar:
+            y += self._toolbox.under_toolbar - MARGIN
         for axis in np.argsort(rotation[2]):  # the farthest first
             dx, dy = rotation[:2, axis] * (_AXIS_LENGTH, -_AXIS_LENGTH)
             name, color = "XYZ"[axis], _AXIS_COLORS[axis]

@@ -48,7 +48,7 @@ class Toolbox:
         self._gui = gui
         self._tools: list[Tool] = []
         self.free_top = float(MARGIN)  # below the toolbar, and the panels drawn so far
-        self.under_toolbar = self.free_top
+        self.under_toolbar = self.beside_toolbar = self.free_top
         gui.layers.append(self._draw)
 
     @property
@@ -113,6 +113,7 @@ class Toolbox:
             for number, tool in enumerate(tool for tool in self._tools if tool.label):
                 if self._gui.button(tool.label, tool.tip, is_on=tool.is_on, beside=number > 0):
                     self.toggle(tool)
+            self.beside_toolbar = MARGIN + imgui.get_window_width()
         self.under_toolbar = self.free_top
         for tool in self._tools:
             tool.draw()
