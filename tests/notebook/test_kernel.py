@@ -11,6 +11,7 @@ from tests.notebook.kernels import Kernel, batch, decoded, of_type, printed, pri
 from tests.programs import environment, python, succeeded
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
+EDIT = "editing = True; print(flush=True); arrived.wait(120); time.sleep(0.2); editing = False"
 START = """
 import gc, threading, time, weakref
 import vsgpy as vsg
@@ -108,7 +109,7 @@ def test_a_front_end_that_cannot_hide_the_still_gets_one_output(kernel):
 def test_closing_frees_the_device_and_the_scene(kernel):
     kernel.run("scene = weakref.ref((w := show(quad())).scene)\nw")
     assert kernel.value("mock.allocation_count") > 0
-    kernel.run("w.close(); gc.collect();")
+    kernel.run("w.close()")
     assert kernel.value("[mock.allocation_count, scene() is None, w.closed]") == [0, True, True]
     assert "is closed" in printed(kernel.run("try: w.camera\nexcept vsg.Error as error: print(error)"))
 
@@ -140,7 +141,7 @@ def test_running_a_cell_again_closes_what_it_showed(kernel, cell):
     kernel.run("scenes = weakref.WeakSet(); other = show(quad())", "another")
     for number in range(5):
         kernel.run(f"scenes.add(q := quad()); w = show(q); show(q)  # {cell and number}", cell)
-    assert kernel.value("[gc.collect() * 0, len(scenes), w.closed, other.closed]") == [0, 1, False, False]
+    assert kernel.value("[len(scenes), w.closed, other.closed]") == [1, False, False]
 
 
 def test_those_that_no_variable_names_go_once_cleared_or_many(kernel):
@@ -153,16 +154,31 @@ def test_those_that_no_variable_names_go_once_cleared_or_many(kernel):
     assert kernel.value("[each.closed for each in (named, *many)]") == [False, True, True] + [False] * 16
 
 
-def test_input_from_a_subshell_waits_for_the_cell_and_its_thread(kernel):
+@pytest.fixture
+def subshell(kernel):
     kernel.client.control_channel.send(kernel.client.session.msg("create_subshell_request", {}))
-    subshell = kernel.client.get_control_msg(timeout=120)["content"]["subshell_id"]
+    return kernel.client.get_control_msg(timeout=120)["content"]["subshell_id"]
+
+
+def test_nothing_is_drawn_while_a_subshell_edits(kernel, subshell):
+    code = """calls, editing, arrived = [], False, threading.Event()
+w = show(quad(), on_key=lambda event: calls.append(editing))
+w.on_msg(lambda *_: arrived.set())"""
+    shown = kernel.run(code)
+    kernel.post("execute_request", {"code": EDIT, "silent": False}, subshell=subshell)
+    kernel.wait_for(lambda message: message["msg_type"] == "stream")
+    tell(kernel, shown, ["hello"], ["keydown", "q", "KeyQ", False, False, False])
+    kernel.wait_for(is_a("update"))
+    assert kernel.value("calls") == [False]
+
+
+def test_input_from_a_subshell_waits_for_the_cell_and_its_thread(kernel, subshell):
     code = """calls, editing, arrived = [], False, threading.Event()
 w = show(quad(), on_key=lambda event: calls.append([threading.current_thread().name, editing]))
 w.on_msg(lambda *_: (calls.append(threading.current_thread().name), arrived.set()))
 w.comm._reply_subshell_for = lambda data, asked: asked  # some versions would send it to the cells instead"""
     shown = kernel.run(code)
-    edit = "editing = True; print(flush=True); arrived.wait(120); time.sleep(0.2); editing = False"
-    kernel.post("execute_request", {"code": edit, "silent": False})
+    kernel.post("execute_request", {"code": EDIT, "silent": False})
     kernel.wait_for(lambda message: message["msg_type"] == "stream")
     tell(kernel, shown, ["hello"], ["keydown", "q", "KeyQ", False, False, False], subshell=subshell)
     kernel.wait_for(is_a("update"))
@@ -219,7 +235,8 @@ show(vsg.PagedLOD([vsg.Level(page)], None, name='</script><script>alert(1)</scri
     nbformat.write(notebook, tmp_path / "in.ipynb")
     changes = private_jupyter(tmp_path)
     result = python("-m", "nbconvert", "--execute", "--to=html", "in.ipynb", cwd=tmp_path, **changes)
-    assert result.returncode == 0, result.stderr
+    # The kernel ends with a widget still open.
+    assert result.returncode == 0 and not re.search("Validation|Traceback", result.stderr), result.stderr
     page = (tmp_path / "in.html").read_text()
     model, still = re.findall(r'src="data:image/png;base64,([^"]*)"', page)
     assert decoded(model).shape == (360, 480, 3) and len(np.unique(decoded(model))) > 3

@@ -98,8 +98,10 @@ def test_the_mouse_stays_with_the_view(notebook):
 
 def test_keys_stay_with_the_view_until_escape(notebook):
     kinds = "return notebook.widgets.map((cell) => cell.model.type)"
-    mouse(notebook).click(notebook.view()).send_keys("addxm", Keys.DOWN).key_down("q").perform()
-    eventually(lambda: events(notebook, "KeyPress", "e.key") == [*"addxm", "down", "q"])
+    mouse(notebook).click(notebook.view()).send_keys("addxxmm", Keys.TAB * 2, Keys.DOWN).key_down(
+        "q"
+    ).perform()
+    eventually(lambda: events(notebook, "KeyPress", "e.key") == [*"addxxmm", "tab", "tab", "down", "q"])
     assert notebook.script(kinds) == ["code"] * 4
     notebook.script("document.activeElement.blur()")
     eventually(lambda: not notebook.value("list(w.session.window.input.held_keys)"))

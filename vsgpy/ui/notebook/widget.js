@@ -122,6 +122,7 @@ class View {
     this.printout = element(this.root, "pre", "vsgpy-printout");
     // Notebooks keep their one-letter shortcuts from a text field, and only one gets composed characters.
     this.keys = Object.assign(element(this.root, "textarea"), { inputMode: "none", ariaLabel: "A 3D view" });
+    this.keys.tabIndex = -1; // Tab is one of the viewer's keys, and would not lead out again
     const [width, height] = page.model.get("_size");
     Object.assign(this.frame.style, { width: `${width}px`, height: `${height}px` });
     this.#watchPlace();
@@ -243,10 +244,10 @@ class View {
     this.#on(keys, "keydown", (event) => {
       const { key, code, shiftKey, repeat } = event;
       const control = (event.ctrlKey || event.metaKey) && !event.altKey;
-      const isHosts = key === "Tab" || /^F\d/.test(key) || (key === "Enter" && shiftKey) || event.altKey;
+      const isHosts = /^F\d/.test(key) || (key === "Enter" && shiftKey) || event.altKey;
       if (isHosts || event.isComposing || (control && !EDITING_KEYS.includes(key.toLowerCase()))) return;
       event.stopPropagation();
-      if (control || (key.length > 1 && key !== "Dead")) event.preventDefault();
+      if (control || (key.length > 1 && !["Dead", "Process"].includes(key))) event.preventDefault();
       if (repeat && page.isBehind) event.preventDefault();
       else page.tell(["keydown", key, code, shiftKey, control, repeat]);
     });

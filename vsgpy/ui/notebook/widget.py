@@ -1,9 +1,10 @@
 """The widget: its life in a kernel, and what a user can ask of it."""
 
+import gc
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from typing import Any
@@ -76,6 +77,7 @@ class NotebookWidget(anywidget.AnyWidget):
         self._shell, self._made_by = shell, running_cell(shell)
         self._loop = shell.kernel.io_loop.asyncio_loop  # of the thread that runs cells
         self._timer: Any = None
+        self._busy_subshells: set[threading.Thread] = set()
         self._earliest_step, self._still_number = 0.0, 0
         self._shown_by: CellRun | None = None
         self._is_just_displayed = False
@@ -93,8 +95,8 @@ class NotebookWidget(anywidget.AnyWidget):
         self._outputs = Outputs(shell, (self._repr_mimebundle_() or ({},))[0])
         self.on_msg(self._receive)
         self.comm.on_close(lambda message: self._loop.call_soon_threadsafe(self.close))
-        shell.events.register("post_execute", self._wake)
-        shell.events.register("post_run_cell", self._after_cell)
+        for event, hook in self._hooks.items():
+            shell.events.register(event, hook)
         _open[self] = None
         self._wake()
 
@@ -156,12 +158,14 @@ class NotebookWidget(anywidget.AnyWidget):
             finally:
                 remote, self._remote, self._scene = self._remote, None, None
                 del _open[self]
-                self._shell.events.unregister("post_execute", self._wake)
-                self._shell.events.unregister("post_run_cell", self._after_cell)
+                for event, hook in self._hooks.items():
+                    self._shell.events.unregister(event, hook)
                 self._outputs.close()
                 super().close()
                 self.layout.close()
                 remote.close()
+        del remote
+        gc.collect()  # a session's cycles hold its scene, and the collector does not weigh arrays
 
     def __repr__(self) -> str:
         return "<NotebookWidget, closed>" if self.closed else f"<NotebookWidget of {self._scene!r}>"
@@ -179,6 +183,10 @@ class NotebookWidget(anywidget.AnyWidget):
                 self._catch_up(whole=False)
             self._outputs.add(self._still())
             self._is_just_displayed = True
+
+    @property
+    def _hooks(self) -> dict[str, Callable[..., None]]:
+        return {"pre_execute": self._pause, "post_execute": self._resume, "post_run_cell": self._after_cell}
 
     def _opened(self) -> Remote:
         if self._remote is None:
@@ -226,12 +234,22 @@ class NotebookWidget(anywidget.AnyWidget):
                 return
             self._replace_still(only_last=True)
 
-    # Messages, and other widgets' callbacks, may come on a subshell's thread while a cell is editing the scene.
+    # Messages may come on a subshell's thread while a cell is editing the scene, and a slider's callback may edit
+    # the scene there. So frames are drawn only on the thread of the cells, and only while no subshell is at work.
 
     def _receive(self, widget: object, batch: Message, buffers: object) -> None:
         if (remote := self._remote) is not None:
             remote.receive(batch)
             self._loop.call_soon_threadsafe(self._note_use, batch["hides_still"])
+
+    def _pause(self) -> None:
+        if threading.current_thread() is not threading.main_thread():
+            with self._lock:
+                self._busy_subshells.add(threading.current_thread())
+
+    def _resume(self) -> None:
+        self._busy_subshells.discard(threading.current_thread())
+        self._wake()
 
     def _wake(self) -> None:
         self._loop.call_soon_threadsafe(self._step_in, 0)
@@ -253,7 +271,7 @@ class NotebookWidget(anywidget.AnyWidget):
 
     def _step(self) -> None:
         with self._lock:
-            if self.closed or self._is_drawing:
+            if self.closed or self._is_drawing or self._busy_subshells:
                 return
             began = time.monotonic()
             with self._drawing() as remote:
