@@ -82,6 +82,7 @@ if TYPE_CHECKING:
     from vsgpy.gpu.mock import MockDevice
     from vsgpy.io import from_trimesh
     from vsgpy.io.camera_keys import load_camera_path
+    from vsgpy.io.export import SaveWarning, save
     from vsgpy.scene.camera_path import CameraKey, CameraPath
     from vsgpy.scene.label import Label, Labels
     from vsgpy.scene.normals import smooth_normals
@@ -157,6 +158,7 @@ __all__ = [
     "ResourceRequirements",
     "RestPose",
     "Robot",
+    "SaveWarning",
     "Scroll",
     "Shader",
     "Skin",
@@ -198,6 +200,7 @@ __all__ = [
     "pose_in",
     "register_reader",
     "rotate",
+    "save",
     "scale",
     "shader_include_dir",
     "show",
@@ -215,6 +218,7 @@ _LATE = {
     "from_trimesh": "vsgpy.io",
     "VideoWriter": "vsgpy.video",
     "load_camera_path": "vsgpy.io.camera_keys",
+    **dict.fromkeys(("SaveWarning", "save"), "vsgpy.io.export"),
     **dict.fromkeys(("CameraKey", "CameraPath"), "vsgpy.scene.camera_path"),
     **dict.fromkeys(("OrbitControls", "TerrainControls", "WalkControls", "Window", "show"), "vsgpy.ui"),
     "smooth_normals": "vsgpy.scene.normals",
