@@ -270,3 +270,8 @@ with run_kernel(startup_timeout=120) as client:
     assert (
         "it wanted a window" in python("jupyter-qtconsole", cwd=tmp_path, **private_jupyter(tmp_path)).stdout
     )
+
+
+def test_a_window_gets_the_callbacks_too(display):
+    program = "import vsgpy as vsg; vsg.show(vsg.Group(), frames=2, on_frame=lambda tick: print('frame'))"
+    assert succeeded(python("-c", program, DISPLAY=display)) == "frame\n" * 2
