@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from vsgpy import Model, summarize
+from vsgpy import Model, Unit, summarize
 from vsgpy.cli.contents import MEASURED, Contents, sections
 from vsgpy.cli.loading import Loader, loader_options
 from vsgpy.cli.options import SOURCE
@@ -27,6 +27,7 @@ def info(path: str, as_json: bool, loader: Loader) -> None:
         figures |= {"lights": len(contents.lights), "animations": animations, "cameras": list(model.cameras)}
         layers = {layer for material in contents.materials for layer in material.layers}
         figures["fields"] = model.facts.get("fields", contents.fields)
+        figures["unit"] = model.unit and _unit_json(model.unit)
         figures["variants"] = model.variants
         figures["layers"] = [str(layer.name).lower() for layer in sorted(layers)]
         click.echo(
@@ -36,8 +37,20 @@ def info(path: str, as_json: bool, loader: Loader) -> None:
     for name, value in figures.items():
         text = f"{value:,}" if isinstance(value, int) else " ".join(f"{x:.10g}" for x in value or ())
         click.echo(f"{name.replace('_', ' '):<12}{text or 'none'}")
+    click.echo(f"{'unit':<12}{_unit_text(model.unit)}")
     for heading, lines in sections(model, contents).items():
         click.echo("\n  ".join([f"\n{heading}", *lines]))
+
+
+def _unit_json(unit: Unit) -> dict[str, object]:
+    vertical = {"vertical": _unit_json(unit.vertical)} if unit.vertical else {}
+    return {"name": unit.name, "metres": unit.metres} | vertical
+
+
+def _unit_text(unit: Unit | None) -> str:
+    if unit is None:
+        return "not stated"
+    return unit.name + (f"; heights: {unit.vertical.name}" if unit.vertical else "")
 
 
 def _figures(model: Model) -> dict[str, Any]:

@@ -30,6 +30,7 @@ from vsgpy.scene.summary import Summary, materials_of, summarize
 from vsgpy.scene.switch import Switch
 from vsgpy.scene.texture import Texture
 from vsgpy.scene.transform import MatrixTransform, TransformSet
+from vsgpy.scene.units import Unit
 from vsgpy.scene.vertices import Vertices
 from vsgpy.scene.view import View
 from vsgpy.scene.visitor import Visitor
@@ -75,6 +76,7 @@ __all__ = [
     "Switch",
     "Texture",
     "TransformSet",
+    "Unit",
     "UvMapping",
     "VertexIndexDraw",
     "Vertices",

@@ -10,6 +10,7 @@ from vsgpy.scene.group import Group
 from vsgpy.scene.names import likely_meant
 from vsgpy.scene.node import Node
 from vsgpy.scene.transform import MatrixTransform
+from vsgpy.scene.units import Unit
 from vsgpy.scene.variants import VariantSet
 
 
@@ -31,7 +32,7 @@ class Model(Group):
     variant_sets: what `variants` and `variant` work on, one for each file that has variants
     """
 
-    __slots__ = ("animations", "cameras", "facts", "georeference", "variant_sets")
+    __slots__ = ("_unit", "animations", "cameras", "facts", "georeference", "variant_sets")
 
     def __init__(self, children: Iterable[Node] = (), *, name: str = "") -> None:
         super().__init__(children, name=name)
@@ -40,6 +41,19 @@ class Model(Group):
         self.facts: dict[str, Any] = {}
         self.georeference: Georeference | None = None
         self.variant_sets: list[VariantSet] = []
+        self._unit: Unit | None = None
+
+    @property
+    def unit(self) -> Unit | None:
+        """That of its coordinates, or None if its file does not say. Setting it scales nothing."""
+        # A reference system is asked only now, since that may import pyproj.
+        return self._unit or getattr(self.georeference, "unit", None)
+
+    @unit.setter
+    def unit(self, unit: Unit | None) -> None:
+        if not isinstance(unit, Unit | None):
+            raise TypeError(f"unit must be None or a Unit, such as Unit.of(0.001), not {type(unit).__name__}")
+        self._unit = unit
 
     def find(self, name: str) -> Node:
         """The node of that name below this one. Raises ValueError if there is none.
@@ -84,4 +98,4 @@ class Model(Group):
         return None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"variant_sets": []} | state)
+        super().__setstate__({"variant_sets": [], "_unit": None} | state)

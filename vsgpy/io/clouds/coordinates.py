@@ -21,7 +21,7 @@ def placed(source: Source, positions: Array, names: list[str]) -> tuple[Array, M
 
     names: of the columns of x, y and z
     """
-    units = [next((METRES_IN[word] for word in words_of(name) if word in METRES_IN), None) for name in names]
+    units = [*map(metres_in, names)]
     sample = positions[:: len(positions) // _SAMPLE + 1]
     if not len(sample := sample[np.isfinite(sample).all(axis=1)]):
         return positions, None
@@ -39,6 +39,11 @@ def placed(source: Source, positions: Array, names: list[str]) -> tuple[Array, M
         if unit and units[0] and unit != units[0]:
             positions[:, axis] *= unit / units[0]
     return positions, None
+
+
+def metres_in(name: str) -> float | None:
+    """The length of the unit that a column's name gives."""
+    return next((METRES_IN[word] for word in words_of(name) if word in METRES_IN), None)
 
 
 def _look_geographic(sample: Array) -> bool:

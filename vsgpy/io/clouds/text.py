@@ -8,7 +8,7 @@ import numpy as np
 from vsgpy.errors import LoadError
 from vsgpy.io.clouds.cells import Cells, Column
 from vsgpy.io.clouds.cloud import cloud_of
-from vsgpy.io.clouds.coordinates import placed
+from vsgpy.io.clouds.coordinates import metres_in, placed
 from vsgpy.io.clouds.layout import DECIMAL_COMMAS, Layout, is_label, layout_of
 from vsgpy.io.clouds.pieces import Piece, pieces
 from vsgpy.io.clouds.sample import Sample, is_number, sample_of
@@ -16,7 +16,7 @@ from vsgpy.io.clouds.unnamed import named_by_content
 from vsgpy.io.field_names import gist
 from vsgpy.io.printable import quoted
 from vsgpy.io.source import CUT_SHORT, Source
-from vsgpy.scene import Model
+from vsgpy.scene import Model, Unit
 from vsgpy.scene.arrays import Array
 
 _LARGEST_WHOLE = 2**32
@@ -42,6 +42,8 @@ def read(source: Source) -> Model:
     if reference is not None:
         model.georeference = reference
         model.facts["reference_system"] = reference.space.system
+    elif metres := metres_in(layout.names[layout.axes[0]]):
+        model.unit = Unit.of(metres)
     return model
 
 

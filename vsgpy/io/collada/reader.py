@@ -13,6 +13,7 @@ from vsgpy.io.xml_tree import numbers_in
 from vsgpy.scene import MatrixTransform, Model, Node, rotate, scale, translate
 from vsgpy.scene.arrays import Array, unit
 from vsgpy.scene.node import Y_UP, Z_UP
+from vsgpy.scene.units import METRE
 
 _UP_AXES = {"X_UP": (1.0, 0.0, 0.0), "Y_UP": Y_UP, "Z_UP": Z_UP}
 _IGNORED = {"animations": "animation", "cameras": "camera", "lights": "light"}
@@ -25,6 +26,7 @@ def read(source: Source) -> Model:
     if (metres := _metres(source, root)) != 1:
         nodes = [MatrixTransform(scale(metres), nodes)]
     model = Model(nodes)
+    model.unit = METRE
     model.up = _UP_AXES.get(root.findtext("asset/up_axis", "").strip().upper(), Y_UP)
     model.facts["ignored"] = [name for name, tag in _IGNORED.items() if root.find(f"*/{tag}") is not None]
     return model

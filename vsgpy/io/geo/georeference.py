@@ -1,6 +1,7 @@
 """The georeference of a survey or a tileset: between its points and the coordinates that people use."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from vsgpy.io.geo.conversion import Conversion
 from vsgpy.io.geo.map_frame import EARTH, UNPLACED, MapFrame
 from vsgpy.scene.arrays import Array, real_array
 from vsgpy.scene.node import Z_UP
+from vsgpy.scene.units import METRE, Unit
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +22,15 @@ class MapReference:
 
     space: MapFrame
     native: MapFrame | None
+
+    @property
+    def unit(self) -> Unit | None:
+        """Of the model's points. That of a map grid is known only if pyproj is installed."""
+        if self.space.why_local:
+            return None
+        return (
+            METRE if self.space.is_earth_centred or self.space.tangent_point else _unit_of(self.space.system)
+        )
 
     def to_map(self, points: ArrayLike) -> Array:
         """From (..., 3) points of the model to x, y and z in its system, or latitude, longitude and height."""
@@ -59,6 +70,26 @@ class MapReference:
 
 
 ON_THE_GLOBE, IN_ITS_OWN_SPACE = MapReference(EARTH, None), MapReference(UNPLACED, UNPLACED)
+
+
+@lru_cache(maxsize=16)
+def _unit_of(system: str) -> Unit | None:
+    try:
+        from pyproj import CRS
+        from pyproj.exceptions import ProjError
+    except ImportError:
+        return None
+    try:
+        known = CRS.from_user_input(system)
+    except ProjError:
+        return None
+    if not (known.is_projected or known.is_geocentric):
+        return None
+    across, upward = (
+        Unit.of(axis.unit_conversion_factor, axis.unit_name)
+        for axis in (known.axis_info[0], known.axis_info[-1])
+    )
+    return across if upward == across else across._replace(vertical=upward)
 
 
 def _points(values: ArrayLike) -> Array:

@@ -1,7 +1,8 @@
 """One frame for several files.
 
 Surveys, tilesets and most scans name their systems, and are the landmarks. Any other file is taken to be in whichever
-of the landmarks' coordinates puts it beside one of them. The first file does not move.
+of the landmarks' coordinates puts it beside one of them. The first file does not move. Files that name
+unlike units are scaled to the first one's, or to the landmarks'.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,9 +18,10 @@ from vsgpy.io.geo.georeference import MapReference
 from vsgpy.io.geo.map_frame import EARTH, MapFrame
 from vsgpy.io.geo.warping import SMALL_RADIUS, bend, sphere_round, warped
 from vsgpy.io.printable import plain, quoted, without_secrets
-from vsgpy.scene import MatrixTransform, Model, Node, PointCloud, rotate, summarize
+from vsgpy.scene import Camera, MatrixTransform, Model, Node, PointCloud, Unit, rotate, scale, summarize
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.node import Y_UP
+from vsgpy.scene.units import METRE
 
 NEARBY = 100_000.0  # coordinates that miss a landmark by more than this are not in its system
 
@@ -100,6 +102,7 @@ class Site:
 
     def place(self, file: File) -> Model:
         """Its model in the common frame. The model itself may be changed. Raises LoadError."""
+        file = self._in_common_unit(file)
         if self.reference is None or self._base is None:
             return file.model
         if file.reference is not None:
@@ -117,8 +120,25 @@ class Site:
                 self._landmarks.remove(file)  # it tells nothing about later files
             raise self._refusal(file, f"it is in {_system_of(frame)}, and {error}", error.remedy) from None
 
+    def _in_common_unit(self, file: File) -> File:
+        model = file.model
+        if model.georeference is not None or (own := model.unit) is None:
+            return file
+        if not self._landmarks:
+            common = next(filter(None, (each.model.unit for each in self._files)), own)
+        elif own == METRE:  # glTF and COLLADA are said to be in metres even when they hold a map's feet
+            return file
+        else:
+            common = self._landmarks[0].model.unit or METRE
+        if common.metres == own.metres:
+            return file
+        matrix = scale(own.metres / common.metres)
+        scaled = _standing_for(model, [MatrixTransform(matrix, [model])])
+        scaled.unit, scaled.cameras = Unit(common.name, common.metres), _moved_cameras(model, matrix)
+        return File(file.name, scaled)
+
     def _choose_frame(self) -> None:
-        first = self._files[0]
+        first = self._files[0] if self._first_is_shown else self._in_common_unit(self._files[0])
         reading = None if first.reference else self._reading_of(first)
         self._base = self._landmarks[0] if reading is None else reading.landmark
         self.reference = reference = self._base.reference
@@ -174,7 +194,7 @@ class Site:
                 if radius > SMALL_RADIUS:
                     bend(MatrixTransform(turn, [model]), conversion, matrix)
         placed = self._holding(model, [MatrixTransform(matrix @ turn, [model])])
-        placed.cameras = {name: camera.moved(matrix @ turn) for name, camera in model.cameras.items()}
+        placed.cameras = _moved_cameras(model, matrix @ turn)
         return placed
 
     def _base_centre_in(self, frame: MapFrame) -> Array:
@@ -182,9 +202,8 @@ class Site:
         return Conversion(self._base.reference.space, frame)(self._base.sphere[0])
 
     def _holding(self, model: Model, children: list[Node]) -> Model:
-        placed = Model(children, name=model.name)
-        placed.animations, placed.facts, placed.georeference = model.animations, model.facts, self.reference
-        placed.up, placed.variant_sets = self.up or model.up, model.variant_sets
+        placed = _standing_for(model, children)
+        placed.up, placed.georeference = self.up or model.up, self.reference
         return placed
 
     def _refusal(self, file: File, cause: str, remedy: str = "") -> LoadError:
@@ -204,12 +223,25 @@ def together(files: Sequence[File]) -> Model:
     model = Model(parts, name=", ".join(part.name for part in parts))
     model.georeference = site.reference or next(filter(None, (part.georeference for part in parts)), None)
     model.up, model.facts = site.up or model.up, site.facts | {"files": [part.name for part in parts]}
+    if site.reference is None and len({part.unit for part in parts}) == 1:
+        model.unit = parts[0].unit
     for number, part in enumerate(parts):
         model.animations += part.animations
         model.variant_sets += part.variant_sets
         for name, camera in part.cameras.items():
             model.cameras[f"{name} ({number})" if name in model.cameras else name] = camera
     return model
+
+
+def _standing_for(model: Model, children: list[Node]) -> Model:
+    other = Model(children, name=model.name)
+    other.animations, other.facts, other.variant_sets = model.animations, model.facts, model.variant_sets
+    other.up = model.up
+    return other
+
+
+def _moved_cameras(model: Model, matrix: Array) -> dict[str, Camera]:
+    return {name: camera.moved(matrix) for name, camera in model.cameras.items()}
 
 
 def _is_scan(model: Model) -> bool:

@@ -20,6 +20,7 @@ from vsgpy.io.gltf.variants import variant_names
 from vsgpy.io.source import Source
 from vsgpy.scene import Group, MatrixTransform, Model, MorphWeights, Node, Skin, translate
 from vsgpy.scene.node import Y_UP
+from vsgpy.scene.units import METRE
 from vsgpy.scene.variants import VariantSet
 
 _NODES_BETWEEN_REPORTS = 1024
@@ -89,6 +90,7 @@ class _Builder:
         lights, cameras = lights_of(self._document, self._shown), cameras_of(self._hierarchy, self._placed)
         model = self.geometry()
         model.up, model.facts["ignored_extensions"] = Y_UP, ignored_extensions(self._document)
+        model.unit = METRE
         model.cameras, model.variant_sets = cameras, [self._variants] if self._variants.names else []
         model.animations = self._animations.bound_to(self._transforms, self._node_weights)
         for index, light in lights.items():

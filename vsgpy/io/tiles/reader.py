@@ -16,6 +16,7 @@ from vsgpy.io.tiles.tileset import root_tile, version_of
 from vsgpy.scene import Model, summarize
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.node import Z_UP
+from vsgpy.scene.units import METRE
 from vsgpy.scene.viewpoints import upright_axes
 
 _HIGHEST_GROUND = 12_000.0  # metres from the ellipsoid, either way
@@ -60,6 +61,7 @@ def _located(model: Model, box: Array) -> Model:
     else:
         model.georeference = IN_ITS_OWN_SPACE
         model.facts["reference_system"] = "local"
+    model.unit = METRE
     model.facts["centre"] = model.georeference.describe(center)
     model.up = model.georeference.up_at(center) if np.linalg.norm(center) > earth.RADIUS / 2 else Z_UP
     return model

@@ -14,6 +14,7 @@ from vsgpy.io.xml_tree import numbers_in, parse
 from vsgpy.scene import Joint, MatrixTransform, Robot
 from vsgpy.scene.arrays import read_only
 from vsgpy.scene.joint import ONE_AXIS, JointType
+from vsgpy.scene.units import METRE
 
 _SUBSTITUTION = re.compile(r"\$[{(]")
 _READ = "link", "joint", "material"
@@ -51,6 +52,7 @@ def read(source: Source) -> Robot:
     _shorten_warnings(source)
     robot.facts = {"robot": root.get("name", ""), "links": len(links), "joints": robot.joint_names}
     robot.facts |= visuals.facts
+    robot.unit = METRE
     return robot
 
 

@@ -1,29 +1,13 @@
 """What a window's world coordinates mean: their unit, which way is up, and where they are on a map."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from vsgpy.io.geo.georeference import MapReference
-from vsgpy.scene import Model, Node
+from vsgpy.scene import Node, Unit
 from vsgpy.scene.arrays import Array, unit
 from vsgpy.ui.tools.models import PlacedModel
-
-# Facts that only the readers of glTF, COLLADA, URDF and 3D Tiles give. Those formats are in metres.
-_METRIC_FACTS = {"ignored_extensions", "ignored", "robot", "geometric_error"}
-_SYMBOLS = {"metre": "m", "foot": "ft", "US survey foot": "US ft", "kilometre": "km"}
-
-
-class Unit(NamedTuple):
-    """height: how many of it a unit of the heights is; some scans have feet over a map in metres"""
-
-    symbol: str
-    metres: float
-    height: float = 1.0
-
-
-_METRE = Unit("m", 1.0)
 
 
 class DataSpace:
@@ -37,11 +21,12 @@ class DataSpace:
     def unit(self) -> Unit | None:
         """Of `own` vectors. None unless the files say."""
         if self.terrain is not None:
-            return _unit_of(self.terrain.model)
+            return self.terrain.model.unit
         linears = [each.matrix[:3, :3] for each in self._models]
         if not all(np.allclose(linear.T @ linear, np.eye(3), atol=1e-6) for linear in linears):
             return None
-        return _common({_unit_of(each.model) for each in self._models})
+        units = {each.model.unit for each in self._models}
+        return units.pop() if len(units) == 1 else None
 
     @property
     def suffix(self) -> str:
@@ -53,7 +38,9 @@ class DataSpace:
         if self.terrain is None:
             return vectors
         steps: Array = vectors @ np.linalg.inv(self.terrain.matrix[:3, :3]).T
-        return steps * (1, 1, self.unit.height) if self.unit else steps
+        if self.unit is None or self.unit.vertical is None:
+            return steps
+        return steps * (1, 1, self.unit.vertical.metres / self.unit.metres)
 
     def up_at(self, point: Array) -> Array:
         if self.terrain is None or self._up_is_fixed:
@@ -76,37 +63,3 @@ class DataSpace:
 
 
 _FIXED = "x {:z.3f}, y {:z.3f}, z {:z.3f}".format
-
-
-def _unit_of(model: Model) -> Unit | None:
-    if isinstance(reference := model.georeference, MapReference) and not reference.space.why_local:
-        frame = reference.space
-        return _METRE if frame.is_earth_centred or frame.tangent_point else _unit_of_system(frame.system)
-    if _METRIC_FACTS & model.facts.keys():
-        return _METRE
-    if "files" in model.facts:
-        return _common({_unit_of(child) if isinstance(child, Model) else None for child in model.children})
-    return None
-
-
-def _common(units: set[Unit | None]) -> Unit | None:
-    return units.pop() if len(units) == 1 else None
-
-
-def _unit_of_system(system: str) -> Unit | None:
-    try:
-        from pyproj import CRS
-        from pyproj.exceptions import ProjError
-    except ImportError:
-        return None
-    try:
-        known = CRS.from_user_input(system)
-    except ProjError:
-        return None
-    if not (known.is_projected or known.is_geocentric):
-        return None
-    across, upward = known.axis_info[0], known.axis_info[-1]
-    metres = across.unit_conversion_factor
-    return Unit(
-        _SYMBOLS.get(across.unit_name, across.unit_name), metres, upward.unit_conversion_factor / metres
-    )
