@@ -12,7 +12,7 @@ from vsgpy.compile.tables.materials import Materials
 from vsgpy.compile.tables.rows import Rows
 from vsgpy.gpu.protocol import Buffer, Resource
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import run_starts
+from vsgpy.runs import run_starts
 from vsgpy.scene.state_group import Form
 
 

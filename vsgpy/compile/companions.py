@@ -14,7 +14,8 @@ import numpy as np
 from vsgpy.compile.caps import Caps, Companion
 from vsgpy.compile.compiled_scene import CompiledScene
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import distinct, run_starts
+from vsgpy.memory.columns import distinct
+from vsgpy.runs import run_starts
 from vsgpy.scene import Edges, Material, VertexIndexDraw
 from vsgpy.scene.changes import ChangeLog
 from vsgpy.scene.creases import creases

@@ -23,7 +23,7 @@ from vsgpy.compile.tables.levels import Levels
 from vsgpy.compile.tables.materials import Materials
 from vsgpy.compile.tables.rows import Rows
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import run_starts
+from vsgpy.runs import run_starts
 from vsgpy.scene.state_group import Form
 
 SETTLING_COUNT = 2048  # fewer rows than this are quick to sort

@@ -17,7 +17,7 @@ import threading
 import numpy as np
 
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import run_lengths, run_starts
+from vsgpy.runs import run_lengths, run_starts
 from vsgpy.scene.topology import by_key, by_links, by_root, cheapest, hashed, numbered
 
 _LIBRARY = threading.Lock()  # it keeps its mesh in global variables

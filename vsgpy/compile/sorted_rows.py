@@ -4,7 +4,7 @@ import numpy as np
 
 from vsgpy.compile.tables.graph_order import Insertion
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import run_lengths, run_starts
+from vsgpy.runs import run_lengths, run_starts
 
 # A row's key. GROUP, MESH and OWN are positions in the graph: of the first row of its group, of the first row
 # of its mesh in that group, and of itself. The instances of one draw share a position; the other two part them.

@@ -89,30 +89,6 @@ class Columns:
             setattr(self, name, array)
 
 
-def run_starts(*keys: Array) -> Array:
-    """The indices at which any of these equally long arrays takes a new value."""
-    starts = np.zeros(len(keys[0]), bool)
-    starts[:1] = True
-    later = starts[1:]
-    for key in keys:
-        later |= key[1:] != key[:-1]
-    return starts.nonzero()[0]
-
-
-def run_lengths(starts: Array, total: int) -> Array:
-    """Several times quicker than np.diff on short arrays, which every small edit makes."""
-    lengths = np.empty_like(starts)
-    lengths[:-1], lengths[-1:] = starts[1:], total
-    lengths -= starts
-    return lengths
-
-
-def spread(counts: Array) -> tuple[Array, Array]:
-    """For items of which each owner has so many: whose each is, and its number among those."""
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
-
-
 def distinct(ids: Array) -> Array:
     """The sorted distinct values of non-negative ids. Quicker than np.unique, which hashes or sorts."""
     if len(ids) < 64:

@@ -6,7 +6,7 @@ a roof across a pixel's centre at any. So heights are not taken from one. The ra
 
 import numpy as np
 
-from vsgpy.memory.columns import spread
+from vsgpy.runs import spread
 from vsgpy.scene.arrays import Array
 
 _CELLS_AT_ONCE = 2**20

@@ -8,8 +8,8 @@ import numpy as np
 
 from vsgpy.compile.batches import Batch, Batches
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import run_lengths, run_starts
 from vsgpy.record.parts import Manner, Parts
+from vsgpy.runs import run_lengths, run_starts
 from vsgpy.scene import Camera
 
 SETTLED, LOOSE = 0, 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import run_starts
+from vsgpy.runs import run_starts
 
 
 class Manner(IntEnum):

@@ -9,9 +9,9 @@ from vsgpy.compile.batches import Batches
 from vsgpy.compile.chunks import CHUNK_SIZE
 from vsgpy.compile.stores.chunks import WORTH_CULLING, Progress
 from vsgpy.gpu.types import Array, DeviceInfo
-from vsgpy.memory.columns import run_lengths, run_starts, spread
 from vsgpy.record.cull import planes_of
 from vsgpy.record.parts import Manner, Parts, Spans, in_order, merged
+from vsgpy.runs import run_lengths, run_starts, spread
 from vsgpy.scene import Camera
 
 _MOST_CHUNKS = 2**18  # in one view. Past that, as with thousands of instances, only whole meshes are culled

@@ -14,9 +14,9 @@ import numpy as np
 
 from vsgpy.compile.chunks import CHUNK_SIZE, FAN, MOST_LEVELS, SAMPLE_SIZE
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import run_lengths, run_starts
 from vsgpy.record.parts import Manner, Parts, Spans, in_order
 from vsgpy.record.sight import Sight
+from vsgpy.runs import run_lengths, run_starts
 
 _MOST_BLOCKS, _LEAST_BLOCK = 2**13, 1024  # in a view; and primitives in one
 _SEARCH_STEPS, _SEARCH_RANGE = 14, (2.0**-8, 2.0**40)  # about the density that an even spread would have

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vsgpy.runs import runs, spread
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.sweep import Filling, swept
-from vsgpy.scene.topology import by_links, cheapest, greatest, numbered, runs, spread
+from vsgpy.scene.topology import by_links, cheapest, greatest, numbered
 
 _ROUNDING = 1e-6  # of a loop's area
 _MOST_EARCUT_POINTS = 8000  # its time grows faster than these, and with the square of the holes

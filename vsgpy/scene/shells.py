@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vsgpy.runs import runs, spread
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.surface import Surface, dots, lengths_of
-from vsgpy.scene.topology import by_key, by_links, by_root, cheapest, greatest, hashed, numbered, runs, spread
+from vsgpy.scene.topology import by_key, by_links, by_root, cheapest, greatest, hashed, numbered
 
 _MOST_MENDINGS = 64  # rounds; shells that still do not balance are taken as open
 _THINNEST = 1e-9  # of a group's size; a shell that is thinner on average is a sheet with a back

@@ -11,12 +11,13 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vsgpy.runs import runs
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.filling import filled
 from vsgpy.scene.sheets import without_sheets
 from vsgpy.scene.shells import closed_shells
 from vsgpy.scene.surface import Mesh, Surface, dots, lengths_of
-from vsgpy.scene.topology import by_key, by_links, cheapest, greatest, hashed, numbered, runs
+from vsgpy.scene.topology import by_key, by_links, cheapest, greatest, hashed, numbered
 
 _LARGE = (
     20_000  # half-edges; a larger part is cut by itself, since copying it would cost more than numpy's calls

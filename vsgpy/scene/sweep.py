@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vsgpy.runs import spread
 from vsgpy.scene.arrays import Array
-from vsgpy.scene.topology import greatest, spread
+from vsgpy.scene.topology import greatest
 
 _GRID = 2**22  # steps across a cluster; about as fine as float32, whose noise would only add thin slabs
 _BITS = 23  # for a coordinate in a key

@@ -84,20 +84,6 @@ def numbered(ids: Array) -> tuple[Array, Array]:
     return used, places[ids]
 
 
-def spread(counts: Array) -> tuple[Array, Array]:
-    """For items of which each owner has so many: whose each is, and its number among those."""
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
-
-
-def runs(keys: Array) -> tuple[Array, Array, Array]:
-    """The runs of equal keys: the index at which each starts, its length, and the run of each key."""
-    is_start = np.ones(len(keys) + 1, bool)
-    is_start[1:-1] = keys[1:] != keys[:-1]
-    bounds = is_start.nonzero()[0]
-    return bounds[:-1], bounds[1:] - bounds[:-1], is_start[:-1].cumsum() - 1
-
-
 def greatest(groups: Array, values: Array, count: int) -> Array:
     """The greatest of the float64 values in each of `count` groups; minus infinity where there is none."""
     most = np.full(count, -np.inf)

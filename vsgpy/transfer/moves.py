@@ -7,8 +7,8 @@ import numpy as np
 from vsgpy.gpu.protocol import Image
 from vsgpy.gpu.types import REGION, Layout
 from vsgpy.memory import MemoryBufferPools
-from vsgpy.memory.columns import run_starts
 from vsgpy.memory.compaction import Moves
+from vsgpy.runs import run_starts
 from vsgpy.transfer.transfer_task import TransferTask
 
 

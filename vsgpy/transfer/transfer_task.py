@@ -9,7 +9,7 @@ import numpy as np
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.protocol import Buffer, CommandBuffer, Device, Image
 from vsgpy.gpu.types import REGION, Array, Layout, Rect
-from vsgpy.memory.columns import run_starts
+from vsgpy.runs import run_starts
 from vsgpy.transfer.staging_ring import ALIGNMENT, StagingRing
 from vsgpy.transfer.submitter import CopyBatch, Submitter
 

@@ -6,7 +6,7 @@ from vsgpy.compile.resources import DeviceResources
 from vsgpy.gpu.protocol import Buffer
 from vsgpy.gpu.types import REGION, Array, BufferUsage
 from vsgpy.memory.allocation import OwnedBuffer
-from vsgpy.memory.columns import run_lengths, run_starts
+from vsgpy.runs import run_lengths, run_starts
 from vsgpy.transfer import Destinations
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from vsgpy.compile import CompiledScene
 from vsgpy.compile.render_state import Phase
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import run_lengths, run_starts
 from vsgpy.record.draw_list import LOOSE, Run
 from vsgpy.record.views.world_rows import Rows
+from vsgpy.runs import run_lengths, run_starts
 
 
 class Draws:
