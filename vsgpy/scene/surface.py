@@ -12,6 +12,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from vsgpy.runs import runs, spread
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.topology import (
     by_key,
@@ -21,8 +22,6 @@ from vsgpy.scene.topology import (
     greatest,
     hashed,
     numbered,
-    runs,
-    spread,
     vertex_classes,
 )
 
