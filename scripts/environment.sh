@@ -68,3 +68,13 @@ need_ktx2_decoder() {
     echo "Compiling the KTX2 decoder" >&2
     pip install --quiet --disable-pip-version-check --editable "${ROOT}[ktx2-source]"
 }
+
+# After need_environment: Khronos's validator, which tests run on the files that are saved.
+need_gltf_validator() {
+    local version=2.0.0-dev.3.10
+    command -v node >/dev/null || need_packages nodejs
+    grep -qs "\"version\": \"$version\"" "$VENV/node/node_modules/gltf-validator/package.json" && return
+    command -v npm >/dev/null || need_packages npm
+    echo "Installing the glTF validator" >&2
+    npm install --silent --prefix "$VENV/node" --no-save --no-package-lock --ignore-scripts "gltf-validator@$version"
+}

@@ -99,6 +99,11 @@ def decode_images(
                 pool.shutdown(cancel_futures=True)
 
 
+def if_jpeg(data: bytes | memoryview) -> bytes | None:
+    """For a Texture's `jpeg`. It is a copy, so that a whole model's file does not stay in memory for its sake."""
+    return bytes(data) if data[:3] == b"\xff\xd8\xff" else None
+
+
 def rgba_of(image: Any) -> Array:
     """(h, w, 4) uint8 from a Pillow image of any mode."""
     clear = image.info.get("transparency")

@@ -61,6 +61,10 @@ class Channel:
         if self.values.shape != shape:
             raise ValueError(f"values must have shape {shape}, not {self.values.shape}")
 
+    def at(self, seconds: float) -> Array:
+        """Its (width,) value at that time. A quaternion is not of unit length."""
+        return _Keys([self]).at(seconds)
+
 
 class Animation:
     """Channels that play together. The pose of their targets when it is made is the rest pose.
@@ -80,13 +84,13 @@ class Animation:
         channels = list(channels)
         if not channels:
             raise ValueError("an animation needs one or more channels")
-        self.name = name
+        self.name, self._channels = name, tuple(channels)
         self.duration = max(0.0, *(float(channel.times[-1]) for channel in channels))
         targets = dict.fromkeys(channel.target for channel in channels)
         self._nodes = TransformSet(target for target in targets if isinstance(target, MatrixTransform))
         self._morphs = [target for target in targets if isinstance(target, MorphWeights)]
         self._rest_matrices = self._nodes.matrices
-        parts = _decompose(self._rest_matrices)
+        parts = decompose(self._rest_matrices)
         for row, node in enumerate(self._nodes.nodes):
             if rest and node in rest:
                 parts[row] = np.concatenate(rest[node])
@@ -103,6 +107,19 @@ class Animation:
             ]
         )
         self._keys = _Keys(channels)
+
+    @property
+    def channels(self) -> tuple[Channel, ...]:
+        return self._channels
+
+    @property
+    def rest(self) -> dict[MatrixTransform, RestPose]:
+        """Of each transform that it moves."""
+        parts = self._rest[: len(self._nodes) * _NODE_WIDTH].reshape(-1, _NODE_WIDTH).tolist()
+        return {
+            node: RestPose(row[:3], row[3:7], row[7:])
+            for node, row in zip(self._nodes.nodes, parts, strict=True)
+        }
 
     def apply(self, seconds: float) -> None:
         """Pose the targets. Before its first key and after its last, a channel holds that key."""
@@ -195,7 +212,7 @@ def compose(translations: Array, rotations: Array, scales: Array) -> Array:
     return matrices
 
 
-def _decompose(matrices: Array) -> Array:
+def decompose(matrices: Array) -> Array:
     """(n, 10): translation, the nearest rotation, and scale. A mirror is taken to be along x."""
     axes = matrices[:, :3, :3]
     scales = np.linalg.norm(axes, axis=1)

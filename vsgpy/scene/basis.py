@@ -33,6 +33,10 @@ class BasisPicture:
         return max(self.size).bit_length()
 
     @property
+    def data(self) -> bytes:
+        return self._data
+
+    @property
     def file_bytes(self) -> int:
         return len(self._data)
 

@@ -137,21 +137,30 @@ class Deformation:
         if self.skin is None:
             return np.add(positions, origin)
         matrices, skinned = self._about(origin, self.skin), np.tile(origin, (len(positions), 1))
-        for joints, weights in zip(*(values.T for values in self._influences()), strict=True):
+        for joints, weights in zip(*(values.T for values in self.influences()), strict=True):
             chosen = matrices[joints]
             skinned += weights[:, None] * (
                 np.einsum("nij,nj->ni", chosen[..., :3], positions) + chosen[..., 3]
             )
         return skinned
 
+    def influences(self) -> tuple[Array, Array]:
+        """With a skin: its (n, k) joints and weights, where k is a multiple of 4."""
+        pairs = self._rows()[:, : 2 * self._influence_sets]
+        return pairs[:, ::2].reshape(len(pairs), -1).astype(np.intp), pairs[:, 1::2].reshape(len(pairs), -1)
+
+    def morph_offsets(self) -> Array:
+        """With morph targets: (kinds, targets, n, 3), for the positions and then any normals and tangents."""
+        rows = self._rows()[:, 2 * self._influence_sets :, :3]
+        return rows.reshape(len(rows), -1, self._offset_kinds, 3).transpose(2, 1, 0, 3)
+
     def extended(self, sources: Array, turned_by: Callable[[Array], Array]) -> "Deformation":
         """For those copies of its vertices. `turned_by` gives a target's normal offsets from its position offsets."""
         parts: dict[str, Any] = {"skin": self.skin, "morph_weights": self.morph_weights}
         if self.skin is not None:
-            parts["joints"], parts["weights"] = (each[sources] for each in self._influences())
+            parts["joints"], parts["weights"] = (each[sources] for each in self.influences())
         if self.morph_weights is not None:
-            rows = self._rows()[:, 2 * self._influence_sets :, :3]
-            offsets = rows.reshape(len(rows), -1, self._offset_kinds, 3).transpose(2, 1, 0, 3)
+            offsets = self.morph_offsets()
             parts["morph_positions"] = offsets[0][:, sources]
             parts["morph_normals"] = [turned_by(target) for target in offsets[0]]
             parts["morph_tangents"] = offsets[2][:, sources] if len(offsets) > 2 else None
@@ -165,10 +174,6 @@ class Deformation:
 
     def _rows(self) -> Array:
         return self.table.pixels.reshape(-1, 4)[: self._shape[0] * self._shape[1]].reshape(self._shape)
-
-    def _influences(self) -> tuple[Array, Array]:
-        pairs = self._rows()[:, : 2 * self._influence_sets]
-        return pairs[:, ::2].reshape(len(pairs), -1).astype(np.intp), pairs[:, 1::2].reshape(len(pairs), -1)
 
     def _pose_vectors(self, origin: Array) -> Array:
         rows = np.empty((0, 4))
@@ -198,7 +203,7 @@ class Deformation:
         if self.skin is None:
             self._rest_boxes = box_of(positions)[None]
             return
-        joints, weights = self._influences()
+        joints, weights = self.influences()
         moved, influence = np.nonzero(weights)
         order = np.argsort(joints[moved, influence])
         self._used_joints, starts = np.unique(joints[moved, influence][order], return_index=True)

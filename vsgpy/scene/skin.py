@@ -51,6 +51,10 @@ class Skin:
         return self._joints
 
     @property
+    def inverse_bind(self) -> Array:
+        return read_only(self._inverse_bind)
+
+    @property
     def links(self) -> TransformSet:
         """The joints, and the transforms above them."""
         return self._links
@@ -59,6 +63,11 @@ class Skin:
     def groups(self) -> tuple[Group, ...]:
         """Those in which adding or removing a child may give a joint a new parent."""
         return self._groups
+
+    def skeleton(self) -> dict[MatrixTransform, MatrixTransform | None]:
+        """Each of the `links`, and the one that it now hangs from."""
+        self.matrices()
+        return {link: _transform_above(link, self._chain) for link in self._links.nodes}
 
     def matrices(self) -> Array:
         """(joints, 4, 4): where each joint now takes the mesh's vertices."""

@@ -48,6 +48,11 @@ class State(NamedTuple):
     clip_planes: tuple[ClipPlane, ...] = ()
     form: Form = Form.MESH
 
+    def at(self, node: Node) -> "State":
+        """What holds for that node and below it."""
+        state = self.with_settings(node._rare) if node._rare else self
+        return node.apply_to(state) if isinstance(node, StateGroup) else state
+
     def with_settings(self, rare: dict[str, Any]) -> "State":
         """Those of a node."""
         own = {name: rare[name] for name in rare.keys() & self._fields}

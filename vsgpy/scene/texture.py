@@ -25,10 +25,12 @@ class Texture:
     filter: how texels are magnified
     min_filter: how they are minified; by default as `filter`
     keep_host_copy: False frees the pixels in host memory once they are on a device
+    jpeg: the file that `pixels` were decoded from, which saving writes in place of a far larger PNG
     """
 
     _pixels: Array | None
     _compressed: BasisPicture | None = None
+    _jpeg: bytes | None = None
 
     def __init__(
         self,
@@ -40,6 +42,7 @@ class Texture:
         mipmaps: bool = True,
         name: str = "",
         keep_host_copy: bool = True,
+        jpeg: bytes | None = None,
     ) -> None:
         wraps = (wrap, wrap) if isinstance(wrap, str) else tuple(wrap)
         if len(wraps) != 2 or not set(wraps) <= set(get_args(Wrap)):
@@ -56,6 +59,7 @@ class Texture:
             self._size, self._translucent_texels = pixels.size, pixels.translucent_texels
         else:
             self._store(_as_pixels(pixels))
+            self._jpeg = jpeg
 
     @property
     def wrap(self) -> tuple[Wrap, Wrap]:
@@ -88,6 +92,11 @@ class Texture:
         return self._compressed
 
     @property
+    def jpeg(self) -> bytes | None:
+        """The JPEG file that it was read from, until the pixels are changed or dropped; or else None."""
+        return self._jpeg
+
+    @property
     def has_host_copy(self) -> bool:
         return self._pixels is not None or self._compressed is not None
 
@@ -111,15 +120,15 @@ class Texture:
         area = self._host_copy()[y : y + height, x : x + width]
         self._translucent_texels += _count_translucent(patch) - _count_translucent(area)
         area[...] = patch
-        self._compressed = None
+        self._compressed = self._jpeg = None
         announce(self, (x, y, width, height))
 
     def drop_host_copy(self) -> None:
         """Called by the pipeline once a texture with `keep_host_copy` off is on its devices."""
-        self._pixels = self._compressed = None
+        self._pixels = self._compressed = self._jpeg = None
 
     def _store(self, pixels: Array) -> None:
-        self._pixels, self._compressed = pixels, None
+        self._pixels, self._compressed, self._jpeg = pixels, None, None
         self._size = pixels.shape[1], pixels.shape[0]
         self._translucent_texels = _count_translucent(pixels)
 

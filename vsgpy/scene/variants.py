@@ -24,6 +24,10 @@ class VariantSet:
         self.chosen: str | None = None
         self._looks: list[tuple[VertexIndexDraw, Looks]] = []
 
+    @property
+    def looks(self) -> tuple[tuple[VertexIndexDraw, Looks], ...]:
+        return tuple(self._looks)
+
     def add(self, draw: VertexIndexDraw, looks: Looks) -> None:
         self._looks.append((draw, looks))
 

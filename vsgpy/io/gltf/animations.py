@@ -23,6 +23,7 @@ class Animations:
     def __init__(self, document: Entry, accessors: Accessors) -> None:
         self._accessors = accessors
         self._entries = [(entry, _node_channels(entry)) for entry in document.children("animations")]
+        self.moved_nodes = {node.index for _, channels in self._entries for _, node, _ in channels}
         self.morphed_nodes = {
             node.index for _, channels in self._entries for _, node, path in channels if path == "weights"
         }

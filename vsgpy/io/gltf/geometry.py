@@ -6,6 +6,7 @@ from vsgpy.io.draco import DracoGeometry, decode_draco
 from vsgpy.io.gltf.accessors import Accessors, as_floats
 from vsgpy.io.gltf.buffers import Buffers
 from vsgpy.io.gltf.entry import Entry
+from vsgpy.io.gltf.fields import fields_of, values_of
 from vsgpy.scene.arrays import Array
 
 DRACO = "KHR_draco_mesh_compression"
@@ -16,6 +17,7 @@ class Geometry:
         self.attributes, self.targets = primitive.child("attributes"), primitive.children("targets")
         self._primitive, self._accessors, self._buffers = primitive, accessors, buffers
         self._compression = primitive.extension(DRACO)
+        self.fields = () if self._compression else fields_of(primitive)
 
     @cached_property
     def count(self) -> int:
@@ -56,6 +58,12 @@ class Geometry:
         return self._one_a_vertex(
             numbers, name, as_floats(decoded, normalized or accessor.flag("normalized"))
         )
+
+    def field_values(self) -> dict[str, Array]:
+        values = ((field, values_of(field, self.attributes, self._accessors)) for field in self.fields)
+        return {
+            field.name: self._one_a_vertex(self.attributes, field.attribute, each) for field, each in values
+        }
 
     def offsets(self, target: Entry, name: str) -> Array:
         """(count, 3) float32, from one of `targets`."""

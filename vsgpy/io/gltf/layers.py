@@ -11,7 +11,7 @@ from vsgpy.io.surfaces import clamped
 from vsgpy.scene.color import linear_to_srgb, linear_to_tint, srgb_to_linear
 
 # By extension, each map's Material argument and key. The most visible come first.
-_MAPS = {
+LAYER_MAPS = {
     "KHR_materials_transmission": {"transmission_texture": "transmissionTexture"},
     "KHR_materials_specular": {
         "specular_color_texture": "specularColorTexture",
@@ -33,7 +33,7 @@ _MAPS = {
     },
     "KHR_materials_volume": {"thickness_texture": "thicknessTexture"},
 }
-LAYER_EXTENSIONS = {"KHR_materials_ior", *_MAPS}
+LAYER_EXTENSIONS = {"KHR_materials_ior", *LAYER_MAPS}
 
 # These maps say where a layer is. Without one, its usual factor of 1 would turn a whole lamp into glass.
 _COVERAGE = {
@@ -51,7 +51,7 @@ def layer_maps(material: Entry) -> dict[str, Entry]:
     """The textureInfo objects, by the name of their Material argument."""
     return {
         slot: layer.child(key)
-        for name, keys in _MAPS.items()
+        for name, keys in LAYER_MAPS.items()
         if (layer := material.extension(name))
         for slot, key in keys.items()
         if key in layer

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from vsgpy.io.gltf.entry import Entry
-from vsgpy.scene import DirectionalLight, Light, PointLight, SpotLight
+from vsgpy.io.gltf.extras import AMBIENT_LIGHTS, extras_with
+from vsgpy.scene import AmbientLight, DirectionalLight, Light, PointLight, SpotLight
 from vsgpy.scene.color import linear_to_srgb
 
 LIGHTS = "KHR_lights_punctual"
@@ -23,6 +24,22 @@ def lights_of(document: Entry, nodes: list[Entry]) -> dict[int, Light]:
             with node.source.blaming(entries[number].place):
                 lights[node.index] = _light(entries[number])
     return lights
+
+
+def saved_ambient_lights(scene: Entry) -> list[AmbientLight] | None:
+    """None unless vsgpy saved the scene with lights that need no fitting to its exposure."""
+    if (extras := extras_with(scene, AMBIENT_LIGHTS)) is None:
+        return None
+    with scene.source.blaming(extras.place):
+        return [
+            AmbientLight(
+                each.numbers("color", (1, 1, 1)),
+                each.number("intensity", 1),
+                fill=each.flag("fill"),
+                name=each.name,
+            )
+            for each in extras.children(AMBIENT_LIGHTS)
+        ]
 
 
 def _light(entry: Entry) -> Light:

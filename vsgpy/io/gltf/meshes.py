@@ -10,6 +10,7 @@ from vsgpy.io.gltf.deformations import Deformations, Rig
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.gltf.geometry import Geometry
 from vsgpy.io.gltf.glow import glows, with_glow_in_colors
+from vsgpy.io.gltf.instances import Instances
 from vsgpy.io.gltf.materials import Materials
 from vsgpy.io.gltf.textures import IMAGES_SHARE
 from vsgpy.io.gltf.vertices import VertexSets
@@ -54,7 +55,7 @@ class Meshes:
         self._begun: set[int] = set()
         self._variants, self._mesh_count = variants, mesh_count
 
-    def subgraphs(self, mesh: Entry, rig: Rig, instances: Array | None = None) -> Subgraphs:
+    def subgraphs(self, mesh: Entry, rig: Rig, instances: Instances | None = None) -> Subgraphs:
         """The same nodes for every use of a mesh with the same rig, unless instances make this use its own."""
         if instances is not None:
             return self._subgraphs(mesh, rig, instances)
@@ -62,7 +63,7 @@ class Meshes:
             self._shared[key] = self._subgraphs(mesh, rig, None)
         return self._shared[key]
 
-    def _subgraphs(self, mesh: Entry, rig: Rig, instances: Array | None) -> Subgraphs:
+    def _subgraphs(self, mesh: Entry, rig: Rig, instances: Instances | None) -> Subgraphs:
         self._begun.add(mesh.index)
         primitives, rigid, skinned = mesh.children("primitives"), list[Node](), list[Node]()
         for primitive in primitives:
@@ -73,7 +74,7 @@ class Meshes:
             mesh.source.progress(IMAGES_SHARE + (0.95 - IMAGES_SHARE) * done)
         return Subgraphs(_as_one(rigid, mesh.name), _as_one(skinned, mesh.name))
 
-    def _draw(self, primitive: Entry, rig: Rig, instances: Array | None, name: str) -> VertexIndexDraw:
+    def _draw(self, primitive: Entry, rig: Rig, instances: Instances | None, name: str) -> VertexIndexDraw:
         if (mode := primitive.integer("mode", _TRIANGLES)) > _TRIANGLE_FAN:
             raise primitive.error(f"{mode} is not a mode")
         geometry, surface = Geometry(primitive, self._accessors, self._buffers), self._materials.of(primitive)
@@ -88,14 +89,15 @@ class Meshes:
         if mode < _TRIANGLES and "normals" not in vertices.layout.columns and glows(looks):
             vertices, looks = with_glow_in_colors(vertices, looks)
         if instances is not None:
-            primitive.source.claim(instances.nbytes, primitive.place)
+            primitive.source.claim(instances.matrices.nbytes, primitive.place)
         with primitive.source.blaming(primitive.place):
             draw = VertexIndexDraw(
                 vertices,
                 indices,
                 material=looks[None].material,
                 topology=_TOPOLOGIES[mode],
-                instances=instances,
+                instances=None if instances is None else instances.matrices,
+                instance_colors=None if instances is None else instances.colors,
                 deformation=self._deformations.of(geometry, vertices, rig),
                 name=name,
             )

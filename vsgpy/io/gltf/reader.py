@@ -11,11 +11,12 @@ from vsgpy.io.gltf.container import ignored_extensions, open_document, require_s
 from vsgpy.io.gltf.deformations import Rig
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.gltf.hierarchy import Hierarchy
-from vsgpy.io.gltf.lights import lights_of
+from vsgpy.io.gltf.instances import Instances, instance_nodes, instances_of
+from vsgpy.io.gltf.lights import lights_of, saved_ambient_lights
 from vsgpy.io.gltf.materials import Materials
 from vsgpy.io.gltf.meshes import Meshes
 from vsgpy.io.gltf.textures import Textures
-from vsgpy.io.gltf.transforms import instance_matrices, inverse_bind_matrices, is_misplaced
+from vsgpy.io.gltf.transforms import inverse_bind_matrices, is_misplaced
 from vsgpy.io.gltf.variants import variant_names
 from vsgpy.io.source import Source
 from vsgpy.scene import Group, MatrixTransform, Model, MorphWeights, Node, Skin, translate
@@ -77,7 +78,11 @@ class _Builder:
         self._meshes = Meshes(
             self._accessors, buffers, self._materials, self._variants, len(document.children("meshes"))
         )
-        self._roots = self._scene_roots()
+        self._scene, self._roots = _default_scene(document), self._hierarchy.roots
+        if self._scene is not None:
+            self._roots = self._hierarchy.outermost(
+                [node.index for node in self._scene.targets("nodes", "nodes")]
+            )
         in_scene = [self._hierarchy.nodes[n] for n in sorted(self._hierarchy.parents_first(self._roots))]
         self._placed = self._hierarchy.without(in_scene, is_misplaced) if document.repairs else in_scene
         self._shown = self._hierarchy.without(self._placed, _is_hidden)
@@ -95,7 +100,10 @@ class _Builder:
         model.animations = self._animations.bound_to(self._transforms, self._node_weights)
         for index, light in lights.items():
             self._transforms[index].add(light)
-        if lights:
+        if self._scene is not None and (ambient := saved_ambient_lights(self._scene)) is not None:
+            for light in ambient:
+                model.add(light)
+        elif lights:
             expose(model, self._document.source.scale_lights)
         return model
 
@@ -107,19 +115,23 @@ class _Builder:
         self._materials.decode_images([*used.values(), *library])
         for mesh in library:
             model.add(self._meshes.subgraphs(mesh, Rig(None, _morph_weights(mesh, mesh))).rigid or Group())
+        gathered = self._gather_instances(model)
         for node in holders:
-            self._add_mesh(node, model)
+            if node.index not in gathered:
+                self._add_mesh(node, node, instances_of(node, self._accessors), model)
         return model
 
-    def _scene_roots(self) -> list[int]:
-        scenes = self._document.children("scenes")
-        if not scenes:
-            return self._hierarchy.roots
-        if "scene" in self._document:
-            scene = self._document.target("scene", "scenes")
-        else:
-            scene = next((each for each in scenes if each.targets("nodes", "nodes")), scenes[0])
-        return self._hierarchy.outermost([node.index for node in scene.targets("nodes", "nodes")])
+    def _gather_instances(self, model: Model) -> set[int]:
+        """Make one draw again of the instances that were saved as nodes, and return those nodes."""
+        gathered = set[int]()
+        for node in self._shown:
+            if "extras" in node and not self._document.repairs and (children := instance_nodes(node)):
+                indices = [child.index for child in children]
+                if self._animations.moved_nodes.isdisjoint(indices):
+                    self._transforms[node.index].clear()
+                    self._add_mesh(node, children[0], Instances(self._hierarchy.local[indices]), model)
+                    gathered.update(indices)
+        return gathered
 
     def _node_tree(self) -> list[MatrixTransform]:
         """Of every node, since exporters leave joints out of the scene."""
@@ -132,14 +144,12 @@ class _Builder:
                 node.source.progress(0.1 * done / len(hierarchy.nodes))
         return [built[node.index] for node in hierarchy.nodes]
 
-    def _add_mesh(self, node: Entry, model: Model) -> None:
-        mesh, instances = node.target("mesh", "meshes"), None
-        if instancing := node.extension("EXT_mesh_gpu_instancing"):
-            instances = instance_matrices(instancing.child("attributes"), self._accessors)
+    def _add_mesh(self, parent: Entry, node: Entry, instances: Instances | None, model: Model) -> None:
+        mesh = node.target("mesh", "meshes")
         skin = self._skin(node.target("skin", "skins")) if "skin" in node else None
         rigid, skinned = self._meshes.subgraphs(mesh, Rig(skin, self._weights(node, mesh)), instances)
         if rigid:
-            self._transforms[node.index].add(rigid)
+            self._transforms[parent.index].add(rigid)
         if skinned:  # its joints alone place it, so it must be under no transform
             model.add(Group([skinned], name=node.name))
 
@@ -163,6 +173,14 @@ class _Builder:
                     Group(tops), [self._transforms[n] for n in joints], binds, name=entry.name
                 )
         return self._skins[entry.index]
+
+
+def _default_scene(document: Entry) -> Entry | None:
+    if not (scenes := document.children("scenes")):
+        return None
+    if "scene" in document:
+        return document.target("scene", "scenes")
+    return next((each for each in scenes if each.targets("nodes", "nodes")), scenes[0])
 
 
 def _is_hidden(node: Entry) -> bool:

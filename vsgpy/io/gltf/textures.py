@@ -7,7 +7,7 @@ import numpy as np
 from vsgpy.io.data_uri import is_data_uri
 from vsgpy.io.gltf.buffers import Buffers, embedded_bytes, files_of, uri_spellings
 from vsgpy.io.gltf.entry import Entry
-from vsgpy.io.images import Picture, decode_images
+from vsgpy.io.images import Picture, decode_images, if_jpeg
 from vsgpy.io.ktx2 import RedGreen, has_decoder, warn_of_no_decoder
 from vsgpy.io.printable import quoted
 from vsgpy.scene import Texture
@@ -27,6 +27,7 @@ class Textures:
         self._buffers = buffers
         self._images: dict[int, tuple[_ImageKey, Entry]] = {}  # by the index of the texture
         self._pictures: dict[_ImageKey, Picture | None] = {}
+        self._jpegs: dict[_ImageKey, bytes | None] = {}
         self._textures: dict[tuple[object, ...], Texture] = {}
 
     def decode(self, references: list[Entry]) -> None:
@@ -55,6 +56,7 @@ class Textures:
             source, [*encoded.values()], lambda done: source.progress(IMAGES_SHARE * done)
         )
         self._pictures.update(zip(encoded, pictures, strict=True))
+        self._jpegs |= {key: if_jpeg(data) for key, (data, _) in encoded.items()}
         for index, key in keys.items():
             if self._pictures.get(key) is not None:
                 self._images[index] = key, images[index]
@@ -88,6 +90,7 @@ class Textures:
                 min_filter=reduced,
                 mipmaps=mipmaps,
                 name=texture.name or image.name,
+                jpeg=self._jpegs[image_key],
             )
             if isinstance(picture, np.ndarray):
                 self._pictures[image_key] = self._textures[key].pixels  # frees the decoder's copy

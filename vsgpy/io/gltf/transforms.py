@@ -8,7 +8,7 @@ from vsgpy.io.gltf.entry import Entry
 from vsgpy.scene.animation import RestPose, compose
 from vsgpy.scene.arrays import Array
 
-_PARTS = {"translation": (0.0, 0.0, 0.0), "rotation": (0.0, 0.0, 0.0, 1.0), "scale": (1.0, 1.0, 1.0)}
+PARTS = {"translation": (0.0, 0.0, 0.0), "rotation": (0.0, 0.0, 0.0, 1.0), "scale": (1.0, 1.0, 1.0)}
 _IDENTITY = tuple(np.eye(4).ravel().tolist())
 _LAST_ROW_NOISE = 1e-4
 
@@ -17,7 +17,7 @@ def local_matrices(nodes: list[Entry]) -> Array:
     """(nodes, 4, 4)"""
     parts = (
         np.array([node.numbers(key, default) for node in nodes]).reshape(-1, len(default))
-        for key, default in _PARTS.items()
+        for key, default in PARTS.items()
     )
     matrices = compose(*parts)
     for node in nodes:
@@ -32,38 +32,14 @@ def local_matrices(nodes: list[Entry]) -> Array:
 
 def is_misplaced(node: Entry) -> bool:
     """Whether its transform holds a number that is not finite."""
-    return any(map(node.is_spoilt, (*_PARTS, "matrix")))
+    return any(map(node.is_spoilt, (*PARTS, "matrix")))
 
 
 def rest_pose(node: Entry) -> RestPose | None:
     """None for a node that is placed by a matrix."""
     if _has_matrix(node):
         return None
-    return RestPose(**{key: node.numbers(key, default) for key, default in _PARTS.items()})
-
-
-def instance_matrices(attributes: Entry, accessors: Accessors) -> Array | None:
-    """(instances, 4, 4) from the attributes of EXT_mesh_gpu_instancing; None if it has no transforms."""
-    given = {
-        key: accessors.floats(
-            attributes.target(key.upper(), "accessors"), f"VEC{len(default)}", normalized=key == "rotation"
-        )
-        for key, default in _PARTS.items()
-        if key.upper() in attributes
-    }
-    counts = set(map(len, given.values()))
-    if len(counts) > 1:
-        raise attributes.error("they must all have the same count")
-    if not counts:
-        return None
-    count = counts.pop()
-    attributes.source.claim(count * 128, attributes.place)
-    parts = (
-        np.broadcast_to(given.get(key, default), (count, len(default))) for key, default in _PARTS.items()
-    )
-    matrices = compose(*parts)
-    usable = attributes.repairs.usable("instance", np.hstack(list(given.values())))
-    return matrices if usable is None else matrices[usable]
+    return RestPose(**{key: node.numbers(key, default) for key, default in PARTS.items()})
 
 
 def inverse_bind_matrices(skin: Entry, rest: Array, accessors: Accessors) -> Array | None:

@@ -30,9 +30,11 @@ class VertexSets:
         names = [name for name in ("NORMAL", "COLOR_0") if name in attributes]
         if surface.needs_tangents and "NORMAL" in attributes and "TANGENT" in attributes:
             names.append("TANGENT")
-        key = geometry.identity("POSITION", *names, *uv_names)
+        key = geometry.identity("POSITION", *names, *uv_names, *(each.attribute for each in geometry.fields))
         if key not in self._sets:
             self._sets[key] = _vertices(geometry, names, uv_names)
+            if geometry.fields:
+                self._sets[key].vertices.fields.update(geometry.field_values())
         return self._sets[key]
 
 

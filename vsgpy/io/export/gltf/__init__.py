@@ -1,0 +1,5 @@
+"""Writing glTF and GLB."""
+
+from vsgpy.io.export.gltf.writer import write
+
+__all__ = ["write"]

@@ -1,0 +1,75 @@
+"""A first look at a scene, which visits each node once however often it is used."""
+
+from vsgpy.io.export.gltf.document import Document
+from vsgpy.scene import LOD, ImageBasedLight, Model, Node, Switch, VertexIndexDraw, Visitor
+from vsgpy.scene.label import Labels
+
+MOST_NODES = 4_000_000
+
+
+class Survey(Visitor):
+    """models: those that show, outermost first
+    instance_count: over every use of every draw
+    """
+
+    def __init__(self, scene: Node, document: Document) -> None:
+        self.models: list[Model] = []
+        self.has_environment = False
+        self._left_out = document.left_out
+        self._shown: dict[Node, tuple[Node, ...]] = {}
+        self._counts: dict[
+            Node, tuple[int, int]
+        ] = {}  # of the nodes and the instances that each unfolds into
+        self.traverse(scene)
+        node_count, self.instance_count = self._counts[scene]
+        if node_count > MOST_NODES:
+            raise ValueError(
+                f"glTF has a node for each use of a shared one, and this scene would need more than {MOST_NODES:,}; "
+                "draw the copies as instances, or save a part of it"
+            )
+
+    def children_of(self, node: Node) -> tuple[Node, ...]:
+        """Those that are saved."""
+        if not node.children:
+            return ()
+        if node not in self._shown:
+            self._shown[node] = self._chosen(node)
+        return self._shown[node]
+
+    def visit_node(self, node: Node) -> bool:
+        if node in self._counts:
+            return False
+        if isinstance(node, Model):
+            self.models.append(node)
+        self.has_environment |= isinstance(node, ImageBasedLight)
+        return True
+
+    def leave_node(self, node: Node) -> None:
+        nodes, instances = 1, 0
+        if isinstance(node, VertexIndexDraw) and node.instances is not None:
+            instances = len(node.instances)
+        for child in self.children_of(node):
+            below = self._counts[child]
+            nodes, instances = nodes + below[0], instances + below[1]
+        self._counts[node] = nodes, instances
+
+    def _chosen(self, node: Node) -> tuple[Node, ...]:
+        if isinstance(node, Labels):
+            return ()
+        if isinstance(node, Switch):
+            chosen, what = tuple(filter(node.is_enabled, node.children)), "what a Switch hides"
+        elif isinstance(node, LOD):
+            chosen, what = _finest(node), "the coarser levels of detail"
+        else:
+            return node.children
+        if len(chosen) < len(node.children):
+            self._left_out(what)
+        return chosen
+
+
+def _finest(lod: LOD) -> tuple[Node, ...]:
+    """The levels that show from closest up."""
+    held = [level for level in lod.levels if level.source is None and level.range[0] < level.range[1]]
+    lows = [level.range[0] for level in held]
+    metric = 1 if lod.metric == "inside" else (min if lod.metric == "distance" else max)(lows, default=0)
+    return tuple(level for level in held if level.range[0] <= metric < level.range[1])

@@ -1,0 +1,64 @@
+"""From a scene graph to a glTF file."""
+
+import numpy as np
+
+from vsgpy.io.export.gltf.animations import Animations, far_offsets
+from vsgpy.io.export.gltf.cameras import write_cameras
+from vsgpy.io.export.gltf.document import Document, Json, named
+from vsgpy.io.export.gltf.lights import Lights
+from vsgpy.io.export.gltf.materials import Materials
+from vsgpy.io.export.gltf.meshes import Meshes
+from vsgpy.io.export.gltf.skins import write_skins
+from vsgpy.io.export.gltf.survey import Survey
+from vsgpy.io.export.gltf.textures import Textures
+from vsgpy.io.export.gltf.unfolding import Unfolding
+from vsgpy.io.export.output import Output
+from vsgpy.io.geo.georeference import MapReference
+from vsgpy.io.gltf.extras import AMBIENT_LIGHTS, own_extras
+from vsgpy.scene import Model, Node
+from vsgpy.scene.arrays import Array
+from vsgpy.scene.viewpoints import upright_axes
+
+
+def write(scene: Node, output: Output) -> None:
+    document = Document(output)
+    survey = Survey(scene, document)
+    model = scene if isinstance(scene, Model) else Model()
+    # Coordinates on a map stay the map's, even where those are feet.
+    metres = model.unit.metres if model.georeference is None and model.unit else 1.0
+    load_factor = model.facts.get("light_scale")
+    animations = list(dict.fromkeys(animation for each in survey.models for animation in each.animations))
+    textures, offsets = Textures(document), far_offsets(animations)
+    meshes = Meshes(document, Materials(document, textures, metres), survey.models)
+    lights = Lights(document, metres, load_factor or 1.0)
+
+    unfolding = Unfolding(document, survey, meshes, lights, offsets)
+    unfolding.unfold(scene)
+    needs_root = write_skins(document, unfolding)
+    write_cameras(document, unfolding, scene, metres)
+    to_gltf = np.eye(4)
+    to_gltf[:3, :3] = metres * upright_axes(scene.up)
+    roots = unfolding.tree.settle(model.name, to_gltf if needs_root or (to_gltf != np.eye(4)).any() else None)
+    writer = Animations(document, unfolding, offsets)
+    for animation in animations:
+        writer.write(animation)
+    textures.write()
+
+    entry, extras = named(model.name), _georeference(model, to_gltf)
+    if lights and load_factor is None and not survey.has_environment:
+        extras[AMBIENT_LIGHTS] = lights.ambient
+    if roots:
+        document.root["nodes"], entry["nodes"] = unfolding.tree.entries, roots
+    document.root["scene"] = document.add(
+        "scenes", entry | {"extras": own_extras(extras)} if extras else entry
+    )
+    document.write()
+
+
+def _georeference(model: Model, to_gltf: Array) -> Json:
+    """Its reference system, and the matrix from the file's coordinates to that system's, in glTF's order."""
+    if not isinstance(model.georeference, MapReference) or not (space := model.georeference.space).system:
+        return {}
+    to_system = np.linalg.inv(to_gltf)
+    to_system[:3, 3] = space.origin
+    return {"georeference": {"system": space.system, "matrix": to_system.T.ravel().tolist()}}
