@@ -65,6 +65,16 @@ def test_a_wide_line_with_normals_is_lit_as_a_thin_one_is(renderer):
     np.testing.assert_allclose([thin, wide], [(0, 0.6, 0.8)] * 2, atol=1e-3)
 
 
+def test_a_renderer_recovers_from_lines_that_are_too_wide_to_fit(mock):
+    draw = line(np.random.default_rng(0).random((4000, 3)), 100)
+    with vsg.Renderer(8, 8, device=mock, memory_budget=2**19) as renderer:
+        for _ in range(2):
+            with pytest.raises(vsg.OutOfMemoryError):
+                renderer.render(draw)
+        draw.material.line_width = 2
+        assert renderer.render(draw).stats.triangles == 4000
+
+
 def test_edges_show_creases_and_hide_behind_the_surface(renderer):
     cube, camera = (
         box((-0.5,) * 3, (0.5,) * 3, unlit()),

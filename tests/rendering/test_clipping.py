@@ -1,13 +1,17 @@
 """Clip planes and their caps, against closed forms and against the same solid modelled short."""
 
 import copy
+import gc
 import pickle
+import weakref
 
 import numpy as np
 import pytest
 
 import vsgpy as vsg
 from tests.shapes import BLUE, FRONT, GREEN, RED, ball, box, floor, matt, moved, quad, rgb, unlit
+from vsgpy.compile import CompiledScene
+from vsgpy.scene import solids
 
 ALL = "color", "depth", "normal", "id", "linear"
 OBLIQUE = vsg.Camera.look_at((2.1, 1.7, 4.3), (0, 0, 0), (0, 1, 0), near=1, far=12)
@@ -82,9 +86,74 @@ def test_a_floor_plan_has_solid_walls_and_open_rooms(renderer, as_one_mesh):
     np.testing.assert_allclose(depth, expected, atol=1e-3)
 
 
-def test_a_solid_of_several_draws_is_capped_and_an_open_tube_is_not(renderer):
+def tube_and_lids(**options):
     solid = box((-0.5,) * 3, (0.5,) * 3)
-    tube, lids = (vsg.VertexIndexDraw(solid.positions, rows) for rows in np.split(solid.indices, [8]))
+    return [vsg.VertexIndexDraw(solid.positions, rows, **options) for rows in np.split(solid.indices, [8])]
+
+
+def is_capped(renderer, scene):
+    return renderer.render(scene, FRONT, "depth").depth[32, 32] == pytest.approx(10, abs=1e-3)
+
+
+def test_a_cap_comes_and_goes_with_the_lids_of_its_solid(renderer):
+    tube, lids = tube_and_lids()
+    scene = cut([tube])
+    assert not is_capped(renderer, scene)
+    scene.add(lids)
+    assert is_capped(renderer, scene)
+    lids.positions = lids.positions * 1.1
+    assert not is_capped(renderer, scene)
+    lids.positions = tube.positions
+    assert is_capped(renderer, scene)
+    scene.remove(lids)
+    assert not is_capped(renderer, scene)
+
+
+def test_draws_with_the_same_instances_make_solids_together(renderer):
+    tube, lids = tube_and_lids(instances=[vsg.translate((3, 0, 0)), np.eye(4)])
+    scene = cut([tube, lids])
+    assert is_capped(renderer, scene)
+    lids.instances = [vsg.translate((3, 0, 0)), vsg.translate((0, 5, 0))]
+    assert not is_capped(renderer, scene)
+
+
+def test_markers_beside_a_solid_leave_it_be_and_are_freed(mock, monkeypatch):
+    scene, examined, examine = cut([ball(rings=40), *tube_and_lids()]), [], solids._examine
+    with vsg.Renderer(8, 8, device=mock) as renderer:
+        renderer.render(scene)
+        monkeypatch.setattr(solids, "_examine", lambda parts: (examined.append(len(parts)), examine(parts)))
+        scene.add(marker := vsg.box(0.1))
+        renderer.render(scene)
+        scene.remove(marker)
+        renderer.render(scene)
+        assert examined == [1]
+        marker = weakref.ref(marker)
+        gc.collect()
+        assert marker() is None
+
+
+def test_a_new_part_leaves_the_caps_of_the_others_on_the_device(mock):
+    scene = cut([moved(ball(rings=40), x) for x in range(20)])
+    with vsg.Renderer(8, 8, device=mock) as renderer:
+        renderer.render(scene)
+        scene.add(moved(quad()))
+        assert renderer.render(scene).stats.uploaded_bytes < 1000
+
+
+def test_caps_catch_up_after_an_interrupt(renderer, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    renderer.render(scene := cut([box((-0.5,) * 3, (0.5,) * 3)], (0, 0, 0.25)), FRONT)
+    scene.clip_planes[0].point = 0, 0, 0
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(CompiledScene, "needs", interrupt)
+        renderer.render(scene, FRONT)
+    assert is_capped(renderer, scene)
+
+
+def test_a_solid_of_several_draws_is_capped_and_an_open_tube_is_not(renderer):
+    tube, lids = tube_and_lids()
     assert renderer.render(cut([tube, lids]), FRONT, "depth").depth[32, 32] == pytest.approx(10, abs=1e-3)
     assert renderer.render(cut([tube]), FRONT, "depth").depth[32, 32] == 0
 
@@ -207,6 +276,32 @@ def test_a_solid_that_drops_its_host_copy_is_capped_all_the_same(renderer):
         scene.clip_planes[0].point = 0, 0, height
         assert renderer.render(scene, FRONT, "depth").depth[32, 32] == pytest.approx(10 - height, abs=1e-3)
     assert not solid.has_host_copy
+
+
+@pytest.mark.parametrize("is_morphed", [False, True])
+def test_draws_that_have_dropped_their_host_copies_look_the_same(renderer, is_morphed):
+    def pictures(keep_host_copy):
+        rest, site = box((-0.5,) * 3, (0.5,) * 3), np.array([4e6, 0, 0])
+        morph = vsg.Deformation(morph_weights=vsg.MorphWeights([0.2]), morph_positions=[rest.positions])
+        options = {"colors": [GREEN] * len(rest.positions), "keep_host_copy": keep_host_copy}
+        deformation = morph if is_morphed else None
+        solid = vsg.VertexIndexDraw(rest.positions + site, rest.indices, deformation=deformation, **options)
+        line = vsg.VertexIndexDraw(
+            ends := 1.5 * rest.positions + site,
+            [(0, 1), (1, 2)],
+            topology="lines",
+            material=unlit(),
+            **options,
+        )
+        renderer.render(scene := vsg.MatrixTransform(vsg.translate(-site), [solid, line]))
+        assert solid.has_host_copy == line.has_host_copy == keep_host_copy
+        scene.edges, scene.clip_planes = True, [vsg.ClipPlane((0, 0, 0), (0, 0, 1))]
+        for line.material.line_width in 3, 12:
+            yield renderer.render(scene, OBLIQUE).color
+        line.replace(positions=ends + 0.1, colors=[RED] * len(ends))
+        yield renderer.render(scene, OBLIQUE).color
+
+    np.testing.assert_array_equal(list(pictures(False)), list(pictures(True)))
 
 
 def test_bad_planes_are_refused_and_good_ones_are_kept(mock):

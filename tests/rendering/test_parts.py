@@ -79,6 +79,12 @@ def test_a_highlight_shows_through_what_is_in_front_and_changes_nothing_else(vul
     assert np.array_equal(frame.depth, plain.depth) and frame.stats[:2] == plain.stats[:2]
 
 
+def test_a_view_that_an_earlier_release_pickled_has_every_setting(scene):
+    view = vsg.View.__new__(vsg.View)
+    view.__setstate__((None, {"_scene": scene, "_camera": None, "_detail": 2.0, "_viewport": (0, 0, 1, 1)}))
+    assert (view.scene, view.detail, view.hidden, view.highlighted, view.exposure) == (scene, 2, (), (), 1)
+
+
 def test_bad_parts_are_refused():
     for path in [], ["name"]:
         with pytest.raises(TypeError, match="nodes"):

@@ -4,7 +4,7 @@ import trimesh
 
 from tests import meshes
 from tests.meshes import box, inverted, lathe, merged, moved, pipe, sheet, single, soup
-from vsgpy.scene import sheets
+from vsgpy.scene import filling, sheets, sweep
 from vsgpy.scene.solids import Solids, cut_all, prepare
 
 MIDDLE, UP = (0, 0, 0.5), (0, 0, 1)
@@ -258,6 +258,26 @@ def test_many_loops_get_few_triangles():
 def test_many_rings_round_one_centre():
     rings = merged(*(pipe(radius, radius + 0.5) for radius in range(1, 301)))
     assert area(rings) == sum(polygon(radius + 0.5) - polygon(radius) for radius in range(1, 301))
+
+
+@pytest.fixture
+def small_limits(monkeypatch):
+    limits = {"_MOST_EARCUT_POINTS": 4, "_SWEEP_BUDGET": 0, "_LAST_SWEEP_BUDGET": 1}
+    for name, limit in limits.items():
+        monkeypatch.setattr(filling, name, limit)
+    monkeypatch.setattr(sweep, "_PIECES_PER_SIDE", 0)
+
+
+def test_a_body_that_is_too_much_for_the_sweep_is_capped_all_the_same(small_limits):
+    mesh, expected = SOLIDS["pipe"]
+    assert area(mesh) == expected
+
+
+def test_a_tangle_that_cannot_be_filled_says_so(small_limits):
+    corners = np.exp(4j * np.pi * np.arange(5) / 5)
+    zeros = np.zeros(5, np.intp)
+    with pytest.warns(RuntimeWarning, match="no cap"):
+        assert not len(filling.filled(corners, zeros, zeros, zeros, zeros > 0).triangles)
 
 
 def test_a_cap_has_no_cracks():

@@ -84,9 +84,8 @@ class Batches:
         self.unsorted_count = int(self.phase.searchsorted(Phase.SORTED))
         custom = materials.states.custom[states := kinds >> _STATE_SHIFT & _STATE_MASK]
         self.unbounded = ids[custom]  # a user's shader may move these out of their bounds
-        self.unculled = ids[
-            custom | (materials.states.form[states] >= Form.WIDE_LINES)
-        ]  # and these overhang them
+        overhanging = materials.states.form[states] >= Form.WIDE_LINES
+        self.unculled = ids[custom | overhanging]
         self._leaders = np.array(
             [each[starts] for each in (kinds, vertex_block, index_block, first_vertex)]
         ).T

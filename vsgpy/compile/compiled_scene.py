@@ -258,12 +258,17 @@ class CompiledScene:
         if materials.poses.size:
             self._apply_poses()
 
-    def needs(self) -> Needs | None:
-        """What may not be on the device yet; None if no row has come or changed its kind."""
+    def needs(self, with_companions: bool) -> Needs | None:
+        """What may not be on the device yet; None if no row has come or changed its kind.
+
+        Without its companions, it needs all that they are made from.
+        """
         self._take_store_news()
         if self.draw_order.loose is not None:
             return None
         rows, materials, loose = self.rows, self.materials, self.draw_order.loose_rows()
+        if rows.any_companions and not with_companions:
+            loose = np.append(loose.compress(rows.owner[loose] < 0), np.flatnonzero(rows.replaced))
         if self._geometry.chunks.sorted:
             self._unsort_for(loose)
         maps = materials.states.maps[distinct(materials.state[rows.material[loose]])]

@@ -1,29 +1,49 @@
 """Copying a mesh back from its device, for the rare query about one whose host copy is gone."""
 
 from contextlib import ExitStack
+from typing import Any
 
 import numpy as np
 
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.gpu.types import REGION, Array, BufferUsage
 from vsgpy.memory.allocation import HostBuffer, Need
+from vsgpy.scene import VertexIndexDraw, Vertices
 
 _PIECE = 2**24  # bytes, so that it works beside a full device
 
 
 def download_mesh(resources: DeviceResources, mesh: int) -> tuple[Array, Array | None]:
     """Of a mesh that is placed: (n, 3) float32 positions about its origin, and its flat indices if it has any."""
+    packed, indices = _download(resources, mesh)
+    return packed[:, :3].view(np.float32), indices
+
+
+def with_host_copy(resources: DeviceResources, draw: VertexIndexDraw) -> VertexIndexDraw:
+    """A draw that is placed; or if it has dropped its host copy, another with the same arrays, as it is posed."""
+    if draw.has_host_copy:
+        return draw
+    packed, indices = _download(resources, resources.geometry.meshes.ids[draw])
+    arrays: dict[str, Any] = {
+        name: packed[:, words].view(np.uint8 if name == "colors" else np.float32)
+        for name, words in draw.vertices.layout.columns.items()
+    }
+    vertices = Vertices(**arrays, fields=draw.fields)
+    vertices.origin = draw.vertices.origin
+    deformation = draw.deformation and draw.deformation.extended(np.arange(len(packed)), np.zeros_like)
+    return VertexIndexDraw(vertices, indices, topology=draw.topology, deformation=deformation)
+
+
+def _download(resources: DeviceResources, mesh: int) -> tuple[Array, Array | None]:
     meshes, sets = resources.geometry.meshes, resources.geometry.vertex_sets
     with resources.guard:
         resources.transfer.flush()
         own, index_count = meshes.vertex_set[mesh], meshes.index_count[mesh]
         packed = _words(resources, sets.reservation[own], 0, sets.count[own] * sets.stride[own])
-        positions = packed.reshape(sets.count[own], -1)[:, :3].view(np.float32)
+        packed = packed.reshape(sets.count[own], -1)
         if index_count < 0:
-            return positions, None
-        return positions, _words(
-            resources, meshes.reservation[mesh], meshes.index_start[mesh], 4 * index_count
-        )
+            return packed, None
+        return packed, _words(resources, meshes.reservation[mesh], meshes.index_start[mesh], 4 * index_count)
 
 
 def _words(resources: DeviceResources, reservation: int, start: int, size: int) -> Array:

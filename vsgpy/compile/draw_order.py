@@ -160,10 +160,9 @@ class DrawOrder:
         layers, materials = groups >> CORNERS_SHIFT, self._materials
         if (
             rows.any_companions
-        ):  # they share their owners' places in the graph, and must not alternate with them
-            layers = layers * len(Form) + materials.states.form[materials.state[rows.material[ids]]] * (
-                rows.owner[ids] >= 0
-            )
+        ):  # they have their owners' places in the graph, and must not alternate with them
+            forms = materials.states.form[materials.state[rows.material[ids]]]
+            layers = layers * len(Form) + forms * (rows.owner[ids] >= 0)
         if levels:  # which other pages happen to be loaded must make no difference
             groups |= (rows.level[ids] * levels.transient[rows.level[ids]]) << _LEVEL_SHIFT
         return SortedRows(ids, layers, groups, rows.mesh[ids], self._graph.position[rows.order[ids]], settled)

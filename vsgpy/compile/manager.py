@@ -33,6 +33,7 @@ class CompileManager:
         self.pages = Pages()
         self._preloads: list[Preload] = []
         self._companions = WeakKeyDictionary[CompiledScene, "Companions"]()
+        self._is_unfinished = False  # a compile has taken the news of edits, and was then interrupted
 
     @property
     def devices(self) -> list[DeviceResources]:
@@ -41,7 +42,11 @@ class CompileManager:
     @property
     def has_edits(self) -> bool:
         """Whether `compile` has anything to do."""
-        return any(map(_has_edits, self.scenes)) or not all(map(_is_compiled, self.traversal.contexts))
+        return (
+            self._is_unfinished
+            or any(map(_has_edits, self.scenes))
+            or not all(map(_is_compiled, self.traversal.contexts))
+        )
 
     def compile(self) -> dict[DeviceResources, ResourceRequirements]:
         """Bring every context up to date, and return what each device had to be asked for.
@@ -84,6 +89,7 @@ class CompileManager:
             scene.take_moves()
         if not self.has_edits:
             return {}
+        self._is_unfinished = True
         for scene in self.scenes:
             scene.revision += scene.has_own_edits
         with _collector_paused():
@@ -98,11 +104,12 @@ class CompileManager:
                     with resources.changing():
                         resources.geometry.chunks.place()
                 resources.collect()
-            requirements = self._upload()
+            # Companions come second, so that those which did not fit can first give way to smaller ones.
+            requirements = self._upload(with_companions=False)
             if [scene for scene in self.scenes if self._accompany(scene)]:
                 for resources in devices:
                     resources.sweep()
-                self._upload()
+                self._upload(with_companions=True)
             for context in self.traversal.contexts:
                 context.place_pictures()
             for scene in self.scenes:
@@ -111,10 +118,11 @@ class CompileManager:
                 assert context.scene is not None
                 context.commands.compile(context.scene.commands, context, context.resources.retirement)
         self._finish()
+        self._is_unfinished = False
         return requirements
 
-    def _upload(self) -> dict[DeviceResources, ResourceRequirements]:
-        needs = {scene: scene.needs() for scene in self.scenes}
+    def _upload(self, with_companions: bool) -> dict[DeviceResources, ResourceRequirements]:
+        needs = {scene: scene.needs(with_companions) for scene in self.scenes}
         requirements = {resources: _size_pools(resources, needs) for resources in self.devices}
         for scene in self.scenes:
             scene.upload(needs[scene])
@@ -128,15 +136,15 @@ class CompileManager:
 
         with scene.resources.changing():
             if scene not in self._companions:
-                self._companions[scene] = Companions()
+                self._companions[scene] = Companions(scene)
             has_changed = self._companions[scene].update(scene)
             scene.materials.sweep()
         if not scene.materials.needs_companions:
             del self._companions[scene]
             scene.rows.any_companions = False
-        if has_changed:
+        if needs_upload := has_changed or scene.draw_order.loose is None:
             scene.resources.transfer.flush()  # the first upload's copies may be to the same rows
-        return has_changed
+        return needs_upload
 
     def _flatten(self) -> None:
         """A scene whose root no view has any more serves a new root, so that its nodes keep their ids."""

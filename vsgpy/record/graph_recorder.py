@@ -64,9 +64,8 @@ class GraphRecorder:
 
     def state(self, acquired: Acquired) -> object:
         """Equal in two frames if it would record the same."""
-        return (self.progressive or self._picture).state(acquired.resources), self.huds and self.huds[
-            0
-        ].state()
+        huds = self.huds and self.huds[0].state()
+        return (self.progressive or self._picture).state(acquired.resources), huds
 
     def record(self, recording: SceneRecording, acquired: Acquired) -> None:
         (self.progressive or self._picture).record(recording, acquired.resources)

@@ -102,9 +102,8 @@ def variant_for(mode: DrawMode, key: PipelineKey) -> Variant:
     outputs = sum(1 << location for location, format in enumerate(mode.render_pass.colors) if format)
     shades = bool(outputs & DRAWS_COLOR) or mode.coverage == Coverage.STORED
     coverage = Coverage.HALF_SOLID if key.alpha == Alpha.BLEND and not shades else Coverage(key.alpha)
-    form = (
-        key.form if key.form >= Form.EDGES else Form.MESH
-    )  # what is spread out on the screen is shaded as lines are
+    # What is spread out on the screen is shaded as lines are.
+    form = key.form if key.form >= Form.EDGES else Form.MESH
     coverage, corners = mode.coverage or coverage, 2 if key.wireframe or form else key.corners
     lit = shades and not key.unlit and (corners == 3 or bool(key.arrays & HAS_NORMALS))
     lets_light_by = mode.glass >= Glass.SHADOW and bool(key.layers & TRANSMITS)

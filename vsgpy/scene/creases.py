@@ -9,9 +9,7 @@ import numpy as np
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.surface import Mesh, Surface, dots, lengths_of
 
-_SAME_SHEET = math.cos(
-    math.radians(5)
-)  # faces that leave an edge so nearly together are a front and its back
+_SAME_SHEET = math.cos(math.radians(5))  # faces so nearly together are a front and its back
 _LEEWAY = 1e-3  # degrees; an edge of exactly the crease angle is smooth, whichever way it was rounded
 
 

@@ -6,6 +6,7 @@ by their result: triangles that all turn one way, and add up to the loops' area,
 Points are complex numbers.
 """
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +19,7 @@ from vsgpy.scene.topology import by_links, cheapest, greatest, numbered
 _ROUNDING = 1e-6  # of a loop's area
 _MOST_EARCUT_POINTS = 8000  # its time grows faster than these, and with the square of the holes
 _MOST_EARCUT_HOLES = 200
-_SWEEP_BUDGET = (
-    20_000  # pieces for a cluster, beyond its share for each point, before bodies are filled apart
-)
+_SWEEP_BUDGET = 20_000  # a cluster's pieces, beyond its points' share, before bodies are filled apart
 _LAST_SWEEP_BUDGET = 10_000_000  # about 2 GB
 
 
@@ -59,6 +58,12 @@ def filled(points: Array, loops: Array, layers: Array, bodies: Array, knots: Arr
         if len(rest.points):
             done, rest = _fill(rest, groups[rest.ids[rest.starts]], knots[rest.ids], budget)
             parts += done
+    if len(rest.points):
+        warnings.warn(
+            "a cut solid has no cap, since its outline crosses itself too often to be filled",
+            RuntimeWarning,
+            stacklevel=1,
+        )
     firsts = np.cumsum([0] + [len(part.points) for part in parts[:-1]])
     ids = np.concatenate([part.sources for part in parts])
     triangles = np.concatenate([part.triangles + first for part, first in zip(parts, firsts, strict=True)])
@@ -79,14 +84,18 @@ def _fill(loops: _Loops, groups: Array, knots: Array, budget: int) -> tuple[list
     triangles = np.stack([hubs[fans], fans, following[fans]], axis=1)
     is_done |= unsigned == 0
     if len(wanted := np.flatnonzero(is_simple & ~is_done)):
-        ears, is_cut = _earcut(loops, wanted, clusters, areas)
+        ears, is_cut = _earcut(loops, wanted[_are_few(loops, wanted, clusters)], clusters, areas)
         triangles, is_done = np.concatenate([triangles, ears]), is_done | is_cut
     parts, left = [Filling(points, ids, triangles)], np.flatnonzero(~is_done)
     if len(left):
-        rest, clusters = loops.of(left), numbered(clusters[left])[1]
-        part, is_over = swept(rest.points, rest.following(), clusters[rest.loop_of], budget)
+        rest, numbers = loops.of(left), numbered(clusters[left])[1]
+        part, is_over = swept(rest.points, rest.following(), numbers[rest.loop_of], budget)
         parts.append(part._replace(sources=rest.ids[part.sources]))
-        left = left[is_over[clusters]]
+        left = left[is_over[numbers]]
+    if len(left) and budget == _LAST_SWEEP_BUDGET:  # earcut is slow for so much, but needs little memory
+        ears, is_cut = _earcut(loops, left[is_simple[left]], clusters, areas)
+        parts.append(Filling(points, ids, ears))
+        left = left[~is_cut[left]]
     return parts, loops.of(left)
 
 
@@ -115,17 +124,20 @@ def _clusters(loops: _Loops, groups: Array) -> Array:
     return clusters
 
 
+def _are_few(loops: _Loops, wanted: Array, clusters: Array) -> Array:
+    """Flags for the wanted loops whose clusters earcut is quick for."""
+    owners = clusters[wanted]
+    points, holes = np.bincount(owners, loops.lengths[wanted]), np.bincount(owners) - 1
+    are_few: Array = (points <= _MOST_EARCUT_POINTS) & (holes < _MOST_EARCUT_HOLES)
+    return are_few.take(owners)
+
+
 def _earcut(loops: _Loops, wanted: Array, clusters: Array, areas: Array) -> tuple[Array, Array]:
     """Triangles for the clusters of the wanted loops that are one outline with holes, and flags for those loops."""
     from mapbox_earcut import triangulate_float64
 
     owners, count = clusters[wanted], int(clusters.max()) + 1
-    is_plain = (
-        (np.bincount(owners, areas[wanted] > 0) == 1)
-        & (np.bincount(owners) <= _MOST_EARCUT_HOLES)
-        & (np.bincount(owners, loops.lengths[wanted]) <= _MOST_EARCUT_POINTS)
-    )
-    wanted = wanted[is_plain[owners]]
+    wanted = wanted[np.bincount(owners, areas[wanted] > 0)[owners] == 1]
     if not len(wanted):
         return np.empty((0, 3), np.intp), np.zeros(len(clusters), bool)
     wanted = wanted[np.lexsort((-areas[wanted], clusters[wanted]))]

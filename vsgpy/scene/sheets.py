@@ -10,9 +10,7 @@ from vsgpy.scene.topology import by_links, vertex_classes
 
 _TRIANGLES_AT_ONCE = 2**16  # keeps the temporary arrays in cache
 _HUGE = 2_000_000  # triangles; the search would take over a second and 700 MB
-_LOPSIDED = (
-    0.1  # of the area. The normals of a closed surface add up to nothing, and those of a town to about 0.2.
-)
+_LOPSIDED = 0.1  # of the area. A closed surface's normals add up to nothing, and a town's to about 0.2
 
 
 def without_sheets(meshes: list[Mesh]) -> list[Mesh]:

@@ -19,9 +19,7 @@ from vsgpy.scene.shells import closed_shells
 from vsgpy.scene.surface import Mesh, Surface, dots, lengths_of
 from vsgpy.scene.topology import by_key, by_links, cheapest, greatest, hashed, numbered
 
-_LARGE = (
-    20_000  # half-edges; a larger part is cut by itself, since copying it would cost more than numpy's calls
-)
+_LARGE = 20_000  # half-edges; a larger part is cut by itself, since copying it would cost more
 _TRIANGLES_AT_ONCE = 2**16  # keeps the temporary arrays in cache
 
 
@@ -50,6 +48,7 @@ class Solids:
         self._count = len(meshes)
         self._waiting = list(meshes)
         self._closed: _Closed | None = None
+        self._is_whole = False
 
     @property
     def any(self) -> bool:
@@ -57,6 +56,11 @@ class Solids:
         if self._waiting:
             prepare([self])
         return self._closed is not None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether each of the meshes is closed by itself."""
+        return self.any and self._is_whole
 
 
 Job: TypeAlias = tuple[Solids, ArrayLike, ArrayLike]
@@ -66,8 +70,9 @@ def prepare(parts: Iterable[Solids]) -> None:
     """Find the closed solids of those parts that have not been examined yet."""
     batch, size = [], 0
     for part in dict.fromkeys(part for part in parts if part._waiting):
-        part._waiting = without_sheets(part._waiting)
+        given, part._waiting = part._waiting, without_sheets(part._waiting)
         triangles = sum(len(rows) for _, rows in part._waiting)
+        part._is_whole = triangles == sum(len(rows) for _, rows in given)
         if not triangles:
             part._waiting = []
             continue
@@ -120,6 +125,8 @@ def _examine(parts: list[Solids]) -> None:
             found[number].append(closed)
     for number in sorted(alone.keys() - set(pooled.tolist())):
         found[part_of[number]].append(alone[number])
+    for number in part_of[is_open].tolist():
+        parts[number]._is_whole = False
     for part, pieces in zip(parts, found, strict=True):
         part._closed, part._waiting = _joined(pieces) if pieces else None, []
 

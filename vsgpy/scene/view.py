@@ -113,3 +113,9 @@ class View:
         self.exposure, self.shadows, self.ambient_occlusion = exposure, shadows, ambient_occlusion
         self.eye_dome_lighting, self.solid_alpha, self.only = eye_dome_lighting, solid_alpha, only
         self.hidden, self.highlighted = hidden, highlighted
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        """Settings that an earlier release lacked get their defaults."""
+        View.__init__(self, Node())
+        for name, value in state[1].items():
+            setattr(self, name, value)
