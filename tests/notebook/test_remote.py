@@ -3,9 +3,11 @@
 import math
 import threading
 from contextlib import closing, contextmanager
+from unittest.mock import patch
 
 import numpy as np
 import pytest
+from slimgui import imgui
 
 import vsgpy as vsg
 from tests.large import cloud, small_budgets  # noqa: F401
@@ -224,6 +226,14 @@ def test_keys_are_held_until_they_or_the_focus_go_and_escape_closes_nothing(mock
         page.tell(["keydown", "Escape", "Escape", False, False, False])
         assert pressed == ["add", "q", "escape"]
         assert page.others[-1] == {"kind": "escape"} and not page.remote.canvas.should_close
+
+
+def test_the_help_offers_neither_dropping_nor_closing(mock):
+    with watching(mock, cube()) as page, patch.object(imgui, "text", wraps=imgui.text) as text:
+        page.tell(*key("h"))
+        lines = [call.args[0] for call in text.call_args_list]
+    assert lines[-1].endswith("give the keys back to the notebook")
+    assert not any("add them" in line for line in lines)
 
 
 @pytest.mark.parametrize(

@@ -287,6 +287,7 @@ def test_escape_closes_it_only_if_it_is_a_window(make, vulkan):
     QTest.keyClick(embedded, Qt.Key.Key_Escape)
     eventually(lambda: keys)
     assert [each.key for each in keys] == ["escape"] and embedded.isVisible()
+    assert embedded.session.window.input.escape_action is None  # so its help does not offer to close it
     dialog.close()
     alone = make()
     alone.show()

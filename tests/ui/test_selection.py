@@ -40,7 +40,7 @@ def test_a_real_mouse_selects_a_part_hides_it_and_uses_the_tree(display):
         eventually(lambda: np.array_equal(desktop.pixels()[150:], plain))
 
         desktop.xdotool("key", "t")
-        eventually(lambda: (desktop.pixels()[300, 390] != plain[0, 0]).any())
+        eventually(lambda: (desktop.pixels()[60, 390] != plain[0, 0]).any())
         click(371, 68)  # the arrow of the axle
         click(339, 88)  # the box of the left wheel
         desktop.expect(right)

@@ -168,15 +168,16 @@ def test_names_stay_text(user_of, name, shown):
 
 def test_a_double_click_frames_a_row_and_the_left_edge_widens_the_panel(user_of):
     user = with_tree(user_of(cart()))
+    row = dict(user.read())["axle"]
     for _ in range(2):
-        user.click("axle", wait=False)
+        user.click(*row, wait=False)
     user.wait()
     np.testing.assert_allclose(user.session.view.camera.eye[:2], (-3.5, 0))
     before = dict(user.read())["MatrixTransform"][0]
-    user.input.move(321, 300)
+    user.input.move(321, 60)
     user.input.press("left")
     user.wait()
-    user.input.move(221, 300)
+    user.input.move(221, 60)
     user.wait()
     user.input.release("left")
     user.wait()

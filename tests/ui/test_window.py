@@ -71,6 +71,13 @@ vsg.register_reader(".slow", read)
 main(["view", sys.argv[1], "--size", "300x300"])
 """
 
+DROPPING_FOR_F9 = """
+from vsgpy.ui.input import Input
+
+press = Input.press_key
+Input.press_key = lambda self, key, *rest: self.drop([{path!r}]) if key == "f9" else press(self, key, *rest)
+"""
+
 RED_READER = """
 import sys, vsgpy as vsg
 from tests.shapes import RED, quad
@@ -237,3 +244,16 @@ def test_view_cuts_its_files_and_draws_their_edges(desktop, tmp_path):
         desktop.escape(process)
     result = python("-c", RED_READER, tmp_path / "square.red", *["--clip", "y=0"] * 6)
     assert result.returncode == 2 and "at most 5 times" in result.stderr
+
+
+def test_view_cuts_the_files_that_are_dropped_later(desktop, tmp_path):
+    (tmp_path / "first.obj").write_text("v 0 0 0\nv 0.1 -1 0\nv 0 -1 0\nf 1 3 2\n")
+    (tmp_path / "square.red").write_text("x")
+    program = DROPPING_FOR_F9.format(path=str(tmp_path / "square.red")) + RED_READER
+    with desktop.running(program, tmp_path / "first.obj", "--size", "400x400", "--clip", "y=0") as process:
+        desktop.window("^first.obj")
+        desktop.xdotool("key", "F9")
+        eventually(desktop.red_box)
+        desktop.xdotool("key", "o", "1")
+        eventually(lambda: (box := desktop.red_box()) and box[1] == 200)
+        desktop.escape(process)

@@ -117,10 +117,8 @@ def view(
 
 
 def _cut(root: Node, drafting: DraftingOptions) -> None:
-    """The planes go on the files, which share one frame, since those of `root` are the section tool's."""
+    """The planes go on the window's root, so that they also cut the files that are dropped later."""
     files = [node for node in root.children if isinstance(node, Model)]
     placed = next((model for model in files if model.georeference), files[0])
     placed.up = root.up
-    planes = [plane.in_space_of(placed) for plane in drafting.clip]
-    for model in files:
-        model.clip_planes = planes
+    root.clip_planes = [*root.clip_planes, *(plane.in_space_of(placed) for plane in drafting.clip)]

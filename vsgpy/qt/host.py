@@ -11,6 +11,7 @@ from vsgpy.scene.setting import Setting
 from vsgpy.ui.callbacks import OnFrame, require_callable
 from vsgpy.ui.image_canvas import ImageCanvas
 from vsgpy.ui.session import Session
+from vsgpy.ui.show import require_scene
 
 
 def _checked_callback(callback: Any, name: str) -> Any:
@@ -51,8 +52,8 @@ class Host:
 
     @scene.setter
     def scene(self, scene: Node | None) -> None:
-        if scene is not None and not isinstance(scene, Node):
-            raise TypeError(f"scene must be a Node, such as load() returns, not {type(scene).__name__}")
+        if scene is not None:
+            require_scene(scene)
         if scene is not self._scene:
             self._end_session()
             self._scene, self._camera = scene, None

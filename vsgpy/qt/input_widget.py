@@ -135,6 +135,7 @@ class InputWidget(QWidget):
     @contextmanager
     def _telling(self) -> Iterator[Input]:
         mouse_and_keys = self._input()
+        mouse_and_keys.escape_action = "close" if self.isWindow() else None
         yield mouse_and_keys
         if mouse_and_keys.wants_frame:
             self._wake()

@@ -31,6 +31,7 @@ class Input:
     held_keys: those that are down now
     follows_pointer: any move of the pointer asks for a frame
     escape_closes: False while a tool has its own use for Esc
+    escape_action, takes_drops: for the help, what the host does when it is asked to close, and whether it calls `drop`
     """
 
     def __init__(self) -> None:
@@ -38,6 +39,8 @@ class Input:
         self.held_keys: set[str] = set()
         self.panels: Panels | None = None
         self.follows_pointer, self.escape_closes = False, True
+        self.escape_action: str | None = "close"
+        self.takes_drops = True
         self._pointer = Pointer()
         self._is_stirred = self._is_over_panels = False
         self._held_on_panels: set[Button] = set()

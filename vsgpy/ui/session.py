@@ -24,7 +24,7 @@ from vsgpy.schedule import System, Tick
 from vsgpy.ui.callbacks import Callbacks, OnFrame, OnKey, OnPick
 from vsgpy.ui.canvas import InteractiveCanvas
 from vsgpy.ui.controls import OrbitControls
-from vsgpy.ui.events import Drop, Event, KeyPress
+from vsgpy.ui.events import Click, Drag, Drop, Event, KeyPress
 from vsgpy.ui.gui import Gui
 from vsgpy.ui.terrain_controls import TerrainControls
 from vsgpy.ui.tools.arrangement import Arrangement
@@ -94,6 +94,8 @@ class Session(Callbacks):
         views = self.grid.view, self.view, self.grid.view_from_below
         self._graph = CommandGraph(window, views, background)
         self._names = [name] if name else []
+        self._drawn_for: object = None  # what the panels were last laid out for
+        self._models_found_in: object = None
         with ExitStack() as owner:
             owner.callback(self.surroundings.close)
             self.viewer = viewer = owner.enter_context(
@@ -105,7 +107,7 @@ class Session(Callbacks):
             self.on_frame, self.on_pick, self.on_key = on_frame, on_pick, on_key
             self.gui = Gui(window, self._graph)
             owner.callback(self.gui.close)
-            self.tools = Toolbox(self.gui)
+            self.tools = Toolbox(self.gui, self._context)
             self.overlay = Overlay(self.gui, self.tools)
             owner.callback(self.tools.close)
             self.playback = Playback(viewer)
@@ -120,7 +122,9 @@ class Session(Callbacks):
                 viewer, self._context, self.root, data or DataOptions(), self.messages.complain
             )
             self.surroundings.fit(self._context.extent)
-            self.effects = Effects(viewer, self.view, self.root, self.surroundings, self.messages)
+            self.effects = Effects(
+                viewer, self.view, self.root, self.surroundings, self.messages, window.input.takes_drops
+            )
             self.choices = Choices(lambda: self._models, self.view, self.playback, self.say)
             self.screenshots = Screenshots(
                 viewer, self._graph, self._context, self.surroundings, self.data, self.messages
@@ -131,6 +135,9 @@ class Session(Callbacks):
             )
             viewer.add_system(
                 System("grid", ["draw tables"], ["camera"], run=self._grid, passive=True), "cull"
+            )
+            viewer.add_system(
+                System("check panels", ["draw lists"], run=self._check_panels, passive=True), "present"
             )
             self._title = Title(viewer, window, self._subject)
             self.selector = self.tools.add(
@@ -145,7 +152,7 @@ class Session(Callbacks):
                     on_pick=self._picked,
                 )
             )
-            self.help = self.tools.add(Help(self.gui, self.tools))
+            self.help = self.tools.add(Help(self.gui, self.tools, window.input))
             self.tree = self.tools.add(Tree(self.root, self.gui, self.selector))
             self.edges = self.tools.add(EdgeSwitch(self.root, self.messages.complain))
             self._add_spatial_tools()
@@ -153,7 +160,7 @@ class Session(Callbacks):
         window.handlers.append(self.handle)
 
     def run(self, frames: int | None = None, until: Callable[[], object] = lambda: False) -> None:
-        """As `Viewer.run`, but it survives a dropped file, a field or edges that do not fit on the device."""
+        """As `Viewer.run`, but it survives what its tools ask for and the device or the scene has no room for."""
 
         def done() -> object:
             self._title.between_frames()
@@ -163,7 +170,7 @@ class Session(Callbacks):
             try:
                 self.viewer.run(frames, done)
                 return self._title.between_frames()
-            except OutOfMemoryError as error:
+            except (OutOfMemoryError, ValueError) as error:
                 self._recover_from(error)
 
     def step(self) -> float:
@@ -171,7 +178,7 @@ class Session(Callbacks):
         self._title.between_frames()
         try:
             seconds = self.viewer.step()
-        except OutOfMemoryError as error:
+        except (OutOfMemoryError, ValueError) as error:
             self._recover_from(error)
             self.viewer.request_frame()
             return 0.0
@@ -182,7 +189,11 @@ class Session(Callbacks):
         if isinstance(event, KeyPress) and self._takes_key(event):
             self.window.input.release_key(event.key)  # nor is it held, for the tools that look
             return
-        if self.viewer.closed or self.tools.handle(event):
+        if self.viewer.closed:
+            return
+        if isinstance(event, Click | KeyPress) or (isinstance(event, Drag) and event.first):
+            self._follow_models()
+        if self.tools.handle(event):
             return
         match event:
             case KeyPress(key, shift):
@@ -251,6 +262,7 @@ class Session(Callbacks):
 
     @cached_property
     def _models(self) -> list[PlacedModel]:
+        self._models_found_in = self._scene_version
         return models_in(self.root)
 
     @property
@@ -265,7 +277,24 @@ class Session(Callbacks):
     def _controls(self) -> OrbitControls:
         if self._terrain is None:
             return OrbitControls(self.viewer, self.view)
-        return TerrainControls(self.viewer, self.view, self._space.up_at)
+        return TerrainControls(self.viewer, self.view, lambda point: self._space.up_at(point))
+
+    @property
+    def _scene_version(self) -> object:
+        scene = self._context.scene
+        return scene and (scene.structure, scene.revision)
+
+    def _follow_models(self) -> None:
+        """The program may have added, moved or removed one, and with it the unit and the map coordinates."""
+        if "_models" not in vars(self) or self._models_found_in == self._scene_version:
+            return
+        old, was_terrain = vars(self).pop("_models"), None if "_space" not in vars(self) else self._terrain
+        if [(model, matrix.tobytes()) for model, matrix in old] != [
+            (model, matrix.tobytes()) for model, matrix in self._models
+        ]:
+            vars(self).pop("_space", None)
+            if (was_terrain is None) != (self._terrain is None):
+                vars(self).pop("_controls", None)
 
     def _add_spatial_tools(self) -> None:
         viewer, view, gui, tools = self.viewer, self.view, self.gui, self.tools
@@ -281,7 +310,9 @@ class Session(Callbacks):
         self.walking = tools.add(Walking(viewer, view, self.window.input, gui, tools, space, orbit_ahead))
         self.section = tools.add(Section(self._context, self.root, gui, tools, space))
         self.scale_bar = tools.add(
-            ScaleBar(viewer, view, gui, space, lambda: self._controls.orbit(), lambda: self.measuring.is_on)
+            ScaleBar(
+                viewer, view, gui, tools, space, lambda: self._controls.orbit(), lambda: self.measuring.is_on
+            )
         )
 
     def _refit(self) -> None:
@@ -302,10 +333,25 @@ class Session(Callbacks):
         if dropped:
             self.frame_everything()
 
-    def _recover_from(self, error: OutOfMemoryError) -> None:
+    def _recover_from(self, error: OutOfMemoryError | ValueError) -> None:
         suspects = self.environment_opener, self.opener, self.data, self.edges
-        if not any(tool.give_up(error) for tool in suspects):
+        if isinstance(error, OutOfMemoryError):
+            if not any(tool.give_up(error) for tool in suspects):
+                raise error
+        elif self.section.is_on and not self._compiles():  # its plane may be one too many for some draw
+            self.tools.switch(self.section, False)
+            if not self._compiles():
+                raise error
+            self.messages.complain(f"cannot add a section: {error}")
+        else:
             raise error
+
+    def _compiles(self) -> bool:
+        try:
+            self.viewer.compile()
+        except ValueError:
+            return False
+        return True
 
     def _picked(self, hit: Hit | None) -> None:
         if self._terrain and hit is not None:
@@ -337,7 +383,16 @@ class Session(Callbacks):
         self.overlay.legends, self.overlay.progress = self.data.legends, self.opener.progress
         self.overlay.message, self.overlay.rotation = self.messages.current, rotation
         self.gui.update()
+        self._drawn_for = self._under_panels()
         self.window.input.escape_closes = not (self.measuring.is_on or self.walking.is_on)
+
+    def _check_panels(self, tick: Tick) -> None:
+        """They are drawn before a frame compiles the scene's edits, and before a window takes its new size."""
+        if self._drawn_for != self._under_panels():
+            self.viewer.request_frame()
+
+    def _under_panels(self) -> object:
+        return self.window.size, self._scene_version if self.tools.has_sketch else None
 
     def _grid(self, tick: Tick) -> None:
         if self.grid.spacing is not None:

@@ -67,6 +67,8 @@ class Remote:
         self._owed_since, self._printed, self._failure = 0.0, 0, ""
         with ExitStack() as owner:
             self.canvas = owner.enter_context(ImageCanvas(*size, self._keep, "vsgpy", samples, device))
+            self.canvas.input.takes_drops = False
+            self.canvas.input.escape_action = "give the keys back to the notebook"
             self.session = Session(self.canvas, scene, camera, **options)
             owner.callback(lambda: self.session.close())
             self.session.step()

@@ -23,7 +23,10 @@ def toggling(tool: str) -> Callable[[Any], object]:
     return lambda session: session.tools.toggle(getattr(session, tool))
 
 
-BINDINGS = (
+_DROP = Binding("Drop files", "add them to the scene; an .hdr or .exr lights it")
+_ESCAPE = Binding("Esc", "stop walking or measuring")
+
+_BINDINGS = (
     Binding("Left drag", "orbit; on terrain, pan"),
     Binding("Right drag", "pan; on terrain, orbit (also middle, or Shift+left)"),
     Binding("Wheel", "zoom towards the cursor"),
@@ -37,7 +40,7 @@ BINDINGS = (
     Binding("Z", "frame what is selected", {"z": calling("selector.frame")}),
     Binding("R", "show all parts again", {"r": calling("selector.show_all")}),
     Binding("T", "scene tree", {"t": toggling("tree")}),
-    Binding("Drop files", "add them to the scene; an .hdr or .exr lights it"),
+    _DROP,
     Binding("Home or F", "frame everything", dict.fromkeys(("home", "f"), methodcaller("frame_everything"))),
     Binding(
         "1 to 6",
@@ -97,6 +100,14 @@ BINDINGS = (
     Binding("N", "next animation", {"n": calling("choices.next_animation")}),
     Binding("S", "save a screenshot in the current folder", {"s": calling("screenshots.save")}),
     Binding("H", "this help", {"h": toggling("help")}),
-    Binding("Esc", "stop walking or measuring; otherwise close"),
 )
+
+
+def bindings_for(takes_drops: bool, escape_action: str | None) -> tuple[Binding, ...]:
+    """Those that apply in a host, which the arguments describe as an Input's attributes do."""
+    escape = _ESCAPE.meaning + (f"; otherwise {escape_action}" if escape_action else "")
+    return *(each for each in _BINDINGS if takes_drops or each is not _DROP), _ESCAPE._replace(meaning=escape)
+
+
+BINDINGS = bindings_for(True, "close")  # a window's
 ACTIONS = {key: action for binding in BINDINGS for key, action in binding.actions.items()}

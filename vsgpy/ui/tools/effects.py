@@ -19,8 +19,17 @@ class Effects:
     """It sets only `view` and `root`, which are the window's own."""
 
     def __init__(
-        self, viewer: Viewer, view: View, root: StateGroup, surroundings: Surroundings, messages: Messages
+        self,
+        viewer: Viewer,
+        view: View,
+        root: StateGroup,
+        surroundings: Surroundings,
+        messages: Messages,
+        takes_drops: bool,
     ) -> None:
+        self._way_to_an_environment = (
+            "Drop an .hdr or .exr file on the window" if takes_drops else "Give show() an environment"
+        )
         self._viewer, self._view, self._root = viewer, view, root
         self._surroundings, self._messages = surroundings, messages
 
@@ -57,7 +66,7 @@ class Effects:
 
     def toggle_background(self) -> None:
         if (settings := self._surroundings.settings) is None:
-            self._messages.say("There is no environment. Drop an .hdr or .exr file on the window")
+            self._messages.say(f"There is no environment. {self._way_to_an_environment}")
         else:
             self._surroundings.change(background=not settings["background"])
 

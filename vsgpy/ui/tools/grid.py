@@ -1,16 +1,14 @@
 """The floor grid."""
 
 import math
-from contextlib import suppress
 
 import numpy as np
 
-from vsgpy.errors import HostCopyError
 from vsgpy.scene import Camera, Group, Material, Node, VertexIndexDraw, View
-from vsgpy.scene.arrays import Array, corners_of
-from vsgpy.scene.summary import extent_along
+from vsgpy.scene.arrays import Array
 from vsgpy.scene.viewpoints import upright_axes
 from vsgpy.ui.orbit import Orbit
+from vsgpy.ui.upright_box import upright_corners
 
 _MINOR, _MAJOR = (0.36, 0.37, 0.41), (0.55, 0.56, 0.60)
 
@@ -35,11 +33,7 @@ class Grid:
     def show(self, scene: Node, extent: Array | None) -> None:
         """Under a scene, whose (2, 3) box is `extent`, with lines at round coordinates."""
         axes = upright_axes(scene.up)
-        corners = corners_of(np.array([[-1.0] * 3, [1.0] * 3]) if extent is None else extent) @ axes.T
-        if np.count_nonzero(axes[1]) > 1:  # the box of a slanting scene reaches far below its ground
-            with suppress(HostCopyError):
-                upright = extent_along(axes, [scene])
-                corners = corners if upright is None else corners_of(upright)
+        corners = upright_corners(scene, extent, axes[1]) @ axes.T
         size = float(np.ptp(corners, axis=0).max()) or 1.0
         self.spacing = spacing = 10.0 ** math.floor(math.log10(size / 3))
         middle, half = np.rint(corners.mean(axis=0) / spacing), math.ceil(size / spacing)

@@ -29,6 +29,7 @@ _NAMES: dict[Feature, str] = {
     "surface": "on the surface",
 }
 _ABOVE = 0, 22  # from a label to its point
+_MARKER_REACH = 7
 _MOST_LISTED = 4  # points in the panel
 
 
@@ -118,18 +119,20 @@ class Measuring(Tool):
         return None
 
     def draw(self) -> None:
+        if self.is_on:
+            self._toolbox.show_panel("Measuring", self._draw_panel, len(self.current.snaps))
+
+    def draw_in_world(self) -> None:
         if drawn := [each for each in self.measurements if each.snaps]:
-            sketch, space = Sketch(self._viewer.context(self._view), self._gui.scale), self._space()
+            sketch, space = self._toolbox.sketch, self._space()
             labels = [label for each in reversed(drawn) for label in _draw_lines(sketch, each, space)]
-            for place, text, color in labels:
-                if place is not None:
-                    sketch.label(place, text, color)
             for point, feature in (found for each in drawn for found in each.snaps):
                 if (place := sketch.place(point)) is not None:
                     _draw_marker(place, feature)
-        if self.is_on:
-            with self._toolbox.panel("measure"):
-                self._draw_panel()
+                    sketch.keep_clear(place, _MARKER_REACH)
+            for place, text, color in labels:
+                if place is not None:
+                    sketch.label(place, text, color)
 
     def _results(self, space: DataSpace) -> dict[str, str]:
         current = self.current
@@ -147,9 +150,10 @@ class Measuring(Tool):
             imgui.text(name.capitalize())
             imgui.same_line(100)
             imgui.text_colored(ACCENT, gui.text(text))
+        is_brief = self._toolbox.is_cramped
         if not self.current.has_result:
-            imgui.text_disabled("Click points. Shift+click does not snap")
-        for number, (point, _) in list(enumerate(self.current.snaps, 1))[-_MOST_LISTED:]:
+            imgui.text_disabled("Click points" if is_brief else "Click points. Shift+click does not snap")
+        for number, (point, _) in [] if is_brief else list(enumerate(self.current.snaps, 1))[-_MOST_LISTED:]:
             place = space.describe(point).partition(" (")[0]  # a system's name can be as wide as the window
             imgui.text_disabled(gui.shortened(f"{number}: {place}", self._toolbox.room))
         if gui.button("New", "Keep this one, and start another (Enter, or right click)"):
@@ -178,7 +182,7 @@ def _draw_lines(
             place = top - _ABOVE
         labels.insert(0, (place, f"height {results['height']}", _LINE))
     elif "area" in results:
-        labels.insert(0, (sketch.place(measurement.points.mean(axis=0)), results["area"], _LINE))
+        labels.insert(0, (sketch.place(measurement.points.mean(axis=0)), f"area {results['area']}", _LINE))
     elif len(labels) > 1 and (end := sketch.place(path[-1])) is not None:
         labels.insert(0, (end - _ABOVE, f"total {results['distance']}", _LINE))
     return labels

@@ -13,8 +13,8 @@ from vsgpy.schedule import System, Tick, sleep
 from vsgpy.ui.gui import Gui
 from vsgpy.ui.orbit import Orbit
 from vsgpy.ui.tools.data_space import DataSpace
-from vsgpy.ui.tools.sketch import WHITE, Sketch, stroke
-from vsgpy.ui.tools.toolbox import Tool
+from vsgpy.ui.tools.sketch import WHITE, stroke
+from vsgpy.ui.tools.toolbox import Tool, Toolbox
 
 _LONGEST = 180  # in screen units
 _RAISED = 44  # over the window's message; its colour bars have the right corner
@@ -42,11 +42,12 @@ class ScaleBar(Tool):
         viewer: Viewer,
         view: View,
         gui: Gui,
+        toolbox: Toolbox,
         space: Callable[[], DataSpace],
         orbit: Callable[[], Orbit],
         is_needed: Callable[[], bool],
     ) -> None:
-        self._viewer, self._view, self._gui = viewer, view, gui
+        self._viewer, self._view, self._gui, self._toolbox = viewer, view, gui, toolbox
         self._space, self._orbit, self._is_needed = space, orbit, is_needed
         self._context = viewer.context(view)
         self._surface: Array | None = None
@@ -65,11 +66,11 @@ class ScaleBar(Tool):
         length = round_length(per_unit * min(_LONGEST, self._gui.size[0] / 3))
         return length, length / per_unit
 
-    def draw(self) -> None:
+    def draw_in_world(self) -> None:
         if not (self.is_on or self._is_needed()) or self._context.extent() is None:
             return
         camera, (width, height) = self._context.camera(), self._gui.size
-        (length, span), sketch = self.measure(), Sketch(self._context, self._gui.scale)
+        (length, span), sketch = self.measure(), self._toolbox.sketch
         middle = np.array([self._gui.free_width / 2, height - _RAISED])
         stroke(middle + np.array([(-1, -6), (-1, 0), (1, 0), (1, -6)]) * (span / 2, 1), WHITE)
         text = f"{length:.15g}{self._space().suffix}"

@@ -1,6 +1,7 @@
 """A plane that cuts the scene, and is dragged through it."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from slimgui import imgui
@@ -77,7 +78,8 @@ class Section(Tool):
 
     def switched(self) -> None:
         self.refit()
-        self._root.clip_planes = [self.plane] if self.is_on and self.plane else []
+        others = [plane for plane in self._root.clip_planes if plane is not self.plane]
+        self._root.clip_planes = [*others, self.plane] if self.is_on and self.plane else others
 
     def refit(self) -> None:
         """To the scene and its up as they are now. A plane that no longer suits them becomes a floor plan's."""
@@ -117,9 +119,11 @@ class Section(Tool):
 
     def draw(self) -> None:
         if self.is_on and self.plane is not None:
+            self._toolbox.show_panel("Plane", partial(self._draw_panel, self.plane))
+
+    def draw_in_world(self) -> None:
+        if self.is_on and self.plane is not None:
             self._draw_plane(self.plane)
-            with self._toolbox.panel("section"):
-                self._draw_panel(self.plane)
 
     @property
     def _corners(self) -> Array:
@@ -193,7 +197,7 @@ class Section(Tool):
         return None
 
     def _draw_plane(self, plane: ClipPlane) -> None:
-        sketch, centre, point = Sketch(self._context, self._gui.scale), self._centre, self.handle_point
+        sketch, centre, point = self._toolbox.sketch, self._centre, self.handle_point
         others = [each for number, each in enumerate(self.axes.values()) if number != self._axis]
         sides = upright_axes(self._direction)[::2] if self._axis is None else np.array(others)
         halves = ((self._corners - self._middle) @ sides.T).max(axis=0)
@@ -203,6 +207,7 @@ class Section(Tool):
             sketch.line(start, end, _OUTLINE, 1.5)
         if (place := sketch.place(point)) is None:
             return
+        sketch.keep_clear(place, _KNOB + 2)
         ends = None if self._is_end_on(point) else sketch.clipped(point, point + self._reach * plane.normal)
         along = np.array([0.0, -1.0]) if ends is None else unit(ends[1] - ends[0])
         across = along[::-1] * (1, -1)

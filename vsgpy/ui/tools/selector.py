@@ -103,33 +103,33 @@ class Selector(Tool):
             self.selection.hide(parts)
 
     def draw(self) -> None:
-        gui, selection = self._gui, self.selection
+        selection = self.selection
         selection.follow_scene()
-        if not (selection.parts or selection.hidden or selection.isolated):
-            return
-        with self._toolbox.panel("selection"):
-            if selection.parts:
-                (name, path), room = self.caption, min(self._toolbox.room, _WIDEST)
-                imgui.text_colored(ACCENT, gui.shortened(name, room))
-                if path and path != name:
-                    imgui.text_disabled(gui.shortened(path, room))
-                buttons = (
-                    ("Hide", "Delete", self.hide),
-                    ("Isolate", "I", self.isolate),
-                    ("Frame", "Z", self.frame),
-                    ("Parent", "Up arrow", self.select_parents),
-                )
-                for number, (label, key, action) in enumerate(buttons):
-                    if gui.button(label, key, beside=number > 0):
-                        action()
-            if selection.hidden or selection.isolated:
-                if gui.button("Show all", "R"):
-                    self.show_all()
-                counts = {"isolated": len(selection.isolated), "hidden": len(selection.hidden)}
-                imgui.same_line()
-                imgui.text_disabled(
-                    ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
-                )
+        if selection.parts or selection.hidden or selection.isolated:
+            self._toolbox.show_panel("Selection", self._draw_panel, selection.version)
+
+    def _draw_panel(self) -> None:
+        gui, selection = self._gui, self.selection
+        if selection.parts:
+            (name, path), room = self.caption, min(self._toolbox.room, _WIDEST)
+            imgui.text_colored(ACCENT, gui.shortened(name, room))
+            if path and path != name:
+                imgui.text_disabled(gui.shortened(path, room))
+            buttons = (
+                ("Hide", "Delete", self.hide),
+                ("Isolate", "I", self.isolate),
+                ("Frame", "Z", self.frame),
+                ("Parent", "Up arrow", self.select_parents),
+            )
+            for number, (label, key, action) in enumerate(buttons):
+                if gui.button(label, key, beside=number > 0):
+                    action()
+        if selection.hidden or selection.isolated:
+            if gui.button("Show all", "R"):
+                self.show_all()
+            counts = {"isolated": len(selection.isolated), "hidden": len(selection.hidden)}
+            imgui.same_line()
+            imgui.text_disabled(", ".join(f"{count:,} {state}" for state, count in counts.items() if count))
 
     def _has_selection(self) -> bool:
         if not self.selection.parts:

@@ -7,6 +7,7 @@ from vsgpy.compile import Context
 from vsgpy.scene.arrays import Array
 
 WHITE, SHADE = 0xFFFFFFFF, 0xF0141210  # ABGR, as are all colours here
+_SIDESTEPS = 0, -12, 12, -24, 24
 
 
 class Sketch:
@@ -20,7 +21,7 @@ class Sketch:
         self._camera, self._size, self._scale = context.camera(), (width, height), scale
         self._corner = np.array([left, top]) + 0.5
         self._low, self._high = np.array([(left, top), (left + width, top + height)]) / scale
-        self._labels: list[Array] = []
+        self._taken: list[Array] = []  # (2, 2) boxes
 
     def place(self, point: Array, inset: float = 0.0) -> Array | None:
         """None if the point is behind the eye, or not so far inside the view."""
@@ -51,16 +52,23 @@ class Sketch:
         stroke(ends, color, width)
         return ends.mean(axis=0) if np.linalg.norm(ends[1] - ends[0]) > 24 else None
 
+    def keep_clear(self, middle: Array, reach: float) -> None:
+        """Of later labels."""
+        self._taken.append(np.array([middle - reach, middle + reach]))
+
     def label(self, middle: Array, text: str, color: int = WHITE) -> None:
-        """It is left out if it would cover an earlier one."""
+        """It steps up or down from an earlier one or a mark, and is left out if that does not clear them."""
         size = np.array(imgui.calc_text_size(text))
-        corner = np.rint(middle - size / 2)
-        box = np.array([corner - (4, 2), corner + size + (4, 2)])
-        if not any((box[0] < other[1]).all() and (other[0] < box[1]).all() for other in self._labels):
-            self._labels.append(box)
-            pen = imgui.get_background_draw_list()
-            pen.add_rect_filled(box[0].tolist(), box[1].tolist(), SHADE, 3)
-            pen.add_text(corner.tolist(), color, text)
+        taken = np.reshape(self._taken, (-1, 2, 2))
+        for step in _SIDESTEPS:
+            corner = np.rint(middle - size / 2 + (0, step))
+            box = np.array([corner - (4, 2), corner + size + (4, 2)])
+            if not ((box[0] < taken[:, 1]) & (taken[:, 0] < box[1])).all(axis=1).any():
+                self._taken.append(box)
+                pen = imgui.get_background_draw_list()
+                pen.add_rect_filled(box[0].tolist(), box[1].tolist(), SHADE, 3)
+                pen.add_text(corner.tolist(), color, text)
+                return
 
     def _projected(self, points: Array) -> Array:
         places: Array = (self._camera.project(points, self._size) + self._corner) / self._scale

@@ -11,6 +11,7 @@ from vsgpy.ui.tools.selector import Selector
 from vsgpy.ui.tools.toolbox import Tool
 
 _WIDTH, _LEAST_WIDTH, _INDENT = 300, 120, 12
+_LEFT_FREE = 220  # for the toolbar and the other panels
 _PANEL = BEHIND | imgui.WindowFlags.NO_TITLE_BAR | imgui.WindowFlags.NO_MOVE | imgui.WindowFlags.NO_SCROLLBAR
 _ROW = (
     imgui.TreeNodeFlags.NO_TREE_PUSH_ON_OPEN
@@ -37,7 +38,8 @@ class Tree(Tool):
         if self._listing is None:
             return
         width, height = self._gui.size
-        widest, tall = 0.7 * width, max(height - 2 * MARGIN, 1)
+        widest = max(0.45 * width, width - _LEFT_FREE)
+        tall = max(min(height - 2 * MARGIN, self._listing.height), 1)
         imgui.set_next_window_pos((width - MARGIN, MARGIN), pivot=(1, 0))
         imgui.set_next_window_size((min(_WIDTH, 0.45 * width), tall), imgui.Cond.FIRST_USE_EVER)
         imgui.set_next_window_size_constraints((min(_LEAST_WIDTH, widest), tall), (widest, tall))
@@ -58,6 +60,7 @@ class _Listing:
             Part, ...
         ] = ()  # the selection that the list has scrolled to, or was clicked in
         self._in_sight = range(0)
+        self.height = math.inf  # that a panel needs for all of its rows
         if len(root.children) == 1:
             outline.set_open(outline.top.child(root.children[0]), True)
 
@@ -77,6 +80,7 @@ class _Listing:
 
         imgui.push_style_var(imgui.StyleVar.FRAME_PADDING, (2, 2))
         pitch, height = imgui.get_frame_height() + 1, imgui.get_content_region_avail()[1]
+        self.height = imgui.get_cursor_pos_y() + len(rows) * pitch + 2 * MARGIN
         imgui.set_next_window_content_size((0, max(len(rows) * pitch, 1)))
         if revealed is not None and revealed not in self._in_sight:
             imgui.set_next_window_scroll((0, max(revealed * pitch - height / 2, 0)))

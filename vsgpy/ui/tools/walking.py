@@ -1,6 +1,7 @@
 """The mode in which the keys walk or fly."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from slimgui import imgui
@@ -91,24 +92,24 @@ class Walking(Tool):
     def draw(self) -> None:
         if self.controls is not None and not self.controls.has_camera:
             self._toolbox.switch(self, False)
-        if (controls := self.controls) is None:
-            return
-        suffix = self._gui.text(self._space().suffix)
-        with self._toolbox.panel("walk"):
-            for name, flying in ("Walk", False), ("Fly", True):
-                if (
-                    self._gui.button(name, is_on=flying == self._flies, beside=flying)
-                    and flying != self._flies
-                ):
-                    self._start(flying)
-            imgui.text(f"Speed {_brief(controls.speed)}{suffix}/s")
-            if not self._flies:
-                imgui.same_line()
-                imgui.text(f" Eye height {_brief(controls.eye_height)}{suffix}")
-            for keys, meaning in _KEYS:
-                imgui.text_colored(ACCENT, keys)
-                imgui.same_line(115)
-                imgui.text(meaning)
+        if self.controls is not None:
+            self._toolbox.show_panel("Walking", partial(self._draw_panel, self.controls))
+
+    def _draw_panel(self, controls: WalkControls) -> None:
+        gui, is_brief = self._gui, self._toolbox.is_cramped
+        suffix, tip = gui.text(self._space().suffix), "\n".join(map(": ".join, _KEYS)) if is_brief else ""
+        for name, flying in ("Walk", False), ("Fly", True):
+            if gui.button(name, tip, is_on=flying == self._flies, beside=flying) and flying != self._flies:
+                self._start(flying)
+        imgui.text(f"Speed {_brief(controls.speed)}{suffix}/s")
+        if not self._flies:
+            if not is_brief:
+                imgui.same_line(spacing=12)
+            imgui.text(f"Eye height {_brief(controls.eye_height)}{suffix}")
+        for keys, meaning in () if is_brief else _KEYS:
+            imgui.text_colored(ACCENT, keys)
+            imgui.same_line(115)
+            imgui.text(meaning)
 
     def _start(self, flying: bool) -> None:
         self._toolbox.switch(self, False)
