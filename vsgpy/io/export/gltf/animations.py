@@ -104,9 +104,9 @@ def _agree(path: str, saved: Array, wanted: Array) -> bool:
 
 
 def _from_zero(channel: Channel) -> _Keys:
-    """glTF has no time before zero, and no spline of one key."""
+    """glTF has no time before zero, no jump at zero, and no spline of one key."""
     keys = _Keys(channel.times, channel.values, channel.interpolation)
-    if keys.times[0] < 0:
+    if keys.times[0] < 0 or (keys.times[1:2] == 0).any():
         later, first = keys.times > 0, channel.at(0)
         if keys.interpolation == "cubic":
             step = 1e-6 * keys.times[later][0] if later.any() else 1

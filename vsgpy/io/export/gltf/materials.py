@@ -91,16 +91,15 @@ class Materials:
                 self._document.left_out("the textures that framebuffers draw")
             elif texture and (lookup := uv_sets.lookup(slot, material.uv_mapping(slot))):
                 lookups[slot] = lookup
-        frame = None
-        if material.layers and not usage.has_tangents:
-            slot = next(filter(lookups.__contains__, ("anisotropy_texture", "clearcoat_normal_texture")), "")
-            frame = lookups.get(slot)
-        frame = frame or uv_sets.lookup("", _PLAIN.uv_mapping("texture"))
+        frame = (
+            lookups.get("anisotropy_texture")
+            or uv_sets.lookup("", _PLAIN.uv_mapping("texture"))
+            or lookups.get("clearcoat_normal_texture")
+        )
         if (use := (material, usage, frame, *lookups.items())) not in self._by_use:
             entry = self._entry(material, usage, lookups, frame)
-            if (
-                text := (material, repr(entry))
-            ) not in self._by_text:  # most differences in use change nothing
+            text = material, repr(entry)  # most differences in use change nothing
+            if text not in self._by_text:
                 self._by_text[text] = self._document.add("materials", entry)
             self._by_use[use] = self._by_text[text]
         return self._by_use[use]

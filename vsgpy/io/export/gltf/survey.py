@@ -57,9 +57,9 @@ class Survey(Visitor):
         if isinstance(node, Labels):
             return ()
         if isinstance(node, Switch):
-            chosen, what = tuple(filter(node.is_enabled, node.children)), "what a Switch hides"
+            chosen, what = tuple(filter(node.is_enabled, node.children)), "hidden nodes"
         elif isinstance(node, LOD):
-            chosen, what = _finest(node), "the coarser levels of detail"
+            chosen, what = _finest(node), "coarser levels of detail"
         else:
             return node.children
         if len(chosen) < len(node.children):
