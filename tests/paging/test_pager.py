@@ -3,6 +3,7 @@ import sys
 import threading
 import weakref
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pytest
@@ -132,6 +133,27 @@ def test_eviction_is_least_recently_seen_first_and_frees_the_host_too(mock):
             assert renderer.render(vsg.Group()).stats.used_bytes == 0 and not any(tile.held for tile in tiles)
     finally:
         gc.enable()
+
+
+def test_edges_count_in_the_cost_of_their_pages(mock):
+    def tile(x):
+        source = partial(vsg.sphere, 0.4, (x, 0, 0), segments=16)
+        return vsg.PagedLOD([vsg.Level(source)], vsg.Volume((x, 0, 0), 0.5))
+
+    scene = vsg.Group([tile(x) for x in range(8)])
+    scene.edges = vsg.Edges(0, width=100)  # those of one page take nearly half a megabyte
+    for budget in MIB // 4, 2 * MIB:
+        with streaming(mock, scene, above(4, 0, 10), budget) as (viewer, _, _):
+            counts = []
+            for _ in range(40):
+                viewer.pager.wait(0.01)
+                viewer.frame()
+                counts.append(viewer.pager.loads)
+            assert counts[-1] == counts[-15] and viewer.stats.limited_by_memory
+            edges, scene.edges = scene.edges, None
+            viewer.frame(wait_for_tiles=True)
+            assert not viewer.stats.limited_by_memory
+            scene.edges = edges
 
 
 def test_a_page_larger_than_the_budget_holds_up_no_other(mock):

@@ -14,6 +14,7 @@ import numpy as np
 from vsgpy.compile.caps import Caps, Companion
 from vsgpy.compile.compiled_scene import CompiledScene
 from vsgpy.compile.download import with_host_copy
+from vsgpy.compile.tables.pages import LOADED, Pages
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import distinct
 from vsgpy.runs import run_starts
@@ -141,6 +142,20 @@ class Companions:
         self._lines_with.clear()
         for draw in lines:
             self._lines_with.setdefault(draw.fields, []).append(draw)
+
+
+def charge_for_strips(pages: Pages, scenes: Sequence[CompiledScene]) -> None:
+    """Add to each loaded page's cost the most that its edges and wide lines take on one device."""
+    taken = {scene.resources: np.zeros(pages.size + 1) for scene in scenes}  # the last is for no page
+    for scene in scenes:
+        rows, geometry = scene.rows, scene.resources.geometry
+        ids = np.append(_of_form(scene, Form.EDGES), _of_form(scene, Form.WIDE_LINES))
+        ids = ids[np.unique(rows.mesh[ids], return_index=True)[1]]
+        sets, own = geometry.vertex_sets, rows.vertex_set[ids]
+        sizes = sets.count[own] * sets.stride[own] + 4 * geometry.element_counts(rows.mesh[ids])
+        np.add.at(taken[scene.resources], scene.levels.pages_holding(rows.level[ids]), sizes)
+    loaded = np.flatnonzero(pages.state == LOADED)
+    pages.charge_for_strips(loaded, np.max(list(taken.values()), axis=0)[loaded].astype(np.int64))
 
 
 def _look_of(scene: CompiledScene, number: int, corners: int) -> tuple[_Style, Material | None, State]:

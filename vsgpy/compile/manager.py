@@ -107,6 +107,8 @@ class CompileManager:
             # Companions come second, so that those which did not fit can first give way to smaller ones.
             requirements = self._upload(with_companions=False)
             if [scene for scene in self.scenes if self._accompany(scene)]:
+                if self.pages.size:
+                    self._charge_pages()
                 for resources in devices:
                     resources.sweep()
                 self._upload(with_companions=True)
@@ -145,6 +147,11 @@ class CompileManager:
         if needs_upload := has_changed or scene.draw_order.loose is None:
             scene.resources.transfer.flush()  # the first upload's copies may be to the same rows
         return needs_upload
+
+    def _charge_pages(self) -> None:
+        from vsgpy.compile.companions import charge_for_strips
+
+        charge_for_strips(self.pages, self.scenes)
 
     def _flatten(self) -> None:
         """A scene whose root no view has any more serves a new root, so that its nodes keep their ids."""

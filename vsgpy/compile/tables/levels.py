@@ -83,6 +83,12 @@ class Levels(Columns):
         self._placed = {}
         self._release(np.flatnonzero(self.live[: self.size])[1:])
 
+    def pages_holding(self, ids: Array) -> Array:
+        """For each level, the innermost page that it is or lies in; -1 if there is none."""
+        while (is_inner := (self.page[ids] < 0) & (ids > 0)).any():
+            ids = np.where(is_inner, self.parent[ids], ids)
+        return self.page.take(ids)
+
     def hollow_boxes(self, transforms: Transforms) -> Array:
         """(6, n) world-space boxes of the lasting LODs that are known only by their volumes."""
         ids = np.flatnonzero((self.hollow & ~self.transient[self.parent])[: self.size])
@@ -95,6 +101,8 @@ class Levels(Columns):
 
     def _register(self, number: int, level: Level) -> None:
         page = self.page[number] = self.pages.acquire([level])[0][0]
+        if self.pages.strip_bytes[page]:  # it is placed anew, perhaps under other edges
+            self.pages.charge_for_strips(page, 0)
         self.pages.depth[page] = max(self.pages.depth[page], self.depth[number])
 
     def _release(self, ids: Array) -> None:

@@ -18,6 +18,7 @@ class Pages(Registry[Level]):
     depth: Array = column(np.int64)  # greater than that of every page that it depends on
     cost: Array = column(np.int64)  # bytes; 0 until it has been read once
     device_bytes: Array = column(np.int64)
+    strip_bytes: Array = column(np.int64)  # the part of those two that its edges and wide lines take
 
     seen: Array = column(np.int64)  # the last frame in which a view needed it
     wanted: Array = column(np.int64)  # the last frame in which it was the next to load of its LOD
@@ -36,6 +37,12 @@ class Pages(Registry[Level]):
         np.maximum.at(self.priority, ids, priority)
         self.seen[ids], self.apparent_size[ids] = self.frame, apparent_size
         self.wanted[ids[next_to_load]] = self.frame
+
+    def charge_for_strips(self, ids: Array | int, sizes: Array | int) -> None:
+        """A page keeps this charge while it is away, or one whose edges do not fit would come back for ever."""
+        more = sizes - self.strip_bytes[ids]
+        for costs in self.cost, self.device_bytes, self.strip_bytes:
+            costs[ids] += more
 
     def sweep(self) -> None:
         """Forget the pages that have left every scene, as those inside an evicted page do."""
