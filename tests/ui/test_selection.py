@@ -188,3 +188,14 @@ def test_edges_that_do_not_fit_on_the_device_are_a_message(user_of, capsys):
     user.press("k")
     assert capsys.readouterr().err.startswith("Error: cannot show edges: ")
     assert not user.session.edges.is_on and user.count(GREEN) == SQUARE
+
+
+def test_an_objs_object_goes_by_its_own_name_and_not_by_its_materials(user_of, tmp_path):
+    (tmp_path / "room.mtl").write_text("newmtl white\nKd 1 1 1\n")
+    (tmp_path / "room.obj").write_text(
+        "mtllib room.mtl\nv -1 -1 0\nv 1 -1 0\nv 0 1 0\nv 3 1 0\n"
+        "o wall\nusemtl white\nf 1 2 3\no door\nusemtl white\nf 2 4 3\n"
+    )
+    user = user_of(vsg.load(tmp_path / "room.obj"))
+    user.click(300, 210)
+    assert user.session.selector.caption == ("wall", "room.obj / wall")

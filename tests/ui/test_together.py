@@ -152,3 +152,13 @@ def test_the_help_lists_what_its_host_does(user_of):
     assert {"Drop files", "stop walking or measuring; otherwise close"} <= set(user.texts())
     user.input.takes_drops, user.input.escape_action = False, None
     assert "Drop files" not in user.texts() and "stop walking or measuring" in user.texts()
+
+
+@pytest.mark.parametrize("key", ["m", "tab"])
+def test_escape_leaves_a_mode_whose_key_still_waits_for_a_frame(user_of, key):
+    user = user_of(cart())
+    user.input.press_key(key)
+    assert not user.input.press_key("escape")
+    user.wait()
+    assert not (user.session.measuring.is_on or user.session.walking.is_on)
+    assert user.input.press_key("escape")

@@ -111,7 +111,7 @@ def test_it_starts_from_the_spot_under_the_pointer_even_in_a_plan(vulkan):
         bench.press("shift+tab")
         assert bench.session.walking.controls.flying
         bench.press("f")
-        assert not bench.session.walking.is_on and bench.input.escape_closes
+        assert not bench.session.walking.is_on and bench.input.escape_closes()
 
 
 def test_on_the_globe_it_stands_upright_on_the_ground(vulkan, tmp_path):

@@ -1,7 +1,7 @@
 """From what a window system, Qt or a browser says of the mouse and the keys, to events."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from vsgpy.ui.events import Button, Drop, Event, KeyPress, Scroll
@@ -30,7 +30,7 @@ class Input:
 
     held_keys: those that are down now
     follows_pointer: any move of the pointer asks for a frame
-    escape_closes: False while a tool has its own use for Esc
+    escape_closes: gives False while a tool has its own use for Esc
     escape_action, takes_drops: for the help, what the host does when it is asked to close, and whether it calls `drop`
     """
 
@@ -38,7 +38,8 @@ class Input:
         self.events: list[Event] = []
         self.held_keys: set[str] = set()
         self.panels: Panels | None = None
-        self.follows_pointer, self.escape_closes = False, True
+        self.follows_pointer = False
+        self.escape_closes: Callable[[], bool] = lambda: True
         self.escape_action: str | None = "close"
         self.takes_drops = True
         self._pointer = Pointer()
@@ -110,7 +111,7 @@ class Input:
         if not repeat:
             self.held_keys.add(key)
             self.events.append(KeyPress(key, shift))
-        return key == "escape" and self.escape_closes and not repeat
+        return key == "escape" and not repeat and self.escape_closes()
 
     def release_key(self, key: str) -> None:
         self.held_keys.discard(key)

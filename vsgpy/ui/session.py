@@ -28,7 +28,7 @@ from vsgpy.ui.events import Click, Drag, Drop, Event, KeyPress
 from vsgpy.ui.gui import Gui
 from vsgpy.ui.terrain_controls import TerrainControls
 from vsgpy.ui.tools.arrangement import Arrangement
-from vsgpy.ui.tools.bindings import ACTIONS
+from vsgpy.ui.tools.bindings import ACTIONS, MODE_KEYS
 from vsgpy.ui.tools.choices import Choices
 from vsgpy.ui.tools.data_display import DataDisplay
 from vsgpy.ui.tools.data_space import DataSpace
@@ -158,6 +158,7 @@ class Session(Callbacks):
             self._add_spatial_tools()
             self._owner = owner.pop_all()
         window.handlers.append(self.handle)
+        window.input.escape_closes = self._escape_closes
 
     def run(self, frames: int | None = None, until: Callable[[], object] = lambda: False) -> None:
         """As `Viewer.run`, but it survives what its tools ask for and the device or the scene has no room for."""
@@ -249,7 +250,7 @@ class Session(Callbacks):
     def close(self) -> None:
         if self.handle in self.window.handlers:
             self.window.handlers.remove(self.handle)
-        self.window.input.escape_closes = True
+        self.window.input.escape_closes = lambda: True
         self._owner.close()
 
     def __enter__(self) -> Self:
@@ -353,6 +354,11 @@ class Session(Callbacks):
             return False
         return True
 
+    def _escape_closes(self) -> bool:
+        """Nor does it just after a key that starts a mode, which may still be waiting for a slow frame."""
+        waiting = {event.key for event in self.window.input.events if isinstance(event, KeyPress)}
+        return not (self.measuring.is_on or self.walking.is_on or waiting & MODE_KEYS)
+
     def _picked(self, hit: Hit | None) -> None:
         if self._terrain and hit is not None:
             self.messages.report(self._terrain.describe(hit.point))
@@ -384,7 +390,6 @@ class Session(Callbacks):
         self.overlay.message, self.overlay.rotation = self.messages.current, rotation
         self.gui.update()
         self._drawn_for = self._under_panels()
-        self.window.input.escape_closes = not (self.measuring.is_on or self.walking.is_on)
 
     def _check_panels(self, tick: Tick) -> None:
         """They are drawn before a frame compiles the scene's edits, and before a window takes its new size."""

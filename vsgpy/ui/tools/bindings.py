@@ -111,3 +111,4 @@ def bindings_for(takes_drops: bool, escape_action: str | None) -> tuple[Binding,
 
 BINDINGS = bindings_for(True, "close")  # a window's
 ACTIONS = {key: action for binding in BINDINGS for key, action in binding.actions.items()}
+MODE_KEYS = {"m", "tab"}  # Esc leaves what they start

@@ -66,11 +66,20 @@ def _named(path: list[Node]) -> Part:
 
 
 def _is_one_mesh(node: Node) -> bool:
-    """A file's mesh with several materials is a group of draws that all have its name."""
+    """A file's mesh with several materials is a group of draws that all have its name.
+
+    An OBJ's object with one material is a group with one draw, which has the material's name.
+    """
     draws = node.children
     return bool(node.name) and all(
-        isinstance(each, VertexIndexDraw) and each.name == node.name for each in draws
+        isinstance(each, VertexIndexDraw)
+        and (each.name == node.name or (len(draws) == 1 and _has_materials_name(each)))
+        for each in draws
     )
+
+
+def _has_materials_name(draw: VertexIndexDraw) -> bool:
+    return bool(draw.name) and draw.material is not None and draw.name == draw.material.name
 
 
 def _instance_count(node: Node) -> int:
