@@ -173,7 +173,7 @@ def test_built_lights_come_back_as_bright_as_they_were(save, draws_alike):
     )
     beam = vsg.SpotLight(position=(0, 0, 4), inner_angle=3, outer_angle=3, intensity=2)
     scene = vsg.Group([vsg.sphere(), sun, vsg.MatrixTransform(vsg.rotate(40, (0, 1, 0)), [bulb, beam])])
-    draws_alike(scene, vsg.load(save(scene)), most=3)
+    draws_alike(scene, vsg.load(save(vsg.load(save(scene)))), most=3)
 
 
 def test_the_lights_of_a_loaded_file_get_their_own_units_back(save, draws_alike):

@@ -5,7 +5,7 @@ interpolation is a weighted sum of two keys and two tangents, so one gather eval
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -84,7 +84,7 @@ class Animation:
         channels = list(channels)
         if not channels:
             raise ValueError("an animation needs one or more channels")
-        self.name, self._channels = name, tuple(channels)
+        self.name = name
         self.duration = max(0.0, *(float(channel.times[-1]) for channel in channels))
         targets = dict.fromkeys(channel.target for channel in channels)
         self._nodes = TransformSet(target for target in targets if isinstance(target, MatrixTransform))
@@ -109,8 +109,17 @@ class Animation:
         self._keys = _Keys(channels)
 
     @property
-    def channels(self) -> tuple[Channel, ...]:
-        return self._channels
+    def channels(self) -> list[Channel]:
+        """Made anew from its keys, which it holds only once."""
+        channels, nodes = [], self._nodes.nodes
+        paths: dict[int, AnimatedPath] = {0: "translation", 3: "rotation", 7: "scale"}
+        morphs = dict(zip(self._morph_starts, self._morphs, strict=True))
+        for component, keys in self._keys.by_channel():
+            if (start := int(self._destinations[component])) in morphs:
+                channels.append(Channel(morphs[start], "weights", *keys))
+            else:
+                channels.append(Channel(nodes[start // _NODE_WIDTH], paths[start % _NODE_WIDTH], *keys))
+        return channels
 
     @property
     def rest(self) -> dict[MatrixTransform, RestPose]:
@@ -170,6 +179,19 @@ class _Keys:
         self._to_tangent = (widths * self._cubic)[self._owners]
         starts = (np.cumsum(sizes) - sizes - first_components)[self._owners]
         self._starts = starts + np.arange(len(self._owners)) + self._to_tangent
+
+    def by_channel(self) -> Iterator[tuple[int, tuple[Array, Array, Interpolation]]]:
+        """The first component of each, and its times, values and interpolation."""
+        for number, component in enumerate(np.searchsorted(self._owners, self._numbers).tolist()):
+            times = self._ordered.imag[self._first[number] : self._last[number] + 1]
+            start = self._starts[component] - self._to_tangent[component]
+            values = self._values[start : start + len(times) * self._strides[component]].reshape(
+                len(times), -1
+            )
+            if self._cubic[number]:
+                yield component, (times, values.reshape(len(times), 3, -1), "cubic")
+            else:
+                yield component, (times, values, "linear" if self._moving[number] else "step")
 
     def at(self, seconds: float) -> Array:
         """(components,). Quaternions are not of unit length."""

@@ -101,6 +101,7 @@ class _Builder:
         for index, light in lights.items():
             self._transforms[index].add(light)
         if self._scene is not None and (ambient := saved_ambient_lights(self._scene)) is not None:
+            model.facts["light_scale"] = 1.0
             for light in ambient:
                 model.add(light)
         elif lights:

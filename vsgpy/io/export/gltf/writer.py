@@ -15,7 +15,7 @@ from vsgpy.io.export.gltf.unfolding import Unfolding
 from vsgpy.io.export.output import Output
 from vsgpy.io.geo.georeference import MapReference
 from vsgpy.io.gltf.extras import AMBIENT_LIGHTS, own_extras
-from vsgpy.scene import Model, Node
+from vsgpy.scene import AmbientLight, Model, Node
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.viewpoints import upright_axes
 
@@ -26,7 +26,7 @@ def write(scene: Node, output: Output) -> None:
     model = scene if isinstance(scene, Model) else Model()
     # Coordinates on a map stay the map's, even where those are feet.
     metres = model.unit.metres if model.georeference is None and model.unit else 1.0
-    load_factor = model.facts.get("light_scale")
+    load_factor = _load_factor(model)
     animations = list(dict.fromkeys(animation for each in survey.models for animation in each.animations))
     textures, offsets = Textures(document), far_offsets(animations)
     meshes = Meshes(document, Materials(document, textures, metres), survey.models)
@@ -53,6 +53,12 @@ def write(scene: Node, output: Output) -> None:
         "scenes", entry | {"extras": own_extras(extras)} if extras else entry
     )
     document.write()
+
+
+def _load_factor(model: Model) -> float | None:
+    """What its lights were multiplied by, if the reader fitted them and added its fill. It will do so again."""
+    has_fill = any(isinstance(child, AmbientLight) and child.fill for child in model.children)
+    return model.facts.get("light_scale") if has_fill else None
 
 
 def _georeference(model: Model, to_gltf: Array) -> Json:
