@@ -13,7 +13,7 @@ from vsgpy import Error, LoadWarning
 from vsgpy.io.printable import plain
 from vsgpy.paging.tile_warnings import failed_tiles_as_warnings
 
-_COMMANDS = ("view", "render", "info", "doctor", "bench", "batch", "ortho")
+_COMMANDS = ("view", "render", "convert", "info", "doctor", "bench", "batch", "ortho")
 
 
 class _Commands(click.Group):

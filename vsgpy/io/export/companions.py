@@ -16,7 +16,7 @@ from urllib.parse import unquote
 GENERATOR = "vsgpy"
 
 _LONGEST_PART = 100  # bytes; a file name has two parts, and at most 255 bytes
-_HEADER_BYTES = 1 << 16
+_HEADER_BYTES = 1 << 13
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9¹²³]", re.IGNORECASE)
 
 
@@ -93,7 +93,9 @@ def _referred_to(model: Path) -> list[str]:
         text = file.read(-1 if suffix == ".mtl" else _HEADER_BYTES).decode(errors="replace")
     if f"Written by {GENERATOR}" not in text[:100]:
         return []
-    return re.findall(r"^(?:mtllib|map_\w+|norm|comment TextureFile) (?:.* )?(\S+)\r?$", text, re.MULTILINE)
+    return re.findall(
+        r"^(?:mtllib|map_\w+|norm|comment TextureFile) (?:.* )?(?:\./)?(\S+)\r?$", text, re.MULTILINE
+    )
 
 
 def _portable(text: str) -> str:

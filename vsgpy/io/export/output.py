@@ -1,9 +1,11 @@
 """The files of one save, and what its format could not hold."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+import numpy as np
 
 from vsgpy.atomic import Staging
 from vsgpy.io.export.companions import CompanionNames
@@ -21,10 +23,15 @@ class Output:
     `asset.generator`), by which the next save knows that it may replace the companions.
 
     path: the target
+    frame: (4, 4), from the coordinates of the scene that the writer gets to those of the one that was given
+    notes: lines that say where on the map it is, for a format that has comments
+    reference_system: the name of the one that its coordinates are in, if any
+    progress: takes the fraction of the pages that have been read
     """
 
     def __init__(self, path: Path, staging: Staging, names: CompanionNames, files: ExitStack) -> None:
-        self.path = path
+        self.path, self.frame, self.notes, self.reference_system = path, np.eye(4), list[str](), ""
+        self.progress: Callable[[float], object] = lambda fraction: None
         self._staging, self._names, self._files = staging, names, files
         self._main = staging.stand_in(path)
         self._left_out: dict[str, None] = {}
@@ -52,6 +59,10 @@ class Output:
         if not self._left_out:
             return None
         return SaveWarning(plain(f"{self.path.name} was saved without: {'; '.join(self._left_out)}"))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (int(count) != 1)}"
 
 
 @contextmanager
