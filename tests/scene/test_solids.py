@@ -300,3 +300,21 @@ def test_any_tangle_of_triangles_can_be_cut(seed):
     points = random.integers(0, 3, (count, 3)).astype(float) if seed % 2 else random.random((count, 3)) * 2
     parts = [(points, random.integers(count, size=(random.integers(1, 150), 3))) for _ in range(seed % 3 + 1)]
     assert all(0 <= found <= 12 for found in areas(parts, (1, 1, 1), random.integers(1, 3, 3)))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_solid_whose_faces_were_meshed_apart_is_capped_across_its_cracks(seed):
+    """As CAD programs export it: each face of a pipe has its own number of sides."""
+    random, outline = np.random.default_rng(seed), [(1, 0), (2, 0), (2, 1), (1, 1), (1, 0)]
+    faces = [lathe(outline[n : n + 2], sides) for n, sides in enumerate((150, 151, 157, 163))]
+    mesh, normal = merged(*faces), np.array([1, 0, 0]) + random.normal(0, 0.1, 3)
+    exact = areas([lathe(outline, 150)], MIDDLE, normal)[0]
+    assert areas([inverted(mesh) if seed % 2 else mesh], MIDDLE, normal)[0] == pytest.approx(exact, rel=3e-3)
+    assert sum(areas(faces, MIDDLE, normal)) == pytest.approx(exact, rel=3e-3)
+    assert areas([merged(*faces[:3])], MIDDLE, normal) == [0]
+
+
+def test_openings_that_balance_each_other_are_not_taken_for_cracks():
+    positions, triangles = soup(cube(0.5))
+    middles = positions.reshape(6, 6, 3).mean(axis=1).repeat(6, axis=0)
+    assert areas([(middles + 0.9 * (positions - middles), triangles)]) == [0]

@@ -2,6 +2,7 @@
 
 The closed shells of a part are found once, and kept as half-edges. A cut joins the places where they cross the
 plane into loops, by their edges' names and not by position, so that the loops always close, and then fills them.
+Only across the gaps of cracks.py does it go by position.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from vsgpy.runs import runs
 from vsgpy.scene.arrays import Array
+from vsgpy.scene.cracks import cracked_solids, join_across_cracks
 from vsgpy.scene.filling import filled
 from vsgpy.scene.sheets import without_sheets
 from vsgpy.scene.shells import closed_shells
@@ -138,8 +140,13 @@ def _closed(meshes: list[Mesh], groups: Array, numbers: Array) -> tuple[dict[int
     """
     surface = Surface(meshes, groups, keep_slivers=True)
     weights, bodies = closed_shells(surface)
+    if (is_left := weights == 0).any():
+        face_groups, senses = surface.groups[surface.corners[0]], cracked_solids(surface)
+        senses = (senses * (np.bincount(face_groups, is_left, len(senses)) > 0))[face_groups]
+        weights, is_left = np.where(senses, senses * surface.copies, weights), is_left & (senses == 0)
+        bodies = np.where(senses, bodies.max() + 1 + face_groups, bodies)
     mesh_of = np.arange(len(meshes), dtype=np.int32).repeat(np.diff(surface.starts))
-    is_open = np.bincount(mesh_of[surface.corners[0]], weights == 0, len(meshes)) > 0
+    is_open = np.bincount(mesh_of[surface.corners[0]], is_left, len(meshes)) > 0
     if not weights.any():
         return {}, is_open
     faces, vertices = surface.faces, np.stack([surface.tails, surface.heads])
@@ -176,6 +183,7 @@ class _Crossings(NamedTuple):
 
     jobs: Array
     places: Array  # (3, n) where each starts
+    ends: Array  # and ends, which is where the next starts unless there is a crack
     names: Array  # (2, n) for the edges on which it starts and ends
     vertices: Array  # the vertex nearest to its start
     meshes: Array  # that vertex's mesh
@@ -199,21 +207,27 @@ def _crossings(parts: list[_Closed], points: Array, normals: Array, jobs: Array)
     falls = is_cut_away[0, crossing]
     down, up = crossing[falls], crossing[~falls]
     (above, below), labels = ends[:, down], labels[down].T
-    shares = heights[below] / (heights[below] - heights[above])
-    starts = places[:, below] + shares * (places[:, above] - places[:, below])
+
+    def cut_at(lower: Array, upper: Array) -> tuple[Array, Array]:
+        shares = heights[lower] / (heights[lower] - heights[upper])
+        return shares, places[:, lower] + shares * (places[:, upper] - places[:, lower])
+
+    (shares, starts), (_, stops) = cut_at(below, above), cut_at(*ends[:, up])
     owners = jobs[counts.cumsum().searchsorted(below, "right")]
     vertices, meshes = np.where(shares > 0.5, labels[[0, 2]], labels[[1, 3]])
     names = np.stack([below << 32 | above, ends[0, up] << 32 | ends[1, up]])
-    return _Crossings(owners, starts, names, vertices, meshes, owners << 32 | labels[4])
+    return _Crossings(owners, starts, stops, names, vertices, meshes, owners << 32 | labels[4])
 
 
 def _caps(crossings: _Crossings, normals: Array) -> Iterator[tuple[int, int, Cap]]:
     """Each with its job and mesh."""
     bodies = by_key(crossings.bodies.astype(np.uint64))
     names = [hashed(bodies, ends) for ends in crossings.names]
+    if names[0].sum() != names[1].sum():  # they are hashes, so the sums tell
+        join_across_cracks(names, crossings.places, crossings.ends, bodies)
     order, loops = _loops(*names)
     knots = by_key(names[0][order]) != np.arange(len(order))
-    jobs, places, _, vertices, meshes, _ = (column.take(order, axis=-1) for column in crossings)
+    jobs, places, _, _, vertices, meshes, _ = (column.take(order, axis=-1) for column in crossings)
     bodies, count = bodies[order], len(order)
 
     # A body goes to the mesh that has most of its outline, and the bodies of a mesh are one layer.

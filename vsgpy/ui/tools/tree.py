@@ -19,6 +19,7 @@ _ROW = (
     | imgui.TreeNodeFlags.SPAN_AVAIL_WIDTH
     | imgui.TreeNodeFlags.FRAME_PADDING
 )
+_MOST_WRAPPERS = 4
 
 
 class Tree(Tool):
@@ -144,5 +145,15 @@ class _Listing:
                 self._selector.frame()
 
         imgui.same_line(indent + imgui.get_tree_node_to_label_spacing())
-        text = self._gui.shortened(str(node.name or type(node).__name__), imgui.get_content_region_avail()[0])
+        text = self._gui.shortened(_name_of(node), imgui.get_content_region_avail()[0])
         (imgui.text if node.name and is_shown else imgui.text_disabled)(text)
+
+
+def _name_of(node: Node) -> str:
+    """One with no name that only places another, as most of a glTF file's do, goes by that one's."""
+    below = node
+    for _ in range(_MOST_WRAPPERS):
+        if below.name or len(below.children) != 1:
+            break
+        (below,) = below.children
+    return str(below.name or type(node).__name__)
