@@ -431,3 +431,11 @@ def test_a_pose_is_saved_without_being_changed(tmp_path):
         4 / 3 * np.pi * 0.4**3 * 1.35 * 1.5, rel=0.05
     )
     assert pickle.dumps(scene.children[1].deformation.posed_positions()) == before
+
+
+@pytest.mark.parametrize("suffix", [".ply", ".obj"])
+@pytest.mark.parametrize("up", [(0, 0, 1), (0, 1, 0), (0.6, -0.8, 0)])
+def test_up_comes_back(tmp_path, suffix, up):
+    scene = vsg.box()
+    scene.up = up
+    assert again(scene, tmp_path / f"a{suffix}").up == up

@@ -1,10 +1,21 @@
 """Vertex attributes as exporters write them, made fit for the scene graph."""
 
+import re
+
 import numpy as np
 
 from vsgpy.scene.arrays import Array, all_finite
 
 GREY, WHITE = (0.8, 0.8, 0.8), (1.0, 1.0, 1.0)
+
+
+_UP_REMARK = re.compile(rb"^(?:#|comment) Up is((?: -?\d(?:\.\d+)?(?:e-\d+)?){3})\r?$", re.MULTILINE)
+
+
+def stated_up(header: bytes) -> list[float] | None:
+    """The up that `save` writes in a comment of a PLY or OBJ file."""
+    up = [float(word) for word in match[1].split()] if (match := _UP_REMARK.search(header, 0, 256)) else []
+    return up if any(up) else None
 
 
 def finite(values: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsgpy.io.attributes import top_left_uvs, usable_normals
+from vsgpy.io.attributes import stated_up, top_left_uvs, usable_normals
 from vsgpy.io.lines import Lines
 from vsgpy.io.obj.libraries import Libraries
 from vsgpy.io.obj.materials import Materials, Use
@@ -53,7 +53,7 @@ class _Piece(NamedTuple):
 
 
 def read(source: Source) -> Model:
-    pools, pieces, libraries = _parse(source)
+    pools, pieces, libraries, up = _parse(source)
     materials = Materials(source, libraries)
     materials.expect(piece.state.material for piece in pieces if piece.uvs is not None)
     objects: dict[bytes, list[Node]] = {}
@@ -64,11 +64,11 @@ def read(source: Source) -> Model:
     root = Model(
         [*objects.pop(b"", []), *(Group(draws, name=plain(name)) for name, draws in objects.items())]
     )
-    root.up = Y_UP
+    root.up = up or Y_UP
     return root
 
 
-def _parse(source: Source) -> tuple[Pools, list[_Piece], Libraries]:
+def _parse(source: Source) -> tuple[Pools, list[_Piece], Libraries, list[float] | None]:
     """The text and its lines are freed on return, so the draws can take their memory."""
     lines = Lines(source, source.read(), reflow=_join_continued)
     repairs = Repairs()
@@ -90,7 +90,7 @@ def _parse(source: Source) -> tuple[Pools, list[_Piece], Libraries]:
     _warn_of_unknown(source, lines, [*pools.rows, *(each.rows for each in elements.values() if each)])
     if not pieces and (pools.usable_positions is None or not any(elements.values())):
         pieces = [_point_cloud(pools)]
-    return pools, pieces, libraries
+    return pools, pieces, libraries, stated_up(lines.text)
 
 
 def _join_continued(text: bytes) -> bytes:

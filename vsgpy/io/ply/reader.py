@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsgpy.io.attributes import GREY, WHITE, top_left_uvs
+from vsgpy.io.attributes import GREY, WHITE, stated_up, top_left_uvs
 from vsgpy.io.field_names import with_standard_names
 from vsgpy.io.images import read_image
 from vsgpy.io.ply.binary_body import read_binary_body
@@ -62,7 +62,7 @@ def read(source: Source) -> Model:
     if ignored := _ignored(header, elements):
         root.facts["ignored_properties"] = ignored
     remarks = (comment for comment in header.comments if not _TEXTURE_FILE.match(comment))
-    root.up = Z_UP if any(map(_Z_UP_TOOLS.search, remarks)) else Y_UP
+    root.up = stated_up(data) or (Z_UP if any(map(_Z_UP_TOOLS.search, remarks)) else Y_UP)
     return root
 
 
