@@ -87,7 +87,7 @@ def test_doctor_reports_on_the_window(display):
     ("name", "content", "cause"),
     [
         ("gone.obj", None, "no such file"),
-        ("model.fbx", "1", ".stl"),
+        ("model.max", "1", ".stl"),
         ("bad.obj", "v 0 0 0\nf 1 2 3\n", "line 2"),
     ],
 )

@@ -87,8 +87,8 @@ def test_paths_that_are_not_models_say_why(tmp_path):
         write(tmp_path / "a.glb", "version https://git-lfs.github.com/spec/v1\n")
     )
     assert "no extension" in refusal(write(tmp_path / "model", "x"))
-    message = refusal(write(tmp_path / "model.fbx", "x"))
-    assert '".fbx"' in message
+    message = refusal(write(tmp_path / "model.max", "x"))
+    assert '".max"' in message
     assert ", ".join(readable_suffixes()) in message and ".glb, .gltf" in message
 
 
@@ -153,7 +153,7 @@ def test_a_registered_reader_is_used_and_listed(tmp_path, own_registry):
     register_reader("DOTS", lambda source: VertexIndexDraw(np.loadtxt(source), topology="points"))
     root = load(write(tmp_path / "scan.dots", "0 0 0\n1 2 3\n"))
     assert (type(root), root.name, summarize(root).points) == (Model, "scan.dots", 2)
-    assert ".dots" in refusal(write(tmp_path / "model.fbx", "x"))
+    assert ".dots" in refusal(write(tmp_path / "model.max", "x"))
 
 
 def test_the_longest_suffix_wins(tmp_path, own_registry):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
-from vsgpy import Camera, Level, Light, Material, Model, Node, Texture, VertexIndexDraw, Visitor
+from vsgpy import Camera, IfcElement, Level, Light, Material, Model, Node, Texture, VertexIndexDraw, Visitor
 from vsgpy.io.printable import plain, quoted
 from vsgpy.scene.material import ALL_SLOTS, Layer
 
@@ -83,6 +83,8 @@ def _tree(node: Node, depth: int) -> Iterator[str]:
 
 def _node(node: Node) -> str:
     label = type(node).__name__ + (f" {quoted(node.name)}" if node.name else "")
+    if isinstance(node, IfcElement):
+        return f"{node.ifc_class} {quoted(node.name)}: {node.guid}"
     if isinstance(node, Level) and node.source is not None:
         return f"{label}: paged"
     if not isinstance(node, VertexIndexDraw):
@@ -150,6 +152,8 @@ def _light(light: Light) -> str:
 def _fact(fact: tuple[str, Any]) -> str:
     name, value = fact
     parts = value if isinstance(value, list | tuple) else [value]
+    if isinstance(value, dict):
+        parts = [f"{key} {each}" for key, each in value.items()]
     text = ", ".join(part if isinstance(part, str) else json.dumps(part) for part in parts)
     return plain(f"{name.replace('_', ' ')}: {text[:_LONGEST_FACT]}{'...' * (len(text) > _LONGEST_FACT)}")
 

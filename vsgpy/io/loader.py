@@ -29,14 +29,18 @@ _TILESET = "tileset.json"
 
 # A string names the module whose `read` is imported on first use.
 _readers: dict[str, Reader | str] = {
-    ".dae": "vsgpy.io.collada",
+    ".3mf": "vsgpy.io.three_mf",
+    **dict.fromkeys((".dae", ".zae"), "vsgpy.io.collada"),
+    ".fbx": "vsgpy.io.fbx",
     ".glb": "vsgpy.io.gltf",
     ".gltf": "vsgpy.io.gltf",
     **dict.fromkeys(SCAN_SUFFIXES, _SCAN_READER),
+    **dict.fromkeys((".ifc", ".ifczip"), "vsgpy.io.ifc"),
     ".obj": "vsgpy.io.obj",
     ".osgb": _SURVEY_READER,
     ".pcd": "vsgpy.io.clouds.pcd",
     ".ply": "vsgpy.io.ply",
+    **dict.fromkeys((".step", ".stp", ".stpz"), "vsgpy.io.step"),
     ".stl": "vsgpy.io.stl",
     ".urdf": _ROBOT_READER,
     **dict.fromkeys((*AMBIGUOUS_SUFFIXES, ".pts", ".xyz"), "vsgpy.io.clouds.text"),

@@ -18,8 +18,12 @@ def raise_if_machine_failed(error: Exception, task: str, working_bytes: int = 0)
     code = error.errno if isinstance(error, OSError) else None
     if isinstance(error, ImportError) or code not in (None, errno.ENOMEM):
         raise error  # the data is in memory, so this came from loading the decoder
-    if isinstance(error, MemoryError) or code or _NO_MEMORY.search(str(error)) or not _fits(working_bytes):
+    if code or is_lack_of_memory(error) or not _fits(working_bytes):
         raise MemoryError(f"memory ran out while {task}") from None
+
+
+def is_lack_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or _NO_MEMORY.search(str(error)) is not None
 
 
 def _fits(size: int) -> bool:

@@ -147,6 +147,7 @@ class References:
                 yield from (folder / "textures" / parts[-1] for folder in (self._folder, self._folder.parent))
                 if _ABSOLUTE.match(name):
                     yield from (folder / parts[-1] for folder in self._subfolders)
+                yield from (self._folder.parent.joinpath(*parts[n:]) for n in range(len(parts) - 1))
 
     def _first(self, candidates: Iterable[Path], fence: Path) -> Path:
         fences = [fence, *self._other_fences]

@@ -4,7 +4,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -90,6 +90,8 @@ class Source:
         self._progress = progress
         self._fraction = 0.0
         self._allowance = DECODED_ALLOWANCE
+        self._embedded_paths: dict[str, Path] = {}
+        self._embedded: dict[Path, bytes] = {}
 
     def __fspath__(self) -> str:
         if self.url is not None:
@@ -114,6 +116,23 @@ class Source:
         tree = self._tree or (None if self.url else self.path.parent.resolve())
         root = self.root and self.root.absolute()
         return Source(location, root, network=self._network, tree=tree, on_search=self.on_search)
+
+    def apart(self, progress: Callable[[float], object]) -> "Source":
+        """One for another process to report with, under the same limit. Hand it to `rejoin` afterwards."""
+        other = Source(self.path, progress=progress)
+        other.label, other._allowance = self.label, self._allowance
+        return other
+
+    def rejoin(self, other: "Source") -> None:
+        self.warnings.update(other.warnings)
+        self.placeholders |= other.placeholders
+        self._allowance = other._allowance
+
+    def embed(self, name: str, data: bytes) -> None:
+        """Have `find_asset` answer this name with a file that is inside the model's own."""
+        if name not in self._embedded_paths:
+            path = self.path / str(len(self._embedded)) / (PureWindowsPath(name).name or "picture")
+            self._embedded_paths[name], self._embedded[path] = path, data
 
     def linked(self, uri: str) -> "Source":
         """A new load, of a file that this one names by a URI. That may refer to all that this may."""
@@ -211,6 +230,8 @@ class Source:
         self, spellings: Sequence[str], kind: str | None, beside: Path | None = None
     ) -> Path | None:
         """An image or material library, looked for in `beside` first. With a `kind`, its absence warns."""
+        if spellings[0] in self._embedded_paths:
+            return self._embedded_paths[spellings[0]]
         try:
             return self._download(spellings, beside) or self._references.find_asset(spellings, beside)
         except UnavailableError as error:
@@ -302,6 +323,8 @@ class Source:
         return data
 
     def _read(self, path: Path) -> bytes:
+        if path in self._embedded:
+            return self._embedded[path]
         fetched = {} if self._downloads is None else self._downloads.files
         data = fetched[path] if path in fetched or self.url else path.read_bytes()
         self._allowance += DECODED_PER_BYTE_READ * len(data)

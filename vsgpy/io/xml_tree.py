@@ -17,8 +17,13 @@ _CODES = expat.errors.codes
 _ENDS_EARLY = {_CODES[expat.errors.XML_ERROR_NO_ELEMENTS], _CODES[expat.errors.XML_ERROR_UNCLOSED_TOKEN]}
 
 
-def parse(source: Source, root_tag: str, kind: str) -> Element:
-    """The file's root. Tags are as written: namespaces are not resolved, since many files leave theirs undeclared."""
+def parse(
+    source: Source, root_tag: str, kind: str, data: bytes | None = None, builder: TreeBuilder | None = None
+) -> Element:
+    """The file's root. Tags are as written: namespaces are not resolved, since many files leave theirs undeclared.
+
+    data: in place of the file's own bytes
+    """
 
     def check_doctype(name: str, system_id: str | None, public_id: str | None, has_subset: int) -> None:
         if system_id or has_subset:  # entities could name other files, or expand without bound
@@ -27,7 +32,8 @@ def parse(source: Source, root_tag: str, kind: str) -> Element:
                 f"line {parser.CurrentLineNumber}", cause, "Remove it, and write its entities out"
             )
 
-    data, builder, parser = _as_ros_reads_it(source.read()), TreeBuilder(), expat.ParserCreate()
+    data = _as_ros_reads_it(source.read() if data is None else data)
+    builder, parser = builder or TreeBuilder(), expat.ParserCreate()
     parser.buffer_text, parser.buffer_size = True, 2**20
     parser.StartDoctypeDeclHandler, parser.CharacterDataHandler = check_doctype, builder.data
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
@@ -40,6 +46,8 @@ def parse(source: Source, root_tag: str, kind: str) -> Element:
         remedy = CUT_SHORT if error.code in _ENDS_EARLY else f"{EXPORT_AGAIN}, as UTF-8"
         raise source.error(f"line {error.lineno}", cause, remedy) from None
     except (LookupError, ValueError):
+        if parser.ErrorCode != _CODES[expat.errors.XML_ERROR_UNKNOWN_ENCODING]:
+            raise  # from the caller's `progress`
         raise source.error("line 1", "its encoding is not supported", "Save it as UTF-8") from None
     finally:
         parser.StartDoctypeDeclHandler = None  # it refers to the parser, which would keep the tree in memory

@@ -11,6 +11,7 @@ from vsgpy.scene.draw import VertexIndexDraw
 from vsgpy.scene.edges import Edges
 from vsgpy.scene.ground import ground_under
 from vsgpy.scene.group import Group
+from vsgpy.scene.ifc_element import IfcElement
 from vsgpy.scene.joint import Joint
 from vsgpy.scene.lights import AmbientLight, DirectionalLight, ImageBasedLight, Light, PointLight, SpotLight
 from vsgpy.scene.lod import LOD, Level, PagedLOD, Volume
@@ -52,6 +53,7 @@ __all__ = [
     "Edges",
     "Group",
     "Hit",
+    "IfcElement",
     "ImageBasedLight",
     "Joint",
     "Level",

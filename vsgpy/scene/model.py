@@ -7,6 +7,7 @@ from vsgpy.scene.animation import Animation
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.camera import Camera
 from vsgpy.scene.group import Group
+from vsgpy.scene.ifc_element import IfcElement
 from vsgpy.scene.names import likely_meant
 from vsgpy.scene.node import Node
 from vsgpy.scene.transform import MatrixTransform
@@ -56,7 +57,7 @@ class Model(Group):
         self._unit = unit
 
     def find(self, name: str) -> Node:
-        """The node of that name below this one. Raises ValueError if there is none.
+        """The node of that name, or the IFC element of that GUID, below this one. Raises ValueError if there is none.
 
         Of several, a robot's link comes first, then any other MatrixTransform, and then the nearest to the root.
         """
@@ -66,7 +67,11 @@ class Model(Group):
                 return own
             nodes += (fresh := [child for child in dict.fromkeys(node.children) if child not in seen])
             seen.update(fresh)
-        if named := [node for node in nodes[1:] if node.name == name]:
+        if named := [
+            node
+            for node in nodes[1:]
+            if node.name == name or (isinstance(node, IfcElement) and node.guid == name)
+        ]:
             return next((node for node in named if isinstance(node, MatrixTransform)), named[0])
         known = (node.name for node in nodes[1:] if node.name)
         raise ValueError(f"{self._label} has no node named {name!r}{likely_meant(name, known)}")

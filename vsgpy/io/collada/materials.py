@@ -1,7 +1,6 @@
 """From COLLADA's common effects to materials."""
 
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -113,7 +112,7 @@ class Materials:
             cause = f"loaded without the texture {quoted(name)}: it names no file, and embedded ones are not supported"
             self._source.warn(cause, "Export it with its pictures as files")
             return None
-        path = self._source.find_asset(list(dict.fromkeys([unquote(file), file])), "texture")
+        path = self._document.find_picture(file)
         return texture_at(
             self._source, path, (_WRAPS.get(wraps[0], "repeat"), _WRAPS.get(wraps[1], "repeat"))
         )

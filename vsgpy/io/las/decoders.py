@@ -4,13 +4,11 @@ On damaged data lazrs can overflow its stack or loop for ever, which must not ta
 holds the interpreter's lock, which would stall a window and leave all cores but one idle.
 """
 
-import atexit
 import os
 import pickle
 import signal
 import subprocess
 import sys
-import threading
 from collections import deque
 from collections.abc import Generator, Iterable
 from contextlib import suppress
@@ -20,16 +18,13 @@ from typing import Any
 import lazrs
 
 from vsgpy.errors import Error
+from vsgpy.io.idle_processes import IdleProcesses
 from vsgpy.io.las import decoder_process
 
 Request = tuple[str, list[tuple[Any, ...]]]
 
-_AT_ONCE, _IDLE_SECONDS = min(os.cpu_count() or 1, 8), 3.0
+_AT_ONCE = min(os.cpu_count() or 1, 8)
 _SHORT_OF_MEMORY = -9, -signal.SIGABRT  # killed by the system, or by Rust after a failed allocation
-
-_idle: dict[int, list["_Decoder"]] = {}  # by process, since a forked child must not use its parent's
-_idle_lock = threading.Lock()
-_closer: threading.Timer | None = None
 
 
 class _Decoder:
@@ -81,6 +76,10 @@ class _Decoder:
                 pipe.close()
 
 
+_idle = IdleProcesses(_Decoder)
+close_idle = _idle.close
+
+
 def answers(requests: Iterable[Request]) -> Generator[list[Any] | None]:
     """As `decoder_process.answer` gives them, in order. Several are worked on at a time."""
     if getattr(sys, "frozen", False):  # then sys.executable is the application, and no interpreter
@@ -90,7 +89,7 @@ def answers(requests: Iterable[Request]) -> Generator[list[Any] | None]:
 
     def start_next() -> None:
         if (request := next(waiting, None)) is not None:
-            busy.append(_borrow())
+            busy.append(_idle.borrow())
             busy[-1].send(request)
 
     try:
@@ -98,7 +97,7 @@ def answers(requests: Iterable[Request]) -> Generator[list[Any] | None]:
             start_next()
         while busy:
             answer = busy[0].receive()
-            _give_back(busy.popleft())
+            _idle.give_back(busy.popleft())
             start_next()
             yield _checked(answer)
     finally:
@@ -106,39 +105,10 @@ def answers(requests: Iterable[Request]) -> Generator[list[Any] | None]:
             decoder.close()
 
 
-@atexit.register
-def close_idle() -> None:
-    with _idle_lock:
-        decoders = _idle.pop(os.getpid(), [])
-    for decoder in decoders:
-        decoder.close()
-
-
 def _checked(answer: list[Any] | MemoryError | None) -> list[Any] | None:
     if isinstance(answer, MemoryError):
         raise answer
     return answer
-
-
-def _borrow() -> _Decoder:
-    with _idle_lock:
-        idle = _idle.get(os.getpid(), [])
-        while idle:
-            if (decoder := idle.pop()).is_alive:
-                return decoder
-            decoder.close()
-    return _Decoder()
-
-
-def _give_back(decoder: _Decoder) -> None:
-    global _closer
-    with _idle_lock:
-        _idle.setdefault(os.getpid(), []).append(decoder)
-        if _closer is not None:
-            _closer.cancel()
-        _closer = threading.Timer(_IDLE_SECONDS, close_idle)
-        _closer.daemon = True
-        _closer.start()
 
 
 def _no_start(why: str) -> Error:

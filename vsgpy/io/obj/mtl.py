@@ -41,7 +41,7 @@ class Map:
     """A texture statement. `spellings` are what its file name may be."""
 
     spellings: tuple[str, ...]
-    folder: Path
+    folder: Path | None
     offset: tuple[float, ...]
     scale: tuple[float, ...]
     clamp: bool

@@ -1,0 +1,101 @@
+"""The program that runs a native library for native.py.
+
+To each pickled Request it sends pickled pairs: any number of "progress", and then "done", "refused", "failed" or
+"out of memory".
+"""
+
+import faulthandler
+import importlib
+import os
+import pickle
+import signal
+import sys
+import time
+from collections.abc import Callable
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from vsgpy.errors import LoadError
+from vsgpy.io.machine import is_lack_of_memory
+from vsgpy.io.source import Source
+
+_SECONDS_BETWEEN_REPORTS = 0.05
+
+_replies: BinaryIO
+_seconds = _reported = 0.0
+
+
+class Request(NamedTuple):
+    """seconds: the most that may pass between reports of progress. memory: the most bytes that it may take"""
+
+    source: Source
+    data: bytes
+    seconds: float
+    memory: int
+
+
+def serve(adapter: str) -> None:
+    global _replies, _seconds
+    _replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what a library prints goes nowhere
+    try:
+        convert = importlib.import_module(adapter).convert
+    except Exception as error:
+        _replies.write(f"not started: {error!r}\n".encode(errors="replace"))
+        return _replies.flush()
+    _replies.write(b"vsgpy is ready\n")
+    _replies.flush()
+    while True:
+        request = pickle.load(sys.stdin.buffer)  # the end of the input ends the program
+        _seconds = request.seconds
+        _limit_memory(request.memory)
+        _limit_time(_seconds)
+        _send(*_answer(convert, request))
+        _limit_time(0)
+        del request
+
+
+def report_progress(fraction: float) -> None:
+    """It also ends this process if its parent has gone."""
+    global _reported
+    if (now := time.monotonic()) > _reported + _SECONDS_BETWEEN_REPORTS:
+        _reported = now
+        _limit_time(_seconds)
+        _send("progress", fraction)
+
+
+def _answer(convert: Callable[[Source, bytes], object], request: Request) -> tuple[str, object]:
+    try:
+        with np.errstate(all="ignore"):
+            result = convert(request.source, request.data)
+        return "done", pickle.dumps((request.source, result), pickle.HIGHEST_PROTOCOL)
+    except LoadError as error:
+        return "refused", error
+    except Exception as error:  # the libraries raise many kinds on damaged data
+        return "out of memory" if is_lack_of_memory(error) else "failed", str(error) or type(error).__name__
+
+
+def _send(kind: str, value: object) -> None:
+    pickle.dump((kind, value), _replies, pickle.HIGHEST_PROTOCOL)
+    _replies.flush()
+
+
+def _limit_time(seconds: float) -> None:
+    """Where it can, it counts only its own work, so a busy machine does not matter."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    elif seconds:
+        faulthandler.dump_traceback_later(3 * seconds, exit=True)
+    else:
+        faulthandler.cancel_dump_traceback_later()
+
+
+def _limit_memory(size: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        most = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        if sys.platform == "linux" and (most == resource.RLIM_INFINITY or size < most):
+            resource.setrlimit(resource.RLIMIT_DATA, (size, most))
