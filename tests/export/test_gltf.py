@@ -156,6 +156,12 @@ def test_a_z_up_model_in_millimetres_stands_upright_in_metres_and_looks_the_same
     draws_alike(tower, loaded, [model.cameras["door"] for model in (tower, loaded)])
 
 
+def test_a_group_round_a_model_has_its_unit(save):
+    part = vsg.Model([vsg.box(1000)])
+    part.unit = Unit.of(0.001)
+    assert vsg.summarize(vsg.load(save(vsg.Group([part])))).bounds[1] == pytest.approx([0.5] * 3)
+
+
 def test_the_georeference_leads_from_the_file_back_to_the_map(save):
     frame = MapFrame("EPSG:32632", tuple(ON_THE_MAP))
     site = vsg.Model([vsg.VertexIndexDraw(TRIANGLE + 5)])

@@ -8,13 +8,13 @@ from vsgpy.io.export.gltf.coloring import Coloring, along_axis, has_field
 from vsgpy.io.export.gltf.document import Document, Json, named
 from vsgpy.io.export.gltf.materials import WHITE, Materials, Usage
 from vsgpy.io.export.gltf.uv_sets import UvSets
+from vsgpy.io.export.parts import DEFAULT_MATERIAL
 from vsgpy.io.gltf.extras import FIELDS, own_extras
 from vsgpy.io.gltf.variants import VARIANTS
 from vsgpy.scene import Material, Model, VertexIndexDraw
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.state_group import State
 
-_DEFAULT_MATERIAL = Material()  # glTF's own default is a metal
 _MODES = {"points": 0, "lines": 1}
 
 
@@ -138,7 +138,7 @@ class Meshes:
             ]
 
     def _note_sizes(self, draw: VertexIndexDraw, material: Material) -> None:
-        is_sized = material.point_size != _DEFAULT_MATERIAL.point_size or material.point_diameter
+        is_sized = material.point_size != DEFAULT_MATERIAL.point_size or material.point_diameter
         if draw.corners == 1 and (is_sized or material.round_points):
             self._document.left_out("the size and shape of points")
         if draw.corners == 2 and material.line_width:
@@ -146,4 +146,4 @@ class Meshes:
 
 
 def material_of(draw: VertexIndexDraw, state: State) -> Material:
-    return state.override_material or draw.material or state.material or _DEFAULT_MATERIAL
+    return state.override_material or draw.material or state.material or DEFAULT_MATERIAL

@@ -1,7 +1,9 @@
 """A first look at a scene, which visits each node once however often it is used."""
 
 from vsgpy.io.export.gltf.document import Document
-from vsgpy.scene import LOD, ImageBasedLight, Model, Node, Switch, VertexIndexDraw, Visitor
+from vsgpy.io.export.levels import levels_at
+from vsgpy.io.export.parts import HIDDEN
+from vsgpy.scene import LOD, AmbientLight, ImageBasedLight, Model, Node, Switch, VertexIndexDraw, Visitor
 from vsgpy.scene.label import Labels
 
 MOST_NODES = 4_000_000
@@ -14,7 +16,7 @@ class Survey(Visitor):
 
     def __init__(self, scene: Node, document: Document) -> None:
         self.models: list[Model] = []
-        self.has_environment = False
+        self.has_environment = self.has_fill = False
         self._left_out = document.left_out
         self._shown: dict[Node, tuple[Node, ...]] = {}
         self._counts: dict[
@@ -42,6 +44,7 @@ class Survey(Visitor):
         if isinstance(node, Model):
             self.models.append(node)
         self.has_environment |= isinstance(node, ImageBasedLight)
+        self.has_fill |= isinstance(node, AmbientLight) and node.fill
         return True
 
     def leave_node(self, node: Node) -> None:
@@ -57,19 +60,11 @@ class Survey(Visitor):
         if isinstance(node, Labels):
             return ()
         if isinstance(node, Switch):
-            chosen, what = tuple(filter(node.is_enabled, node.children)), "hidden nodes"
+            chosen, what = tuple(filter(node.is_enabled, node.children)), HIDDEN
         elif isinstance(node, LOD):
-            chosen, what = _finest(node), "coarser levels of detail"
+            chosen, what = tuple(levels_at(node)), "the coarser levels of detail"
         else:
             return node.children
         if len(chosen) < len(node.children):
             self._left_out(what)
         return chosen
-
-
-def _finest(lod: LOD) -> tuple[Node, ...]:
-    """The levels that show from closest up."""
-    held = [level for level in lod.levels if level.source is None and level.range[0] < level.range[1]]
-    lows = [level.range[0] for level in held]
-    metric = 1 if lod.metric == "inside" else (min if lod.metric == "distance" else max)(lows, default=0)
-    return tuple(level for level in held if level.range[0] <= metric < level.range[1])

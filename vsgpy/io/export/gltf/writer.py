@@ -13,9 +13,10 @@ from vsgpy.io.export.gltf.survey import Survey
 from vsgpy.io.export.gltf.textures import Textures
 from vsgpy.io.export.gltf.unfolding import Unfolding
 from vsgpy.io.export.output import Output
+from vsgpy.io.export.placing import model_of
 from vsgpy.io.geo.georeference import MapReference
 from vsgpy.io.gltf.extras import AMBIENT_LIGHTS, own_extras
-from vsgpy.scene import AmbientLight, Model, Node
+from vsgpy.scene import Model, Node
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.viewpoints import upright_axes
 
@@ -23,10 +24,11 @@ from vsgpy.scene.viewpoints import upright_axes
 def write(scene: Node, output: Output) -> None:
     document = Document(output)
     survey = Survey(scene, document)
-    model = scene if isinstance(scene, Model) else Model()
+    model, name = model_of(scene) or Model(), scene.name if isinstance(scene, Model) else ""
     # Coordinates on a map stay the map's, even where those are feet.
     metres = model.unit.metres if model.georeference is None and model.unit else 1.0
-    load_factor = _load_factor(model)
+    # Lights that the reader has fitted, and added its fill to, get their own units back. It will fit them again.
+    load_factor = model.facts.get("light_scale") if model is scene and survey.has_fill else None
     animations = list(dict.fromkeys(animation for each in survey.models for animation in each.animations))
     textures, offsets = Textures(document), far_offsets(animations)
     meshes = Meshes(document, Materials(document, textures, metres), survey.models)
@@ -38,13 +40,13 @@ def write(scene: Node, output: Output) -> None:
     write_cameras(document, unfolding, scene, metres)
     to_gltf = np.eye(4)
     to_gltf[:3, :3] = metres * upright_axes(scene.up)
-    roots = unfolding.tree.settle(model.name, to_gltf if needs_root or (to_gltf != np.eye(4)).any() else None)
+    roots = unfolding.tree.settle(name, to_gltf if needs_root or (to_gltf != np.eye(4)).any() else None)
     writer = Animations(document, unfolding, offsets)
     for animation in animations:
         writer.write(animation)
     textures.write()
 
-    entry, extras = named(model.name), _georeference(model, to_gltf)
+    entry, extras = named(name), _georeference(model, to_gltf)
     if lights and load_factor is None and not survey.has_environment:
         extras[AMBIENT_LIGHTS] = lights.ambient
     if roots:
@@ -53,12 +55,6 @@ def write(scene: Node, output: Output) -> None:
         "scenes", entry | {"extras": own_extras(extras)} if extras else entry
     )
     document.write()
-
-
-def _load_factor(model: Model) -> float | None:
-    """What its lights were multiplied by, if the reader fitted them and added its fill. It will do so again."""
-    has_fill = any(isinstance(child, AmbientLight) and child.fill for child in model.children)
-    return model.facts.get("light_scale") if has_fill else None
 
 
 def _georeference(model: Model, to_gltf: Array) -> Json:
