@@ -79,7 +79,7 @@ def test_it_is_closed_at_first_and_selects_both_ways(user_of):
     user = user_of(cart())
     assert "cart" not in user.texts()
     user.click("Tree")
-    assert rows_of(user) == ["cart", "axle", "MatrixTransform", "MatrixTransform"]
+    assert rows_of(user) == ["cart", "axle", "seat", "MatrixTransform"]
     user.click(150, 200)
     assert rows_of(user)[:4] == ["cart", "axle", "left wheel", "right wheel"]
     user.click("left wheel")
