@@ -374,7 +374,7 @@ def test_a_graph_that_unfolds_beyond_reason_is_refused(tmp_path):
     node = vsg.box()
     for _ in range(60):
         node = vsg.Group([node, node])
-    assert "4,000,000" in refusal(vsg.Model([node]), tmp_path)
+    assert "4,000,000" in refusal(node, tmp_path)
 
 
 def test_a_glb_past_four_gib_is_refused(tmp_path):

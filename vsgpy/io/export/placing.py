@@ -29,12 +29,14 @@ def checked_origin(origin: Origin) -> Array | str:
 
 def model_of(scene: Node) -> Model | None:
     """The first that is under no transform, and so has the scene's coordinates; a georeferenced one if any is."""
-    groups, models = [scene], []
+    groups, seen, models = [scene], {scene}, []
     for group in groups:
         if isinstance(group, Model):
             models.append(group)
         if not isinstance(group, Model | MatrixTransform):
-            groups += (child for child in group.children if isinstance(child, Group))
+            below = dict.fromkeys(child for child in group.children if isinstance(child, Group))
+            groups += (child for child in below if child not in seen)
+            seen.update(below)
     return max(models, key=lambda model: model.georeference is not None, default=None)
 
 
