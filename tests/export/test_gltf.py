@@ -12,8 +12,9 @@ from PIL import Image
 import vsgpy as vsg
 from tests.io.inspection import draws_of
 from tests.io.ktx2_writer import basisu_square, ktx2
-from tests.io.writers import write
+from tests.io.writers import textured_obj, write
 from tests.khronos import validation_errors
+from tests.osgb.writers import OldFile
 from vsgpy.errors import HostCopyError
 from vsgpy.io.geo.georeference import MapReference
 from vsgpy.io.geo.map_frame import MapFrame
@@ -281,6 +282,15 @@ def test_a_jpeg_is_copied_until_its_pixels_change(save, suffix):
     again = draws_of(vsg.load(save(model, suffix)))[0].material.texture
     assert again.jpeg is None
     np.testing.assert_array_equal(again.pixels, loaded.pixels)
+
+
+def test_the_jpegs_of_a_survey_and_an_obj_are_copied(save, tmp_path):
+    jpeg, tile = jpeg_texture().jpeg, OldFile()
+    for path in (
+        write(tmp_path / "a.osgb", tile.file(tile.tile(tile.embedded(jpeg)))),
+        textured_obj(tmp_path, jpeg),
+    ):
+        assert jpeg in save(vsg.load(path)).read_bytes()
 
 
 def test_a_jpeg_that_browsers_would_turn_becomes_a_png_and_equal_pictures_are_one_image(save):

@@ -55,6 +55,8 @@ _TIFF_WIDTH, _TIFF_HEIGHT = 256, 257
 def read_image(source: Source, path: Path, is_color: bool = True) -> Array | None:
     """`decode_image` for a path from `Source.find_asset`."""
     data = source.read_asset(path, "texture")
+    if data is not None and (jpeg := if_jpeg(data)):
+        source.jpegs[path] = jpeg
     return None if data is None else decode_image(source, data, quoted(path.name), is_color)
 
 

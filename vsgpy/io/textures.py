@@ -17,6 +17,10 @@ def texture_at(
     if path is not None and (path, wrap) not in source.textures:
         pixels = read_image(source, path)
         source.textures[path, wrap] = (
-            None if pixels is None else Texture(never_invisible(pixels), wrap=wrap, name=plain(path.name))
+            None
+            if pixels is None
+            else Texture(
+                never_invisible(pixels), wrap=wrap, name=plain(path.name), jpeg=source.jpegs.get(path)
+            )
         )
     return source.textures.get((path, wrap))

@@ -27,6 +27,7 @@ def cost_of(page: Node) -> Cost:
         on_device += texture.size[0] * texture.size[1] * texel_bytes * (4 if texture.mipmaps else 3) // 3
     pictures = {item.texture.compressed for item in contents.maps}
     files = sum(picture.file_bytes for picture in pictures if picture)
+    files += sum(map(len, {item.texture.jpeg or b"" for item in contents.maps}))
     instances = sum(len(draw.instances) for draw in contents.draws if draw.instances is not None)
     return Cost(
         on_device + files + fields + _NODE_BYTES * len(contents.nodes) + _INSTANCE_BYTES * instances,

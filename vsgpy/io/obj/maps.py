@@ -90,8 +90,9 @@ class Maps:
     def _keep(self, key: tuple[object, ...], pixels: Array | None, first: Map) -> None:
         path = self._path(first)
         assert pixels is not None and path is not None
+        jpeg = self._source.jpegs.get(path) if pixels is self._images.get((path, True)) else None
         self._textures[key] = Texture(
-            pixels, wrap="clamp" if first.clamp else "repeat", name=plain(path.name)
+            pixels, wrap="clamp" if first.clamp else "repeat", name=plain(path.name), jpeg=jpeg
         )
 
     def _identity(self, each: Map | None) -> object:

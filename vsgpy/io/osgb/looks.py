@@ -49,6 +49,7 @@ class Looks:
         self.damaged: list[str] = []  # names of the embedded pictures that could not be decoded
         self._source, self._side = source, side
         self._pixels: dict[ImageRecord | str, Array | None] = {}
+        self._jpegs: dict[ImageRecord | str, bytes | None] = {}
         self._textures: dict[tuple[Any, ...], Texture] = {}
         self._materials: dict[tuple[Any, ...], Material] = {}
 
@@ -87,7 +88,7 @@ class Looks:
     def _texture(self, record: TextureRecord, image: ImageRecord) -> Texture | None:
         identity = image.file_name if image.data is None else image
         if identity not in self._pixels:
-            self._pixels[identity] = pictures.decode(self._source, image, self._side)
+            self._pixels[identity], self._jpegs[identity] = pictures.decode(self._source, image, self._side)
             if self._pixels[identity] is None and image.data is not None:
                 self.damaged.append(image.file_name)
         if (pixels := self._pixels[identity]) is None:
@@ -101,6 +102,7 @@ class Looks:
                 filter="nearest" if record.mag_filter == _NEAREST else "linear",
                 min_filter="nearest" if record.min_filter == _NEAREST else "linear",
                 name=plain(image.file_name),
+                jpeg=self._jpegs[identity],
             )
         return self._textures[key]
 

@@ -9,7 +9,7 @@ import math
 from typing import TYPE_CHECKING
 
 from vsgpy.errors import LoadError
-from vsgpy.io.images import MOST_PIXELS, blame_machine_first, cause_of, decode_image, rgba_of
+from vsgpy.io.images import MOST_PIXELS, blame_machine_first, cause_of, decode_image, if_jpeg, rgba_of
 from vsgpy.io.osgb.records import ImageRecord, RawPixels
 from vsgpy.io.printable import quoted
 from vsgpy.io.source import Source
@@ -35,14 +35,21 @@ _DXT_FORMATS = {0x83F0: (1, 8), 0x83F1: (1, 8), 0x83F2: (2, 16), 0x83F3: (3, 16)
 _OPAQUE_DXT1 = 0x83F0
 
 
-def decode(source: Source, image: ImageRecord, side: int | None) -> Array | None:
-    """(h, w, 4) uint8, of about `side` squared pixels at most. None, with a warning, if it is unusable."""
+def decode(source: Source, image: ImageRecord, side: int | None) -> tuple[Array | None, bytes | None]:
+    """The pixels, and the JPEG file that has just those, if there is one.
+
+    They are (h, w, 4) uint8, of about `side` squared at most; or None, with a warning, if the image is unusable.
+    """
     data: bytes | memoryview | None = image.data
     if data is None:
         path = source.find_asset([image.file_name], "texture")
         data = None if path is None else source.read_asset(path, "texture")
     if data is None:
-        return None
+        return None, None
+    return _decoded(source, image, data, side), if_jpeg(data) if image.raw is None and side is None else None
+
+
+def _decoded(source: Source, image: ImageRecord, data: bytes | memoryview, side: int | None) -> Array | None:
     label, pixel_count = quoted(image.file_name), 0
     try:
         if image.raw is not None:

@@ -245,7 +245,9 @@ class _Builder:
             name, self._textures[number] = self._texture_names[number].strip(b'"'), None
             path = self._source.find_asset([os.fsdecode(name)], "texture")
             if path is not None and (pixels := read_image(self._source, path)) is not None:
-                self._textures[number] = Texture(never_invisible(pixels), name=plain(path.name))
+                self._textures[number] = Texture(
+                    never_invisible(pixels), name=plain(path.name), jpeg=self._source.jpegs.get(path)
+                )
         return self._textures.get(number)
 
     def _draw(
