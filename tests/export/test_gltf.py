@@ -30,8 +30,8 @@ NOISE = np.random.default_rng(0).integers(0, 256, (8, 8, 3), np.uint8)
 def save(tmp_path_factory):
     folder, paths = tmp_path_factory.mktemp("gltf"), []
 
-    def saved(scene, suffix=".glb"):
-        vsg.save(scene, path := folder / f"scene {len(paths)}{suffix}")
+    def saved(scene, suffix=".glb", **options):
+        vsg.save(scene, path := folder / f"scene {len(paths)}{suffix}", **options)
         paths.append(path)
         return path
 
@@ -302,6 +302,16 @@ def test_a_jpeg_that_browsers_would_turn_becomes_a_png_and_equal_pictures_are_on
         ["image/png"],
         2,
     )
+
+
+def test_a_jpeg_quality_applies_only_to_opaque_colours(save):
+    shapes = (40, 40, 3), (41, 41, 3), (40, 40, 4), (2, 256, 3)
+    color, bumps, clear, palette = (vsg.Texture(np.full(shape, 0.5)) for shape in shapes)
+    scene = vsg.Group(
+        [vsg.plane(material=vsg.Material(texture=color, normal_texture=bumps)), textured(clear, palette)]
+    )
+    images = json_of(save(scene, jpeg_quality=80))["images"]
+    assert [image["mimeType"] for image in images] == ["image/jpeg", *["image/png"] * 3]
 
 
 def test_ktx2_is_copied(save, tmp_path):

@@ -56,6 +56,11 @@ _ORIGIN = Parsed[GivenPoint | str](
     help="The point that becomes the file's origin. By default, the centre on the globe, and else the model's own.",
 )
 @click.option(
+    "--jpeg-quality",
+    type=click.IntRange(1, 100),
+    help="For glTF, write opaque colour textures as JPEG of this quality, in place of PNG.",
+)
+@click.option(
     "--allow-holes", is_flag=True, help="Save the rest, even if a tile fails that nothing stands in for."
 )
 @click.option(
@@ -70,6 +75,7 @@ def convert(
     map_box: Array | None,
     resolution: float | None,
     origin: GivenPoint | str,
+    jpeg_quality: int | None,
     allow_holes: bool,
     memory_budget: int | None,
     variant: str | None,
@@ -100,6 +106,7 @@ def convert(
                 map_box=map_box,
                 resolution=resolution,
                 origin=origin if isinstance(origin, str) else origin.in_space_of(model),
+                jpeg_quality=jpeg_quality,
                 allow_holes=allow_holes,
                 memory_budget=memory_budget,
                 progress=show,

@@ -17,6 +17,7 @@ from vsgpy.io.export.block import Choice, block_of
 from vsgpy.io.export.output import Output, SaveWarning, staged_output
 from vsgpy.io.export.placing import Origin, checked_origin, model_of, placed
 from vsgpy.io.export.region import Region, checked_box
+from vsgpy.io.pictures import checked_quality
 from vsgpy.io.printable import plain
 from vsgpy.scene import Node
 
@@ -36,6 +37,7 @@ def save(
     map_box: ArrayLike | None = None,
     resolution: float | None = None,
     origin: Origin = "auto",
+    jpeg_quality: float | None = None,
     allow_holes: bool = False,
     memory_budget: int | None = None,
     progress: Callable[[float], object] | None = None,
@@ -49,6 +51,7 @@ def save(
     resolution: take the levels of detail that a view shows whose pixels are this wide; None takes the finest
     origin: the point that becomes the file's origin, or "centre" or "keep". "auto" is "centre" on the globe,
         where the result is also turned upright, and elsewhere "keep"
+    jpeg_quality: from 1 to 100, for glTF: write opaque colour textures as JPEG in place of PNG
     allow_holes: save the rest, even if a tile fails that nothing stands in for
     memory_budget: the most bytes of pages to hold, 2 GiB by default
     progress: called now and then with a fraction from 0 to 1; raise from it to cancel the save
@@ -61,6 +64,10 @@ def save(
         raise ValueError(f"resolution must be a positive length, or None, not {resolution}")
     if memory_budget is not None and not memory_budget > 0:
         raise ValueError(f"memory_budget must be a positive number of bytes, or None, not {memory_budget}")
+    if jpeg_quality is not None:
+        jpeg_quality = checked_quality(jpeg_quality, "jpeg_quality")
+        if not writer.endswith("gltf"):
+            raise ValueError("a JPEG quality is only for .glb and .gltf")
     if box is not None and map_box is not None:
         raise ValueError("give box or map_box, not both")
     region = None if box is None else Region.in_scene(checked_box(box, "box"), scene.up)
@@ -69,6 +76,7 @@ def save(
     choice = Choice(region, resolution, memory_budget or DEFAULT_MEMORY_BUDGET, allow_holes)
     report = progress or (lambda fraction: None)
     with staged_output(path) as output:
+        output.jpeg_quality = jpeg_quality
         output.progress = lambda fraction: report(_READING * fraction)
         import_module(writer).write(placed(block_of(scene, choice, output), origin, source, output), output)
         report(1.0)

@@ -26,11 +26,13 @@ class Output:
     frame: (4, 4), from the coordinates of the scene that the writer gets to those of the one that was given
     notes: lines that say where on the map it is, for a format that has comments
     reference_system: the name of the one that its coordinates are in, if any
+    jpeg_quality: if set, that at which opaque colour textures are written as JPEG
     progress: takes the fraction of the pages that have been read
     """
 
     def __init__(self, path: Path, staging: Staging, names: CompanionNames, files: ExitStack) -> None:
         self.path, self.frame, self.notes, self.reference_system = path, np.eye(4), list[str](), ""
+        self.jpeg_quality: float | None = None
         self.progress: Callable[[float], object] = lambda fraction: None
         self._staging, self._names, self._files = staging, names, files
         self._main = staging.stand_in(path)

@@ -12,7 +12,7 @@ from vsgpy.io.export.gltf.uv_sets import Lookup, UvSets
 from vsgpy.io.gltf.layers import LAYER_MAPS
 from vsgpy.scene import Material, Texture
 from vsgpy.scene.color import srgb_to_linear
-from vsgpy.scene.material import ALL_SLOTS
+from vsgpy.scene.material import ALL_SLOTS, SRGB_SLOTS
 from vsgpy.scene.texture import RenderedTexture
 
 WHITE = 255, 255, 255, 255
@@ -135,7 +135,7 @@ class Materials:
                 if holder == _PBR
                 else self._document.extension(entry, holder)
             )
-            owner[key] = self._texture_info(getattr(material, slot), lookup)
+            owner[key] = self._texture_info(getattr(material, slot), lookup, slot in SRGB_SLOTS)
             if slot in _MAP_FACTORS:
                 owner[key][_MAP_FACTORS[slot][0]] = getattr(material, _MAP_FACTORS[slot][1])
         if material.unlit:
@@ -175,8 +175,8 @@ class Materials:
         if not layers:
             del entry["extensions"]
 
-    def _texture_info(self, texture: Texture, lookup: Lookup) -> Json:
-        info: Json = {"index": self._textures.index(texture)}
+    def _texture_info(self, texture: Texture, lookup: Lookup, is_color: bool = False) -> Json:
+        info: Json = {"index": self._textures.index(texture, is_color)}
         if lookup.number:
             info["texCoord"] = lookup.number
         if lookup != Lookup(lookup.number):

@@ -30,7 +30,7 @@ def write(scene: Node, output: Output) -> None:
     # Lights that the reader has fitted, and added its fill to, get their own units back. It will fit them again.
     load_factor = model.facts.get("light_scale") if model is scene and survey.has_fill else None
     animations = list(dict.fromkeys(animation for each in survey.models for animation in each.animations))
-    textures, offsets = Textures(document), far_offsets(animations)
+    textures, offsets = Textures(document, output.jpeg_quality), far_offsets(animations)
     meshes = Meshes(document, Materials(document, textures, metres), survey.models)
     lights = Lights(document, metres, load_factor or 1.0)
 
