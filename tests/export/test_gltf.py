@@ -18,6 +18,7 @@ from tests.osgb.writers import OldFile
 from vsgpy.errors import HostCopyError
 from vsgpy.io.geo.georeference import MapReference
 from vsgpy.io.geo.map_frame import MapFrame
+from vsgpy.paging.cost import cost_of
 from vsgpy.scene import LOD, Animation, Channel, Deformation, Level, Skin, Unit, UvMapping, Vertices, Volume
 from vsgpy.scene.variants import Look, VariantSet
 
@@ -291,6 +292,14 @@ def test_the_jpegs_of_a_survey_and_an_obj_are_copied(save, tmp_path):
         textured_obj(tmp_path, jpeg),
     ):
         assert jpeg in save(vsg.load(path)).read_bytes()
+
+
+def test_a_kept_jpeg_counts_in_a_pages_cost_and_goes_with_the_host_copy():
+    texture = jpeg_texture()
+    kept, bare = (cost_of(textured(each)) for each in (texture, vsg.Texture(texture.pixels)))
+    assert (kept.total - len(texture.jpeg), kept.on_device) == bare
+    texture.drop_host_copy()
+    assert texture.jpeg is None
 
 
 def test_a_jpeg_that_browsers_would_turn_becomes_a_png_and_equal_pictures_are_one_image(save):

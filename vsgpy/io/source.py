@@ -83,9 +83,7 @@ class Source:
         self.packages: dict[str, Path] = {}  # resolved
         self.placeholders: set[Material] = set()
         self.textures: dict[object, Texture | None] = {}  # see textures.py
-        self.jpegs: dict[
-            Path, bytes
-        ] = {}  # the pictures read from files that are JPEGs, for Texture's `jpeg`
+        self.jpegs: dict[Path, bytes] = {}  # of the pictures read, for Texture's `jpeg`
         self.warnings: dict[str, LoadWarning] = {}  # by message
         self._references = References(self.path.parent, root, tree, on_search)
         self._network, self._tree, self.on_search = network, tree, on_search
