@@ -75,13 +75,13 @@ class Step(Exchange):
         self(f"SHAPE_DEFINITION_REPRESENTATION({holder},{shape})")
         return definition, shape
 
-    def block(self, name, size, color=None):
+    def block(self, name, size, color=None, corner=0):
         faces = []
         for axis in range(3):
             for side in 0, 1:
                 normal, u, v = np.roll(np.eye(3), -axis, axis=0)
                 u, v = (u, v) if side else (v, u)
-                corners = (side * normal + np.array([0 * u, u, u + v, v])) * size
+                corners = (side * normal + np.array([0 * u, u, u + v, v])) * size + corner
                 loop = self(f"POLY_LOOP('',({','.join(map(self.point, corners))}))")
                 plane = self(f"PLANE('',{self.frame(corners[0], np.cross(u, v), u)})")
                 bound = self(f"FACE_OUTER_BOUND('',{loop},.T.)")

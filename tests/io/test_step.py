@@ -108,3 +108,15 @@ def test_a_damaged_record_is_refused_by_its_line(tmp_path):
     text = part().replace("=PLANE(", "=PLANE((", 1)
     line = text[: text.index("=PLANE")].count("\n") + 1
     assert f"line {line}: a record is damaged" in refusal(write(tmp_path / "a.step", text))
+
+
+def test_placements_and_vertices_at_map_coordinates_keep_their_millimetres(tmp_path):
+    far, step = np.array([691_234_567, 5_334_567_891, 512_003]), Step()
+    site = step.product("site")
+    step.place(site, step.block("placed", (100, 60, 5)), far, x=(0.6, 0.8, 0))
+    step.place(site, step.block("drawn there", (7, 8, 9), corner=far + 1000), (0, 0, 0))
+    model = vsg.load(write(tmp_path / "a.step", step.text()))
+    np.testing.assert_allclose(box_of(model.find("placed")) - far, [[-48, 0, 0], [60, 116, 5]], 0, 0.001)
+    np.testing.assert_allclose(
+        box_of(model.find("drawn there")) - far, [[1000] * 3, [1007, 1008, 1009]], 0, 0.001
+    )

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 import vsgpy as vsg
+from tests.io.cad_writers import ifc_room
 from tests.shapes import BLUE, GREEN, RED, quad
 from tests.ui.desktop import Desktop, eventually
 from tests.ui.user import NOTHING, SQUARE, cart, placed, square
@@ -199,3 +200,14 @@ def test_an_objs_object_goes_by_its_own_name_and_not_by_its_materials(user_of, t
     user = user_of(vsg.load(tmp_path / "room.obj"))
     user.click(300, 210)
     assert user.session.selector.caption == ("wall", "room.obj / wall")
+
+
+def test_an_ifc_element_shows_its_class_and_guid(user_of, tmp_path):
+    (tmp_path / "room.ifc").write_text((room := ifc_room()).text(), "utf-8")
+    user = user_of(
+        vsg.load(tmp_path / "room.ifc"), camera=vsg.Camera.look_at((3, -9, 2), (3, 0, 2), (0, 0, 1))
+    )
+    user.click(300, 200)
+    assert f"IfcWall {room.guids['Wand groß 墙']}" in user.texts()
+    user.click("Parent")
+    assert any(text.startswith("IfcBuildingStorey 0Guid") for text in user.texts())

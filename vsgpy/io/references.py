@@ -139,15 +139,19 @@ class References:
 
     def _asset_candidates(self, names: list[str], folders: list[Path]) -> Iterator[Path]:
         yield from (folder / name for name in names for folder in folders)
-        for name in names:
-            # The end of a path from the author's machine usually survives the move.
-            parts = [part for part in name.split("/") if part not in ("", ".", "..")][-_LONGEST_TAIL:]
+        # The end of a path from the author's machine usually survives the move.
+        tails = [
+            [part for part in name.split("/") if part not in ("", ".", "..")][-_LONGEST_TAIL:]
+            for name in names
+        ]
+        for name, parts in zip(names, tails, strict=True):
             yield from (folder.joinpath(*parts[n:]) for n in range(len(parts)) for folder in folders)
             if parts:
                 yield from (folder / "textures" / parts[-1] for folder in (self._folder, self._folder.parent))
                 if _ABSOLUTE.match(name):
                     yield from (folder / parts[-1] for folder in self._subfolders)
-                yield from (self._folder.parent.joinpath(*parts[n:]) for n in range(len(parts) - 1))
+        for parts in tails:
+            yield from (self._folder.parent.joinpath(*parts[n:]) for n in range(len(parts) - 1))
 
     def _first(self, candidates: Iterable[Path], fence: Path) -> Path:
         fences = [fence, *self._other_fences]

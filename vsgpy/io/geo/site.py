@@ -2,10 +2,11 @@
 
 Surveys, tilesets and most scans name their systems, and are the landmarks. Any other file is taken to be in whichever
 of the landmarks' coordinates puts it beside one of them. The first file does not move. Files that name
-unlike units are scaled to the first one's, or to the landmarks'.
+unlike units are scaled to the first one's, or to the landmarks'. A building that says where it is on a map goes there.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -15,10 +16,22 @@ import numpy as np
 from vsgpy.errors import LoadError
 from vsgpy.io.geo.conversion import Conversion, ConversionError
 from vsgpy.io.geo.georeference import MapReference
+from vsgpy.io.geo.map_conversion import map_conversion_of
 from vsgpy.io.geo.map_frame import EARTH, MapFrame
 from vsgpy.io.geo.warping import SMALL_RADIUS, bend, sphere_round, warped
 from vsgpy.io.printable import plain, quoted, without_secrets
-from vsgpy.scene import Camera, MatrixTransform, Model, Node, PointCloud, Unit, rotate, scale, summarize
+from vsgpy.scene import (
+    Camera,
+    IfcElement,
+    MatrixTransform,
+    Model,
+    Node,
+    PointCloud,
+    Unit,
+    rotate,
+    scale,
+    summarize,
+)
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.node import Y_UP
 from vsgpy.scene.units import METRE
@@ -38,6 +51,7 @@ class File:
 
     def __init__(self, path: str, model: Model, extent: Array | None = None) -> None:
         self.name, self.model, self._extent = plain(without_secrets(path)), model, extent
+        self.map_conversion = map_conversion_of(model)
         self.reference: MapReference | None = None
         if isinstance(found := model.georeference, MapReference) and (
             found.space.system or any(found.space.origin)
@@ -112,7 +126,9 @@ class Site:
         elif np.linalg.norm(file.sphere[0]) - file.sphere[1] < NEARBY:
             frame, y_is_up = self.reference.space, False
         else:
-            raise self._refusal(file, "it names no system, and in that one it would lie far away")
+            named = file.map_conversion and file.map_conversion.frame.system
+            claim = f"it names {quoted(named)}" if named else "it names no system"
+            raise self._refusal(file, f"{claim}, and in that one it would lie far away")
         try:
             return self._moved(file, Conversion(frame, self.reference.space), y_is_up)
         except ConversionError as error:
@@ -125,17 +141,32 @@ class Site:
         if model.georeference is not None or (own := model.unit) is None:
             return file
         if not self._landmarks:
-            common = next(filter(None, (each.model.unit for each in self._files)), own)
-        elif own == METRE:  # glTF and COLLADA are said to be in metres even when they hold a map's feet
-            return file
+            unscaled_first = sorted(self._files, key=lambda each: each.model.georeference is None)
+            common = next(filter(None, (each.model.unit for each in unscaled_first)), own)
+        elif own == METRE and not _is_building(model):
+            return file  # glTF and COLLADA are said to be in metres even when they hold a map's feet
         else:
-            common = self._landmarks[0].model.unit or METRE
-        if common.metres == own.metres:
+            stated = file.map_conversion and MapReference(file.map_conversion.frame, None).unit
+            common = stated or self._landmarks[0].model.unit or METRE
+        matrix = scale(own.metres / common.metres) @ self._onto_the_map(file)
+        if np.array_equal(matrix, np.eye(4)):
             return file
-        matrix = scale(own.metres / common.metres)
         scaled = _standing_for(model, [MatrixTransform(matrix, [model])])
         scaled.unit, scaled.cameras = Unit(common.name, common.metres), _moved_cameras(model, matrix)
         return File(file.name, scaled)
+
+    def _onto_the_map(self, file: File) -> Array:
+        """For a building; or with no landmark, to its place beside the first building on that map."""
+        if (own := file.map_conversion) is None:
+            return np.eye(4)
+        if self._landmarks:
+            return own.matrix
+        known = filter(None, (each.map_conversion for each in self._files))
+        first = next((each for each in known if each.frame == own.frame), own)
+        if np.array_equal(first.matrix, own.matrix):
+            return np.eye(4)
+        beside: Array = np.linalg.solve(first.matrix, own.matrix)
+        return beside if np.linalg.norm(beside[:3, 3]) < NEARBY else np.eye(4)  # many are left at zero
 
     def _choose_frame(self) -> None:
         first = self._files[0] if self._first_is_shown else self._in_common_unit(self._files[0])
@@ -150,7 +181,7 @@ class Site:
     def _reading_of(self, file: File) -> _Reading | None:
         """The likeliest of those that put it near a landmark."""
         centre, radius = file.sphere
-        readings = list(self._readings())
+        readings = [*self._readings(), *self._stated_readings(file)]
         turned = [each._replace(y_is_up=True) for each in readings] if file.model.up == Y_UP else []
         for choices, place in (readings, centre), (turned, _Y_UP_TO_Z_UP[:3, :3] @ centre):
             distances = [float(np.linalg.norm(each.centre - place)) for each in choices]
@@ -175,6 +206,15 @@ class Site:
                     has_own = True
                     yield _Reading(frame, centre, landmark)
                 yield _Reading(replace(frame, origin=_ZERO), centre + frame.origin, landmark)
+
+    def _stated_readings(self, file: File) -> Iterator[_Reading]:
+        if file.map_conversion is not None and not (frame := file.map_conversion.frame).why_local:
+            for landmark in self._landmarks:
+                assert landmark.reference is not None
+                with suppress(ConversionError):
+                    yield _Reading(
+                        frame, Conversion(landmark.reference.space, frame)(landmark.sphere[0]), landmark
+                    )
 
     def _moved(self, file: File, conversion: Conversion, y_is_up: bool) -> Model:
         model, (centre, radius) = file.model, file.sphere
@@ -246,6 +286,10 @@ def _moved_cameras(model: Model, matrix: Array) -> dict[str, Camera]:
 
 def _is_scan(model: Model) -> bool:
     return bool(model.children) and isinstance(model.children[0], PointCloud)
+
+
+def _is_building(model: Model) -> bool:
+    return bool(model.children) and isinstance(model.children[0], IfcElement)
 
 
 def _system_of(frame: MapFrame) -> str:

@@ -1,5 +1,6 @@
 """From an IFC file's products to a tree of elements, in metres. It runs in the library's process."""
 
+import math
 import re
 from collections import Counter
 from contextlib import suppress
@@ -81,14 +82,28 @@ def _is_spatial(product: Any) -> bool:
 def _facts(file: Any) -> dict[str, Any]:
     facts: dict[str, Any] = {"ignored": ["textures"] * bool(file.by_type("IfcSurfaceTexture"))}
     with suppress(Exception):  # it raises many kinds on a file with no project, or no units
-        facts["file_unit"] = Unit.of(ifcopenshell.util.unit.calculate_unit_scale(file)).name
-    for conversion in [] if file.schema == "IFC2X3" else file.by_type("IfcMapConversion")[:1]:
-        system = {"system": plain(str(getattr(conversion.TargetCRS, "Name", "")))}
-        given = {name: getattr(conversion, name) for name in _MAP_CONVERSION}
-        facts["map_conversion"] = system | {
-            name: each for name, each in given.items() if isinstance(each, int | float)
-        }
+        facts["file_unit"] = Unit.of(metres := ifcopenshell.util.unit.calculate_unit_scale(file)).name
+        for conversion in [] if file.schema == "IFC2X3" else file.by_type("IfcMapConversion")[:1]:
+            given = {name: getattr(conversion, name) for name in _MAP_CONVERSION}
+            map_unit = getattr(conversion.TargetCRS, "MapUnit", None)
+            facts["map_conversion"] = {
+                "system": plain(str(getattr(conversion.TargetCRS, "Name", ""))),
+                **{
+                    name: each
+                    for name, each in given.items()
+                    if isinstance(each, int | float) and math.isfinite(each)
+                },
+                "file_unit_metres": metres,
+                "map_unit_metres": _metres_in(map_unit) if map_unit else metres,
+            }
     return facts
+
+
+def _metres_in(unit: Any) -> float:
+    if unit.is_a("IfcConversionBasedUnit"):
+        factor = unit.ConversionFactor
+        return float(factor.ValueComponent.wrappedValue) * _metres_in(factor.UnitComponent)
+    return float(ifcopenshell.util.unit.get_prefix_multiplier(unit.Prefix))
 
 
 class _Tree:

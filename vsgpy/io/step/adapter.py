@@ -1,9 +1,6 @@
 """From the GLB that cascadio makes of a STEP file to nodes. It runs in the library's process."""
 
 import hashlib
-import json
-import struct
-import sys
 from typing import Any
 
 import numpy as np
@@ -12,29 +9,20 @@ from vsgpy.io.attributes import GREY, usable_normals
 from vsgpy.io.printable import quoted
 from vsgpy.io.source import PLACEMENT_BYTES, Source
 from vsgpy.io.step.records import Records, Use
+from vsgpy.io.step.tessellation import Tessellation, redone_nearby
 from vsgpy.scene import Group, Material, MatrixTransform, Model, Node, VertexIndexDraw
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.color import linear_to_srgb
 from vsgpy.scene.node import Z_UP
-
-sys.modules["trimesh"] = None  # type: ignore[assignment]  # or cascadio spends half a second on importing it
-import cascadio  # noqa: E402
-
-_DEFLECTION, _ANGLE = 0.01, 0.35  # of a facet from its surface: a share of an edge's size, and radians
-_TYPES = {5121: "u1", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_TRIANGLES = 4
-_MILLIMETRE = 0.001  # which Open CASCADE assumes of a file that names no unit
 
 
 def convert(source: Source, data: bytes) -> tuple[Model, dict[str, list[Group]], int]:
     """The model; by the name of each other file, the groups that its shape belongs in; and a count of the nodes."""
     records = Records(source, data)
     source.progress(0.1)
-    glb = cascadio.load(records.text, tol_linear=_DEFLECTION, tol_angular=_ANGLE, tol_relative=True)
-    if not glb:
-        raise source.error("", "cascadio finds no shape in it that it can read")
+    first = Tessellation(source, records)
     source.progress(0.5)
-    graph = _Graph(source, records, glb)
+    graph = _Graph(source, records, first)
     model = Model(graph.roots())
     model.up, model.unit = Z_UP, records.unit
     if not graph.faces and not graph.elsewhere:
@@ -53,87 +41,81 @@ def convert(source: Source, data: bytes) -> tuple[Model, dict[str, list[Group]],
 class _Graph:
     """faces: how many were cut into triangles, with each part counted once"""
 
-    def __init__(self, source: Source, records: Records, glb: bytes) -> None:
-        (length,) = struct.unpack_from("<I", glb, 12)
-        self._document, self._binary = json.loads(glb[20 : 20 + length]), memoryview(glb)[28 + length :]
-        self._source, self._uses = source, records.uses
-        self._scale = 1 / (records.unit.metres if records.unit else _MILLIMETRE)  # a GLB is in metres
+    def __init__(self, source: Source, records: Records, first: Tessellation) -> None:
+        self._source, self._records, self._first = source, records, first
+        self.nodes = first.nodes
+        source.claim(PLACEMENT_BYTES * len(self.nodes), "parts")
+        self._redone = redone_nearby(source, records, first)
         self._shapes: dict[object, Node] = {}
-        self._identities: dict[int, bytes] = {}
-        self._materials: dict[int | None, Material] = {}
-        self.nodes: list[Any] = self._document.get("nodes", [])
+        self._identities: dict[tuple[Tessellation, int], bytes] = {}
+        self._materials: dict[tuple[float, ...], Material] = {}
         self.elsewhere: dict[str, list[Group]] = {}
         self.faces, self.has_empty_parts = 0, False
-        source.claim(PLACEMENT_BYTES * len(self.nodes), "parts")
 
     def roots(self) -> list[Node]:
-        return [self._node(number) for number in self._document["scenes"][0].get("nodes", ())]
+        return [self._node(number) for number in self._first.document["scenes"][0].get("nodes", ())]
 
     def _node(self, number: int) -> Node:
         entry = self.nodes[number]
-        use = self._uses.get(entry.get("name"), Use("", "", ""))
+        use = self._records.uses.get(entry.get("name"), Use("", "", ""))
         children = [self._node(child) for child in entry.get("children", ())]
         if use.product != use.name and (children or use.file):
             children = [Group(children, name=use.product)]
         holder = children[0] if children and use.file else None
         if "mesh" in entry:
-            children.append(self._shape(self._document["meshes"][entry["mesh"]], use.product))
-        node = MatrixTransform(self._matrix(entry), children, name=use.name)
+            children.append(self._shape(self._redone.get(number, self._first), number, use.product))
+        node = MatrixTransform(self._matrix(entry, use), children, name=use.name)
         if not entry.keys() & {"mesh", "children"}:
             self.has_empty_parts = True
             if use.file:
                 self.elsewhere.setdefault(use.file, []).append(holder if isinstance(holder, Group) else node)
         return node
 
-    def _matrix(self, entry: Any) -> Array:
-        matrix: Array = np.reshape(entry.get("matrix", np.eye(4)), (4, 4)).T
-        matrix[:3, 3] *= self._scale
-        return matrix
+    def _matrix(self, entry: Any, use: Use) -> Array:
+        """With all the file's digits, where the file's own placement is what the library rounded."""
+        rounded: Array = np.reshape(entry.get("matrix", np.eye(4)), (4, 4)).T
+        rounded[:3, 3] *= self._first.scale
+        slack = 1e-6 * np.maximum(np.abs(rounded).max(axis=0), 1)
+        choices = self._records.placements(use.transformation)
+        return next((each for each in choices if (np.abs(each - rounded) <= slack).all()), rounded)
 
-    def _shape(self, mesh: Any, name: str) -> Node:
+    def _shape(self, glb: Tessellation, node: int, name: str) -> Node:
         """The GLB has a mesh for each placement, but those of one part share their arrays."""
-        primitives = [each for each in mesh["primitives"] if each.get("mode", _TRIANGLES) == _TRIANGLES]
-        key = name, *((self._identity(each), each.get("material")) for each in primitives)
+        primitives = glb.primitives(node)
+        key = name, *((self._identity(glb, each), each.get("material")) for each in primitives)
         if key not in self._shapes:
-            draws = [self._draw(each, name) for each in primitives]
+            draws = [self._draw(glb, each, name) for each in primitives]
             self._shapes[key] = draws[0] if len(draws) == 1 else Group(draws, name=name)
         return self._shapes[key]
 
-    def _identity(self, primitive: Any) -> bytes:
+    def _identity(self, glb: Tessellation, primitive: Any) -> bytes:
         """Equal for equal arrays, which the GLB repeats for placements that have styles of their own."""
-        if (number := primitive["indices"]) not in self._identities:
-            triangles, positions = self._array(number), self._array(primitive["attributes"]["POSITION"])
-            self._identities[number] = hashlib.sha256(triangles.tobytes() + positions.tobytes()).digest()
+        if (key := (glb, primitive["indices"])) not in self._identities:
+            triangles, positions = glb.array(primitive["indices"]), glb.positions(primitive)
+            self._identities[key] = hashlib.sha256(triangles.tobytes() + positions.tobytes()).digest()
             self.faces += _face_count(triangles)
-        return self._identities[number]
+        return self._identities[key]
 
-    def _draw(self, primitive: Any, name: str) -> VertexIndexDraw:
-        attributes, triangles = primitive["attributes"], self._array(primitive["indices"])
+    def _draw(self, glb: Tessellation, primitive: Any, name: str) -> VertexIndexDraw:
+        normals = primitive["attributes"].get("NORMAL")
+        look = glb.document["materials"][primitive["material"]] if "material" in primitive else {}
         return VertexIndexDraw(
-            self._array(attributes["POSITION"]).astype(np.float64) * self._scale,
-            triangles,
-            usable_normals(self._array(attributes["NORMAL"])) if "NORMAL" in attributes else None,
-            material=self._material(primitive.get("material")),
+            glb.positions(primitive),
+            glb.array(primitive["indices"]),
+            None if normals is None else usable_normals(glb.array(normals)),
+            material=self._material(tuple(look.get("pbrMetallicRoughness", {}).get("baseColorFactor", ()))),
             name=name,
         )
 
-    def _array(self, number: int) -> Array:
-        """In rows of three."""
-        accessor = self._document["accessors"][number]
-        start = self._document["bufferViews"][accessor["bufferView"]].get("byteOffset", 0)
-        count = accessor["count"] * (3 if accessor["type"] == "VEC3" else 1)
-        start += accessor.get("byteOffset", 0)
-        return np.frombuffer(self._binary, _TYPES[accessor["componentType"]], count, start).reshape(-1, 3)
-
-    def _material(self, number: int | None) -> Material:
-        if number not in self._materials:
-            self._materials[number] = material = Material(GREY, double_sided=True)
-            entry = {} if number is None else self._document["materials"][number]
-            if (color := entry.get("pbrMetallicRoughness", {}).get("baseColorFactor")) is not None:
+    def _material(self, color: tuple[float, ...]) -> Material:
+        """color: linear RGBA, or empty"""
+        if color not in self._materials:
+            self._materials[color] = material = Material(GREY, double_sided=True)
+            if color:
                 material.color = (*linear_to_srgb(color[:3]).clip(0, 1), color[3])
             else:
                 self._source.placeholders.add(material)
-        return self._materials[number]
+        return self._materials[color]
 
 
 def _face_count(triangles: Array) -> int:

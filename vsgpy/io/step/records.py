@@ -1,23 +1,30 @@
-"""What cascadio does not tell of a STEP file: its unit, its products' names, and the other files that it names.
+"""What cascadio does not tell of a STEP file: its unit, its products' names, their exact places, and its other files.
 
 Open CASCADE itself opens any file that a string names. So it is given `Records.text`, in which no string can be a path:
 one that is more than plain words is replaced by its number.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
+
+import numpy as np
 
 from vsgpy.io.exchange import decoded
 from vsgpy.io.printable import plain
 from vsgpy.io.source import Source
 from vsgpy.scene import Unit
+from vsgpy.scene.arrays import Array
 
 # Some exporters leave an apostrophe single, so a string ends only before a comma, a bracket or a comment.
 _STRING_OR_COMMENT = re.compile(rb"'((?:[^']++|''|'(?!\s*+[,)/]))*+)('?)|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _WORDS = re.compile(rb"[\w {}-]*")
 _RECORD = re.compile(rb"\s*#(\d+)\s*=\s*(\w*)\s*\((.*)\)\s*", re.DOTALL)
 _REFERENCE, _STRING = re.compile(rb"#(\d+)"), re.compile(rb"'([^']*)'")
+_TRIPLE = rb"\(([^,()]+),([^,()]+),([^,()]+)\)"
+_POINT = re.compile(rb"(CARTESIAN_POINT\s*\([^,]*,\s*)" + _TRIPLE, re.IGNORECASE)
 _MADE_UP = re.compile(
     r"(?:NAUO)?\d*|=>.*|\?|none|unknown|next assembly \w+|Open CASCADE STEP .*", re.IGNORECASE
 )
@@ -43,11 +50,16 @@ class Record(NamedTuple):
 
 
 class Use(NamedTuple):
-    """One placement of a product. file: the one that holds its shape, if that is another"""
+    """One placement of a product.
+
+    file: the one that holds its shape, if that is another
+    transformation: the number of the record that places it
+    """
 
     name: str
     product: str
     file: str
+    transformation: int = 0
 
 
 class Records:
@@ -60,25 +72,27 @@ class Records:
         self._records: dict[int, Record] = {}
         self._by_kind: dict[bytes, list[int]] = {}
         text = _STRING_OR_COMMENT.sub(self._harmless, data)
-        statements, numbers = text.split(b";"), set[int]()
+        statements, self._statements = text.split(b";"), dict[int, bytes]()
         for place, statement in enumerate(statements):
             match = _RECORD.fullmatch(statement)
             if statement.count(b"(") != statement.count(b")") or statement.count(b"=") != bool(match):
                 line = text.count(b"\n", 0, sum(map(len, statements[: place + 1])) + place) + 1
                 raise source.error(f"line {line}", "a record is damaged")
             if match:
-                numbers.add(number := int(match[1]))
+                self._statements[number := int(match[1])] = statement
                 if (kind := match[2].upper()) not in _GEOMETRY:
                     self._records[number] = Record(kind, match[3])
                     self._by_kind.setdefault(kind, []).append(number)
                 if kind in (_USE, b"PRODUCT"):
                     labelled = re.sub(rb"^(\s*(?:'[^']*'|\$)\s*,){3}", b"'%b'," % match[1] * 3, match[3])
                     statements[place] = b"\n#%b=%b(%b)" % (match[1], kind, labelled)
-        self.missing = len({int(match[1]) for match in _REFERENCE.finditer(text)} - numbers - {0})
+        self.missing = len(
+            {int(match[1]) for match in _REFERENCE.finditer(text)} - self._statements.keys() - {0}
+        )
         self.text = b";".join(statements)
         self.uses = self._uses()
 
-    @property
+    @cached_property
     def unit(self) -> Unit | None:
         """That of the first shape."""
         for record in self._all(b""):
@@ -106,6 +120,32 @@ class Records:
         names = (self._texts(record)[0] for record in self._all(b"DOCUMENT_FILE"))
         return {name for name in names if STEP_FILE.fullmatch(name)}
 
+    def text_measured_from(self, origin: Array) -> bytes:
+        def moved(match: re.Match[bytes]) -> bytes:
+            with suppress(ValueError):
+                return b"%b(%.15E,%.15E,%.15E)" % (match[1], *(_reals(match.groups()[1:]) - origin))
+            return match[0]
+
+        return _POINT.sub(moved, self.text)
+
+    def placements(self, transformation: int) -> Iterator[Array]:
+        """The matrices that Open CASCADE may make of it: exporters disagree on the order of its two frames."""
+        with suppress(LookupError, ValueError, TypeError):  # it is of another kind, or damaged
+            one, other = map(self._frame, self._records[transformation].references)
+            yield np.linalg.inv(one) @ other
+            yield np.linalg.inv(other) @ one
+
+    def _frame(self, number: int) -> Array:
+        fields = re.findall(rb"#(\d+)|\$", self._statements[number].partition(b",")[2])
+        point, z, x = (
+            _reals(re.findall(_TRIPLE, self._statements[int(field)])[0]) if field else np.array(default)
+            for field, default in zip(fields, [(0, 0, 0), (0, 0, 1), (1, 0, 0)], strict=True)
+        )
+        axes = np.array([np.cross(y := np.cross(z, x), z), y, z])
+        matrix = np.eye(4)
+        matrix[:3, :3], matrix[:3, 3] = axes.T / np.linalg.norm(axes, axis=1), point
+        return matrix
+
     def _harmless(self, match: re.Match[bytes]) -> bytes:
         if match[1] is not None and match[2] and _WORDS.fullmatch(match[1]):
             return match[0]
@@ -119,12 +159,21 @@ class Records:
         files, uses = self._files_by_definition(), dict[str, Use]()
         for number in self._by_kind.get(b"PRODUCT", ()):
             uses[str(number)] = Use(name := self._product_name(number), name, "")
+        transformations = {
+            self._link(self._link(number, -1), -1): self._link(self._link(number), -1)
+            for number in self._by_kind.get(b"CONTEXT_DEPENDENT_SHAPE_REPRESENTATION", ())
+        }
         for number in self._by_kind.get(_USE, ()):
             definition = self._link(number, -1)
             product = self._product_name(self._link(self._link(definition)))
             _, name, description, *_ = self._texts(self._records[number])
             given = (each for each in (name, description) if not _MADE_UP.fullmatch(each))
-            uses[str(number)] = Use(plain(next(given, product)), product, files.get(definition, ""))
+            uses[str(number)] = Use(
+                plain(next(given, product)),
+                product,
+                files.get(definition, ""),
+                transformations.get(number, 0),
+            )
         return uses
 
     def _product_name(self, number: int) -> str:
@@ -178,3 +227,8 @@ class Records:
             for each in _STRING.findall(record.body)
         ]
         return [decoded(each).strip() for each in found] + ["", "", ""]
+
+
+def _reals(texts: Iterable[bytes]) -> Array:
+    """A line may break in the middle of one."""
+    return np.array([float(b"".join(text.split())) for text in texts])

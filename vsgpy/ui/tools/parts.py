@@ -2,7 +2,7 @@
 
 from itertools import groupby, pairwise
 
-from vsgpy.scene import LOD, Group, Hit, Node, PagedLOD, Part, VertexIndexDraw
+from vsgpy.scene import LOD, Group, Hit, IfcElement, Node, PagedLOD, Part, VertexIndexDraw
 
 
 def part_for(hit: Hit, root: Node) -> Part | None:
@@ -55,6 +55,12 @@ def name_of(part: Part) -> str:
 
 def path_of(part: Part) -> str:
     return " / ".join(name for name, _ in groupby(str(node.name) for node in part.path if node.name))
+
+
+def identity_of(part: Part) -> str:
+    """The class and the GUID of the IFC element that it is, or is in; else nothing."""
+    elements = (node for node in reversed(part.path) if isinstance(node, IfcElement))
+    return next((f"{each.ifc_class} {each.guid}".strip() for each in elements), "")
 
 
 def _named(path: list[Node]) -> Part:

@@ -11,7 +11,7 @@ from vsgpy.scene import Hit, Node, Part
 from vsgpy.scene.arrays import Array
 from vsgpy.ui.events import Click
 from vsgpy.ui.gui import ACCENT, Gui
-from vsgpy.ui.tools.parts import is_everything, name_of, part_for, path_of
+from vsgpy.ui.tools.parts import identity_of, is_everything, name_of, part_for, path_of
 from vsgpy.ui.tools.selection import Selection
 from vsgpy.ui.tools.toolbox import Tool, Toolbox
 
@@ -115,6 +115,8 @@ class Selector(Tool):
             imgui.text_colored(ACCENT, gui.shortened(name, room))
             if path and path != name:
                 imgui.text_disabled(gui.shortened(path, room))
+            if identity := identity_of(selection.parts[-1]):
+                imgui.text(gui.shortened(identity, room))
             buttons = (
                 ("Hide", "Delete", self.hide),
                 ("Isolate", "I", self.isolate),
