@@ -178,3 +178,11 @@ def test_formats_and_their_libraries_are_imported_on_first_use():
     lazy = {"PIL", "mapbox_earcut", "vsgpy.io.gltf", "vsgpy.io.obj", "vsgpy.io.ply", "vsgpy.io.stl"}
     lazy |= {"DracoPy", "meshopt", "trimesh", "httpx", "vsgpy.io.osgb", "vsgpy.io.tiles"}
     assert not lazy & set(loaded.split())
+
+
+def test_an_open_file_is_not_taken_for_a_list_of_paths(tmp_path):
+    with (
+        write(tmp_path / "a.obj", "v 0 0 0\n").open() as file,
+        pytest.raises(TypeError, match="an open file"),
+    ):
+        load(file)

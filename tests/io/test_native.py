@@ -2,8 +2,10 @@
 
 import os
 import signal
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -12,6 +14,7 @@ import vsgpy as vsg
 from tests.io.cad_writers import fbx_square, ifc_room, step_table, three_mf
 from tests.io.inspection import refusal
 from tests.io.writers import write
+from tests.ui.desktop import eventually
 from vsgpy.io import Source, native
 
 FILES = {"a.fbx": fbx_square().encode(), "a.step": step_table().encode(), "a.ifc": ifc_room().text().encode()}
@@ -102,3 +105,38 @@ def test_a_library_that_does_not_import_is_not_blamed_on_the_file(run, tmp_path)
     with pytest.raises(vsg.Error, match=r"could not be started.*GLIBC_2\.99") as caught:
         run("")
     assert not isinstance(caught.value, vsg.LoadError)
+
+
+def test_a_busy_library_ends_with_a_program_that_is_killed(tmp_path):
+    write(tmp_path / "fake_adapter.py", ADAPTER)
+    hang = "source.progress(0.5); ctypes.PyDLL(None).pause()"  # with the interpreter's lock held
+    program = f"""
+import sys; sys.path.append({str(tmp_path)!r})
+from vsgpy.io import Source, native
+source = Source("a.x", progress=lambda fraction: fraction and print(flush=True))
+native.Library("fake", "fake", "fake_adapter", 0).convert(source, {hang.encode()})
+"""
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with psutil.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, env=environment) as parent:
+        parent.stdout.readline()
+        (child,) = parent.children()
+        parent.kill()
+    try:
+        eventually(lambda: not _is_running(child))
+    finally:
+        if _is_running(child):
+            child.kill()
+
+
+def test_a_program_that_exits_without_tidying_up_leaves_no_folder(tmp_path):
+    path, folder = write(tmp_path / "a.fbx", FILES["a.fbx"]), tmp_path / "temporary"
+    folder.mkdir()
+    program = f"import os, vsgpy; vsgpy.load({str(path)!r}); os._exit(0)"
+    subprocess.run([sys.executable, "-c", program], check=True, env=os.environ | {"TMPDIR": str(folder)})
+    eventually(lambda: not any(folder.iterdir()))
+
+
+def _is_running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False

@@ -54,6 +54,14 @@ def test_a_texture_is_found_as_exporters_name_it(folder, written, on_disk):
     assert only_draw(path).material.texture.pixels.tolist() == [[RED]]
 
 
+def test_the_folders_next_to_the_models_are_tried_after_every_other_place(folder):
+    path = textured(folder, "maps/wood.png # oak")  # which has two spellings
+    write(folder / "../maps/wood.png # oak", picture([[GREEN]]))
+    assert only_draw(path).material.texture.pixels.tolist() == [[GREEN]]
+    write(folder / "wood.png", picture([[RED]]))
+    assert only_draw(path).material.texture.pixels.tolist() == [[RED]]
+
+
 def test_a_texture_is_looked_for_beside_its_library_first(folder):
     write(folder / "materials" / "model.mtl", "newmtl a\nmap_Kd wood.png\n")
     write(folder / "wood.png", picture([[RED]]))

@@ -82,6 +82,8 @@ def load(
     """
     if memory_budget is not None and not memory_budget > 0:
         raise ValueError(f"memory_budget must be a positive number of bytes, or None, not {memory_budget}")
+    if isinstance(path, bytes) or (hasattr(path, "read") and not isinstance(path, os.PathLike)):
+        raise TypeError("path must be a path, a URL or a list of those, not bytes or an open file")
     if isinstance(allow_origins, str):
         raise TypeError("allow_origins must be a list of origins: write [origin]")
     read = partial(

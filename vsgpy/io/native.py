@@ -31,8 +31,9 @@ LEAST_SECONDS = 20.0
 
 _BYTES_IN_A_LIFE = 2**24  # the libraries do not give all their memory back
 _PROGRAM = (
-    "import sys; sys.path[:] = sys.argv[2:]; from vsgpy.io.native_process import serve; serve(sys.argv[1])"
+    "import sys; sys.path[:] = sys.argv[3:]; from vsgpy.io.native_process import serve; serve(*sys.argv[1:3])"
 )
+_ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # their buffers would count against its memory
 _KILLED, _OUT_OF_TIME = -9, -getattr(signal, "SIGVTALRM", 26)
 
 
@@ -73,9 +74,8 @@ class Library:
             if kind == "done":
                 source.rejoin(value[0])
                 return value[1]
-            if (
-                kind != "ended" or not was_used or value == _OUT_OF_TIME
-            ):  # or an earlier file may be the cause
+            may_be_an_earlier_files_fault = kind == "ended" and was_used and value != _OUT_OF_TIME
+            if not may_be_an_earlier_files_fault:
                 raise self._failure(source, request, kind, value)
 
     def _failure(self, source: Source, request: Request, kind: str, value: Any) -> Exception:
@@ -109,23 +109,30 @@ class _Process:
             raise Error(f"{name} runs in a second Python, which a frozen application does not have.")
         paths = [Path(each).absolute() for each in sys.path] + [Path(__file__).parents[2]]
         self._folder = tempfile.TemporaryDirectory(prefix="vsgpy-", ignore_cleanup_errors=True)
+        far_end, near_end = os.pipe()
+        self._lifeline = os.fdopen(
+            near_end, "wb"
+        )  # never written; the system closes it if this program is killed
         try:
             self._process: Any = subprocess.Popen(
-                [sys.executable, "-P", "-W", "ignore", "-c", _PROGRAM, adapter, *paths],
+                [sys.executable, "-P", "-W", "ignore", "-c", _PROGRAM, adapter, str(far_end), *paths],
+                pass_fds=[far_end] if sys.platform == "linux" else [],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 cwd=self._folder.name,
-                env=os.environ
-                | {"OPENBLAS_NUM_THREADS": "1"},  # their buffers would count against its memory
+                env=os.environ | _ONE_BLAS_THREAD,
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         except OSError as error:
+            self._lifeline.close()
             self._folder.cleanup()
             raise Error(
                 f"Python could not be started ({error.strerror}). Check that {sys.executable} runs."
             ) from None
+        finally:
+            os.close(far_end)
         self.is_used, self.bytes_read = False, 0
         self._talker: threading.Thread | None = None
 
@@ -176,7 +183,7 @@ class _Process:
         self._process.wait()
         if self._talker is not None and self._talker.is_alive():
             self._talker.join(1)
-        for pipe in self._process.stdin, self._process.stdout:
+        for pipe in self._process.stdin, self._process.stdout, self._lifeline:
             with suppress(OSError):
                 pipe.close()
         self._folder.cleanup()

@@ -12,6 +12,8 @@ import signal
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -35,7 +37,8 @@ class Request(NamedTuple):
     memory: int
 
 
-def serve(adapter: str) -> None:
+def serve(adapter: str, lifeline: str) -> None:
+    """lifeline: the number of a pipe that closes when the parent ends"""
     global _replies, _seconds
     _replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints goes nowhere
@@ -47,13 +50,21 @@ def serve(adapter: str) -> None:
     _replies.write(b"vsgpy is ready\n")
     _replies.flush()
     while True:
-        request = pickle.load(sys.stdin.buffer)  # the end of the input ends the program
+        try:
+            request = pickle.load(sys.stdin.buffer)
+        except EOFError:  # the parent has ended without tidying up, as a forked worker does
+            with suppress(OSError):
+                Path.cwd().rmdir()
+            return None
         _seconds = request.seconds
         _limit_memory(request.memory)
         _limit_time(_seconds)
-        _send(*_answer(convert, request))
+        _end_with_parent(int(lifeline), True)
+        answer = _answer(convert, request)
+        _end_with_parent(int(lifeline), False)
+        _send(*answer)
         _limit_time(0)
-        del request
+        del request, answer
 
 
 def report_progress(fraction: float) -> None:
@@ -79,6 +90,15 @@ def _answer(convert: Callable[[Source, bytes], object], request: Request) -> tup
 def _send(kind: str, value: object) -> None:
     pickle.dump((kind, value), _replies, pickle.HIGHEST_PROTOCOL)
     _replies.flush()
+
+
+def _end_with_parent(lifeline: int, is_on: bool) -> None:
+    """By SIGIO, since no thread of Python's can run while a library holds the lock."""
+    if sys.platform == "linux":
+        import fcntl
+
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC if is_on else 0)
 
 
 def _limit_time(seconds: float) -> None:
