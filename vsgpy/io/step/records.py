@@ -123,7 +123,7 @@ class Records:
     def text_measured_from(self, origin: Array) -> bytes:
         def moved(match: re.Match[bytes]) -> bytes:
             with suppress(ValueError):
-                return b"%b(%.15E,%.15E,%.15E)" % (match[1], *(_reals(match.groups()[1:]) - origin))
+                return match[1] + b"(%.15E,%.15E,%.15E)" % tuple(_reals(match.groups()[1:]) - origin)
             return match[0]
 
         return _POINT.sub(moved, self.text)

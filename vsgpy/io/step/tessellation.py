@@ -47,12 +47,13 @@ class Tessellation:
         for primitive in self.primitives(node)[:1]:
             corner = self.document["accessors"][primitive["attributes"]["POSITION"]]["min"]
             if max(map(abs, corner)) > _FAR:
-                return np.multiply(corner, self.scale)
+                return np.array([each * self.scale for each in corner])
         return None
 
     def positions(self, primitive: Any) -> Array:
-        positions: Array = self.array(primitive["attributes"]["POSITION"]).astype(np.float64)
-        return positions * self.scale + self.origin
+        metres = self.array(primitive["attributes"]["POSITION"]).astype(np.float64)
+        positions: Array = metres * self.scale + self.origin
+        return positions
 
     def array(self, number: int) -> Array:
         """In rows of three."""
