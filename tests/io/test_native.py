@@ -54,7 +54,8 @@ def test_a_cut_file_is_refused_wherever_it_is_cut(tmp_path, name):
         refusal(write(tmp_path / name, data[:end]))
 
 
-def test_loads_on_threads_print_nothing_and_leave_the_libraries_unloaded(tmp_path, capfd):
+def test_loads_on_threads_print_nothing_and_leave_the_libraries_unloaded(tmp_path, capfd, monkeypatch):
+    monkeypatch.delitem(sys.modules, "cascadio", raising=False)  # trimesh, in other tests, imports it
     paths = [write(tmp_path / name, data) for name, data in FILES.items()]
     with ThreadPoolExecutor(3) as pool:
         assert [vsg.summarize(model).triangles for model in pool.map(vsg.load, paths)] == [2, 60, 68]
