@@ -439,3 +439,17 @@ def test_up_comes_back(tmp_path, suffix, up):
     scene = vsg.box()
     scene.up = up
     assert again(scene, tmp_path / f"a{suffix}").up == up
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".ply", ".obj"])
+def test_the_sizes_of_lines_and_points_are_reported(tmp_path, suffix):
+    wide = vsg.Material(line_width=6, point_size=9)
+    scene = vsg.Group(
+        vsg.VertexIndexDraw(np.eye(3)[:2], topology=kind, material=wide) for kind in ("lines", "points")
+    )
+    assert "the width of lines; the size and shape of points" in save(scene, tmp_path / f"a{suffix}")
+
+
+def test_a_part_that_is_named_as_its_material_is_an_object(tmp_path):
+    scene = vsg.Group(vsg.box(name=name, material=vsg.Material(name=name)) for name in ("glass", "frame"))
+    assert [group.name for group in again(scene, tmp_path / "a.obj").children] == ["glass", "frame"]

@@ -11,6 +11,8 @@ from vsgpy.scene.setting import number_in
 WHITE = 255, 255, 255
 JPEG_QUALITY = 95
 
+_ORIENTATION = 0x0112  # the EXIF tag
+
 checked_quality = number_in(1, 100)
 
 
@@ -73,3 +75,11 @@ def flattened(pixels: Array, background: tuple[int, int, int] = WHITE) -> Array:
     flat = Image.new("RGB", picture.size, background)
     flat.paste(picture, mask=picture)
     return np.asarray(flat)
+
+
+def shows_alike_everywhere(jpeg: bytes) -> bool:
+    """Browsers turn a picture as its EXIF data says, and other programs do not."""
+    from PIL.JpegImagePlugin import JpegImageFile
+
+    picture = JpegImageFile(io.BytesIO(jpeg))
+    return picture.mode in ("L", "RGB") and picture.getexif().get(_ORIENTATION, 1) == 1

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from vsgpy.io.concurrency import concurrently
+from vsgpy.io.levels import levels_at
 from vsgpy.ortho.part import Part, Place
 from vsgpy.paging.failures import Failures
 from vsgpy.scene import LOD, Level, MatrixTransform, Node, StateGroup, Switch, VertexIndexDraw
 
 _PAGES_AT_ONCE = 4
-_ENDLESS = 1e29  # files end a range at 1e30, at the largest float, or at infinity
 
 
 class Page(NamedTuple):
@@ -64,7 +64,7 @@ def contents_of(root: Node, place: Place) -> Iterator[Part | Page]:
         elif isinstance(node, Switch):
             children = tuple(filter(node.is_enabled, children))
         elif isinstance(node, LOD):
-            finest, place = _finest_levels(node), place._replace(lod=node)
+            finest, place = levels_at(node), place._replace(lod=node)
             paged = [level for level in finest if level.source]
             for level in paged:
                 before = node.levels[: node.levels.index(level)]
@@ -85,20 +85,6 @@ def _inside(node: Node, place: Place) -> Place:
     if node.color_scale is not None:
         return place._replace(state=place.state._replace(color_scale=node.color_scale))
     return place
-
-
-def _finest_levels(lod: LOD) -> list[Level]:
-    """Those that show to the closest eye that sees anything."""
-    if lod.volume is None:
-        return list(lod.levels)
-    ranges = {level: level.range for level in lod.levels if level.range[0] < level.range[1]}
-    if lod.metric == "inside":
-        return [level for level, (low, high) in ranges.items() if low <= 1 < high]
-    nearness = {
-        level: -max(low, 0) if lod.metric == "distance" else min(high, _ENDLESS)
-        for level, (low, high) in ranges.items()
-    }
-    return [level for level, value in nearness.items() if value == max(nearness.values())]
 
 
 def _read(page: Page, progress: Callable[[float], object]) -> Node | Exception:

@@ -5,11 +5,11 @@ import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from vsgpy.atomic import is_stream, replace_all, writable_target
+from vsgpy.atomic import Staging, is_stream, writable_target
 from vsgpy.errors import Error
 from vsgpy.io.printable import plain
 from vsgpy.ortho.geotiff import HEIGHTS, PHOTO, Layer
@@ -58,16 +58,8 @@ class Outputs:
     @contextmanager
     def staged(self) -> Iterator[dict[Path, Layer]]:
         """Names to write under. All take their places if the block succeeds."""
-        with _explained(" and ".join(map(str, self._layers))), ExitStack() as folders:
-            stand_ins = {
-                target: Path(
-                    folders.enter_context(tempfile.TemporaryDirectory(prefix=".vsgpy-", dir=target.parent))
-                )
-                / "map.tif"
-                for target in self._layers
-            }
-            yield {stand_ins[target]: layer for target, layer in self._layers.items()}
-            replace_all(stand_ins)
+        with _explained(" and ".join(map(str, self._layers))), Staging() as staging:
+            yield {staging.stand_in(target): layer for target, layer in self._layers.items()}
 
 
 @contextmanager

@@ -87,6 +87,11 @@ class Node:
         self._up = tuple(vector.tolist())
         announce(self, "up")
 
+    def take_settings(self, other: "Node") -> None:
+        """Replace its settings for all that is below it, such as `edges` and `color_scale`, with another's."""
+        self._rare = other._rare
+        announce(self, "setting")
+
     def accept(self, visitor: Any) -> None:
         """Have a `Visitor` traverse this node's subgraph."""
         visitor.traverse(self)

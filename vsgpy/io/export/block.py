@@ -15,15 +15,17 @@ import numpy as np
 from vsgpy.errors import Error, LoadError
 from vsgpy.io.concurrency import AT_ONCE, concurrently
 from vsgpy.io.export.draws import posed, trimmed, with_instances
-from vsgpy.io.export.levels import levels_at
 from vsgpy.io.export.output import Output, counted
-from vsgpy.io.export.parts import HIDDEN, POSES, report_extras
+from vsgpy.io.export.parts import POSES, report_extras
 from vsgpy.io.export.region import Region
+from vsgpy.io.export.shown import HIDDEN, PLAIN_STATE
+from vsgpy.io.levels import levels_at
 from vsgpy.io.printable import plain
 from vsgpy.io.references import DiskError, NetworkError
 from vsgpy.scene import (
     LOD,
     Group,
+    IfcElement,
     Level,
     MatrixTransform,
     Model,
@@ -262,7 +264,7 @@ class _Cutter:
         )
         sizes: dict[object, int] = {kept.vertices: kept.vertices.packed.nbytes + kept.fields.nbytes}
         for texture in filter(None, kept.material.textures if kept.material else ()):
-            sizes[texture] = 4 * texture.size[0] * texture.size[1]
+            sizes[texture] = 4 * texture.size[0] * texture.size[1] + len(texture.jpeg or b"")
         self._bytes += sum(size for item, size in sizes.items() if item not in self._counted)
         self._counted.update(sizes)
 
@@ -282,15 +284,17 @@ def _inside(draw: VertexIndexDraw, matrix: Array, region: Region) -> VertexIndex
 
 
 def _shell_of(group: Group, name: str) -> Group | None:
-    if isinstance(group, MatrixTransform):
-        shell: Group = MatrixTransform(group.matrix, name=name)
+    if isinstance(group, IfcElement):
+        shell: Group = IfcElement(group.matrix, name=name, guid=group.guid, ifc_class=group.ifc_class)
+    elif isinstance(group, MatrixTransform):
+        shell = MatrixTransform(group.matrix, name=name)
     elif isinstance(group, StateGroup):
         shell = StateGroup(name=name, **{setting: getattr(group, setting) for setting in _STATE_SETTINGS})
-    elif name or group._rare:
+    elif name or PLAIN_STATE.at(group) is not PLAIN_STATE:
         shell = Group(name=name)
     else:
         return None
-    shell._rare = group._rare
+    shell.take_settings(group)
     return shell
 
 

@@ -82,9 +82,7 @@ def normalized(vectors: Array) -> Array:
 def _renumbered(primitives: Array, count: int) -> tuple[Array, Array]:
     if 16 * primitives.size > count:
         return numbered(primitives)
-    rows, indices = np.unique(
-        primitives, return_inverse=True
-    )  # a small part of vertices that many draws share
+    rows, indices = np.unique(primitives, return_inverse=True)  # a few of the vertices that many draws share
     return rows, indices.reshape(primitives.shape)
 
 
@@ -98,7 +96,7 @@ def _like(draw: VertexIndexDraw, vertices: Vertices, indices: Array | None) -> V
         instance_colors=draw.instance_colors,
         name=draw.name,
     )
-    new._rare = draw._rare
+    new.take_settings(draw)
     return new
 
 

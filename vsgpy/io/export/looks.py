@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from vsgpy.io.export.gltf.textures import _shows_alike_everywhere
 from vsgpy.io.export.mesh import LINEAR, uvs_of
 from vsgpy.io.export.output import Output, counted
-from vsgpy.io.export.parts import DEFAULT_MATERIAL, Part
-from vsgpy.io.pictures import PNG, picture_bytes
+from vsgpy.io.export.parts import Part
+from vsgpy.io.export.shown import DEFAULT_MATERIAL
+from vsgpy.io.pictures import PNG, picture_bytes, shows_alike_everywhere
 from vsgpy.scene import Material, Texture
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.color import Color, linear_to_srgb, srgb_to_linear
@@ -63,7 +63,7 @@ def base_picture(texture: Texture, material: Material, tint: Color = WHITE) -> A
 def written(pixels: Array, source: Texture, output: Output) -> str:
     """Saves a picture that was made from a texture beside the model, and gives the file's name."""
     jpeg = source.jpeg
-    is_as_read = jpeg and np.array_equal(pixels, source.pixels[..., :3]) and _shows_alike_everywhere(jpeg)
+    is_as_read = jpeg and np.array_equal(pixels, source.pixels[..., :3]) and shows_alike_everywhere(jpeg)
     name, file = output.beside(source.name or "texture", ".jpg" if is_as_read else ".png")
     with file:
         file.write(jpeg if jpeg and is_as_read else picture_bytes(pixels, PNG))

@@ -8,12 +8,11 @@ import numpy as np
 from vsgpy.errors import Error
 from vsgpy.io.export.draws import normal_matrices, normalized
 from vsgpy.io.export.parts import Part
+from vsgpy.io.export.scales import colors_on, field_values
 from vsgpy.runs import spread
 from vsgpy.scene import ColorScale, Unit, UvMapping, VertexIndexDraw
 from vsgpy.scene.arrays import Array, all_finite, box_of
 from vsgpy.scene.color import linear_to_srgb, srgb_to_linear
-from vsgpy.scene.colormaps import NO_VALUE_COLOR
-from vsgpy.scene.fields import AXES
 from vsgpy.scene.point_cloud import runs
 
 LINEAR = srgb_to_linear(np.arange(256) / 255).astype(np.float32)  # for each sRGB byte
@@ -119,7 +118,7 @@ class Mesh:
             self.parts, self.starts.tolist(), self.starts[1:].tolist(), strict=False
         ):
             if part.scale:
-                colors[start:stop] = _on_scale(self._values(part, part.scale, slice(start, stop)), part.scale)
+                colors[start:stop] = colors_on(part.scale, self._values(part, part.scale, slice(start, stop)))
         for run in runs(self.count if is_tinted else 0):
             colors[run] = _as_bytes(_FACTORS[colors[run], range(4)] * factors[self._copies_of(run)])
         return colors
@@ -202,13 +201,7 @@ class Mesh:
                 self.positions[rows] @ (axis @ self._frame[:3, :3]) + axis @ self._frame[:3, 3] + scale.datum
             )
             return heights
-        draw = part.draw
-        values = (
-            draw.fields[scale.field]
-            if scale.field in draw.fields
-            else draw.positions[:, AXES.index(scale.field)]
-        )
-        return _tiled(values.astype(np.float64), part.copies)
+        return _tiled(field_values(part.draw, scale), part.copies)
 
 
 def uvs_of(draw: VertexIndexDraw, mapping: UvMapping) -> Array | None:
@@ -238,13 +231,6 @@ def _as_bytes(factors: Array) -> Array:
     """From (n, 4) linear colours with alpha, in 0..1."""
     colors: Array = _SRGB[(factors * _STEPS + 0.5).astype(np.uint16)]
     colors[:, 3] = factors[:, 3] * 255 + 0.5
-    return colors
-
-
-def _on_scale(values: Array, scale: ColorScale) -> Array:
-    (low, high), table = scale.ends, np.vstack([scale.colors, NO_VALUE_COLOR]).astype(np.uint8)
-    steps = np.rint(((values - low) / (high - low)).clip(0, 1) * (len(table) - 2))
-    colors: Array = np.insert(table, 3, 255, axis=1)[np.nan_to_num(steps, nan=-1).astype(np.intp)]
     return colors
 
 

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from vsgpy.io.export.draws import posed, trimmed
-from vsgpy.io.export.levels import levels_at
 from vsgpy.io.export.output import Output, counted
+from vsgpy.io.export.shown import PLAIN_STATE, is_saved, material_of, scale_of, shown_children
 from vsgpy.scene import (
-    LOD,
     ColorScale,
     Commands,
     Light,
@@ -18,23 +17,13 @@ from vsgpy.scene import (
     MatrixTransform,
     Model,
     Node,
-    Switch,
     VertexIndexDraw,
 )
 from vsgpy.scene.arrays import Array
-from vsgpy.scene.fields import AXES
 from vsgpy.scene.sprites import Sprites
 from vsgpy.scene.state_group import State
 
-DEFAULT_MATERIAL = Material()
-HIDDEN, POSES = "what a Switch hides", "skins and morph targets, but for their present pose"
-
-_DISPLAY_SETTINGS = {
-    "shader": "custom shaders",
-    "wireframe": "wireframe display",
-    "edges": "drawn edges",
-    "clip_planes": "the cuts of clip planes",
-}
+POSES = "skins and morph targets, but for their present pose"
 
 
 class Owner:
@@ -70,10 +59,10 @@ class Part(NamedTuple):
 def parts_of(scene: Node, output: Output) -> list[Part]:
     """In the graph's order, but with those of one object together. Tells `output` what no such format holds."""
     parts: dict[Owner, list[Part]] = {}
-    lost, states, models = Counter[str](), set[State](), list[Model]()
+    lost, models = Counter[str](), list[Model]()
     # The last two: the object that a named draw would belong to, and the one that an unnamed draw would.
     waiting: list[tuple[Node, Array, State, Owner | None, Owner]] = [
-        (scene, np.eye(4), State(), None, Owner(""))
+        (scene, np.eye(4), PLAIN_STATE, None, Owner(""))
     ]
     while waiting:
         node, matrix, state, assembly, nearest = waiting.pop()
@@ -81,15 +70,10 @@ def parts_of(scene: Node, output: Output) -> list[Part]:
         if isinstance(node, Sprites):
             output.left_out("labels")
         elif isinstance(node, VertexIndexDraw):
-            material = state.override_material or node.material or state.material or DEFAULT_MATERIAL
-            if material.shadow_catcher:
-                lost["shadow catcher"] += 1
-            elif node.primitive_count and (node.instances is None or len(node.instances)):
-                owner = assembly or (Owner(node.name) if node.name not in ("", material.name) else nearest)
-                parts.setdefault(owner, []).append(
-                    Part(node, matrix, material, _scale_of(node, state), owner)
-                )
-                states.add(state)
+            if is_saved(node, state, output.left_out):
+                owner = assembly or (Owner(node.name) if node.name else nearest)
+                part = Part(node, matrix, material_of(node, state), scale_of(node, state), owner)
+                parts.setdefault(owner, []).append(part)
         elif isinstance(node, Light | Commands):
             lost["light" if isinstance(node, Light) else "custom command"] += 1
         else:
@@ -105,10 +89,8 @@ def parts_of(scene: Node, output: Output) -> list[Part]:
                     and not any(child.children for child in node.children)
                 )
                 assembly = nearest if is_one_thing else None
-            waiting += [(child, matrix, state, assembly, nearest) for child in reversed(_shown(node, output))]
-    for setting, what in _DISPLAY_SETTINGS.items():
-        if any(getattr(state, setting) for state in states):
-            output.left_out(what)
+            children = shown_children(node, output.left_out)
+            waiting += [(child, matrix, state, assembly, nearest) for child in reversed(children)]
     for noun, count in lost.items():
         output.left_out(counted(count, noun))
     report_extras(models, output)
@@ -127,18 +109,6 @@ def report_extras(models: list[Model], output: Output, kept_cameras: Iterable[st
             output.left_out(counted(len(items), noun))
 
 
-def _shown(node: Node, output: Output) -> tuple[Node, ...]:
-    if isinstance(node, Switch):
-        shown, what = tuple(filter(node.is_enabled, node.children)), HIDDEN
-    elif isinstance(node, LOD):
-        shown, what = tuple(levels_at(node)), "the coarser levels of detail"
-    else:
-        return node.children
-    if len(shown) < len(node.children):
-        output.left_out(what)
-    return shown
-
-
 def _stills(parts: list[Part], output: Output) -> list[Part]:
     """With poses applied, and without the vertices that belong to other draws."""
     stills = {part.draw: part.draw for part in parts}
@@ -154,8 +124,3 @@ def _stills(parts: list[Part], output: Output) -> list[Part]:
     return [
         part if stills[part.draw] is part.draw else part._replace(draw=stills[part.draw]) for part in parts
     ]
-
-
-def _scale_of(draw: VertexIndexDraw, state: State) -> ColorScale | None:
-    scale = state.override_color_scale or state.color_scale
-    return scale if scale and (scale.axis or scale.field in AXES or scale.field in draw.fields) else None

@@ -11,7 +11,8 @@ from vsgpy.io.export import looks
 from vsgpy.io.export.draws import normalized
 from vsgpy.io.export.mesh import LINEAR, Mesh, single_precision_error
 from vsgpy.io.export.output import Output, counted
-from vsgpy.io.export.parts import DEFAULT_MATERIAL, Part, parts_of
+from vsgpy.io.export.parts import Part, parts_of
+from vsgpy.io.export.shown import DEFAULT_MATERIAL
 from vsgpy.io.export.text import Names, remarks
 from vsgpy.scene import Model, Node, Texture
 from vsgpy.scene.arrays import Array

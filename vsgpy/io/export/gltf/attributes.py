@@ -12,9 +12,8 @@ from vsgpy.scene import Deformation, VertexIndexDraw, Vertices
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.color import srgb_to_linear
 
-_LINEAR = np.rint(65535 * srgb_to_linear(np.arange(256) / 255)).astype(
-    np.uint16
-)  # 8 bits would merge dark ones
+# Eight bits of linear light would merge dark colours.
+_LINEAR = np.rint(65535 * srgb_to_linear(np.arange(256) / 255)).astype(np.uint16)
 _UNIT_TOLERANCE = 5e-4  # of a squared length
 _MOST_JOINTS = 2**16
 

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from vsgpy.io.export.gltf.document import single
+from vsgpy.io.export.scales import colors_on, field_values, steps_on
 from vsgpy.scene import ColorScale, Material, UvMapping, VertexIndexDraw
 from vsgpy.scene.arrays import Array
-from vsgpy.scene.color import as_rgba8
-from vsgpy.scene.colormaps import NO_VALUE_COLOR, texture_of
-from vsgpy.scene.fields import AXES
+from vsgpy.scene.colormaps import texture_of
 
 _FAR = 1e4  # past the edge of the colour map
 
@@ -33,36 +32,22 @@ class Coloring(NamedTuple):
 
     def uvs(self, draw: VertexIndexDraw) -> Array:
         """Into `texture_of` its map, whose second row is for missing values."""
-        steps = self._steps(draw)
+        steps = steps_on(self.scale, self._values(draw))
         u, is_missing = ((steps + 0.5) / len(self.scale.colors)).clip(-_FAR, _FAR), np.isnan(steps)
         return single(np.where(is_missing[:, None], (0.5, _FAR), np.column_stack([u, np.full(len(u), 0.25)])))
 
     def colors(self, draw: VertexIndexDraw) -> Array:
         """(n, 4) sRGB bytes."""
-        steps, count = self._steps(draw), len(self.scale.colors)
-        table = as_rgba8(np.vstack([self.scale.colors, NO_VALUE_COLOR]).astype(np.uint8), "colors")
-        colors: Array = table[np.nan_to_num(np.rint(steps).clip(0, count - 1), nan=count).astype(np.intp)]
-        return colors
+        return colors_on(self.scale, self._values(draw))
 
-    def _steps(self, draw: VertexIndexDraw) -> Array:
-        """Each vertex's place among the scale's colours; NaN if it has no value."""
-        if self.plane is not None:
-            positions = draw.positions if draw.deformation is None else draw.deformation.posed_positions()
-            values = positions @ np.array(self.plane[:3]) + self.plane[3]
-        elif self.scale.field in draw.fields:
-            values = draw.fields[self.scale.field]
-        else:
-            values = draw.positions[:, AXES.index(self.scale.field)]
-        low, high = self.scale.ends
-        with np.errstate(over="ignore"):
-            steps: Array = (values.astype(np.float64) - low) / (high - low) * (len(self.scale.colors) - 1)
-        return steps
+    def _values(self, draw: VertexIndexDraw) -> Array:
+        if self.plane is None:
+            return field_values(draw, self.scale)
+        positions = draw.positions if draw.deformation is None else draw.deformation.posed_positions()
+        heights: Array = positions @ np.array(self.plane[:3]) + self.plane[3]
+        return heights
 
 
 def along_axis(scale: ColorScale, world: Array) -> Coloring:
     plane = np.array(scale.axis) @ world[:3] + (0, 0, 0, scale.datum)
     return Coloring(scale, tuple(plane.tolist()))
-
-
-def has_field(draw: VertexIndexDraw, scale: ColorScale) -> bool:
-    return scale.field in draw.fields or scale.field in AXES

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from vsgpy.io.export.gltf.attributes import Attributes
-from vsgpy.io.export.gltf.coloring import Coloring, along_axis, has_field
+from vsgpy.io.export.gltf.coloring import Coloring, along_axis
 from vsgpy.io.export.gltf.document import Document, Json, named
 from vsgpy.io.export.gltf.materials import WHITE, Materials, Usage
 from vsgpy.io.export.gltf.uv_sets import UvSets
-from vsgpy.io.export.parts import DEFAULT_MATERIAL
+from vsgpy.io.export.shown import material_of, scale_of
 from vsgpy.io.gltf.extras import FIELDS, own_extras
 from vsgpy.io.gltf.variants import VARIANTS
 from vsgpy.scene import Material, Model, VertexIndexDraw
@@ -72,10 +72,10 @@ class Meshes:
     def _coloring(
         self, draw: VertexIndexDraw, state: State, world: Callable[[], Array | None]
     ) -> Coloring | None:
-        if (scale := state.override_color_scale or state.color_scale) is None:
+        if (scale := scale_of(draw, state)) is None:
             return None
         if scale.axis is None:
-            return Coloring(scale, None) if has_field(draw, scale) else None
+            return Coloring(scale, None)
         if (matrix := world()) is None:
             self._document.left_out("the colours of instances by their height")
             return None
@@ -125,7 +125,6 @@ class Meshes:
             )
 
         entry["material"] = index_of(primitive.material)
-        self._note_sizes(draw, primitive.material)
         if primitive.has_variants:
             looks, by_material = self._looks[draw], dict[int, list[int]]()
             if any(look.colors is not None for look in looks.values()):
@@ -136,14 +135,3 @@ class Meshes:
             self._document.extension(entry, VARIANTS)["mappings"] = [
                 {"material": material, "variants": numbers} for material, numbers in by_material.items()
             ]
-
-    def _note_sizes(self, draw: VertexIndexDraw, material: Material) -> None:
-        is_sized = material.point_size != DEFAULT_MATERIAL.point_size or material.point_diameter
-        if draw.corners == 1 and (is_sized or material.round_points):
-            self._document.left_out("the size and shape of points")
-        if draw.corners == 2 and material.line_width:
-            self._document.left_out("the width of lines")
-
-
-def material_of(draw: VertexIndexDraw, state: State) -> Material:
-    return state.override_material or draw.material or state.material or DEFAULT_MATERIAL

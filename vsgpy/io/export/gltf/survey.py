@@ -1,9 +1,8 @@
 """A first look at a scene, which visits each node once however often it is used."""
 
 from vsgpy.io.export.gltf.document import Document
-from vsgpy.io.export.levels import levels_at
-from vsgpy.io.export.parts import HIDDEN
-from vsgpy.scene import LOD, AmbientLight, ImageBasedLight, Model, Node, Switch, VertexIndexDraw, Visitor
+from vsgpy.io.export.shown import shown_children
+from vsgpy.scene import AmbientLight, ImageBasedLight, Model, Node, VertexIndexDraw, Visitor
 from vsgpy.scene.label import Labels
 
 MOST_NODES = 4_000_000
@@ -19,9 +18,7 @@ class Survey(Visitor):
         self.has_environment = self.has_fill = False
         self._left_out = document.left_out
         self._shown: dict[Node, tuple[Node, ...]] = {}
-        self._counts: dict[
-            Node, tuple[int, int]
-        ] = {}  # of the nodes and the instances that each unfolds into
+        self._counts: dict[Node, tuple[int, int]] = {}  # the nodes and the instances that each unfolds into
         self.traverse(scene)
         node_count, self.instance_count = self._counts[scene]
         if node_count > MOST_NODES:
@@ -32,10 +29,10 @@ class Survey(Visitor):
 
     def children_of(self, node: Node) -> tuple[Node, ...]:
         """Those that are saved."""
-        if not node.children:
+        if not node.children or isinstance(node, Labels):
             return ()
         if node not in self._shown:
-            self._shown[node] = self._chosen(node)
+            self._shown[node] = shown_children(node, self._left_out)
         return self._shown[node]
 
     def visit_node(self, node: Node) -> bool:
@@ -55,16 +52,3 @@ class Survey(Visitor):
             below = self._counts[child]
             nodes, instances = nodes + below[0], instances + below[1]
         self._counts[node] = nodes, instances
-
-    def _chosen(self, node: Node) -> tuple[Node, ...]:
-        if isinstance(node, Labels):
-            return ()
-        if isinstance(node, Switch):
-            chosen, what = tuple(filter(node.is_enabled, node.children)), HIDDEN
-        elif isinstance(node, LOD):
-            chosen, what = tuple(levels_at(node)), "the coarser levels of detail"
-        else:
-            return node.children
-        if len(chosen) < len(node.children):
-            self._left_out(what)
-        return chosen

@@ -1,18 +1,16 @@
 """Textures, with their samplers and images."""
 
-import io
 import os
 from concurrent.futures import ThreadPoolExecutor
 
 from vsgpy.io.export.gltf.document import Document, named
-from vsgpy.io.pictures import JPEG, PNG, picture_bytes
+from vsgpy.io.pictures import JPEG, PNG, picture_bytes, shows_alike_everywhere
 from vsgpy.scene import Texture
 
 _WRAPS = {"repeat": 10497, "clamp": 33071, "mirror": 33648}
 _FILTERS = {"nearest": 9728, "linear": 9729}
 _FILTERS_WITH_MIPMAPS = {"nearest": 9986, "linear": 9987}
 _PALETTE_SIDE = 32  # the texels of a picture so small are meant one by one
-_ORIENTATION = 0x0112  # the EXIF tag
 
 
 class Textures:
@@ -61,16 +59,8 @@ def _encoded(texture: Texture, jpeg_quality: float | None) -> tuple[bytes, str]:
     """The bytes of its file, and that file's suffix."""
     if texture.compressed is not None:
         return texture.compressed.data, ".ktx2"
-    if texture.jpeg is not None and _shows_alike_everywhere(texture.jpeg):
+    if texture.jpeg is not None and shows_alike_everywhere(texture.jpeg):
         return texture.jpeg, ".jpg"
     if jpeg_quality and not texture.has_transparency and min(texture.size) > _PALETTE_SIDE:
         return picture_bytes(texture.pixels, JPEG, jpeg_quality), ".jpg"
     return picture_bytes(texture.pixels if texture.has_transparency else texture.pixels[..., :3], PNG), ".png"
-
-
-def _shows_alike_everywhere(jpeg: bytes) -> bool:
-    """Browsers turn a picture as its EXIF data says, and other programs do not."""
-    from PIL.JpegImagePlugin import JpegImageFile
-
-    picture = JpegImageFile(io.BytesIO(jpeg))
-    return picture.mode in ("L", "RGB") and picture.getexif().get(_ORIENTATION, 1) == 1

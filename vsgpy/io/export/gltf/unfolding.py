@@ -8,9 +8,10 @@ import numpy as np
 from vsgpy.io.export.gltf.document import Document
 from vsgpy.io.export.gltf.instances import instance_groups
 from vsgpy.io.export.gltf.lights import Lights
-from vsgpy.io.export.gltf.meshes import Meshes, Tint, material_of
+from vsgpy.io.export.gltf.meshes import Meshes, Tint
 from vsgpy.io.export.gltf.survey import Survey
 from vsgpy.io.export.gltf.tree import TOP, Tree
+from vsgpy.io.export.shown import PLAIN_STATE, is_saved
 from vsgpy.io.gltf.extras import INSTANCES, own_extras
 from vsgpy.io.gltf.instances import INSTANCING
 from vsgpy.scene import (
@@ -31,20 +32,6 @@ from vsgpy.scene.sprites import Sprites
 from vsgpy.scene.state_group import State
 
 MOST_INSTANCE_NODES = 1000  # every program shows nodes, but only some know EXT_mesh_gpu_instancing
-
-_UNSAID = {
-    "shader": "shaders",
-    "clip_planes": "clip planes",
-    "edges": "drawn edges",
-    "wireframe": "wireframes",
-    "depth_test": "depth_test",
-    "annotation": "the marks of annotations",
-    **dict.fromkeys(("cast_shadows", "receive_shadows"), "shadow settings"),
-    **dict.fromkeys(
-        ("point_size", "point_diameter", "round_points", "point_scale"), "the size and shape of points"
-    ),
-}
-_PLAIN = State()
 
 
 class Spot(NamedTuple):
@@ -85,12 +72,12 @@ class Unfolding:
         self._in_frames: dict[tuple[int, MatrixTransform], int] = {}
 
     def unfold(self, scene: Node) -> None:
-        waiting = [(scene, Spot(TOP, TOP, _PLAIN), False)]
+        waiting = [(scene, Spot(TOP, TOP, PLAIN_STATE), False)]
         while waiting:
             node, spot, joins_parent = waiting.pop()
             spot = Spot(spot.parent, spot.frame, spot.state.at(node))
             if isinstance(node, Labels | Sprites | Commands):
-                self._document.left_out("Commands" if isinstance(node, Commands) else "labels")
+                self._document.left_out("custom commands" if isinstance(node, Commands) else "labels")
             elif isinstance(node, Light):
                 self._lights.add(node, self.tree, spot.parent)
             elif joins_parent:
@@ -139,7 +126,7 @@ class Unfolding:
             draw.instance_colors,
         )
         singles = np.arange(len(matrices))
-        if not len(matrices) or not self._shows(draw, spot.state):
+        if not is_saved(draw, spot.state, self._document.left_out):
             return
         if self._survey.instance_count <= MOST_INSTANCE_NODES or _skin_of(draw):
             self.tree.entries[holder]["extras"] = own_extras({INSTANCES: True})
@@ -167,7 +154,7 @@ class Unfolding:
     ) -> None:
         """Give the spot's parent a mesh of draws that are deformed alike, and have one origin."""
         states = [spot.state.at(draw) for draw in draws] if len(draws) > 1 else [spot.state]
-        shown = [(draw, state) for draw, state in zip(draws, states, strict=True) if self._shows(draw, state)]
+        shown = [each for each in zip(draws, states, strict=True) if is_saved(*each, self._document.left_out)]
         if not shown:
             return
         first, is_skinned = shown[0][0], _skin_of(draws[0]) is not None
@@ -184,16 +171,6 @@ class Unfolding:
             self.skin_uses.append(
                 SkinUse(spot.parent, spot.frame, skin, tuple(first.vertices.origin.tolist()))
             )
-
-    def _shows(self, draw: VertexIndexDraw, state: State) -> bool:
-        if material_of(draw, state).shadow_catcher:
-            self._document.left_out("shadow catchers")
-            return False
-        if state is not _PLAIN:
-            for setting, what in _UNSAID.items():
-                if getattr(state, setting) != getattr(_PLAIN, setting):
-                    self._document.left_out(what)
-        return draw.primitive_count > 0
 
 
 def _skin_of(draw: VertexIndexDraw) -> Skin | None:

@@ -1,4 +1,4 @@
-"""Which levels of a LOD go into a file."""
+"""Which levels of a LOD go into a file or a map."""
 
 import math
 
