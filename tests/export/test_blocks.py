@@ -233,3 +233,25 @@ def test_a_block_keeps_names_lights_and_inherited_materials(tmp_path):
     block = vsg.load(tmp_path / "a.glb")
     (draw,) = draws_of(block.find("tower"))
     assert draw.material.color[:3] == BLUE and block.find("lamp") and len(turning.children) == 2
+
+
+def test_a_block_of_the_globe_has_no_node_that_single_precision_would_misplace(tmp_path):
+    model, _ = on_the_globe(tmp_path / "city", 47.85, 9.0)
+    save(model, tmp_path / "a.gltf", resolution=5)
+    nodes = json.loads((tmp_path / "a.gltf").read_bytes())["nodes"]
+    assert np.abs([node.get("translation", (0, 0, 0)) for node in nodes]).max() < 1000
+
+
+@pytest.mark.parametrize("origin", ["auto", "centre"])
+@pytest.mark.parametrize("is_survey", [False, True])
+def test_a_saved_block_opens_in_its_place_beside_its_city(tmp_path, origin, is_survey):
+    if is_survey:
+        city = write_survey(tmp_path / "city", 1, texture=16, grid=1)
+    else:
+        on_the_globe(tmp_path / "city", 47.85, 9.0)
+        city = tmp_path / "city" / "tileset.json"
+    exact = primitives_of(again(vsg.load(city), tmp_path / "a.ply", resolution=5, origin="keep"))
+    block = again(vsg.load(city), tmp_path / "a.glb", resolution=5, origin=origin)
+    save(block, tmp_path / "b.glb", origin=(1, 2, 3))
+    for name in "a.glb", "b.glb":
+        assert_same(primitives_of(vsg.load([city, tmp_path / name]).children[1]), exact, 2e-3)

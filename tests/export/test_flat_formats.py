@@ -346,8 +346,8 @@ def test_names_stay_names_in_obj(tmp_path):
     )
     loaded = again(scene, path := folder / "my model #1.obj")
     expected = [
+        "left wing",
         "left_wing",
-        "left_wing_2",
         "a_v_9_9_9",
         "_3",
         "ends_",
@@ -453,3 +453,21 @@ def test_the_sizes_of_lines_and_points_are_reported(tmp_path, suffix):
 def test_a_part_that_is_named_as_its_material_is_an_object(tmp_path):
     scene = vsg.Group(vsg.box(name=name, material=vsg.Material(name=name)) for name in ("glass", "frame"))
     assert [group.name for group in again(scene, tmp_path / "a.obj").children] == ["glass", "frame"]
+
+
+def test_obj_keeps_spaces_unless_materials_would_share_a_first_word(tmp_path):
+    names = ["oak door", "Oak door", "front left / 2", "do usemtl x"]
+    scene = vsg.Group(vsg.box(name=name, material=vsg.Material(name=name)) for name in names)
+    loaded = again(scene, tmp_path / "a.obj")
+    assert [group.name for group in loaded.children] == [*names[:3], "do_usemtl_x"]
+    assert "o oak door\ng oak door\n" in (tmp_path / "a.obj").read_text()
+    found = [draw.material.name for draw in draws_of(loaded)]
+    assert found == ["oak_door", "Oak_door_2", "front left / 2", "do_usemtl_x"]
+
+
+@pytest.mark.parametrize("up", [(0, 1, 0), (0, 0, 1), (0, 0, -1)])
+@pytest.mark.parametrize("place", [(0, 0, 0), UTM])
+def test_an_stl_file_stands_as_its_scene_did(tmp_path, up, place):
+    scene = vsg.MatrixTransform(vsg.translate(place), [vsg.box(0.7)])
+    scene.up = up
+    assert again(scene, tmp_path / "a.stl").up == up

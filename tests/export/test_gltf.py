@@ -19,7 +19,19 @@ from vsgpy.errors import HostCopyError
 from vsgpy.io.geo.georeference import MapReference
 from vsgpy.io.geo.map_frame import MapFrame
 from vsgpy.paging.cost import cost_of
-from vsgpy.scene import LOD, Animation, Channel, Deformation, Level, Skin, Unit, UvMapping, Vertices, Volume
+from vsgpy.scene import (
+    LOD,
+    Animation,
+    Channel,
+    Deformation,
+    IfcElement,
+    Level,
+    Skin,
+    Unit,
+    UvMapping,
+    Vertices,
+    Volume,
+)
 from vsgpy.scene.variants import Look, VariantSet
 
 TRIANGLE = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0)], np.float64)
@@ -421,3 +433,17 @@ def test_a_dropped_host_copy_is_a_clear_error(tmp_path, mock):
         with vsg.Renderer(8, 8, device=mock) as renderer:
             renderer.render(scene, vsg.Camera.look_at((0, 1, 3), (0, 0, 0)))
         assert "keep_host_copy" in refusal(scene, tmp_path, HostCopyError)
+
+
+@pytest.mark.parametrize("options", [{}, {"box": [-9, -9, 9, 9]}])
+def test_ifc_elements_keep_their_guids_and_classes(save, options):
+    door = IfcElement(None, [vsg.box()], name="door", guid="2jTRqchjf7oB0yhQ6462T0", ifc_class="IfcDoor")
+    found = vsg.load(save(vsg.Group([door]), **options)).find(door.guid)
+    assert (found.name, found.ifc_class) == ("door", "IfcDoor")
+
+
+def test_the_uris_of_other_scripts_have_no_escapes(tmp_path):
+    vsg.save(textured(vsg.Texture(NOISE, name="木 é")), path := tmp_path / "Größe.gltf")
+    document = json.loads(path.read_bytes())
+    assert all((tmp_path / entry["uri"]).is_file() for entry in document["buffers"] + document["images"])
+    assert not validation_errors(path)

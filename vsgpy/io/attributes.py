@@ -8,12 +8,15 @@ from vsgpy.scene.arrays import Array, all_finite
 
 GREY, WHITE = (0.8, 0.8, 0.8), (1.0, 1.0, 1.0)
 
+_UP_REMARK = re.compile(rb"(?:^#|^comment|;) Up is((?: -?\d(?:\.\d+)?(?:e-\d+)?){3}) *\r?$", re.MULTILINE)
 
-_UP_REMARK = re.compile(rb"^(?:#|comment) Up is((?: -?\d(?:\.\d+)?(?:e-\d+)?){3})\r?$", re.MULTILINE)
+
+def up_remark(up: tuple[float, ...]) -> str:
+    return "Up is " + " ".join(f"{value + 0.0:.15g}" for value in up)
 
 
 def stated_up(header: bytes) -> list[float] | None:
-    """The up that `save` writes in a comment of a PLY or OBJ file."""
+    """From the `up_remark` that `save` writes in a comment of a PLY or OBJ file, or in an STL file's title."""
     up = [float(word) for word in match[1].split()] if (match := _UP_REMARK.search(header, 0, 256)) else []
     return up if any(up) else None
 

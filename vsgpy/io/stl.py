@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from vsgpy.io.attributes import GREY, WHITE, color_bytes
+from vsgpy.io.attributes import GREY, WHITE, color_bytes, stated_up
 from vsgpy.io.lines import Lines
 from vsgpy.io.polygons import triangulate
 from vsgpy.io.printable import plain
@@ -35,7 +35,7 @@ def read(source: Source) -> Model:
     root = Model(draws := (_read_text if _is_text(data) else _read_binary)(source, data, repairs))
     source.placeholders.update(draw.material for draw in draws if draw.material)
     repairs.report(source)
-    root.up = Z_UP
+    root.up = stated_up(data[:_TITLE_SIZE]) or Z_UP
     return root
 
 

@@ -11,7 +11,6 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import unquote
 
 GENERATOR = "vsgpy"
 
@@ -86,7 +85,7 @@ def _referred_to(model: Path) -> list[str]:
         document = json.loads(model.read_bytes())
         entries = [*document.get("buffers", ()), *document.get("images", ())]
         is_ours = document["asset"]["generator"].startswith(GENERATOR)
-        return [unquote(entry["uri"]) for entry in entries if is_ours and "uri" in entry]
+        return [entry["uri"] for entry in entries if is_ours and "uri" in entry]
     if suffix not in (".obj", ".mtl", ".ply"):
         return []
     with model.open("rb") as file:

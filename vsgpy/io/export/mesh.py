@@ -216,14 +216,15 @@ def single_precision_error(positions: Array, unit: Unit | None) -> float:
     """
     if positions.dtype == np.float32 or not len(positions):
         return 0.0
+    box = box_of(positions)
+    allowed = min(5e-4 / (unit.metres if unit else 1), 1e-4 * np.ptp(box, axis=0).max() or np.inf)
+    if np.abs(box).max() * 2.0**-24 <= allowed:  # no rounding can be more than that
+        return 0.0
     with np.errstate(over="ignore"):
         error = max(
             float(np.abs(positions[run].astype(np.float32) - positions[run]).max())
             for run in runs(len(positions))
         )
-    allowed = min(
-        5e-4 / (unit.metres if unit else 1), 1e-4 * np.ptp(box_of(positions), axis=0).max() or np.inf
-    )
     return error if error > allowed else 0.0
 
 

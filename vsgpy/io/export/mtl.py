@@ -1,5 +1,6 @@
 """The material library of an OBJ file, with the PBR statements that Blender and others read."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from vsgpy.io.export import looks
 from vsgpy.io.export.companions import GENERATOR
 from vsgpy.io.export.output import Output
 from vsgpy.io.export.parts import Part
-from vsgpy.io.export.text import Names
+from vsgpy.io.export.text import Names, one_line, one_word
 from vsgpy.io.surfaces import average_color
 from vsgpy.scene import Material, Texture, UvMapping
 from vsgpy.scene.arrays import Array
@@ -54,12 +55,14 @@ class Library:
 
     def __init__(self, used: Iterable[Look], output: Output) -> None:
         self._output, self._files = output, dict[tuple[object, ...], str]()
-        self.names: dict[Look, str] = {}
-        names, bodies = Names("material", [NO_MATERIAL.casefold()]), dict[tuple[str, str], str]()
-        for look in dict.fromkeys(used):
-            key = look.material.name, "".join(f"{line}\n" for line in self._statements(look))
-            self.names[look] = bodies[key] = bodies.get(key) or names.new(look.material.name)
-        self._text = "".join(f"\nnewmtl {name}\n{body}" for (_, body), name in bodies.items())
+        entries = {
+            look: (look.material.name, "".join(f"{line}\n" for line in self._statements(look)))
+            for look in dict.fromkeys(used)
+        }
+        distinct = list(dict.fromkeys(entries.values()))
+        names = dict(zip(distinct, _material_names([name for name, _ in distinct]), strict=True))
+        self.names = {look: names[entry] for look, entry in entries.items()}
+        self._text = "".join(f"\nnewmtl {name}\n{body}" for (_, body), name in names.items())
 
     def write(self) -> str:
         """Gives the file's name."""
@@ -148,6 +151,17 @@ class Library:
             self._files[key] = looks.written(pixels(), texture, self._output)
         # A reader that takes the options for part of the name still finds the file by what follows the slash.
         return f"{keyword} {options}{'./' if options else ''}{self._files[key]}"
+
+
+def _material_names(wanted: list[str]) -> list[str]:
+    """Some readers take only a name's first word, so a name keeps its spaces only if that word tells it apart."""
+    lines, names = list(map(one_line, wanted)), Names("material", [NO_MATERIAL])
+    firsts = [(line or "material").split()[0].casefold() for line in lines]
+    uses = Counter([*firsts, NO_MATERIAL.casefold()])
+    return [
+        names.new(line if uses[first] == 1 else one_word(line))
+        for line, first in zip(lines, firsts, strict=True)
+    ]
 
 
 def _looks_like_a_stand_in(color: Color, texture: Texture) -> bool:

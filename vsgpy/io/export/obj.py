@@ -11,7 +11,7 @@ from vsgpy.io.export.mesh import Mesh, uvs_of
 from vsgpy.io.export.mtl import NO_MATERIAL, Library, Look
 from vsgpy.io.export.output import Output
 from vsgpy.io.export.parts import Owner, Part, parts_of
-from vsgpy.io.export.text import Names, as_text, fractions, one_word, remarks, side_by_side, whole_numbers
+from vsgpy.io.export.text import Names, as_text, fractions, one_line, remarks, side_by_side, whole_numbers
 from vsgpy.scene import Node
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.point_cloud import runs
@@ -98,16 +98,15 @@ def _write_vectors(file: BinaryIO, keyword: bytes, *columns: tuple[Array, int]) 
 
 def _headings(parts: list[Part], materials: list[str]) -> Iterator[bytes]:
     """The statements that go before the elements of each part."""
-    objects, owner, name, group, material = Names("object"), Owner(""), "", "", NO_MATERIAL
+    objects, owner, name, group, material = Names("object", key=str), Owner(""), "", "", NO_MATERIAL
     for part, own_material in zip(parts, materials, strict=True):
         text = ""
         if is_new := part.owner is not owner:
-            owner, name = part.owner, objects.new(part.owner.name)
+            owner, name = part.owner, objects.new(one_line(part.owner.name))
             text += f"o {name}\n"
         is_named = part.draw.name not in (owner.name, part.material.name)
-        own_group = (one_word(part.draw.name) if is_named else "") or (
-            group and name
-        )  # a group lasts until the next
+        # A group lasts until the next. And assimp joins objects that share a first word, unless each has a group.
+        own_group = (one_line(part.draw.name) if is_named else "") or (name if group or " " in name else "")
         if own_group and (is_new or own_group != group):
             text += f"g {(group := own_group)}\n"
         if own_material != material or (text and material != NO_MATERIAL):

@@ -13,7 +13,7 @@ from vsgpy.io.export.mesh import LINEAR, Mesh, single_precision_error
 from vsgpy.io.export.output import Output, counted
 from vsgpy.io.export.parts import Part, parts_of
 from vsgpy.io.export.shown import DEFAULT_MATERIAL
-from vsgpy.io.export.text import Names, remarks
+from vsgpy.io.export.text import Names, one_word, remarks
 from vsgpy.scene import Model, Node, Texture
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.color import linear_to_srgb
@@ -178,7 +178,8 @@ def _fields(mesh: Mesh) -> Iterator[tuple[tuple[str], Array]]:
             values = values.astype(
                 np.int32 if max(-low, high) < 2**31 else np.float64 if is_exact else values.dtype
             )
-        yield (names.new(f"field_{name}" if _RESERVED.fullmatch(name.strip()) else name),), values[:, None]
+        word = one_word(name)
+        yield (names.new(f"field_{word}" if _RESERVED.fullmatch(word) else word),), values[:, None]
 
 
 def _with_flat_normals(

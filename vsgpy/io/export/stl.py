@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vsgpy.io.attributes import GREY
+from vsgpy.io.attributes import GREY, up_remark
 from vsgpy.io.export import looks
 from vsgpy.io.export.companions import GENERATOR
 from vsgpy.io.export.draws import normalized
@@ -24,6 +24,8 @@ def write(scene: Node, output: Output) -> None:
     _report(parts, output)
     mesh = Mesh([part for part in parts if part.draw.corners == 3], output.frame)
     positions, title = _near_zero(mesh.positions, scene.unit if isinstance(scene, Model) else None, output)
+    if len(longer := f"{title}; {up_remark(scene.up)}") <= _TITLE_SIZE:
+        title = longer
     triangles, colors = mesh.primitives(3), _colors(mesh, output)
     is_flat = True
     with output.main() as file:

@@ -3,10 +3,11 @@
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
+from vsgpy.io.attributes import up_remark
 from vsgpy.io.export.companions import GENERATOR
 from vsgpy.io.export.output import Output
 from vsgpy.io.printable import plain
@@ -17,6 +18,7 @@ MOST_DIGITS = 18  # that an int64 has room for
 
 _LONGEST_NAME = 200  # characters; some readers have room for a line of 1,024 bytes
 _BREAKS_A_WORD = re.compile(r'[\s#\\"]+')
+_BREAKS_A_LINE = re.compile(r'[#\\"]|usemtl|mtllib')  # trimesh finds those two anywhere
 # Four characters to an item. A zero byte is left out of the text.
 _PADDED = np.frombuffer(b"".join(b"%04d" % number for number in range(10_000)), "<u4")
 _BARE = np.frombuffer(b"".join((b"%d" % number).rjust(4, b"\0") for number in range(10_000)), "<u4")
@@ -24,18 +26,26 @@ _GROUPS = np.concatenate([_BARE, _PADDED])
 
 
 class Names:
-    """Each is one word, and unlike the others even to a reader that ignores case."""
+    """Each is unlike the others, by default even to a reader that ignores case."""
 
-    def __init__(self, unnamed: str, reserved: Iterable[str] = ()) -> None:
-        self._unnamed, self._taken = unnamed, set(reserved)
+    def __init__(
+        self, unnamed: str, reserved: Iterable[str] = (), key: Callable[[str], str] = str.casefold
+    ) -> None:
+        self._unnamed, self._key, self._taken = unnamed, key, set(map(key, reserved))
         self._numbers: dict[str, Iterator[int]] = {}
 
     def new(self, wanted: str) -> str:
-        name = base = one_word(wanted) or self._unnamed
-        while name.casefold() in self._taken:
+        name = base = wanted or self._unnamed
+        while self._key(name) in self._taken:
             name = f"{base}_{next(self._numbers.setdefault(base, itertools.count(2)))}"
-        self._taken.add(name.casefold())
+        self._taken.add(self._key(name))
         return name
+
+
+def one_line(text: str) -> str:
+    """The text itself, if it can be the rest of a statement; or else as one word."""
+    text = text.strip()[:_LONGEST_NAME].rstrip()
+    return text if text.isprintable() and not _BREAKS_A_LINE.search(text) else one_word(text)
 
 
 def one_word(text: str) -> str:
@@ -48,7 +58,7 @@ def one_word(text: str) -> str:
 
 def remarks(scene: Node, output: Output) -> list[str]:
     """Lines for a header: what its numbers mean, which these formats have no place for."""
-    lines = [f"Written by {GENERATOR}", "Up is " + " ".join(f"{value + 0.0:.15g}" for value in scene.up)]
+    lines = [f"Written by {GENERATOR}", up_remark(scene.up)]
     if isinstance(scene, Model) and scene.unit:
         lines.append(f"The unit is {scene.unit.metres!r} m")
     if output.reference_system:

@@ -5,6 +5,10 @@ import re
 from dataclasses import dataclass
 
 from vsgpy.io.printable import plain, quoted
+from vsgpy.scene import Model, rotate
+
+SAVED_FRAME = "map_frame"  # the name of a fact
+Y_UP_TO_Z_UP = rotate(90, (1, 0, 0)).round()
 
 _ENU = re.compile(r"ENU\s*:(.*)", re.IGNORECASE | re.DOTALL)
 _EPSG = re.compile(r"EPSG\s*:\s*(\d+(?:\+\d+)?)", re.IGNORECASE)
@@ -56,6 +60,12 @@ class MapFrame:
 
 EARTH = MapFrame("EPSG:4978")
 UNPLACED = MapFrame("", why_local="it names no reference system")
+
+
+def saved_frame(model: Model) -> MapFrame | None:
+    """For a glTF file that vsgpy saved from a map: the frame that it is in, once it is turned to Z up."""
+    fact = model.facts.get(SAVED_FRAME)
+    return None if fact is None else MapFrame.named(fact["system"], tuple(fact["origin"]))
 
 
 def numbers_in(text: str, count: int) -> tuple[float, ...] | None:

@@ -17,7 +17,7 @@ from vsgpy.errors import LoadError
 from vsgpy.io.geo.conversion import Conversion, ConversionError
 from vsgpy.io.geo.georeference import MapReference
 from vsgpy.io.geo.map_conversion import map_conversion_of
-from vsgpy.io.geo.map_frame import EARTH, MapFrame
+from vsgpy.io.geo.map_frame import EARTH, Y_UP_TO_Z_UP, MapFrame, saved_frame
 from vsgpy.io.geo.warping import SMALL_RADIUS, bend, sphere_round, warped
 from vsgpy.io.printable import plain, quoted, without_secrets
 from vsgpy.scene import (
@@ -28,7 +28,6 @@ from vsgpy.scene import (
     Node,
     PointCloud,
     Unit,
-    rotate,
     scale,
     summarize,
 )
@@ -40,7 +39,6 @@ NEARBY = 100_000.0  # coordinates that miss a landmark by more than this are not
 
 _WIDEST_MAP = 500_000.0  # the radius beyond which a tileset is a globe, which no map grid can hold
 _ZERO = (0.0, 0.0, 0.0)
-_Y_UP_TO_Z_UP = rotate(90, (1, 0, 0)).round()
 
 
 class File:
@@ -179,11 +177,13 @@ class Site:
             self.reference = replace(reference, space=reading.frame)
 
     def _reading_of(self, file: File) -> _Reading | None:
-        """The likeliest of those that put it near a landmark."""
+        """The likeliest of those that put it near a landmark, unless it was saved with its own."""
         centre, radius = file.sphere
+        if (frame := saved_frame(file.model)) is not None:
+            return _Reading(frame, centre, self._landmarks[0], y_is_up=True)
         readings = [*self._readings(), *self._stated_readings(file)]
         turned = [each._replace(y_is_up=True) for each in readings] if file.model.up == Y_UP else []
-        for choices, place in (readings, centre), (turned, _Y_UP_TO_Z_UP[:3, :3] @ centre):
+        for choices, place in (readings, centre), (turned, Y_UP_TO_Z_UP[:3, :3] @ centre):
             distances = [float(np.linalg.norm(each.centre - place)) for each in choices]
             near = [
                 (distance, number)
@@ -218,7 +218,7 @@ class Site:
 
     def _moved(self, file: File, conversion: Conversion, y_is_up: bool) -> Model:
         model, (centre, radius) = file.model, file.sphere
-        turn = _Y_UP_TO_Z_UP if y_is_up else np.eye(4)
+        turn = Y_UP_TO_Z_UP if y_is_up else np.eye(4)
         if conversion.start == conversion.end and not y_is_up:
             if model.georeference in (None, self.reference):
                 return model

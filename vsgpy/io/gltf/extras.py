@@ -6,6 +6,8 @@ from vsgpy.io.gltf.entry import Entry
 
 AMBIENT_LIGHTS = "ambientLights"  # of a scene whose lights already suit the default exposure
 FIELDS = "fields"  # of a primitive
+GEOREFERENCE = "georeference"  # of a scene
+IFC = "ifc"  # of a node that is an IfcElement
 INSTANCES = "instances"  # of a node whose children are the instances of one draw
 
 _KEY, _VERSION = "vsgpy", 1

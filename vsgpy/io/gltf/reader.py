@@ -1,8 +1,11 @@
 """From a glTF file's default scene to a scene graph."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from vsgpy.io.exposure import expose
+from vsgpy.io.geo.map_frame import SAVED_FRAME, Y_UP_TO_Z_UP
 from vsgpy.io.gltf.accessors import Accessors
 from vsgpy.io.gltf.animations import Animations
 from vsgpy.io.gltf.buffers import Buffers, buffer_files
@@ -10,6 +13,7 @@ from vsgpy.io.gltf.cameras import cameras_of
 from vsgpy.io.gltf.container import ignored_extensions, open_document, require_support
 from vsgpy.io.gltf.deformations import Rig
 from vsgpy.io.gltf.entry import Entry
+from vsgpy.io.gltf.extras import GEOREFERENCE, IFC, extras_with
 from vsgpy.io.gltf.hierarchy import Hierarchy
 from vsgpy.io.gltf.instances import Instances, instance_nodes, instances_of
 from vsgpy.io.gltf.lights import lights_of, saved_ambient_lights
@@ -18,8 +22,10 @@ from vsgpy.io.gltf.meshes import Meshes
 from vsgpy.io.gltf.textures import Textures
 from vsgpy.io.gltf.transforms import inverse_bind_matrices, is_misplaced
 from vsgpy.io.gltf.variants import variant_names
+from vsgpy.io.printable import plain
 from vsgpy.io.source import Source
-from vsgpy.scene import Group, MatrixTransform, Model, MorphWeights, Node, Skin, translate
+from vsgpy.scene import Group, IfcElement, MatrixTransform, Model, MorphWeights, Node, Skin, translate
+from vsgpy.scene.arrays import Array
 from vsgpy.scene.node import Y_UP
 from vsgpy.scene.units import METRE
 from vsgpy.scene.variants import VariantSet
@@ -96,6 +102,7 @@ class _Builder:
         model = self.geometry()
         model.up, model.facts["ignored_extensions"] = Y_UP, ignored_extensions(self._document)
         model.unit = METRE
+        model.facts |= {} if self._scene is None else _saved_frame(self._scene)
         model.cameras, model.variant_sets = cameras, [self._variants] if self._variants.names else []
         model.animations = self._animations.bound_to(self._transforms, self._node_weights)
         for index, light in lights.items():
@@ -140,7 +147,7 @@ class _Builder:
         for done, index in enumerate(reversed(hierarchy.parents_first(hierarchy.roots))):
             node, children = hierarchy.nodes[index], (built[child] for child in hierarchy.children[index])
             with node.source.blaming(node.place):
-                built[index] = MatrixTransform(hierarchy.local[index], children, name=node.name)
+                built[index] = _transform(node, hierarchy.local[index], children)
             if done % _NODES_BETWEEN_REPORTS == 0:
                 node.source.progress(0.1 * done / len(hierarchy.nodes))
         return [built[node.index] for node in hierarchy.nodes]
@@ -182,6 +189,24 @@ def _default_scene(document: Entry) -> Entry | None:
     if "scene" in document:
         return document.target("scene", "scenes")
     return next((each for each in scenes if each.targets("nodes", "nodes")), scenes[0])
+
+
+def _transform(node: Entry, matrix: Array, children: Iterable[Node]) -> MatrixTransform:
+    if (extras := extras_with(node, IFC)) is None:
+        return MatrixTransform(matrix, children, name=node.name)
+    guid, ifc_class = (plain(extras.child(IFC).text(key, "")) for key in ("guid", "class"))
+    return IfcElement(matrix, children, name=node.name, guid=guid, ifc_class=ifc_class)
+
+
+def _saved_frame(scene: Entry) -> dict[str, object]:
+    """The facts that say where on a map vsgpy saved it from, if its axes are that map's east, up and south."""
+    if (extras := extras_with(scene, GEOREFERENCE)) is None:
+        return {}
+    saved = extras.child(GEOREFERENCE)
+    matrix = np.reshape(saved.numbers("matrix", (0.0,) * 16), (4, 4)).T
+    if not np.allclose(matrix[:3, :3], Y_UP_TO_Z_UP[:3, :3], rtol=0, atol=1e-12):
+        return {}
+    return {SAVED_FRAME: {"system": saved.text("system"), "origin": matrix[:3, 3].tolist()}}
 
 
 def _is_hidden(node: Entry) -> bool:

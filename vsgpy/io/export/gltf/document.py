@@ -1,13 +1,13 @@
 """A glTF file in the making: its JSON, and the arrays that become its buffer.
 
 The arrays stay where the scene has them until the file is written, and are then converted a piece at a time.
+The names of companion files go into URIs with no escapes: glTF allows that for any letter, and assimp needs it.
 """
 
 import json
 import struct
 from collections.abc import Callable
 from typing import Any, BinaryIO, TypeAlias
-from urllib.parse import quote
 
 import numpy as np
 
@@ -81,7 +81,7 @@ class Document:
             file_name, file = self._output.beside(name or "texture", suffix)
             with file:
                 file.write(data)
-            entry["uri"] = quote(file_name)
+            entry["uri"] = file_name
         return self.add("images", entry)
 
     def write(self) -> None:
@@ -91,7 +91,7 @@ class Document:
             self.add("buffers", buffer := {"byteLength": self._length})
         if self._length and not self._is_glb:
             file_name, file = self._output.beside("", ".bin")
-            self.root["buffers"] = [buffer | {"uri": quote(file_name)}]
+            self.root["buffers"] = [buffer | {"uri": file_name}]
             with file:
                 self._write_buffer(file)
         text = json.dumps(self.root, separators=(",", ":"), allow_nan=False).encode()

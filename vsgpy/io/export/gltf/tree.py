@@ -7,6 +7,7 @@ import numpy as np
 from vsgpy.io.export.gltf.document import Json, named
 from vsgpy.scene.animation import compose, decompose
 from vsgpy.scene.arrays import Array
+from vsgpy.scene.matrices import translate
 
 TOP = -1  # the parent of the outermost nodes
 PARTS = {"translation": slice(0, 3), "rotation": slice(3, 7), "scale": slice(7, 10)}
@@ -53,6 +54,28 @@ class Tree:
         while self._parents[number] != TOP:
             number = self._parents[number]
         return number
+
+    def pass_down_translation(self, number: int) -> None:
+        """Add a node's translation to the next ones below it, which moves nothing that shows.
+
+        Many programs keep transforms in single precision. There, going to the Earth's centre in one node and back
+        in another would leave each tile up to half a metre from its neighbours.
+        """
+        children: dict[int, list[int]] = {}
+        for child, parent in enumerate(self._parents):
+            children.setdefault(parent, []).append(child)
+        waiting = [number]
+        for node in waiting:
+            matrix = self._matrices[node]
+            is_bare = self.entries[node].keys() <= {"name", "extras"}
+            if not (is_bare and node in children and np.linalg.det(matrix)):
+                continue
+            shift = translate(np.linalg.solve(matrix[:3, :3], matrix[:3, 3]))
+            self._matrices[node] = np.column_stack([matrix[:, :3], _IDENTITY[3]])
+            for child in children[node]:
+                if not self._matrices[child][:3, 3].any():
+                    waiting.append(child)
+                self._matrices[child] = shift @ self._matrices[child]
 
     def settle(self, root_name: str, root_matrix: Array | None) -> list[int]:
         """Write each node's transform and children, and return the scene's roots. A matrix puts one over them all."""

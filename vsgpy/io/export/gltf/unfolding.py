@@ -12,11 +12,12 @@ from vsgpy.io.export.gltf.meshes import Meshes, Tint
 from vsgpy.io.export.gltf.survey import Survey
 from vsgpy.io.export.gltf.tree import TOP, Tree
 from vsgpy.io.export.shown import PLAIN_STATE, is_saved
-from vsgpy.io.gltf.extras import INSTANCES, own_extras
+from vsgpy.io.gltf.extras import IFC, INSTANCES, own_extras
 from vsgpy.io.gltf.instances import INSTANCING
 from vsgpy.scene import (
     Commands,
     Group,
+    IfcElement,
     Light,
     MatrixTransform,
     Model,
@@ -109,6 +110,9 @@ class Unfolding:
         if (offset := self._offsets.get(transform)) is not None:
             parent, matrix = self.tree.add(parent, "", translate(offset)), translate(-offset) @ matrix
         number = self.tree.add(parent, transform.name, matrix)
+        if isinstance(transform, IfcElement):
+            identity = {"guid": transform.guid, "class": transform.ifc_class}
+            self.tree.entries[number]["extras"] = own_extras({IFC: identity})
         self.copies.setdefault(transform, []).append(number)
         self._in_frames.setdefault((frame, transform), number)
         return number

@@ -15,8 +15,9 @@ from vsgpy.io.export.gltf.unfolding import Unfolding
 from vsgpy.io.export.output import Output
 from vsgpy.io.export.placing import model_of
 from vsgpy.io.geo.georeference import MapReference
-from vsgpy.io.gltf.extras import AMBIENT_LIGHTS, own_extras
-from vsgpy.scene import Model, Node
+from vsgpy.io.geo.map_frame import Y_UP_TO_Z_UP, MapFrame, saved_frame
+from vsgpy.io.gltf.extras import AMBIENT_LIGHTS, GEOREFERENCE, own_extras
+from vsgpy.scene import Model, Node, translate
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.viewpoints import upright_axes
 
@@ -38,6 +39,8 @@ def write(scene: Node, output: Output) -> None:
     unfolding.unfold(scene)
     needs_root = write_skins(document, unfolding)
     write_cameras(document, unfolding, scene, metres)
+    if (output.frame != np.eye(4)).any() and not (animations or unfolding.skin_uses):
+        unfolding.tree.pass_down_translation(0)  # the node that gives it a new origin
     to_gltf = np.eye(4)
     to_gltf[:3, :3] = metres * upright_axes(scene.up)
     roots = unfolding.tree.settle(name, to_gltf if needs_root or (to_gltf != np.eye(4)).any() else None)
@@ -46,7 +49,7 @@ def write(scene: Node, output: Output) -> None:
         writer.write(animation)
     textures.write()
 
-    entry, extras = named(name), _georeference(model, to_gltf)
+    entry, extras = named(name), _georeference(model, to_gltf, output.frame)
     if lights and load_factor is None and not survey.has_environment:
         extras[AMBIENT_LIGHTS] = lights.ambient
     if roots:
@@ -57,10 +60,17 @@ def write(scene: Node, output: Output) -> None:
     document.write()
 
 
-def _georeference(model: Model, to_gltf: Array) -> Json:
-    """Its reference system, and the matrix from the file's coordinates to that system's, in glTF's order."""
-    if not isinstance(model.georeference, MapReference) or not (space := model.georeference.space).system:
+def _georeference(model: Model, to_gltf: Array, to_given: Array) -> Json:
+    """Its reference system, and the matrix from the file's coordinates to that system's, in glTF's order.
+
+    to_given: from the model's coordinates to those that it had before it got a new origin
+    """
+    to_space = np.linalg.inv(to_gltf)
+    if isinstance(model.georeference, MapReference):
+        space: MapFrame | None = model.georeference.space
+    else:
+        space, to_space = saved_frame(model), Y_UP_TO_Z_UP @ to_given @ to_space
+    if space is None or not space.system:
         return {}
-    to_system = np.linalg.inv(to_gltf)
-    to_system[:3, 3] = space.origin
-    return {"georeference": {"system": space.system, "matrix": to_system.T.ravel().tolist()}}
+    to_system = translate(space.origin) @ to_space
+    return {GEOREFERENCE: {"system": space.system, "matrix": to_system.T.ravel().tolist()}}
