@@ -80,6 +80,21 @@ def test_a_dropped_survey_joins_the_scene_that_was_shown(tmp_path, mock, capsys,
         assert_same_points(clicks_on_corners(session, capsys), [square(), square(200)])
 
 
+def test_a_file_that_was_scaled_is_placed_when_a_survey_follows(tmp_path, mock, capsys):
+    units = {"m.ply": vsg.Unit("m", 1), "mm.ply": vsg.Unit("mm", 0.001)}
+
+    def load(path, progress):
+        model = vsg.load(path)
+        model.unit = units.get(model.name, model.unit)
+        return model
+
+    with Canvas(mock) as window, Session(window, load=load) as session:
+        drop(session, mesh(tmp_path / "m.ply", square(200) - square()[0]))
+        drop(session, mesh(tmp_path / "mm.ply", 1000 * square(400)))
+        drop(session, survey(tmp_path / "a", square()))
+        assert_same_points(clicks_on_corners(session, capsys), [square(200), square(400), square()])
+
+
 def test_a_file_that_cannot_be_placed_is_a_message_and_the_rest_arrive(tmp_path, mock, capsys):
     with opened(mock) as session:
         drop(session, mesh(tmp_path / "c.ply", square()), tileset(tmp_path / "b", square(200)))

@@ -21,7 +21,9 @@ class Arrangement:
         self._scene, self._extent = scene, extent
         self._site: Site | None = None
         self._terrain: PlacedModel | None = None  # the caller's
-        self._loose: list[File] = []  # shown as they are, until a survey or a tileset tells where they belong
+        self._loose: dict[
+            File, Node
+        ] = {}  # as each is shown, until a survey or a tileset tells where they belong
 
     @property
     def up(self) -> tuple[float, ...] | None:
@@ -33,14 +35,14 @@ class Arrangement:
         site = self._site = self._site or self._started()
         site.survey(files)
         if any(file.reference for file in files):
-            for file in [file for file in self._loose if self._scene.count(file.model)]:
+            for file, old in [each for each in self._loose.items() if self._scene.count(each[1])]:
                 try:
                     node = self.node_for(file)
                 except LoadError as error:
                     on_failure(str(error))
                     continue
-                if node is not file.model:
-                    self._scene.remove(file.model)
+                if node is not old:
+                    self._scene.remove(old)
                     self._scene.add(node)
 
     def node_for(self, file: File) -> Node:
@@ -49,8 +51,8 @@ class Arrangement:
         node: Node = self._site.place(file)
         if self._terrain is not None and self._site.reference is not None:
             return MatrixTransform(self._terrain.matrix, [node])
-        if node is file.model and file.reference is None and file not in self._loose:
-            self._loose.append(file)
+        if file.reference is None and (node is file.model or self._site.reference is None):
+            self._loose[file] = node
         return node
 
     def _started(self) -> Site:
