@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from vsgpy.app import Frame, Frames, FrameStats, Renderer, Viewer
-from vsgpy.app.color_bar import color_bar, with_color_bar
 from vsgpy.compile import CompileManager, CompileTraversal, Context, MemoryOptions, ResourceRequirements
 from vsgpy.errors import DeviceError, Error, HostCopyError, LoadError, LoadWarning, OutOfMemoryError
 from vsgpy.gpu.opening import open_device
@@ -81,6 +80,7 @@ from vsgpy.shaders import shader_include_dir
 from vsgpy.transfer import TransferTask
 
 if TYPE_CHECKING:
+    from vsgpy.app.color_bar import color_bar, with_color_bar
     from vsgpy.gpu.mock import MockDevice
     from vsgpy.io import from_trimesh
     from vsgpy.io.camera_keys import load_camera_path
@@ -225,6 +225,7 @@ _LATE = {
     **dict.fromkeys(("SaveWarning", "save"), "vsgpy.io.export"),
     **dict.fromkeys(("CameraKey", "CameraPath"), "vsgpy.scene.camera_path"),
     **dict.fromkeys(("OrbitControls", "TerrainControls", "WalkControls", "Window", "show"), "vsgpy.ui"),
+    **dict.fromkeys(("color_bar", "with_color_bar"), "vsgpy.app.color_bar"),
     "smooth_normals": "vsgpy.scene.normals",
     **dict.fromkeys(("Label", "Labels"), "vsgpy.scene.label"),
     **dict.fromkeys(

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from vsgpy.app.labels import Seen, checked_nodes
 from vsgpy.app.stats import FrameStats
-from vsgpy.atomic import replacing
 from vsgpy.compile.moment import Moment
 from vsgpy.gpu.types import Array
 from vsgpy.record.outputs import OUTPUTS
@@ -148,7 +148,7 @@ class Frame:
             arrays = {name: getattr(self, name) for name in OUTPUTS}
             if has_lens := self.camera.distortion is not None:
                 arrays |= {"distortion": self.camera.distortion, "fisheye": self.camera.fisheye}
-            with replacing(path) as file:
+            with _replacing(path) as file:
                 np.savez_compressed(
                     file,
                     version=LENS_NPZ_VERSION if has_lens else NPZ_VERSION,
@@ -259,6 +259,12 @@ def _write_exactly(levels: Array, path: str | PathLike[str], **text: str) -> Non
     _write(picture_bytes(levels, kind, None, **text), path)
 
 
+def _replacing(path: str | PathLike[str]) -> AbstractContextManager[BinaryIO]:
+    from vsgpy.atomic import replacing  # here, since what it imports would slow `import vsgpy`
+
+    return replacing(path)
+
+
 def _write(encoded: bytes, path: str | PathLike[str]) -> None:
-    with replacing(path) as file:
+    with _replacing(path) as file:
         file.write(encoded)
