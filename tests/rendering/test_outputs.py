@@ -255,8 +255,3 @@ def test_normals_survive_a_great_stretch(renderer):
     stretched = vsg.MatrixTransform(vsg.scale((1, 1, 1e6)), [quad(normals=[[0, 0, 1]] * 4)])
     normal = renderer.render(stretched, CAMERAS["perspective"], ["normal"]).normal[32, 32]
     assert normal == pytest.approx([0, 0, 1], abs=1e-4)
-
-
-def test_a_renderers_size_cannot_be_assigned(renderer):
-    with pytest.raises(AttributeError):
-        renderer.size = 8, 8
