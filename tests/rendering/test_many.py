@@ -156,14 +156,12 @@ def resident_after(frames):
     return int(pathlib.Path("/proc/self/statm").read_text().split()[1]) * 4096
 
 with vsg.Renderer(8, 8, samples=1) as renderer:
-    # A thread of Mesa's takes a MiB more at its 4,096th and 8,192nd render pass, and then no more.
-    print(resident_after(10_000), resident_after(5000), resident_after(5000))
+    print(resident_after(5000), resident_after(10_000))
 """
-    growth = np.diff(
-        [int(size) for size in succeeded(python("-c", program, cwd=ROOT, VSGPY_VALIDATION=0)).split()]
-    )
-    # The interpreter's heap takes one step of a MiB at some point; a leak would show in both halves.
-    assert growth.min() < 2**16 and growth.sum() < 2**21
+    # Mesa replaces a buffer of a MiB every 4,096 frames. On glibc's heap the old ones leave holes, for a while.
+    output = succeeded(python("-c", program, cwd=ROOT, VSGPY_VALIDATION=0, MALLOC_MMAP_THRESHOLD_=2**17))
+    before, after = map(int, output.split())
+    assert after - before < 2**17
 
 
 def test_an_error_comes_after_the_frames_before_it(renderer, scene):

@@ -112,8 +112,13 @@ def interrupt(process):
 def test_a_minimised_window_goes_on_and_hears_ctrl_c(display, seated, tmp_path):
     desktop = Desktop(display, seated[1])
     with animating(desktop, tmp_path / "frames") as (process, frames):
-        desktop.xdotool("mousemove", *desktop.red_box()[:2], "click", 1)
-        eventually(lambda: not desktop.red_box())
+        place = desktop.red_box()[:2]
+
+        def is_minimised():  # the click is repeated, since one through Xvfb and Weston is now and then lost
+            desktop.xdotool("mousemove", *place, "click", 1)
+            return not desktop.red_box()
+
+        eventually(is_minimised)
         drawn = len(frames())
         eventually(lambda: len(frames()) > drawn + 20)
         interrupt(process)
