@@ -89,7 +89,7 @@ def _smooth(draws: list[VertexIndexDraw], least_cosine: float) -> None:
     """They share their vertices, and are smoothed as one surface."""
     vertices, surfaces = draws[0].vertices, list(filter(_has_surface, draws))
     positions, count = vertices.local_positions(), vertices.count
-    parts = [np.arange(3 * d.primitive_count) if d.indices is None else d.packed_indices for d in surfaces]
+    parts = [draw.primitives.ravel() for draw in surfaces]
     corners = np.concatenate(parts).astype(np.intp)
     triangles = corners.reshape(-1, 3)
     places, faces = _places(positions), Faces.of(positions, triangles)

@@ -167,7 +167,7 @@ class GeometryStore:
         for reservations in ranges_of_partial_blocks(self.pools):
             by_indices = np.isin(self.meshes.reservation[meshes], reservations)
             by_vertices = np.isin(self.vertex_sets.reservation[sets], reservations)
-            if all(map(_has_host_copy, self.meshes.keys_of(meshes[by_indices | by_vertices]))):
+            if all(draw.has_host_copy for draw in self.meshes.keys_of(meshes[by_indices | by_vertices])):
                 self._vacate(self.meshes, meshes[by_indices])
                 self._vacate(self.vertex_sets, np.unique(sets[by_vertices]))
                 evicted |= by_indices | by_vertices
@@ -287,10 +287,6 @@ def _has_host_indices(draw: VertexIndexDraw) -> bool:
         return draw.packed_indices is not None
     except HostCopyError:
         return False
-
-
-def _has_host_copy(draw: VertexIndexDraw) -> bool:
-    return draw.vertices.has_host_copy and _has_host_indices(draw)
 
 
 def _upload_stream(

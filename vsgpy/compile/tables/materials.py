@@ -214,21 +214,14 @@ class Materials(Registry[MaterialInstance]):
         ]
         self.states.sizes_points_in_scene[ids] = [state.points & SIZED_IN_SCENE for state in states]
         self.states.wireframe[ids] = [state.wireframe for state in states]
-        if special := [
-            (number, state.form, state.clip_planes > 0, state.annotation, state.has_edges, state.arc_steps)
-            for number, state in zip(ids.tolist(), states, strict=True)
-            if state.form or state.clip_planes or state.annotation or state.has_edges or state.arc_steps
-        ]:
-            table, (numbers, *columns) = self.states, np.array(special).T
-            for own, values in zip(
-                (table.form, table.clipped, table.annotation, table.has_edges, table.arc_steps),
-                columns,
-                strict=True,
-            ):
-                own[numbers] = values
-            self._notice_states()
-            if table.clipped.any() and "clip distance" not in self._info.features:
-                raise DeviceError(f"{self._info.name} cannot draw with clip planes")
+        self.states.form[ids] = [state.form for state in states]
+        self.states.clipped[ids] = [state.clip_planes > 0 for state in states]
+        self.states.annotation[ids] = [state.annotation for state in states]
+        self.states.has_edges[ids] = [state.has_edges for state in states]
+        self.states.arc_steps[ids] = [state.arc_steps for state in states]
+        self._notice_states()
+        if self.states.clipped[ids].any() and "clip distance" not in self._info.features:
+            raise DeviceError(f"{self._info.name} cannot draw with clip planes")
         self.any_transmit |= any(state.layers & TRANSMITS for state in states)
         used = [
             (number, binding, item)
