@@ -85,6 +85,8 @@ def weston(backend, **variables):
 
 @pytest.fixture
 def seated(display):
+    # Weston passes on no clicks until the pointer has crossed into its window, so that must not open under it.
+    Desktop(display).xdotool("mousemove", 1000, 800)
     with weston("x11", DISPLAY=display) as running:
         yield running
 
@@ -112,13 +114,8 @@ def interrupt(process):
 def test_a_minimised_window_goes_on_and_hears_ctrl_c(display, seated, tmp_path):
     desktop = Desktop(display, seated[1])
     with animating(desktop, tmp_path / "frames") as (process, frames):
-        place = desktop.red_box()[:2]
-
-        def is_minimised():  # the click is repeated, since one through Xvfb and Weston is now and then lost
-            desktop.xdotool("mousemove", *place, "click", 1)
-            return not desktop.red_box()
-
-        eventually(is_minimised)
+        desktop.xdotool("mousemove", *desktop.red_box()[:2], "click", 1)
+        eventually(lambda: not desktop.red_box())
         drawn = len(frames())
         eventually(lambda: len(frames()) > drawn + 20)
         interrupt(process)
