@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, affine_matrices, affine_matrix, read_only
+from vsgpy.scene.arrays import Array, affine_matrices, read_only
 from vsgpy.scene.group import Group
 from vsgpy.scene.matrix_store import STORE
 from vsgpy.scene.node import Node
+from vsgpy.scene.plain import checked_matrix
 
 _IDENTITY = np.eye(4)
 
@@ -26,7 +27,7 @@ class MatrixTransform(Group):
     ) -> None:
         self.slot = 0
         Group.__init__(self, children, name=name)
-        self.slot = STORE.allocate(_IDENTITY if matrix is None else affine_matrix(matrix, "matrix"))
+        self.slot = STORE.allocate(_IDENTITY if matrix is None else checked_matrix(matrix))
 
     @property
     def matrix(self) -> Array:
@@ -35,7 +36,7 @@ class MatrixTransform(Group):
 
     @matrix.setter
     def matrix(self, matrix: ArrayLike) -> None:
-        STORE.write(self.slot, affine_matrix(matrix, "matrix"))
+        STORE.write(self.slot, checked_matrix(matrix))
 
     def __del__(self) -> None:
         if slot := getattr(self, "slot", 0):
