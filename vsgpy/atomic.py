@@ -21,7 +21,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             yield file
         return
     target = writable_target(path)
-    partial = target.with_name(f".vsgpy-{os.urandom(8).hex()}.tmp")
+    partial = _hidden_beside(target, ".tmp")
     try:
         with partial.open("xb") as file:
             yield file
@@ -82,7 +82,7 @@ class Staging:
             shutil.rmtree(folder, ignore_errors=True)
 
     def _folder_beside(self, target: Path) -> Path:
-        folder = self._folders.setdefault(target.parent, target.with_name(f".vsgpy-{os.urandom(8).hex()}"))
+        folder = self._folders.setdefault(target.parent, _hidden_beside(target))
         folder.mkdir(exist_ok=True)
         return folder
 
@@ -131,6 +131,10 @@ def replace_all(sources: Mapping[Path, Path]) -> None:
                 else:
                     target.unlink()
         raise
+
+
+def _hidden_beside(target: Path, suffix: str = "") -> Path:
+    return target.with_name(f".vsgpy-{os.urandom(8).hex()}{suffix}")
 
 
 def _flush(path: Path) -> None:

@@ -33,13 +33,14 @@ from vsgpy.record.task import Upload
 from vsgpy.record.views.cells import cells_of
 from vsgpy.record.views.task import Job, ViewsTask
 from vsgpy.scene import Camera, Cameras, Group, Node, Texture, View, Worlds
+from vsgpy.scene.node import Y_UP
 from vsgpy.scene.view import EyeDome
 
 Only = Node | Iterable[Node] | None
 
 _FRAMES_IN_FLIGHT = 3
 _PINHOLE_SIZE = 4096, 4096  # the most that is drawn at once for a lens
-_LOOKING_AWAY = Camera.orthographic((0, 0, 1e30), (0, 0, 2e30), (0, 1, 0), 1, near=1, far=2)
+_LOOKING_AWAY = Camera.orthographic((0, 0, 1e30), (0, 0, 2e30), Y_UP, 1, near=1, far=2)
 
 
 class _Submitted(NamedTuple):

@@ -44,6 +44,6 @@ def east_north_up(longitude: Array | float, latitude: Array | float) -> Array:
     return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
 
 
-def vertical_at(point: Array) -> Array:
-    """The (3,) normal of the ellipsoid under an Earth-centred point."""
-    return east_north_up(*geodetic(point)[:2])[:, 2]
+def axes_at(points: Array) -> Array:
+    """`east_north_up` at (..., 3) Earth-centred points. Up is the normal of the ellipsoid."""
+    return east_north_up(*geodetic(points)[:2])

@@ -64,7 +64,7 @@ class Outline:
             if lod.bounds is None:
                 self._indexes.append(item)
             else:
-                self._pages[self._widened(_moved(lod.bounds, item.place.matrix), item)] = item
+                self._pages[self._widened(lod.bounds.moved(item.place.matrix), item)] = item
 
     def _widened(self, volume: Volume, page: Page) -> Volume:
         """To take in the coarser levels that are in memory, since a file may state a volume that is too small."""
@@ -91,9 +91,3 @@ class Outline:
         """An upright box, in the model's space, round (n, 3) points that are given along the upright axes."""
         upright = Volume.of_box(box_of(points))
         return Volume(upright.center @ self._axes, half_axes=upright.half_axes @ self._axes)
-
-
-def _moved(volume: Volume, matrix: Array) -> Volume:
-    linear = matrix[:3, :3]
-    radius = volume.radius * float(np.linalg.norm(linear, axis=0).max())
-    return Volume(linear @ volume.center + matrix[:3, 3], radius, volume.half_axes @ linear.T)

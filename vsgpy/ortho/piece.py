@@ -13,6 +13,7 @@ from vsgpy.ortho.rays import areas_of, highest_hits
 from vsgpy.scene import Camera, Group, Node, VertexIndexDraw
 from vsgpy.scene.arrays import Array, box_of
 from vsgpy.scene.color import as_rgba8, linear_to_srgb
+from vsgpy.scene.node import Y_UP
 
 SIDE = 512  # of a piece, and of the renderer
 
@@ -145,9 +146,7 @@ class _View:
     def _camera(self, part: Window, sampling: int) -> Camera:
         side = SIDE / sampling
         x, y = part.left + side / 2, -part.top - side / 2
-        return Camera.orthographic(
-            (x, y, self._EYE), (x, y, 0), (0, 1, 0), side, self._EYE - 1.1, self._EYE + 0.1
-        )
+        return Camera.orthographic((x, y, self._EYE), (x, y, 0), Y_UP, side, self._EYE - 1.1, self._EYE + 0.1)
 
 
 def _averaged(colors: Array, factor: int) -> Array:

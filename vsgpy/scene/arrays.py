@@ -58,6 +58,13 @@ def vector3(value: ArrayLike, name: str) -> Array:
     return vector
 
 
+def nonzero_vector3(value: ArrayLike, name: str) -> Array:
+    """As `vector3`, for a direction of any length."""
+    if not (vector := vector3(value, name)).any():
+        raise ValueError(f"{name} must not be zero")
+    return vector
+
+
 def affine_matrix(value: ArrayLike, name: str) -> Array:
     """`value` as a finite (4, 4) array whose last row is 0 0 0 1."""
     matrix = real_array(value, name)
@@ -114,7 +121,9 @@ def corners_of(box: Array) -> Array:
 
 
 def unit(vectors: ArrayLike) -> Array:
-    """(..., 3) vectors, each scaled to a length of 1."""
-    array = np.asarray(vectors, np.float64)
-    directions: Array = array / np.linalg.norm(array, axis=-1, keepdims=True)
+    """(..., k) vectors, each scaled to a length of 1. Zero stays zero, and float32 stays float32."""
+    array = np.asarray(vectors)
+    array = array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
+    lengths = np.sqrt(np.einsum("...i,...i->...", array, array))
+    directions: Array = array / np.where(lengths, lengths, 1)[..., None]
     return directions

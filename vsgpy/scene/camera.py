@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, corners_of, read_only, real_array, vector3
+from vsgpy.scene.arrays import Array, corners_of, nonzero_vector3, read_only, real_array, vector3
 from vsgpy.scene.distortion import Distortion, checked_distortion
 from vsgpy.scene.node import Y_UP, Node
 from vsgpy.scene.pose import (
     TO_OPENCV,
     checked_intrinsics,
+    front_direction,
     pose_towards,
     poses_from_opencv,
     three_quarter_direction,
@@ -142,11 +143,11 @@ class Camera:
             raise ValueError(f"subject must be a Node or a (2, 3) box, not of shape {box.shape}")
         if not (0 < aspect < math.inf and 0 < fov_y < 180):
             raise ValueError(f"aspect must be positive and fov_y between 0 and 180, not {aspect} and {fov_y}")
-        backward = three_quarter_direction(upward) if direction is None else vector3(direction, "direction")
-        if not backward.any():
-            raise ValueError("direction must not be zero")
+        backward = (
+            three_quarter_direction(upward) if direction is None else nonzero_vector3(direction, "direction")
+        )
         if up is None and np.linalg.norm(np.cross(backward, upward)) < 1e-8 * np.linalg.norm(backward):
-            upward = -three_quarter_direction(upward, aside=0, above=0) * np.sign(backward @ upward)
+            upward = -front_direction(upward) * np.sign(backward @ upward)
         centre, rotation = box.mean(axis=0, dtype=np.float64), pose_towards(backward, (0, 0, 0), upward)[1]
         x, y, z = ((corners_of(box) - centre) @ rotation.T).T
         slope = math.tan(math.radians(fov_y) / 2) / _FRAMING_MARGIN

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, read_only, real_array, unit, vector3
+from vsgpy.scene.arrays import Array, nonzero_vector3, read_only, real_array, unit, vector3
 from vsgpy.scene.camera import Camera
 from vsgpy.scene.matrices import rotate
 from vsgpy.scene.node import Y_UP
@@ -63,8 +63,7 @@ class CameraPath:
         keys = list(keys)
         if len(keys) < 2:
             raise ValueError(f"a path needs at least two keys, not {len(keys)}")
-        if up is not None and not (up := vector3(up, "up")).any():
-            raise ValueError("up must not be zero")
+        up = None if up is None else nonzero_vector3(up, "up")
         self.times = read_only(_filled([None] * len(keys) if times is None else list(times), len(keys)))
         self.keys = tuple(_cameras_of(keys, Y_UP if up is None else up))
         eyes, rotations = (

@@ -8,7 +8,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import CORNER_PICKS, Array, real_array, require_affine, require_finite
+from vsgpy.scene.arrays import CORNER_PICKS, Array, real_array, require_affine, require_finite, unit
 from vsgpy.scene.camera import FIT_MARGIN, NEAREST, Camera, Size
 from vsgpy.scene.distortion import checked_distortion
 from vsgpy.scene.node import Y_UP
@@ -272,7 +272,7 @@ def _facing(backward: Array, up: Array) -> Array:
         np.abs(backward).max(axis=1, initial=0) == 0,
         "eye and target are the same point, so there is no direction to look in",
     )
-    backward = backward / np.linalg.norm(backward, axis=1, keepdims=True)
+    backward = unit(backward)
     length = np.linalg.norm(right := np.cross(up, backward), axis=1)
     _refuse(
         length <= 1e-9 * np.linalg.norm(up, axis=1),

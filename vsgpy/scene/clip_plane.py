@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, read_only, unit, vector3
+from vsgpy.scene.arrays import Array, nonzero_vector3, read_only, unit, vector3
 from vsgpy.scene.color import as_color
 from vsgpy.scene.setting import Setting, one_of, or_none
 
@@ -20,8 +20,7 @@ def _as_point(value: ArrayLike, name: str) -> Array:
 
 
 def _as_normal(value: ArrayLike, name: str) -> Array:
-    if not (vector := vector3(value, name)).any():
-        raise ValueError(f"{name} must not be zero")
+    vector = nonzero_vector3(value, name)
     return read_only(unit(vector / abs(vector).max()))
 
 

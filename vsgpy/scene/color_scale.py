@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vsgpy.scene.arrays import Array, real_array, unit, vector3
+from vsgpy.scene.arrays import Array, nonzero_vector3, real_array, unit
 from vsgpy.scene.colormaps import Categories, checked_colormap, colors_of, las_classes
 from vsgpy.scene.setting import number_in
 
@@ -94,7 +94,6 @@ def _checked_range(given: Any) -> tuple[float, ...]:
 
 
 def _checked_axis(given: Any) -> tuple[float, ...]:
-    if not (direction := vector3(given, "axis")).any():
-        raise ValueError("axis must not be zero")
+    direction = nonzero_vector3(given, "axis")
     # One that is a unit vector already stays as it is, so that a copy of the scale is equal to it.
     return tuple((direction if math.isclose(math.hypot(*direction), 1) else unit(direction)).tolist())

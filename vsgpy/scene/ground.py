@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, corners_of, vector3
+from vsgpy.scene.arrays import Array, corners_of, nonzero_vector3
 from vsgpy.scene.draw import VertexIndexDraw
 from vsgpy.scene.material import Material
 from vsgpy.scene.node import Node
@@ -32,9 +32,7 @@ def ground_under_box(box: Array | None, up: ArrayLike) -> VertexIndexDraw:
 
 
 def _axes(up: ArrayLike) -> Array:
-    if not (vector := vector3(up, "up")).any():
-        raise ValueError("up must not be zero")
-    return upright_axes(vector)
+    return upright_axes(nonzero_vector3(up, "up"))
 
 
 def _ground(points: Array | None, axes: Array) -> VertexIndexDraw:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, unit, vector3
+from vsgpy.scene.arrays import Array, nonzero_vector3, unit, vector3
 from vsgpy.scene.color import as_color
 from vsgpy.scene.matrices import rotate
 from vsgpy.scene.node import Y_UP, Node
@@ -19,10 +19,7 @@ def _as_point(value: ArrayLike, name: str) -> tuple[float, ...]:
 
 
 def _as_direction(value: ArrayLike, name: str) -> tuple[float, ...]:
-    vector = vector3(value, name)
-    if not vector.any():
-        raise ValueError(f"{name} must not be zero")
-    return tuple(unit(vector).tolist())
+    return tuple(unit(nonzero_vector3(value, name)).tolist())
 
 
 def _as_range(value: Any, name: str) -> float | None:
@@ -108,7 +105,7 @@ class ImageBasedLight(CastingLight):
     @property
     def orientation(self) -> Array:
         """(3, 3): from the panorama's own directions, in which +Y is up, to those of the light's parent."""
-        up = unit(np.array(self.up))
+        up = unit(self.up)
         axis, tilt = np.cross(Y_UP, up), math.degrees(math.atan2(math.hypot(up[0], up[2]), up[1]))
         turn: Array = rotate(self.rotation, up) @ rotate(tilt, axis if axis.any() else (1, 0, 0))
         return turn[:3, :3]

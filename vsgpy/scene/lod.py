@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import Array, read_only, real_array, require_finite, vector3
 from vsgpy.scene.group import Group
+from vsgpy.scene.matrices import largest_scale
 from vsgpy.scene.node import Node
 
 Metric = Literal["distance", "pixels", "error", "inside"]
@@ -46,6 +47,11 @@ class Volume:
         reach = np.abs(self.half_axes @ linear.T).sum(axis=0) + self.radius * np.linalg.norm(linear, axis=1)
         center = linear @ self.center + matrix[:3, 3]
         return np.array([center - reach, center + reach])
+
+    def moved(self, matrix: Array, margin: float = 0.0) -> "Volume":
+        """One that holds this under a (4, 4) matrix, once it has been grown by `margin`."""
+        linear, radius = matrix[:3, :3], (self.radius + margin) * largest_scale(matrix)
+        return Volume(linear @ self.center + matrix[:3, 3], radius, self.half_axes @ linear.T)
 
 
 class Level(Group):

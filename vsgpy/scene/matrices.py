@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, real_array, unit, vector3
+from vsgpy.scene.arrays import Array, nonzero_vector3, real_array, unit
 
 
 def translate(offset: ArrayLike) -> Array:
@@ -24,10 +24,7 @@ def scale(factor: ArrayLike) -> Array:
 
 def rotate(degrees: ArrayLike, axis: ArrayLike) -> Array:
     """Anticlockwise about `axis`, seen from its tip; from one angle or (n,) angles."""
-    direction = vector3(axis, "axis")
-    if not direction.any():
-        raise ValueError("axis must not be zero")
-    x, y, z = unit(direction)
+    x, y, z = unit(nonzero_vector3(axis, "axis"))
     cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
     angles = np.radians(real_array(degrees, "degrees").astype(np.float64))[..., None, None]
     matrices = _identities(angles.shape[:-2])

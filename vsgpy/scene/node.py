@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import vector3
+from vsgpy.scene.arrays import nonzero_vector3
 from vsgpy.scene.changes import announce
 from vsgpy.scene.clip_plane import ClipPlane, as_clip_planes
 from vsgpy.scene.color_scale import HEIGHT, ColorScale
@@ -81,10 +81,7 @@ class Node:
 
     @up.setter
     def up(self, direction: ArrayLike) -> None:
-        vector = vector3(direction, "up")
-        if not vector.any():
-            raise ValueError("up must not be zero")
-        self._up = tuple(vector.tolist())
+        self._up = tuple(nonzero_vector3(direction, "up").tolist())
         announce(self, "up")
 
     def take_settings(self, other: "Node") -> None:

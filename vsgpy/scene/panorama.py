@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import Array, real_array, unit
 from vsgpy.scene.color import srgb_to_linear
+from vsgpy.scene.node import Y_UP
 from vsgpy.scene.texture import Texture
 
 _BRIGHTEST = 1e30
@@ -60,7 +61,7 @@ class Panorama(Texture):
         for _ in range(3):  # each step centres it better
             near = directions @ middle > math.cos(_KEY_ANGLE)
             if not (power := excess[near].sum(axis=1)).any():
-                return KeyLight(np.array([0.0, 1, 0]), np.zeros(3), _KEY_ANGLE)
+                return KeyLight(np.array(Y_UP), np.zeros(3), _KEY_ANGLE)
             mean = power @ directions[near] / power.sum()
             middle = unit(mean)
         return KeyLight(middle, excess[near].sum(axis=0), 2 * math.sqrt(max(1 - float(mean @ middle), 0)))

@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, read_only, real_array, require_affine, require_finite, vector3
+from vsgpy.scene.arrays import (
+    Array,
+    nonzero_vector3,
+    read_only,
+    real_array,
+    require_affine,
+    require_finite,
+    vector3,
+)
 
 TO_OPENCV = np.array([[1.0], [-1.0], [-1.0]])  # times a rotation's rows
 
@@ -63,17 +71,25 @@ def frozen(array: Array) -> Array:
     return read_only(np.ascontiguousarray(array)) if array.size else array
 
 
-def three_quarter_direction(up: Array, aside: float = 0.65, above: float = 0.5) -> Array:
-    """Towards the front, a little to the right and above. The front faces +Z when Y is up, and -Y when Z is."""
-    if not up.any():
-        raise ValueError("up must not be zero")
-    upward = _unit(up.tolist())
-    front = _unit(_cross([0.0, 1.0, 0.0] if abs(upward[0]) > 0.9 else [1.0, 0.0, 0.0], upward))
-    direction: Array = np.array([1, aside, above]) @ np.array([front, _cross(upward, front), upward])
+def front_direction(up: Array) -> Array:
+    """From a subject towards its front, which faces +Z when Y is up, and -Y when Z is."""
+    return np.array(_front(_unit(nonzero_vector3(up, "up").tolist())))
+
+
+def three_quarter_direction(up: Array) -> Array:
+    """Towards the front, a little to the right and above."""
+    upward = _unit(nonzero_vector3(up, "up").tolist())
+    front = _front(upward)
+    direction: Array = np.array([1, 0.65, 0.5]) @ np.array([front, _cross(upward, front), upward])
     return direction
 
 
-# On three numbers, plain Python is ten times quicker than numpy, and this runs every frame.
+def _front(upward: list[float]) -> list[float]:
+    return _unit(_cross([0.0, 1.0, 0.0] if abs(upward[0]) > 0.9 else [1.0, 0.0, 0.0], upward))
+
+
+# These stand in for vector3, np.cross and unit, since a camera is made in every frame, and on three numbers
+# plain Python is ten times quicker than numpy.
 def _triple(value: Any, name: str) -> list[float]:
     with suppress(TypeError, ValueError):
         x, y, z = value.tolist() if isinstance(value, np.ndarray) else value

@@ -9,7 +9,7 @@ from typing import TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, real_array, unit, vector3
+from vsgpy.scene.arrays import Array, nonzero_vector3, real_array, unit, vector3
 from vsgpy.scene.camera import Camera, Size
 from vsgpy.scene.distortion import Distortion
 from vsgpy.scene.draw import VertexIndexDraw
@@ -308,8 +308,7 @@ def _stance(
 
 def _rotation_to(direction: ArrayLike, name: str) -> Array:
     """Rows for a mesh's X, Y and Z, of which the last is that direction."""
-    if not (vector := vector3(direction, name)).any():
-        raise ValueError(f"{name} must not be zero")
+    vector = nonzero_vector3(direction, name)
     right, up, front = upright_axes(vector / np.abs(vector).max())
     return np.array([right, -front, up])
 

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from vsgpy.scene.arrays import Array, corners_of, read_only, unit
 from vsgpy.scene.camera import Camera
 from vsgpy.scene.matrices import rotate
-from vsgpy.scene.pose import three_quarter_direction
+from vsgpy.scene.node import Z_UP
+from vsgpy.scene.pose import front_direction
 
 FOV_Y = 35.0
 # As multiples of right, up and front.
@@ -27,9 +28,9 @@ def upright_axes(up: ArrayLike) -> Array:
     """Rows of right, up and front. An `up` along no axis is the Earth's, and then the front faces south."""
     upward = unit(up)
     if np.count_nonzero(np.abs(upward) > 1e-9) == 1:
-        front = three_quarter_direction(upward, aside=0, above=0)
+        front = front_direction(upward)
     else:
-        front = np.cross(unit(np.cross((0, 0, 1), upward)), upward)
+        front = np.cross(unit(np.cross(Z_UP, upward)), upward)
     return np.array([np.cross(upward, front), upward, front])
 
 

@@ -11,8 +11,9 @@ from vsgpy.io.repairs import Repairs, finite_rows
 from vsgpy.io.source import PLACEMENT_BYTES, Source
 from vsgpy.io.xml_tree import numbers_in
 from vsgpy.scene import MatrixTransform, Model, Node, rotate, scale, translate
-from vsgpy.scene.arrays import Array, unit
+from vsgpy.scene.arrays import Array
 from vsgpy.scene.node import Y_UP, Z_UP
+from vsgpy.scene.pose import pose_towards
 from vsgpy.scene.units import METRE
 
 _UP_AXES = {"X_UP": (1.0, 0.0, 0.0), "Y_UP": Y_UP, "Z_UP": Z_UP}
@@ -153,6 +154,9 @@ def _transform(kind: str, numbers: Array) -> Array:
             raise ValueError("<skew> is not supported: bake the transforms into matrices")
         return np.eye(4)
     eye, target, up = numbers.reshape(3, 3)
-    right, matrix = unit(np.cross(up, backward := unit(eye - target))), translate(eye)
-    matrix[:3, :3] = np.column_stack([right, np.cross(backward, right), backward])
+    matrix = translate(eye)
+    try:
+        matrix[:3, :3] = pose_towards(eye, target, up)[1].T
+    except ValueError:  # it faces nowhere, and is left out as any transform that is not finite is
+        matrix[:3, :3] = np.nan
     return matrix

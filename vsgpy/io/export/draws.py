@@ -5,7 +5,7 @@ import copy
 import numpy as np
 
 from vsgpy.scene import Deformation, VertexIndexDraw, Vertices
-from vsgpy.scene.arrays import Array
+from vsgpy.scene.arrays import Array, unit
 from vsgpy.scene.topology import numbered
 from vsgpy.scene.vertices import ARRAY_NAMES
 
@@ -26,7 +26,7 @@ def posed(draw: VertexIndexDraw) -> VertexIndexDraw:
                     "nij,nj->ni", normal_matrices(linear) if kind == 1 else linear, values[:, :3]
                 )
                 values[:, 3:] *= np.where(np.linalg.det(linear) < 0, -1, 1)[:, None]
-            values[:, :3] = normalized(values[:, :3])
+            values[:, :3] = unit(values[:, :3])
     vertices = Vertices(deformation.posed_positions(), **arrays, fields=draw.fields or None)
     is_mirrored = linear is not None and np.sign(np.linalg.det(linear)).sum() < 0
     return _like(draw, vertices, draw.primitives[:, ::-1] if is_mirrored else draw.indices)
@@ -70,13 +70,6 @@ def normal_matrices(linear: Array) -> Array:
     largest = np.abs(cofactors).max(axis=(1, 2))
     matrices: Array = cofactors * (signs / np.where(largest > 0, largest, 1))[:, None, None]
     return matrices
-
-
-def normalized(vectors: Array) -> Array:
-    """(n, 3) vectors with a length of 1. Zero stays zero."""
-    lengths = np.sqrt(np.einsum("ni,ni->n", vectors, vectors))
-    directions: Array = vectors / np.where(lengths > 0, lengths, 1)[:, None]
-    return directions
 
 
 def _renumbered(primitives: Array, count: int) -> tuple[Array, Array]:

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from vsgpy.errors import Error
-from vsgpy.io.export.draws import normal_matrices, normalized
+from vsgpy.io.export.draws import normal_matrices
 from vsgpy.io.export.parts import Part
 from vsgpy.io.export.scales import colors_on, field_values
 from vsgpy.runs import spread
 from vsgpy.scene import ColorScale, Unit, UvMapping, VertexIndexDraw
-from vsgpy.scene.arrays import Array, all_finite, box_of
+from vsgpy.scene.arrays import Array, all_finite, box_of, unit
 from vsgpy.scene.color import linear_to_srgb, srgb_to_linear
 from vsgpy.scene.point_cloud import runs
 
@@ -78,7 +78,7 @@ class Mesh:
         normals = self._joined(lambda part: part.draw.normals, np.zeros(3, np.float32))
         if self._is_unturned:
             return normals
-        return normalized(self._transformed(normals, normal_matrices(self._linear))).astype(np.float32)
+        return unit(self._transformed(normals, normal_matrices(self._linear))).astype(np.float32)
 
     def uvs(self, mappings: list[UvMapping]) -> Array:
         """(n, 2) from the top left, as each part's mapping gives them; zero for the parts that have none."""

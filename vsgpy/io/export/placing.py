@@ -83,7 +83,7 @@ def placed(scene: Node, origin: Array | str, source: Model | None, output: Outpu
 
 def _upright_centre(scene: Node, near: Array) -> Array:
     """That of its box along east, north and up."""
-    axes = earth.east_north_up(*earth.geodetic(near)[:2])
+    axes = earth.axes_at(near)
     extent = extent_along(axes.T, [scene])
     return near if extent is None else axes @ extent.mean(axis=0)
 

@@ -8,14 +8,13 @@ import numpy as np
 
 from vsgpy.io.attributes import GREY
 from vsgpy.io.export import looks
-from vsgpy.io.export.draws import normalized
 from vsgpy.io.export.mesh import LINEAR, Mesh, single_precision_error
 from vsgpy.io.export.output import Output, counted
 from vsgpy.io.export.parts import Part, parts_of
 from vsgpy.io.export.shown import DEFAULT_MATERIAL
 from vsgpy.io.export.text import Names, one_word, remarks
 from vsgpy.scene import Model, Node, Texture
-from vsgpy.scene.arrays import Array
+from vsgpy.scene.arrays import Array, unit
 from vsgpy.scene.color import linear_to_srgb
 from vsgpy.scene.point_cloud import runs
 
@@ -193,7 +192,7 @@ def _with_flat_normals(
     rows = np.concatenate([kept, corners.ravel()])
     columns = {names: values[rows] for names, values in columns.items()}
     columns["nx", "ny", "nz"][len(kept) :] = np.repeat(
-        normalized(np.cross(second - first, third - first)), 3, axis=0
+        unit(np.cross(second - first, third - first)), 3, axis=0
     )
     triangles = numbers[triangles]
     triangles[flat] = np.arange(len(kept), len(rows)).reshape(-1, 3)

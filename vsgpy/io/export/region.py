@@ -9,6 +9,7 @@ from vsgpy.io import earth
 from vsgpy.io.geo.georeference import MapReference
 from vsgpy.scene import Volume
 from vsgpy.scene.arrays import Array, real_array, unit
+from vsgpy.scene.node import Z_UP
 from vsgpy.scene.point_cloud import runs
 
 _HEIGHTS = -12_000.0, 12_000.0  # metres; all ground lies between
@@ -58,7 +59,7 @@ class Region:
         if box.shape[1] == 2:
             box = np.insert(box, 2, (-np.inf, np.inf), axis=1)
         if reference.native is not None and reference.native.has_system_of(reference.space):
-            return cls.in_scene(box - reference.space.origin, (0, 0, 1))
+            return cls.in_scene(box - reference.space.origin, Z_UP)
         if not np.isfinite(box[:, :2]).all():
             raise ValueError("a box on this map must have finite sides")
         heights = np.where(np.isfinite(box[:, 2]), box[:, 2], _HEIGHTS)
@@ -66,7 +67,7 @@ class Region:
         grid = reference.from_map(np.stack(np.meshgrid(*steps.T, heights), axis=-1))
         frame = np.eye(4)
         if reference.space.is_earth_centred:
-            frame[:3, :3] = earth.east_north_up(*earth.geodetic(grid.mean(axis=(0, 1, 2)))[:2]).T
+            frame[:3, :3] = earth.axes_at(grid.mean(axis=(0, 1, 2))).T
         points = grid.reshape(-1, 3) @ frame[:3, :3].T
         bulge = np.linalg.norm(grid[1:, 1:] - grid[:-1, :-1], axis=-1).max() ** 2 / earth.RADIUS
 

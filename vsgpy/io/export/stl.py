@@ -5,12 +5,11 @@ import numpy as np
 from vsgpy.io.attributes import GREY, up_remark
 from vsgpy.io.export import looks
 from vsgpy.io.export.companions import GENERATOR
-from vsgpy.io.export.draws import normalized
 from vsgpy.io.export.mesh import Mesh, single_precision_error
 from vsgpy.io.export.output import Output, counted
 from vsgpy.io.export.parts import Part, parts_of
 from vsgpy.scene import Model, Node, Unit
-from vsgpy.scene.arrays import Array, box_of
+from vsgpy.scene.arrays import Array, box_of, unit
 from vsgpy.scene.point_cloud import runs
 
 _TITLE_SIZE = 80
@@ -33,12 +32,12 @@ def write(scene: Node, output: Output) -> None:
         for run in runs(len(triangles)):
             facets, corners = np.zeros(run.stop - run.start, _FACET), positions.take(triangles[run], axis=0)
             edges = np.subtract(corners[:, 1:], corners[:, :1], dtype=np.float64)
-            facets["normal"], facets["corners"] = normalized(np.cross(edges[:, 0], edges[:, 1])), corners
+            facets["normal"], facets["corners"] = unit(np.cross(edges[:, 0], edges[:, 1])), corners
             if colors is not None:
                 levels = np.rint(colors[triangles[run], :3].mean(axis=1) * (_LEVELS / 255)).astype(np.uint16)
                 facets["color"] = _COLOR_FLAG | levels[:, 0] << 10 | levels[:, 1] << 5 | levels[:, 2]
             if is_flat and mesh.has("normals").any():
-                own = normalized(mesh.normals[triangles[run].ravel()]).reshape(-1, 3, 3)
+                own = unit(mesh.normals[triangles[run].ravel()]).reshape(-1, 3, 3)
                 cosines = np.einsum("nci,ni->nc", own, facets["normal"])
                 is_flat = not ((cosines != 0) & (cosines < _FLAT)).any()
             file.write(facets.data)

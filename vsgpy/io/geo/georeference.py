@@ -65,7 +65,7 @@ class MapReference:
 
     def up_at(self, point: Array) -> Array:
         if self.space.is_earth_centred:
-            return earth.vertical_at(np.add(point, self.space.origin))
+            return earth.axes_at(np.add(point, self.space.origin))[:, 2]
         return np.array(Z_UP)
 
 

@@ -105,8 +105,8 @@ def _warped_lod(lod: LOD, conversion: Conversion) -> Node:
             return PagedLOD([Level(_Unplaceable(lod.name or "a tile", str(error)))], None, name=lod.name)
         if radius <= SMALL_RADIUS and lod.metric != "inside":  # that volume does not bound the levels
             return MatrixTransform(matrix, [lod])
-        volume, scale = _moved(volume, matrix, radius**2 / earth.RADIUS), largest_scale(matrix)
-        bounds = bounds and _moved(bounds, matrix, 0.0)
+        volume, scale = volume.moved(matrix, radius**2 / earth.RADIUS), largest_scale(matrix)
+        bounds = bounds and bounds.moved(matrix)
     stretch = scale if lod.metric == "distance" else 1.0
     levels = [
         Level(_content(level, conversion), *(end * stretch for end in level.range), name=level.name)
@@ -125,11 +125,6 @@ def _content(level: Level, conversion: Conversion) -> Node | PageSource:
 
 def _radius(volume: Volume) -> float:
     return float(np.linalg.norm(volume.half_axes)) + volume.radius
-
-
-def _moved(volume: Volume, matrix: Array, margin: float) -> Volume:
-    linear, radius = matrix[:3, :3], (volume.radius + margin) * largest_scale(matrix)
-    return Volume(linear @ volume.center + matrix[:3, 3], radius, volume.half_axes @ linear.T)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from vsgpy.io.geo.map_frame import Y_UP_TO_Z_UP
 from vsgpy.io.gltf.container import open_document
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.gltf.reader import read_geometry, rtc_center
@@ -18,7 +19,7 @@ from vsgpy.scene.arrays import Array
 
 _TO_Z_UP = {
     "X": np.array([[0, 0, -1, 0], [0, 1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 1]], np.float64),
-    "Y": np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], np.float64),
+    "Y": Y_UP_TO_Z_UP,
     "Z": np.eye(4),
 }
 _TILE_HEADER, _COMPOSITE_HEADER = struct.Struct("<4sII"), struct.Struct("<4sIII")

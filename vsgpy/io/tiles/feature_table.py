@@ -7,7 +7,7 @@ import numpy as np
 
 from vsgpy.io.gltf.entry import Entry, parse_json
 from vsgpy.io.source import CUT_SHORT, Source
-from vsgpy.scene.arrays import Array
+from vsgpy.scene.arrays import Array, unit
 
 _HEADER = struct.Struct("<4sIIIIII")
 # The headers of early b3dm files are shorter, so one of the last two sizes is really text, and at least this.
@@ -59,9 +59,7 @@ class FeatureTable:
         packed = self.rows(packed_name, packed_type, count, 2)
         flat = packed * np.float32(2 / np.iinfo(packed.dtype).max) - 1
         height = 1 - np.abs(flat[:, :1]) - np.abs(flat[:, 1:])
-        vectors = np.hstack([flat - np.copysign(np.maximum(-height, 0), flat), height])
-        unit: Array = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-        return unit
+        return unit(np.hstack([flat - np.copysign(np.maximum(-height, 0), flat), height]))
 
     def _in_body(self, name: str) -> bool:
         return isinstance(self.entry.fields.get(name), dict)

@@ -29,7 +29,7 @@ def placements_of(table: FeatureTable) -> tuple[Array, Array]:
     if up is not None and right is not None:
         matrices[:, :3, :3] = np.stack([right, up, np.cross(right, up)], axis=2)
     elif table.entry.flag("EAST_NORTH_UP"):
-        matrices[:, :3, :3] = earth.east_north_up(*earth.geodetic(positions)[:2])
+        matrices[:, :3, :3] = earth.axes_at(positions)
     for name, width in ("SCALE", 1), ("SCALE_NON_UNIFORM", 3):
         if name in table:
             matrices[:, :3, :3] *= table.rows(name, "<f4", count, width)[:, None]

@@ -9,7 +9,7 @@ import numpy as np
 from vsgpy.io.export.gltf.document import INDICES, VERTICES, Document, Json, single
 from vsgpy.io.gltf.fields import NO_VALUE
 from vsgpy.scene import Deformation, VertexIndexDraw, Vertices
-from vsgpy.scene.arrays import Array
+from vsgpy.scene.arrays import Array, unit
 from vsgpy.scene.color import srgb_to_linear
 
 # Eight bits of linear light would merge dark colours.
@@ -141,7 +141,7 @@ def _of_unit_length(vectors: Array, in_place_of_zeros: Callable[[], Array]) -> A
     if (are_zero := ~directions.any(axis=1)).any():
         directions[are_zero] = in_place_of_zeros()[are_zero]
         directions[~directions.any(axis=1)] = 0, 0, 1
-    return single(directions / np.linalg.norm(directions, axis=1, keepdims=True))
+    return single(unit(directions))
 
 
 def _face_normals(draw: VertexIndexDraw) -> Array:

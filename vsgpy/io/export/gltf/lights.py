@@ -10,6 +10,7 @@ from vsgpy.io.gltf.lights import LIGHTS
 from vsgpy.scene import AmbientLight, DirectionalLight, Light, PointLight, SpotLight
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.color import srgb_to_linear
+from vsgpy.scene.node import Y_UP
 from vsgpy.scene.pose import pose_towards
 
 _FORWARD = 0, 0, -1
@@ -78,6 +79,6 @@ def _placing(light: DirectionalLight | PointLight) -> Array:
     if isinstance(light, PointLight):
         matrix[:3, 3] = light.position
     if isinstance(light, DirectionalLight | SpotLight) and light.direction != _FORWARD:
-        up = (0, 1, 0) if abs(light.direction[1]) < 0.9 else _FORWARD
+        up = Y_UP if abs(light.direction[1]) < 0.9 else _FORWARD
         matrix[:3, :3] = pose_towards((0, 0, 0), light.direction, up)[1].T
     return matrix
