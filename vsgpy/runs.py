@@ -1,11 +1,14 @@
-"""Runs of equal neighbours in an array."""
+"""Runs in an array: of equal neighbours, or of given lengths."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+_AT_ONCE = 2**16
 
 
 def run_starts(*keys: Array) -> Array:
@@ -26,13 +29,30 @@ def run_lengths(starts: Array, total: int) -> Array:
     return lengths
 
 
+def starts_of(counts: Array) -> Array:
+    """Where each of a row of runs begins."""
+    starts: Array = counts.cumsum() - counts
+    return starts
+
+
+def spans(starts: Array, counts: Array, step: int = 1) -> Array:
+    """`counts[i]` numbers from each `starts[i]`, `step` apart, end to end."""
+    joined: Array = np.repeat(starts - starts_of(counts) * step, counts) + np.arange(counts.sum()) * step
+    return joined
+
+
 def spread(counts: Array) -> tuple[Array, Array]:
     """For items of which each owner has so many: whose each is, and its number among those."""
     owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+    return owners, np.arange(len(owners)) - starts_of(counts)[owners]
 
 
 def runs(keys: Array) -> tuple[Array, Array, Array]:
     """The index at which each run starts, its length, and the run of each key."""
     lengths = run_lengths(starts := run_starts(keys), len(keys))
     return starts, lengths, np.arange(len(starts)).repeat(lengths)
+
+
+def slices(count: int, length: int = _AT_ONCE) -> Iterator[slice]:
+    """Working through a long array in these keeps temporary arrays small, and lets other threads run."""
+    return (slice(start, min(start + length, count)) for start in range(0, count, length))

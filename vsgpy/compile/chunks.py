@@ -15,7 +15,7 @@ import numpy as np
 
 from vsgpy.compile.hilbert import hilbert_coder
 from vsgpy.gpu.types import Array
-from vsgpy.scene.point_cloud import runs
+from vsgpy.runs import slices, starts_of
 
 CHUNK_SIZE = 4096  # primitives
 FAN = 8  # a simplified level has one group for so many of the level below, with as many triangles as one of them
@@ -175,7 +175,7 @@ def with_levels(chunks: Chunks, positions: Array, uvs: Array | None, check: Chec
             patch = np.concatenate(finer[start : start + FAN])
             groups.append(simplified(positions, patch, max(len(patch) // FAN, 1), uvs))
         counts = np.array([group.size for group in groups])
-        spans = np.stack([end + counts.cumsum() - counts, counts], axis=1)
+        spans = np.stack([end + starts_of(counts), counts], axis=1)
         ranges.append(spans[np.arange(len(chunks.ranges)) // FAN ** len(ranges)])
         parts += [group.reshape(-1) for group in groups]
         end += int(counts.sum())
@@ -183,7 +183,7 @@ def with_levels(chunks: Chunks, positions: Array, uvs: Array | None, check: Chec
 
 
 def _slabs(count: int, check: Check) -> Iterator[slice]:
-    for slab in runs(count, _SLAB):
+    for slab in slices(count, _SLAB):
         check()
         yield slab
 

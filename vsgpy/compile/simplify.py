@@ -17,7 +17,7 @@ import threading
 import numpy as np
 
 from vsgpy.gpu.types import Array
-from vsgpy.runs import run_lengths, run_starts
+from vsgpy.runs import run_lengths, run_starts, starts_of
 from vsgpy.scene.topology import by_key, by_links, by_root, cheapest, hashed, numbered
 
 _LIBRARY = threading.Lock()  # it keeps its mesh in global variables
@@ -272,7 +272,7 @@ class _Seams:
         staying = self._vertices[(merged == np.arange(len(merged)))[self._point_of[self._vertices]]]
         staying = staying[np.argsort(self._point_of[staying], kind="stable")]
         counts = np.bincount(self._point_of[staying], minlength=len(merged))
-        starts = np.cumsum(counts) - counts
+        starts = starts_of(counts)
         chosen: Array = staying.take(starts[new])
         if counts.max() == 1:
             return chosen

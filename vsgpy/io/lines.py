@@ -12,9 +12,9 @@ import numpy as np
 
 from vsgpy.errors import LoadError
 from vsgpy.io.numbers import BLANK, parse_numbers, word_edges
-from vsgpy.io.polygons import starts_of
 from vsgpy.io.printable import quoted
 from vsgpy.io.source import EXPORT_AGAIN, Source
+from vsgpy.runs import starts_of
 from vsgpy.scene.arrays import Array
 
 PADDING = b" \t\n\0"  # around a name; a field of fixed width leaves NULs

@@ -2,22 +2,11 @@
 
 import numpy as np
 
+from vsgpy.runs import spans, starts_of
 from vsgpy.scene.arrays import Array
 
 _CORNERS_AT_ONCE = 2**16  # keeps the temporary arrays in cache
 _OTHER_DIAGONAL = np.array([[1, 2, 3], [1, 3, 0]])
-
-
-def starts_of(counts: Array) -> Array:
-    """Where each of a row of runs begins."""
-    starts: Array = np.cumsum(counts) - counts
-    return starts
-
-
-def spans(starts: Array, counts: Array, step: int = 1) -> Array:
-    """`counts[i]` numbers from each `starts[i]`, `step` apart, end to end."""
-    joined: Array = np.repeat(starts - starts_of(counts) * step, counts) + np.arange(counts.sum()) * step
-    return joined
 
 
 def segments(counts: Array) -> Array:

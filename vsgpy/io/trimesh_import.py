@@ -8,11 +8,12 @@ import numpy as np
 from vsgpy.errors import LoadWarning
 from vsgpy.io.attributes import GREY, WHITE, top_left_uvs
 from vsgpy.io.images import rgba_of
-from vsgpy.io.polygons import segments, starts_of
+from vsgpy.io.polygons import segments
 from vsgpy.io.repairs import Repairs, finite_rows, intact
 from vsgpy.io.sides import FrontSides, back_to_back, may_be_backed
 from vsgpy.io.surfaces import alpha_mode_for, roughness_for
 from vsgpy.io.welding import groups
+from vsgpy.runs import starts_of
 from vsgpy.scene import Group, Material, MatrixTransform, Model, Node, Texture, VertexIndexDraw, Vertices
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.color import linear_to_srgb

@@ -7,13 +7,14 @@ from typing import Self
 
 import numpy as np
 
+from vsgpy.runs import slices
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.draw import VertexIndexDraw
 from vsgpy.scene.group import Group
 from vsgpy.scene.lod import PagedLOD
 from vsgpy.scene.node import Node
 from vsgpy.scene.octree import Pile, Sample, page_lod
-from vsgpy.scene.point_cloud import PointCloud, runs, vertices_about
+from vsgpy.scene.point_cloud import PointCloud, vertices_about
 
 
 def paged_form(cloud: PointCloud) -> PagedLOD:
@@ -42,10 +43,10 @@ class _Rows(Pile):
 
     def drain(self) -> Iterator[Array]:
         if self.is_root:
-            return (np.arange(run.start, run.stop, dtype=np.uint32) for run in runs(self.count))
+            return (np.arange(run.start, run.stop, dtype=np.uint32) for run in slices(self.count))
         rows = np.concatenate(self._pieces)
         self._pieces = [rows]  # kept until the split has succeeded, since a page that fails is tried again
-        return (rows[run] for run in runs(self.count))
+        return (rows[run] for run in slices(self.count))
 
     def columns_of(self, points: Array) -> Array:
         words = self.cloud.vertices.packed.take(points, axis=0)

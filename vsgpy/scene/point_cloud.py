@@ -1,12 +1,10 @@
 """The draw of a scan."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from vsgpy.scene.arrays import Array, corners_of, read_only
 from vsgpy.scene.draw import VertexIndexDraw
 from vsgpy.scene.vertices import Vertices
-
-_POINTS_AT_ONCE = 2**16
 
 
 class PointCloud(VertexIndexDraw):
@@ -54,8 +52,3 @@ def vertices_about(
     if origin.any():
         vertices.origin = read_only(origin.copy())
     return vertices
-
-
-def runs(count: int, length: int = _POINTS_AT_ONCE) -> Iterator[slice]:
-    """Working through points in these keeps temporary arrays small, and lets other threads run."""
-    return (slice(start, min(start + length, count)) for start in range(0, count, length))

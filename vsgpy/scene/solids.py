@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.runs import runs
+from vsgpy.runs import runs, starts_of
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.cracks import cracked_solids, join_across_cracks
 from vsgpy.scene.filling import filled
@@ -116,7 +116,7 @@ def _examine(parts: list[Solids]) -> None:
     meshes = [mesh for part in parts for mesh in part._waiting]
     counts = np.array([part._count for part in parts])
     part_of = np.arange(len(parts)).repeat(counts)
-    numbers = np.arange(len(meshes)) - (counts.cumsum() - counts)[part_of]
+    numbers = np.arange(len(meshes)) - starts_of(counts)[part_of]
     alone, is_open = _closed(meshes, np.arange(len(meshes)), numbers)
     pooled = np.flatnonzero(is_open & (np.bincount(part_of, is_open) > 1)[part_of])
     found: list[list[_Closed]] = [[] for _ in parts]
@@ -174,7 +174,7 @@ def _joined(parts: list[_Closed]) -> _Closed:
         return parts[0]
     places, ends, labels = zip(*parts, strict=True)
     counts = np.array([[piece.shape[1] for piece in column] for column in (places, ends)])
-    shifted = np.concatenate(ends, axis=1) + (counts[0].cumsum() - counts[0]).repeat(counts[1])
+    shifted = np.concatenate(ends, axis=1) + starts_of(counts[0]).repeat(counts[1])
     return _Closed(np.concatenate(places, axis=1), shifted, np.concatenate(labels))
 
 

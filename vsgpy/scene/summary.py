@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vsgpy.runs import slices
 from vsgpy.scene.arrays import Array, corners_of
 from vsgpy.scene.draw import VertexIndexDraw
 from vsgpy.scene.lod import PagedLOD
 from vsgpy.scene.material import Material
 from vsgpy.scene.matrices import translate
 from vsgpy.scene.node import Node
-from vsgpy.scene.point_cloud import PointCloud, runs
+from vsgpy.scene.point_cloud import PointCloud
 from vsgpy.scene.state_group import StateGroup
 from vsgpy.scene.switch import Switch
 from vsgpy.scene.transform import MatrixTransform
@@ -130,9 +131,9 @@ def _measured_scan(cloud: PointCloud, matrices: Array) -> tuple[list[Array], lis
 def _placed_extremes(positions: Array, matrices: Array) -> list[Array]:
     """(3,) minima and maxima that together bound `positions` under every one of `matrices`."""
     extremes = []
-    for run in runs(len(positions), _POINTS_AT_ONCE):
+    for run in slices(len(positions), _POINTS_AT_ONCE):
         columns = np.ascontiguousarray(positions[run].T, np.float64)
-        for some in runs(len(matrices), _POINTS_AT_ONCE // columns.shape[1]):
+        for some in slices(len(matrices), _POINTS_AT_ONCE // columns.shape[1]):
             placed = matrices[some, :3, :3] @ columns + matrices[some, :3, 3:]
             extremes += [placed.min(axis=(0, 2)), placed.max(axis=(0, 2))]
     return extremes

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from vsgpy.runs import runs, spread
+from vsgpy.runs import runs, spread, starts_of
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.topology import (
     by_key,
@@ -189,7 +189,7 @@ class Surface:
         which, steps = spread(counts[edge_of])
         edge, half = edge_of[which], halves[which]
         along = np.where(self.rising[half] == self.rising[edges[edge]], steps, counts[edge] - 1 - steps)
-        stops = stops[(counts.cumsum() - counts)[edge] + along]
+        stops = stops[starts_of(counts)[edge] + along]
         self.faces = np.insert(self.faces, half, self.faces[half])
         self.tails, self.heads = np.insert(self.tails, half + 1, stops), np.insert(self.heads, half, stops)
         return True

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsgpy.runs import spread
+from vsgpy.runs import spread, starts_of
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.topology import greatest
 
@@ -98,7 +98,7 @@ def _in_strips(sides: _Sides, allowed: Array) -> _Sides:
     turned = sides.transposed()
     keys = turned.keys()
     owners, steps = spread(strips)
-    cuts = np.sort(keys[0])[(sizes.cumsum() - sizes)[owners] + steps * sizes[owners] // strips[owners]]
+    cuts = np.sort(keys[0])[starts_of(sizes)[owners] + steps * sizes[owners] // strips[owners]]
     cuts = np.unique(np.concatenate([cuts, np.arange(len(sizes)) << _BITS | _MASK]))
     first, last = cuts.searchsorted(keys, "right") - 1  # a point on a cut is in the strip to its right
     is_long = np.bincount(clusters, last - first) > allowed

@@ -9,11 +9,10 @@ from vsgpy.errors import Error
 from vsgpy.io.export.draws import normal_matrices
 from vsgpy.io.export.parts import Part
 from vsgpy.io.export.scales import colors_on, field_values
-from vsgpy.runs import spread
+from vsgpy.runs import slices, spread
 from vsgpy.scene import ColorScale, Unit, UvMapping, VertexIndexDraw
 from vsgpy.scene.arrays import Array, all_finite, box_of, unit
 from vsgpy.scene.color import linear_to_srgb, srgb_to_linear
-from vsgpy.scene.point_cloud import runs
 
 LINEAR = srgb_to_linear(np.arange(256) / 255).astype(np.float32)  # for each sRGB byte
 
@@ -119,7 +118,7 @@ class Mesh:
         ):
             if part.scale:
                 colors[start:stop] = colors_on(part.scale, self._values(part, part.scale, slice(start, stop)))
-        for run in runs(self.count if is_tinted else 0):
+        for run in slices(self.count if is_tinted else 0):
             colors[run] = _as_bytes(_FACTORS[colors[run], range(4)] * factors[self._copies_of(run)])
         return colors
 
@@ -172,7 +171,7 @@ class Mesh:
 
     def _transformed(self, vectors: Array, linear: Array, offsets: Array | None = None) -> Array:
         moved = np.empty((self.count, 3))
-        for run in runs(self.count, _ON_ONE_THREAD):
+        for run in slices(self.count, _ON_ONE_THREAD):
             copies = self._copies_of(run)
             if isinstance(copies, int):
                 moved[run] = vectors[run] @ linear[copies].T
@@ -223,7 +222,7 @@ def single_precision_error(positions: Array, unit: Unit | None) -> float:
     with np.errstate(over="ignore"):
         error = max(
             float(np.abs(positions[run].astype(np.float32) - positions[run]).max())
-            for run in runs(len(positions))
+            for run in slices(len(positions))
         )
     return error if error > allowed else 0.0
 

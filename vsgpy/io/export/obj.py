@@ -12,9 +12,9 @@ from vsgpy.io.export.mtl import NO_MATERIAL, Library, Look
 from vsgpy.io.export.output import Output
 from vsgpy.io.export.parts import Owner, Part, parts_of
 from vsgpy.io.export.text import Names, as_text, fractions, one_line, remarks, side_by_side, whole_numbers
+from vsgpy.runs import slices
 from vsgpy.scene import Node
 from vsgpy.scene.arrays import Array
-from vsgpy.scene.point_cloud import runs
 
 _DECIMALS, _UV_DECIMALS, _COLOR_DECIMALS = 6, 7, 4
 _DIGITS = 7  # of the size of the smallest part, as float32 has
@@ -91,7 +91,7 @@ def _decimals(mesh: Mesh) -> int:
 
 
 def _write_vectors(file: BinaryIO, keyword: bytes, *columns: tuple[Array, int]) -> None:
-    for run in runs(len(columns[0][0]), _ROWS_AT_ONCE):
+    for run in slices(len(columns[0][0]), _ROWS_AT_ONCE):
         numbers = (fractions(values[run], decimals) for values, decimals in columns)
         file.write(as_text(side_by_side(run.stop - run.start, keyword, *numbers, b"\n")))
 
@@ -133,7 +133,7 @@ class _Lines:
     """The statements of (m, corners) primitives, made many at a time and handed out in order."""
 
     def __init__(self, primitives: Array, form: int) -> None:
-        self._texts = (_statements(primitives[run], form) for run in runs(len(primitives), _ROWS_AT_ONCE))
+        self._texts = (_statements(primitives[run], form) for run in slices(len(primitives), _ROWS_AT_ONCE))
         self._text, self._starts, self._next = b"", np.zeros(1, np.intp), 0
 
     def write(self, file: BinaryIO, count: int) -> None:

@@ -13,10 +13,10 @@ from vsgpy.io.export.output import Output, counted
 from vsgpy.io.export.parts import Part, parts_of
 from vsgpy.io.export.shown import DEFAULT_MATERIAL
 from vsgpy.io.export.text import Names, one_word, remarks
+from vsgpy.runs import slices
 from vsgpy.scene import Model, Node, Texture
 from vsgpy.scene.arrays import Array, unit
 from vsgpy.scene.color import linear_to_srgb
-from vsgpy.scene.point_cloud import runs
 
 _RECORDS_AT_ONCE = 2**16
 _TYPES = {
@@ -81,7 +81,7 @@ def _write_records(file: BinaryIO, columns: list[Array]) -> None:
     """Each column's row is copied as one item, which is several times quicker than number by number."""
     layout = np.dtype([("", f"V{values.itemsize * values.shape[1]}") for values in columns])
     buffer = np.empty(min(len(columns[0]), _RECORDS_AT_ONCE), layout)
-    for run in runs(len(columns[0]), _RECORDS_AT_ONCE):
+    for run in slices(len(columns[0]), _RECORDS_AT_ONCE):
         records = buffer[: run.stop - run.start]
         for name, values in zip(layout.names or (), columns, strict=True):
             if run.start and not values.strides[0]:  # it is the same in every record, and there already

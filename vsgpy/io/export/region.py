@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 
 from vsgpy.io import earth
 from vsgpy.io.geo.georeference import MapReference
+from vsgpy.runs import slices
 from vsgpy.scene import Volume
 from vsgpy.scene.arrays import Array, real_array, unit
 from vsgpy.scene.node import Z_UP
-from vsgpy.scene.point_cloud import runs
 
 _HEIGHTS = -12_000.0, 12_000.0  # metres; all ground lies between
 _AT_ONCE = 2**13
@@ -94,13 +94,13 @@ class Region:
             return self._convert(some @ matrix[:3, :3].T + matrix[:3, 3])
 
         sides = np.empty(len(points), np.uint8)  # a bit for each face of the box that the point is beyond
-        for run in runs(len(points), _AT_ONCE):
+        for run in slices(len(points), _AT_ONCE):
             some = placed(points[run])
             sides[run] = np.packbits(np.hstack([some < self._box[0], some > self._box[1]]), axis=1)[:, 0]
         corners = sides[primitives.T]
         touches: Array = np.bitwise_and.reduce(corners) == 0
         doubtful = np.flatnonzero(touches & corners.all(axis=0))
-        for run in runs(len(doubtful), _AT_ONCE):
+        for run in slices(len(doubtful), _AT_ONCE):
             touches[doubtful[run]] = ~self._passes_by(
                 placed(points[primitives[doubtful[run]][:, [0, 1, -1]]])
             )

@@ -8,9 +8,9 @@ from vsgpy.io.export.companions import GENERATOR
 from vsgpy.io.export.mesh import Mesh, single_precision_error
 from vsgpy.io.export.output import Output, counted
 from vsgpy.io.export.parts import Part, parts_of
+from vsgpy.runs import slices
 from vsgpy.scene import Model, Node, Unit
 from vsgpy.scene.arrays import Array, box_of, unit
-from vsgpy.scene.point_cloud import runs
 
 _TITLE_SIZE = 80
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("color", "<u2")])
@@ -29,7 +29,7 @@ def write(scene: Node, output: Output) -> None:
     is_flat = True
     with output.main() as file:
         file.write(title.encode()[:_TITLE_SIZE].ljust(_TITLE_SIZE) + len(triangles).to_bytes(4, "little"))
-        for run in runs(len(triangles)):
+        for run in slices(len(triangles)):
             facets, corners = np.zeros(run.stop - run.start, _FACET), positions.take(triangles[run], axis=0)
             edges = np.subtract(corners[:, 1:], corners[:, :1], dtype=np.float64)
             facets["normal"], facets["corners"] = unit(np.cross(edges[:, 0], edges[:, 1])), corners

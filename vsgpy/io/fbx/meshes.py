@@ -9,12 +9,13 @@ from vsgpy.io.attributes import color_bytes, top_left_uvs, with_alpha
 from vsgpy.io.fbx.binding import integers, numbers
 from vsgpy.io.fbx.deformations import Deformers
 from vsgpy.io.fbx.materials import Materials
-from vsgpy.io.polygons import spans, triangulate
+from vsgpy.io.polygons import triangulate
 from vsgpy.io.printable import plain
 from vsgpy.io.repairs import Repairs
 from vsgpy.io.sides import back_to_back, may_be_backed
 from vsgpy.io.source import Source
 from vsgpy.io.welding import groups, weld
+from vsgpy.runs import spans
 from vsgpy.scene import Group, Node, VertexIndexDraw
 from vsgpy.scene.arrays import Array
 

@@ -11,6 +11,7 @@ import numpy as np
 from vsgpy.errors import LoadError
 from vsgpy.io import earth
 from vsgpy.io.geo.conversion import Conversion, ConversionError
+from vsgpy.runs import slices
 from vsgpy.scene import (
     LOD,
     Group,
@@ -27,7 +28,7 @@ from vsgpy.scene import (
 from vsgpy.scene.arrays import Array, box_of, corners_of
 from vsgpy.scene.lod import PageSource
 from vsgpy.scene.matrices import largest_scale
-from vsgpy.scene.point_cloud import is_bare_cloud, runs, vertices_about
+from vsgpy.scene.point_cloud import is_bare_cloud, vertices_about
 from vsgpy.scene.world_visitor import WorldVisitor
 
 SMALL_RADIUS = 100.0  # metres; within it the Earth leaves a plane by under a millimetre
@@ -84,7 +85,7 @@ def _warped_cloud(draw: VertexIndexDraw, conversion: Conversion) -> Node:
     if radius <= SMALL_RADIUS:
         return MatrixTransform(conversion.matrix_at(centre, radius), [draw])
     origin, offsets = conversion(centre), np.empty((vertices.count, 3), np.float32)
-    for run in runs(vertices.count):
+    for run in slices(vertices.count):
         offsets[run] = conversion(vertices.local_positions()[run] + vertices.origin) - origin
     fields = {name: values.copy() for name, values in draw.fields.items()}
     moved = vertices_about(origin, offsets, draw.colors, fields)

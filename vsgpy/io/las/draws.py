@@ -11,9 +11,10 @@ from vsgpy.io.las.attributes import Attributes, color_bytes
 from vsgpy.io.las.header import integer_columns
 from vsgpy.io.las.space import Space
 from vsgpy.io.ranges import Poll
+from vsgpy.runs import slices
 from vsgpy.scene import Material, Node, PointCloud, VertexIndexDraw, Vertices
 from vsgpy.scene.arrays import Array, box_of
-from vsgpy.scene.point_cloud import runs, vertices_about
+from vsgpy.scene.point_cloud import vertices_about
 from vsgpy.scene.strays import without_strays
 
 _WIDEST = 2.0**14  # a float32 within half of this from its origin is within a quarter of a thousandth
@@ -92,7 +93,7 @@ class Points:
             return
         colors = np.empty((self.count, 3), np.uint8) if style.brightest else None
         if colors is not None:
-            for run, channel in product(runs(self.count), range(3)):
+            for run, channel in product(slices(self.count), range(3)):
                 colors[run, channel] = color_bytes(self._channels[channel, run], style.brightest)
         del self._channels
         fields = {name: values for name, values in self._fields.items() if name not in style.blank}
@@ -100,7 +101,7 @@ class Points:
         for rows in parts:
             stored = self._stored[:, rows]
             origin, offsets = self._box(stored.T).mean(axis=0), np.empty((stored.shape[1], 3), np.float32)
-            for run in runs(len(offsets)):
+            for run in slices(len(offsets)):
                 poll()
                 for axis in range(3):
                     offsets[run, axis] = stored[axis, run] * self._scale[axis] + (self._offset - origin)[axis]
@@ -120,16 +121,16 @@ class Points:
         side = max(_WIDEST, longest / 2**20)
         while True:
             cells = np.zeros(self.count, np.int64)
-            for run in runs(self.count):
+            for run in slices(self.count):
                 for axis in range(3):
                     along = self._stored[axis, run] * self._scale[axis] + (self._offset - low)[axis]
                     cells[run] = cells[run] << 21 | (along / side).astype(np.int64)
-            used = np.unique(np.concatenate([np.unique(cells[run]) for run in runs(self.count)]))
+            used = np.unique(np.concatenate([np.unique(cells[run]) for run in slices(self.count)]))
             if len(used) <= _MOST_PARTS:
                 break
             side *= max(2, np.cbrt(len(used) / _MOST_PARTS))
         numbers = np.concatenate(
-            [np.searchsorted(used, cells[run]).astype(np.uint8) for run in runs(self.count)]
+            [np.searchsorted(used, cells[run]).astype(np.uint8) for run in slices(self.count)]
         )
         del cells
         order = np.argsort(numbers, kind="stable")

@@ -9,8 +9,8 @@ from vsgpy.io.las.header import Header, integer_columns
 from vsgpy.io.las.laz import Laz
 from vsgpy.io.ranges import Ranges
 from vsgpy.io.source import Source
+from vsgpy.runs import slices
 from vsgpy.scene.arrays import Array
-from vsgpy.scene.point_cloud import runs
 
 _BYTES_AT_ONCE = 2**22
 
@@ -37,7 +37,7 @@ class Records:
         done = 0
         with closing(self._laz.decode(self._chunks, self._poll) if self._laz else self._stored()) as blocks:
             for block in blocks:
-                for run in runs(len(block)):
+                for run in slices(len(block)):
                     yield block[run]
                     done += run.stop - run.start
                     self._source.progress(start + (end - start) * done / self.count)
@@ -46,7 +46,7 @@ class Records:
         self._source.progress(0)
 
     def _stored(self) -> Generator[Array]:
-        for run in runs(self.count, _BYTES_AT_ONCE // self._header.point_bytes):
+        for run in slices(self.count, _BYTES_AT_ONCE // self._header.point_bytes):
             yield self._read(run.start, run.stop)
 
     def _read(self, start: int, stop: int) -> Array:

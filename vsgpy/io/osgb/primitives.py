@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from vsgpy.io.osgb.records import PrimitiveSet
-from vsgpy.io.polygons import fan_triangles, segments, spans, starts_of, strip_triangles, triangulate
+from vsgpy.io.polygons import fan_triangles, segments, strip_triangles, triangulate
 from vsgpy.io.source import Source
+from vsgpy.runs import spans, starts_of
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.draw import Topology
 

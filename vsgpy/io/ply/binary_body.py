@@ -7,8 +7,8 @@ import numpy as np
 from vsgpy.errors import LoadError
 from vsgpy.io.ply.header import Element, Header
 from vsgpy.io.ply.records import Lists, Records
-from vsgpy.io.polygons import spans
 from vsgpy.io.source import CUT_SHORT, Source
+from vsgpy.runs import spans
 from vsgpy.scene.arrays import Array
 
 _WINDOW = 2**14  # bytes searched at once for the starts of uneven records

@@ -16,13 +16,14 @@ from vsgpy.io.ply.header import Header, parse_header
 from vsgpy.io.ply.records import Lists, Records
 from vsgpy.io.ply.splats import splat_coefficients, unpack_splats
 from vsgpy.io.ply.text_body import read_text_body
-from vsgpy.io.polygons import segments, spans, starts_of, strip_triangles, triangulate
+from vsgpy.io.polygons import segments, strip_triangles, triangulate
 from vsgpy.io.printable import plain, quoted
 from vsgpy.io.repairs import Repairs, intact
 from vsgpy.io.sides import back_to_back, may_be_backed
 from vsgpy.io.source import Source
 from vsgpy.io.surfaces import alpha_mode_for, never_invisible
 from vsgpy.io.welding import groups, weld
+from vsgpy.runs import spans, starts_of
 from vsgpy.scene import Material, Model, Node, Texture, VertexIndexDraw
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.draw import CORNERS, Topology

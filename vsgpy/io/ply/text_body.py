@@ -5,8 +5,8 @@ import numpy as np
 from vsgpy.io.lines import Lines
 from vsgpy.io.ply.header import Element, Header
 from vsgpy.io.ply.records import Lists, Records
-from vsgpy.io.polygons import spans, starts_of
 from vsgpy.io.source import CUT_SHORT, Source
+from vsgpy.runs import spans, starts_of
 from vsgpy.scene.arrays import Array
 
 _NUMBER_INITIALS = np.frombuffer(b"0123456789+-.", np.uint8)
