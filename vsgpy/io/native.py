@@ -10,7 +10,6 @@ import os
 import pickle
 import queue
 import signal
-import subprocess
 import sys
 import tempfile
 import threading
@@ -19,8 +18,8 @@ from pathlib import Path
 from typing import Any
 
 from vsgpy.errors import Error
+from vsgpy.io.child_processes import ChildProcess, IdleProcesses
 from vsgpy.io.concurrency import POLL_SECONDS
-from vsgpy.io.idle_processes import IdleProcesses
 from vsgpy.io.machine import raise_if_machine_failed
 from vsgpy.io.native_process import Request, report_progress
 from vsgpy.io.printable import quoted
@@ -103,27 +102,20 @@ class Library:
         return source.error("", f"{self._name} cannot read it ({why})")
 
 
-class _Process:
+class _Process(ChildProcess):
     def __init__(self, adapter: str, name: str) -> None:
         if getattr(sys, "frozen", False):  # then sys.executable is the application
             raise Error(f"{name} runs in a second Python, which a frozen application does not have.")
         paths = [Path(each).absolute() for each in sys.path] + [Path(__file__).parents[2]]
         self._folder = tempfile.TemporaryDirectory(prefix="vsgpy-", ignore_cleanup_errors=True)
         far_end, near_end = os.pipe()
-        self._lifeline = os.fdopen(
-            near_end, "wb"
-        )  # never written; the system closes it if this program is killed
+        self._lifeline = os.fdopen(near_end, "wb")  # never written; it closes if this program is killed
         try:
-            self._process: Any = subprocess.Popen(
+            super().__init__(
                 [sys.executable, "-P", "-W", "ignore", "-c", _PROGRAM, adapter, str(far_end), *paths],
                 pass_fds=[far_end] if sys.platform == "linux" else [],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
                 cwd=self._folder.name,
                 env=os.environ | _ONE_BLAS_THREAD,
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         except OSError as error:
             self._lifeline.close()
@@ -135,10 +127,6 @@ class _Process:
             os.close(far_end)
         self.is_used, self.bytes_read = False, 0
         self._talker: threading.Thread | None = None
-
-    @property
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
 
     def answer(self, request: Request, source: Source) -> tuple[str, Any]:
         """The last message of native_process.py; or "ended" and the status. Waiting can be interrupted."""
@@ -168,8 +156,7 @@ class _Process:
                 elif not line or line.startswith(b"not started: "):  # other lines are a start-up script's
                     why = line.partition(b": ")[2].decode(errors="replace").strip()
                     return messages.put(("not started", why or self._process.wait()))
-            pickle.dump(request, self._process.stdin, pickle.HIGHEST_PROTOCOL)
-            self._process.stdin.flush()
+            self.send(request)
             while (message := pickle.load(self._process.stdout))[0] == "progress":
                 messages.put(message)
             messages.put(message)
@@ -179,11 +166,12 @@ class _Process:
             messages.put(error)
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
+        super().close()
+        with suppress(OSError):
+            self._lifeline.close()
+        self._folder.cleanup()
+
+    def _stop(self) -> None:
+        super()._stop()
         if self._talker is not None and self._talker.is_alive():
             self._talker.join(1)
-        for pipe in self._process.stdin, self._process.stdout, self._lifeline:
-            with suppress(OSError):
-                pipe.close()
-        self._folder.cleanup()

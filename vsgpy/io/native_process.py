@@ -4,11 +4,9 @@ To each pickled Request it sends pickled pairs: any number of "progress", and th
 "out of memory".
 """
 
-import faulthandler
 import importlib
 import os
 import pickle
-import signal
 import sys
 import time
 from collections.abc import Callable
@@ -19,10 +17,12 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from vsgpy.errors import LoadError
+from vsgpy.io.child_limits import forbid_core_dumps, limit_memory, limit_time
 from vsgpy.io.machine import is_lack_of_memory
 from vsgpy.io.source import Source
 
 _SECONDS_BETWEEN_REPORTS = 0.05
+_CLOCK_FACTOR = 3
 
 _replies: BinaryIO
 _seconds = _reported = 0.0
@@ -47,6 +47,7 @@ def serve(adapter: str, lifeline: str) -> None:
     except Exception as error:
         _replies.write(f"not started: {error!r}\n".encode(errors="replace"))
         return _replies.flush()
+    forbid_core_dumps()
     _replies.write(b"vsgpy is ready\n")
     _replies.flush()
     while True:
@@ -57,13 +58,13 @@ def serve(adapter: str, lifeline: str) -> None:
                 Path.cwd().rmdir()
             return None
         _seconds = request.seconds
-        _limit_memory(request.memory)
-        _limit_time(_seconds)
+        limit_memory(request.memory)
+        limit_time(_seconds, _CLOCK_FACTOR)
         _end_with_parent(int(lifeline), True)
         answer = _answer(convert, request)
         _end_with_parent(int(lifeline), False)
         _send(*answer)
-        _limit_time(0)
+        limit_time(0, _CLOCK_FACTOR)
         del request, answer
 
 
@@ -72,7 +73,7 @@ def report_progress(fraction: float) -> None:
     global _reported
     if (now := time.monotonic()) > _reported + _SECONDS_BETWEEN_REPORTS:
         _reported = now
-        _limit_time(_seconds)
+        limit_time(_seconds, _CLOCK_FACTOR)
         _send("progress", fraction)
 
 
@@ -99,23 +100,3 @@ def _end_with_parent(lifeline: int, is_on: bool) -> None:
 
         fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC if is_on else 0)
-
-
-def _limit_time(seconds: float) -> None:
-    """Where it can, it counts only its own work, so a busy machine does not matter."""
-    if sys.platform != "win32":
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    elif seconds:
-        faulthandler.dump_traceback_later(3 * seconds, exit=True)
-    else:
-        faulthandler.cancel_dump_traceback_later()
-
-
-def _limit_memory(size: int) -> None:
-    if sys.platform != "win32":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        most = resource.getrlimit(resource.RLIMIT_DATA)[1]
-        if sys.platform == "linux" and (most == resource.RLIM_INFINITY or size < most):
-            resource.setrlimit(resource.RLIMIT_DATA, (size, most))

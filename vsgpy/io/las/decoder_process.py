@@ -1,9 +1,10 @@
 """The program that decodes LAZ: it answers each pickled request on its input with a pickle on its output.
 
-It imports nothing of vsgpy, so that it starts in a few milliseconds. Its argument is the folder that lazrs is in.
+It does not import the vsgpy package, so that it starts in a few milliseconds. Its arguments are the folders that
+lazrs and child_limits.py are in.
 """
 
-import faulthandler
+import importlib
 import io
 import pickle
 import signal
@@ -14,6 +15,9 @@ from typing import Any
 UNCHUNKED, LAYERED = 1, 3  # compressors, in the first two bytes of the LASzip record
 
 _LEAST_SECONDS, _SECONDS_FOR_A_BYTE = 2.0, 1e-6  # thirty times what decoding takes
+_CLOCK_FACTOR = 10
+
+_limits: Any = None  # child_limits, once this runs as a process of its own
 
 
 def table(laszip: bytes, data: bytes) -> list[tuple[int, int]]:
@@ -74,15 +78,8 @@ def _fails(function: Any, *arguments: Any) -> bool:
 
 
 def _limit_time(seconds: float) -> None:
-    """Past it this process ends. Where it can, it counts only its own work, so a busy machine does not matter."""
-    if __name__ != "__main__":
-        return
-    if sys.platform != "win32":
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    elif seconds:
-        faulthandler.dump_traceback_later(10 * seconds, exit=True)
-    else:
-        faulthandler.cancel_dump_traceback_later()
+    if _limits is not None:
+        _limits.limit_time(seconds, _CLOCK_FACTOR)
 
 
 def answer(name: str, calls: list[tuple[Any, ...]]) -> list[Any] | MemoryError | None:
@@ -101,14 +98,13 @@ def answer(name: str, calls: list[tuple[Any, ...]]) -> list[Any] | MemoryError |
 
 
 def _serve() -> None:
-    sys.path.append(sys.argv[1])
+    global _limits
+    sys.path += sys.argv[1:]
+    _limits = importlib.import_module("child_limits")
     import lazrs  # noqa: F401 - so that a failure to start is not taken for damage
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if sys.platform != "win32":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    _limits.forbid_core_dumps()
     reply: object = "ready"
     while True:
         pickle.dump(reply, sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)

@@ -7,7 +7,6 @@ holds the interpreter's lock, which would stall a window and leave all cores but
 import os
 import pickle
 import signal
-import subprocess
 import sys
 from collections import deque
 from collections.abc import Generator, Iterable
@@ -18,7 +17,8 @@ from typing import Any
 import lazrs
 
 from vsgpy.errors import Error
-from vsgpy.io.idle_processes import IdleProcesses
+from vsgpy.io import child_limits
+from vsgpy.io.child_processes import ChildProcess, IdleProcesses
 from vsgpy.io.las import decoder_process
 
 Request = tuple[str, list[tuple[Any, ...]]]
@@ -27,30 +27,18 @@ _AT_ONCE = min(os.cpu_count() or 1, 8)
 _SHORT_OF_MEMORY = -9, -signal.SIGABRT  # killed by the system, or by Rust after a failed allocation
 
 
-class _Decoder:
+class _Decoder(ChildProcess):
     def __init__(self) -> None:
-        command = [sys.executable, "-I", "-S", decoder_process.__file__, str(Path(lazrs.__file__).parents[1])]
+        folders = Path(lazrs.__file__).parents[1], Path(child_limits.__file__).parent
         try:
-            self._process: Any = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
+            super().__init__([sys.executable, "-I", "-S", decoder_process.__file__, *folders])
         except OSError as error:
             raise _no_start(str(error.strerror)) from None
         self._is_ready = False
 
-    @property
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
-
-    def send(self, request: Request) -> None:
+    def send(self, request: object) -> None:
         with suppress(OSError):  # a death shows when the answer is read
-            pickle.dump(request, self._process.stdin, pickle.HIGHEST_PROTOCOL)
-            self._process.stdin.flush()
+            super().send(request)
 
     def receive(self) -> list[Any] | MemoryError | None:
         try:
@@ -67,13 +55,6 @@ class _Decoder:
         if status == -signal.SIGTERM:
             raise Error("the process that was decoding LAZ was stopped from outside. Try again.")
         return None
-
-    def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        for pipe in self._process.stdin, self._process.stdout:
-            with suppress(OSError):
-                pipe.close()
 
 
 _idle = IdleProcesses(_Decoder)
