@@ -8,15 +8,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from vsgpy.app.frame import Frame
 from vsgpy.app.frames import Frames
 from vsgpy.app.many_views import Out, checked_cameras, draw_views, stacks_for
 from vsgpy.app.spare_arrays import SpareArrays
-from vsgpy.app.stats import FrameStats, total_of
-from vsgpy.app.tiling import MARGIN, Tile, largest_side, tile_size_for, tiles_of
+from vsgpy.app.stats import FrameStats
+from vsgpy.app.tiling import MARGIN, Tile, largest_side, stitched, tile_size_for, tiles_of
 from vsgpy.app.viewer import Viewer
 from vsgpy.compile import MemoryOptions
 from vsgpy.compile.moment import Moment
@@ -354,16 +353,10 @@ class Renderer:
         scene, camera = self._view.scene, self._recorder.context.camera(self.size[0] / self.size[1])
         tiles = tiles_of(self.size, self.framebuffer.size)
         cameras = (self._move_to(tile, camera) for tile in tiles)
-        whole, stats = dict[str, Array](), []
         submit = partial(self._submit, scene, outputs=outputs, only=only, advance=False)
-        for tile, part in zip(tiles, map(self._finish, self._in_flight(cameras, submit)), strict=True):
-            stats.append(part.stats)
-            for name in outputs:
-                array = getattr(part, name)
-                if name not in whole:
-                    whole[name] = np.empty((self.size[1], self.size[0], *array.shape[2:]), array.dtype)
-                whole[name][tile.destination] = array[tile.source]
-        return Frame(self.size, camera, total_of(stats), **whole, _moment=part._moment)
+        return stitched(
+            tiles, map(self._finish, self._in_flight(cameras, submit)), self.size, camera, outputs
+        )
 
     def _move_to(self, tile: Tile, camera: Camera) -> Camera:
         """Tell the passes of the next frame where it lies, and return its camera."""

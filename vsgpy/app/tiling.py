@@ -1,9 +1,15 @@
-"""Cutting a picture that is too large for a device into tiles."""
+"""Cutting a picture that is too large for a device into tiles, and joining them again."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from vsgpy.gpu.types import DeviceInfo
+import numpy as np
+
+from vsgpy.app.frame import Frame
+from vsgpy.app.stats import total_of
+from vsgpy.gpu.types import Array, DeviceInfo
+from vsgpy.scene import Camera
 
 # A point is dropped once its centre is outside a tile, so tiles overlap by the radius of the largest. They stay
 # inside the picture, whose edges so cut points and passes as they would with no tiles. Each starts at an even
@@ -53,6 +59,21 @@ def tiles_of(size: tuple[int, int], tile_size: tuple[int, int]) -> list[Tile]:
         for top, kept_rows, to_rows in rows
         for left, kept_columns, to_columns in columns
     ]
+
+
+def stitched(
+    tiles: list[Tile], parts: Iterable[Frame], size: tuple[int, int], camera: Camera, outputs: tuple[str, ...]
+) -> Frame:
+    """The whole picture, from a frame for each tile. It holds only one of those at a time."""
+    whole, stats = dict[str, Array](), []
+    for tile, part in zip(tiles, parts, strict=True):
+        stats.append(part.stats)
+        for name in outputs:
+            array = getattr(part, name)
+            if name not in whole:
+                whole[name] = np.empty((size[1], size[0], *array.shape[2:]), array.dtype)
+            whole[name][tile.destination] = array[tile.source]
+    return Frame(size, camera, total_of(stats), **whole, _moment=part._moment)
 
 
 def _spans(whole: int, tile: int) -> list[tuple[int, slice, slice]]:

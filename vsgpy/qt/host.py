@@ -113,9 +113,7 @@ class Host:
         self.is_in_frame, canvas.wants_picture = True, is_seen
         try:
             if is_seen:
-                scale = self.scale_for(size, pixel_scale)
-                canvas.size = max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
-                canvas.pixel_scale = scale
+                canvas.fit(size, self.scale_for(size, pixel_scale))
             return session.step()
         except BaseException:
             canvas.stale = True

@@ -5,15 +5,15 @@ import sys
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 
+from vsgpy.ui.events import SIGN_KEYS
+
 # What a US keyboard has at each of the system's codes. A space is a key that prints nothing.
 _PC = "  1234567890-=  qwertyuiop[]  asdfghjkl;'` \\zxcvbnm,./"
 _MAC = "asdfhgzxcv bqweryt123465=97-80]ou[ip lj'k;\\,/nm.  `"
 _US_LAYOUT = {"win32": _PC, "darwin": _MAC}.get(sys.platform, " " * 8 + _PC)
 
-_SIGNS = {
+_SIGNS = SIGN_KEYS | {
     " ": "space",
-    "+": "add",
-    "-": "minus",
     "=": "equal",
     "*": "multiply",
     "/": "slash",
@@ -52,7 +52,7 @@ def key_name(event: QKeyEvent) -> str:
     printed, code = chr(event.key()).lower(), key_code(event)
     on_us_keyboard = _US_LAYOUT[code : code + 1].strip() if code or not printed.isascii() else ""
     goes_by_layout = printed.isascii() and (
-        printed.isalpha() or (printed in "+-" and not on_us_keyboard.isdigit())
+        printed.isalpha() or (printed in SIGN_KEYS and not on_us_keyboard.isdigit())
     )
     name = printed if goes_by_layout else on_us_keyboard or printed
     return _SIGNS.get(name, name)

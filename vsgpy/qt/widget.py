@@ -23,12 +23,12 @@ from vsgpy.record.command_graph import DEFAULT_BACKGROUND
 from vsgpy.record.target import checked_size
 from vsgpy.scene import Camera, Node, View
 from vsgpy.ui.callbacks import OnFrame, OnKey, OnPick
+from vsgpy.ui.canvas import USUAL_REFRESH_RATE
 from vsgpy.ui.input import Input
 from vsgpy.ui.session import Session
 
 _ALERT_SECONDS = 1.0  # after a picture, it looks for edits at the screen's rate, as a slider's come in runs
 _RETRY_SECONDS = 0.5  # after a frame has failed
-_USUAL_REFRESH_RATE = 60
 _LONGEST_MESSAGE = 1000
 _MAY_BE_IN_A_NEW_WINDOW = QEvent.Type.ParentChange, QEvent.Type.Polish, QEvent.Type.Show
 
@@ -180,7 +180,7 @@ class SceneWidget(InputWidget):
             return
         self._watch_window()
         shown, failure = host.picture, self._failure
-        period = 1 / (self.screen().refreshRate() or _USUAL_REFRESH_RATE)
+        period = 1 / (self.screen().refreshRate() or USUAL_REFRESH_RATE)
         self._earliest_step = began + period
         seconds = self._step_host()
         if not isValid(self):  # a callback has deleted it

@@ -8,6 +8,8 @@ from vsgpy.record.target import RenderTarget
 from vsgpy.ui.events import Event
 from vsgpy.ui.input import Input
 
+USUAL_REFRESH_RATE = 60  # in Hz, for a screen that does not say
+
 
 class InteractiveCanvas(RenderTarget, Canvas, Protocol):
     """`dispatch_events` passes the events of its `input` to each of `handlers`."""

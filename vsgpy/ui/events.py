@@ -5,6 +5,8 @@ from typing import Literal
 
 Button = Literal["left", "right", "middle"]
 
+SIGN_KEYS = {"+": "add", "-": "minus"}  # as with letters, these go by what the user's layout prints
+
 
 @dataclass(frozen=True)
 class Drag:

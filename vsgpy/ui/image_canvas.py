@@ -15,7 +15,7 @@ from vsgpy.ui.input import Input
 
 
 class ImageCanvas(Framebuffer):
-    """Its host tells `input` of the mouse and the keys, assigns `size` and `pixel_scale`, and paces the frames.
+    """Its host tells `input` of the mouse and the keys, calls `fit` with its size, and paces the frames.
 
     width, height: in pixels
     on_picture: called at the end of each frame with a new (height, width, 4) uint8 array, which it may keep
@@ -65,6 +65,11 @@ class ImageCanvas(Framebuffer):
     def wants_frame(self) -> bool:
         is_outdated = self.stale or not self.drawn or self.pixel_scale != self._drawn_scale
         return self.input.wants_frame or (is_outdated and not self.minimised)
+
+    def fit(self, size: tuple[float, float], pixel_scale: float) -> None:
+        """To a host of that size in screen units, with so many pixels to each."""
+        self.size = max(round(size[0] * pixel_scale), 1), max(round(size[1] * pixel_scale), 1)
+        self.pixel_scale = pixel_scale
 
     def pace(self) -> None:
         """The host does."""

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cached_property
 from typing import Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from vsgpy.app.data_options import DataOptions
@@ -18,15 +16,11 @@ from vsgpy.io.names import short_name
 from vsgpy.record import CommandGraph
 from vsgpy.record.command_graph import DEFAULT_BACKGROUND
 from vsgpy.scene import Camera, Group, Hit, Node, StateGroup, View
-from vsgpy.scene.arrays import Array, unit
-from vsgpy.scene.viewpoints import FOV_Y, framing
 from vsgpy.schedule import System, Tick
 from vsgpy.ui.callbacks import Callbacks, OnFrame, OnKey, OnPick
 from vsgpy.ui.canvas import InteractiveCanvas
-from vsgpy.ui.controls import OrbitControls
 from vsgpy.ui.events import Click, Drag, Drop, Event, KeyPress
 from vsgpy.ui.gui import Gui
-from vsgpy.ui.terrain_controls import TerrainControls
 from vsgpy.ui.tools.arrangement import Arrangement
 from vsgpy.ui.tools.bindings import ACTIONS, MODE_KEYS
 from vsgpy.ui.tools.choices import Choices
@@ -38,7 +32,7 @@ from vsgpy.ui.tools.grid import Grid
 from vsgpy.ui.tools.help import Help
 from vsgpy.ui.tools.measuring import Measuring
 from vsgpy.ui.tools.messages import Messages
-from vsgpy.ui.tools.models import PlacedModel, models_in
+from vsgpy.ui.tools.navigation import Navigation
 from vsgpy.ui.tools.opener import Load, Opener
 from vsgpy.ui.tools.overlay import Overlay
 from vsgpy.ui.tools.playback import Playback
@@ -50,7 +44,7 @@ from vsgpy.ui.tools.surroundings import ENVIRONMENT_SUFFIXES, EnvironmentOpener,
 from vsgpy.ui.tools.title import Title
 from vsgpy.ui.tools.toolbox import Toolbox
 from vsgpy.ui.tools.tree import Tree
-from vsgpy.ui.tools.up_axis import name_of, next_up
+from vsgpy.ui.tools.up_axis import name_of
 from vsgpy.ui.tools.walking import Walking
 
 
@@ -82,26 +76,24 @@ class Session(Callbacks):
         on_key: OnKey | None = None,
     ) -> None:
         self.window, self.root = window, StateGroup([] if scene is None else [scene])
-        self._up_is_fixed = self._has_given_up = up is not None
-        self._own_up: Array | None = None  # from before `turn_up`
         if up is not None:
             self.root.up = up
         lighting = lighting or LightingOptions()
         self.surroundings = Surroundings(self.root, lighting)
         self.view = View(Group([self.root, self.surroundings.node]), camera)
-        self.grid = Grid()
+        self.grid = Grid(self.surroundings)
         lighting.apply_to(self.view)
         views = self.grid.view, self.view, self.grid.view_from_below
         self._graph = CommandGraph(window, views, background)
         self._names = [name] if name else []
         self._drawn_for: object = None  # what the panels were last laid out for
-        self._models_found_in: object = None
         with ExitStack() as owner:
             owner.callback(self.surroundings.close)
             self.viewer = viewer = owner.enter_context(
                 Viewer(self._graph, memory=MemoryOptions(memory_budget))
             )
             self._context = viewer.context(self.view)
+            self.navigation = Navigation(viewer, self._context, self.root, up is not None)
             self.messages = Messages(viewer)
             super().__init__(viewer, self.say)
             self.on_frame, self.on_pick, self.on_key = on_frame, on_pick, on_key
@@ -125,7 +117,7 @@ class Session(Callbacks):
             self.effects = Effects(
                 viewer, self.view, self.root, self.surroundings, self.messages, window.input.takes_drops
             )
-            self.choices = Choices(lambda: self._models, self.view, self.playback, self.say)
+            self.choices = Choices(lambda: self.navigation.models, self.view, self.playback, self.say)
             self.screenshots = Screenshots(
                 viewer, self._graph, self._context, self.surroundings, self.data, self.messages
             )
@@ -148,7 +140,7 @@ class Session(Callbacks):
                     self.gui,
                     self.tools,
                     say=self.say,
-                    frame=self._frame_box,
+                    frame=self.navigation.frame_box,
                     on_pick=self._picked,
                 )
             )
@@ -193,7 +185,7 @@ class Session(Callbacks):
         if self.viewer.closed:
             return
         if isinstance(event, Click | KeyPress) or (isinstance(event, Drag) and event.first):
-            self._follow_models()
+            self.navigation.follow_models()
         if self.tools.handle(event):
             return
         match event:
@@ -206,28 +198,14 @@ class Session(Callbacks):
                     self.environment_opener.open(environments[-1])
                 self.opener.open([path for path in paths if path not in environments], dropped=True)
             case _:
-                self._controls(event)
-
-    def frame_everything(self) -> None:
-        self.view.camera = None
-
-    def look_from(self, side: str) -> None:
-        self._controls.look_from(side)
-
-    def toggle_orthographic(self) -> None:
-        self._controls.toggle_orthographic()
+                self.navigation.controls(event)
 
     def turn_up(self, over: bool = False) -> None:
         """To the next axis, or with `over` upside down."""
         self.tools.switch(self.walking, False)
-        before, orbit = unit(self.root.up), self._controls.orbit()
-        own = self._own_up = before if self._own_up is None else self._own_up
-        self.root.up = after = -before if over else next_up(before, own)
-        self._up_is_fixed = self._has_given_up or not np.allclose(after, own)
-        if self.view.camera is not None:
-            self.view.camera = orbit.stood_up(before, after).clear_of(self._context.extent()).camera
+        up = self.navigation.turn_up(over)
         self._refit()
-        self.say(f"Up is {name_of(after)}")
+        self.say(f"Up is {name_of(up)}")
 
     def toggle_grid(self) -> None:
         if self.grid.spacing is None:
@@ -235,7 +213,6 @@ class Session(Callbacks):
             self.say(f"Grid lines are {self.grid.spacing:g} apart")
         else:
             self.grid.hide()
-            self.surroundings.take_back_sky()
 
     def next_field(self, step: int) -> None:
         self.say(self.data.next_field(step))
@@ -259,52 +236,14 @@ class Session(Callbacks):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    # These walk the scene, so they wait until an event needs them.
-
-    @cached_property
-    def _models(self) -> list[PlacedModel]:
-        self._models_found_in = self._scene_version
-        return models_in(self.root)
-
-    @property
-    def _terrain(self) -> PlacedModel | None:
-        return self._space.terrain
-
-    @cached_property
-    def _space(self) -> DataSpace:
-        return DataSpace(self.root, self._models, self._up_is_fixed)
-
-    @cached_property
-    def _controls(self) -> OrbitControls:
-        if self._terrain is None:
-            return OrbitControls(self.viewer, self.view)
-        return TerrainControls(self.viewer, self.view, lambda point: self._space.up_at(point))
-
-    @property
-    def _scene_version(self) -> object:
-        scene = self._context.scene
-        return scene and (scene.structure, scene.revision)
-
-    def _follow_models(self) -> None:
-        """The program may have added, moved or removed one, and with it the unit and the map coordinates."""
-        if "_models" not in vars(self) or self._models_found_in == self._scene_version:
-            return
-        old, was_terrain = vars(self).pop("_models"), None if "_space" not in vars(self) else self._terrain
-        if [(model, matrix.tobytes()) for model, matrix in old] != [
-            (model, matrix.tobytes()) for model, matrix in self._models
-        ]:
-            vars(self).pop("_space", None)
-            if (was_terrain is None) != (self._terrain is None):
-                vars(self).pop("_controls", None)
-
     def _add_spatial_tools(self) -> None:
         viewer, view, gui, tools = self.viewer, self.view, self.gui, self.tools
 
         def space() -> DataSpace:
-            return self._space
+            return self.navigation.space
 
         def orbit_ahead(distance: float) -> None:
-            self._controls.centre_ahead(distance)
+            self.navigation.controls.centre_ahead(distance)
 
         # Later tools see events first: the section's handle takes a drag before the walker does.
         self.measuring = tools.add(Measuring(viewer, view, gui, tools, self.messages, space))
@@ -312,14 +251,19 @@ class Session(Callbacks):
         self.section = tools.add(Section(self._context, self.root, gui, tools, space))
         self.scale_bar = tools.add(
             ScaleBar(
-                viewer, view, gui, tools, space, lambda: self._controls.orbit(), lambda: self.measuring.is_on
+                viewer,
+                view,
+                gui,
+                tools,
+                space,
+                lambda: self.navigation.controls.orbit(),
+                lambda: self.measuring.is_on,
             )
         )
 
     def _refit(self) -> None:
         """To the files and the up that there are now."""
-        for stale in "_models", "_space", "_controls":
-            vars(self).pop(stale, None)
+        self.navigation.refit()
         self.surroundings.fit(self._context.extent)
         self.section.refit()
         if self.grid.spacing is not None:
@@ -327,12 +271,11 @@ class Session(Callbacks):
 
     def _welcome(self, path: str, dropped: bool) -> None:
         self._names.append(short_name(path))
-        if not self._up_is_fixed and (up := self._arrangement.up) is not None:
-            self.root.up, self._own_up = up, None
+        self.navigation.take_files_up(self._arrangement.up)
         self._refit()
         self.data.refit()
         if dropped:
-            self.frame_everything()
+            self.navigation.frame_everything()
 
     def _recover_from(self, error: OutOfMemoryError | ValueError) -> None:
         suspects = self.environment_opener, self.opener, self.data, self.edges
@@ -360,17 +303,9 @@ class Session(Callbacks):
         return not (self.measuring.is_on or self.walking.is_on or waiting & MODE_KEYS)
 
     def _picked(self, hit: Hit | None) -> None:
-        if self._terrain and hit is not None:
-            self.messages.report(self._terrain.describe(hit.point))
+        if (terrain := self.navigation.space.terrain) and hit is not None:
+            self.messages.report(terrain.describe(hit.point))
         self._tell_of_pick(hit)
-
-    def _frame_box(self, box: Array) -> None:
-        """From the same side as before. The box's middle becomes the orbit's centre."""
-        old = self._context.camera()
-        _, upward, backward = old.rotation
-        camera = framing(box, backward, upward, self._context.aspect, old.fov_y or FOV_Y, old.is_orthographic)
-        self.view.camera = camera
-        self._controls.centre_ahead(float((camera.eye - box.mean(axis=0)) @ backward))
 
     def _panels(self, tick: Tick) -> None:
         if self.view.camera is None and self.viewer.animations and self._context.extent() is not None:
@@ -378,13 +313,7 @@ class Session(Callbacks):
         rotation = None
         if self.grid.spacing is not None:
             camera = self._context.camera()
-            if self.grid.is_behind_scene(camera) and not self.screenshots.is_taking:
-                self.grid.choose_view(camera, self.surroundings.lend_sky())
-            else:
-                self.surroundings.take_back_sky()
-                self.grid.choose_view(camera, None)
-            if self.grid.view.exposure != self.view.exposure:  # for the sky: the lines are unlit
-                self.grid.view.exposure = self.view.exposure
+            self.grid.choose_view(camera, self.view.exposure, may_take_sky=not self.screenshots.is_taking)
             rotation = camera.rotation
         self.overlay.legends, self.overlay.progress = self.data.legends, self.opener.progress
         self.overlay.message, self.overlay.rotation = self.messages.current, rotation
@@ -397,7 +326,7 @@ class Session(Callbacks):
             self.viewer.request_frame()
 
     def _under_panels(self) -> object:
-        return self.window.size, self._scene_version if self.tools.has_sketch else None
+        return self.window.size, self.navigation.scene_version if self.tools.has_sketch else None
 
     def _grid(self, tick: Tick) -> None:
         if self.grid.spacing is not None:

@@ -10,15 +10,13 @@ from vsgpy.errors import DeviceError
 from vsgpy.gpu.opening import DeviceChoice
 from vsgpy.record.swapchain_target import FRAME_TIME, SwapchainTarget
 from vsgpy.record.target import checked_size
-from vsgpy.ui.canvas import pass_on_events
+from vsgpy.ui.canvas import USUAL_REFRESH_RATE, pass_on_events
 from vsgpy.ui.display import last_error, started_glfw
 from vsgpy.ui.event_loop import event_loop
-from vsgpy.ui.events import Button, Event
+from vsgpy.ui.events import SIGN_KEYS, Button, Event
 from vsgpy.ui.input import Input
 
 _BUTTONS: dict[int, Button] = {0: "left", 1: "right", 2: "middle"}
-_SIGNS = {"+": "add", "-": "minus"}  # as with letters, layouts move these
-_USUAL_REFRESH_RATE = 60  # in Hz, for a screen that does not say
 _LONGEST_TITLE = 500  # a title past 4 kB ends the connection to a Wayland compositor
 
 
@@ -162,7 +160,7 @@ class Window(SwapchainTarget):
     def _refresh_rate(self) -> int:
         """Of the fastest screen, since GLFW does not say which one a window is on."""
         modes = map(self._glfw.get_video_mode, self._glfw.get_monitors())
-        return max((mode.refresh_rate for mode in modes), default=0) or _USUAL_REFRESH_RATE
+        return max((mode.refresh_rate for mode in modes), default=0) or USUAL_REFRESH_RATE
 
     def _on_refresh(self, _: Any) -> None:
         self._exposed = True
@@ -207,8 +205,8 @@ class Window(SwapchainTarget):
         name = (
             printed if printed and printed.isascii() and printed.isalpha() else self._key_names.get(key, "")
         ).lower()
-        if printed in _SIGNS and not name.isdigit():
-            name = _SIGNS[printed]
+        if printed in SIGN_KEYS and not name.isdigit():
+            name = SIGN_KEYS[printed]
         shift, control = modifiers & glfw.MOD_SHIFT, modifiers & (glfw.MOD_CONTROL | glfw.MOD_SUPER)
         if action == glfw.RELEASE:  # GLFW also releases every key when the window loses the focus
             self.input.release_key(name)

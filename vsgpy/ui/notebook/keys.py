@@ -2,7 +2,8 @@
 
 import re
 
-_SIGNS = {"+": "add", "-": "minus"}
+from vsgpy.ui.events import SIGN_KEYS
+
 _RENAMED = {"Backquote": "grave_accent", "Quote": "apostrophe", "ContextMenu": "menu"}
 
 
@@ -14,7 +15,7 @@ def key_name(key: str, code: str) -> str:
     if len(key) == 1 and key.isascii() and key.isalpha():
         return key.lower()
     place = re.sub(r"^(Key|Digit|Numpad|Arrow)", "", code or key).replace("Meta", "Super")
-    if key in _SIGNS and not place.isdigit():
-        return _SIGNS[key]
+    if key in SIGN_KEYS and not place.isdigit():
+        return SIGN_KEYS[key]
     place = re.sub(r"(.+)(Left|Right)$", r"\2\1", place)
     return _RENAMED.get(place) or re.sub(r"(?<=[a-z])(?=[A-Z])", "_", place).lower()

@@ -173,9 +173,7 @@ class Remote:
                     self._owe("lossless")
                     self._printed, canvas.stale = -1, True
                 case ["size", width, height, scale]:
-                    scale = min(scale, _LARGEST_SIDE / max(width, height))
-                    canvas.size = max(round(width * scale), 1), max(round(height * scale), 1)
-                    canvas.pixel_scale = scale
+                    canvas.fit((width, height), min(scale, _LARGEST_SIDE / max(width, height)))
                 case ["move", across, down]:
                     mouse_and_keys.move(across * canvas.size[0], down * canvas.size[1])
                 case ["leave"]:

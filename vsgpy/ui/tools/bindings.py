@@ -1,7 +1,7 @@
 """What the mouse and the keys do. The window's help and `vsgpy view --help` both print this."""
 
 from collections.abc import Callable, Mapping
-from operator import attrgetter, methodcaller
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from vsgpy.scene.viewpoints import SIDES
@@ -14,7 +14,7 @@ class Binding(NamedTuple):
 
 
 def calling(method: str, *arguments: object) -> Callable[[Any], object]:
-    """The action that calls a method of one of the Session's parts, as in "effects.expose"."""
+    """The action that calls a method of the Session, or of one of its parts, as in "effects.expose"."""
     return lambda session: attrgetter(method)(session)(*arguments)
 
 
@@ -41,11 +41,13 @@ _BINDINGS = (
     Binding("R", "show all parts again", {"r": calling("selector.show_all")}),
     Binding("T", "scene tree", {"t": toggling("tree")}),
     _DROP,
-    Binding("Home or F", "frame everything", dict.fromkeys(("home", "f"), methodcaller("frame_everything"))),
+    Binding(
+        "Home or F", "frame everything", dict.fromkeys(("home", "f"), calling("navigation.frame_everything"))
+    ),
     Binding(
         "1 to 6",
         ", ".join(SIDES),
-        {str(number): methodcaller("look_from", side) for number, side in enumerate(SIDES, 1)},
+        {str(number): calling("navigation.controls.look_from", side) for number, side in enumerate(SIDES, 1)},
     ),
     Binding(
         "M, Shift+M",
@@ -68,13 +70,13 @@ _BINDINGS = (
     Binding(
         "U, Shift+U",
         "next up axis; turn it over",
-        {"u": methodcaller("turn_up"), "shift+u": methodcaller("turn_up", over=True)},
+        {"u": calling("turn_up"), "shift+u": calling("turn_up", True)},
     ),
-    Binding("O", "orthographic or perspective", {"o": methodcaller("toggle_orthographic")}),
+    Binding("O", "orthographic or perspective", {"o": calling("navigation.controls.toggle_orthographic")}),
     Binding("C", "the file's next camera", {"c": calling("choices.next_camera")}),
     Binding("W", "wireframe", {"w": calling("effects.toggle_wireframe")}),
     Binding("K", "edges", {"k": toggling("edges")}),
-    Binding("G", "grid and axes", {"g": methodcaller("toggle_grid")}),
+    Binding("G", "grid and axes", {"g": calling("toggle_grid")}),
     Binding("L", "shadows", {"l": calling("effects.toggle_shadows")}),
     Binding("A", "ambient occlusion", {"a": calling("effects.toggle_ambient_occlusion")}),
     Binding("E", "eye-dome lighting of point clouds", {"e": calling("effects.toggle_eye_dome_lighting")}),
@@ -89,12 +91,12 @@ _BINDINGS = (
     Binding(
         "D, Shift+D",
         "colour by the next or previous field",
-        {"d": methodcaller("next_field", 1), "shift+d": methodcaller("next_field", -1)},
+        {"d": calling("next_field", 1), "shift+d": calling("next_field", -1)},
     ),
     Binding(
         "P, Shift+P",
         "larger or smaller points",
-        {"p": methodcaller("resize_points", 1), "shift+p": methodcaller("resize_points", -1)},
+        {"p": calling("resize_points", 1), "shift+p": calling("resize_points", -1)},
     ),
     Binding("Space", "play or pause", {"space": calling("choices.toggle_playing")}),
     Binding("N", "next animation", {"n": calling("choices.next_animation")}),

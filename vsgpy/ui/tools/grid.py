@@ -8,6 +8,7 @@ from vsgpy.scene import Camera, Group, Material, Node, VertexIndexDraw, View
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.viewpoints import upright_axes
 from vsgpy.ui.orbit import Orbit
+from vsgpy.ui.tools.surroundings import Surroundings
 from vsgpy.ui.upright_box import upright_corners
 
 _MINOR, _MAJOR = (0.36, 0.37, 0.41), (0.55, 0.56, 0.60)
@@ -21,8 +22,8 @@ class Grid:
     which therefore draws that too.
     """
 
-    def __init__(self) -> None:
-        self._nothing = Group()
+    def __init__(self, surroundings: Surroundings) -> None:
+        self._surroundings, self._nothing = surroundings, Group()
         self._lines: Node = self._nothing
         self._with_sky = Group()
         self.view, self.view_from_below = View(self._nothing), View(self._nothing)
@@ -54,16 +55,17 @@ class Grid:
     def hide(self) -> None:
         self._lines = self.view.scene = self.view_from_below.scene = self._nothing
         self.spacing = None
+        self._surroundings.take_back_sky()
 
-    def is_behind_scene(self, camera: Camera) -> bool:
-        height = (
-            camera.rotation[2] @ self._up if camera.is_orthographic else camera.eye @ self._up - self._level
-        )
-        return bool(height >= 0)
-
-    def choose_view(self, camera: Camera, sky: Node | None) -> None:
-        """This edits the views' scenes, so it must come before they are compiled. `sky` is drawn behind it."""
-        chosen = self.view if self.is_behind_scene(camera) else self.view_from_below
+    def choose_view(self, camera: Camera, exposure: float, may_take_sky: bool) -> None:
+        """This edits the views' scenes, so it must come before they are compiled."""
+        chosen, sky = self.view if self._is_behind_scene(camera) else self.view_from_below, None
+        if chosen is self.view and may_take_sky:
+            sky = self._surroundings.lend_sky()
+        else:
+            self._surroundings.take_back_sky()
+        if self.view.exposure != exposure:  # for the sky: the lines are unlit
+            self.view.exposure = exposure
         if sky is not None and self._with_sky.children != (self._lines, sky):
             self._with_sky = Group([self._lines, sky])
         shown = self._lines if sky is None else self._with_sky
@@ -75,3 +77,9 @@ class Grid:
     def follow(self, camera: Camera) -> None:
         """Take the scene's camera, with near and far of the grid's own."""
         self.view.camera = self.view_from_below.camera = Orbit.round_scene(camera, self._bounds).camera
+
+    def _is_behind_scene(self, camera: Camera) -> bool:
+        height = (
+            camera.rotation[2] @ self._up if camera.is_orthographic else camera.eye @ self._up - self._level
+        )
+        return bool(height >= 0)
