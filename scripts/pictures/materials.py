@@ -1,12 +1,10 @@
 """Draw docs/images/materials.jpg: one ball for each kind of material."""
 
-from pathlib import Path
-
 import numpy as np
+from strip import IMAGES
 
 import vsgpy as vsg
 
-IMAGES = Path(__file__).resolve().parents[2] / "docs/images"
 MATERIALS = {
     "plastic": vsg.Material((0.2, 0.55, 0.3), roughness=0.4),
     "gold": vsg.Material((1, 0.8, 0.35), metallic=1, roughness=0.3),
