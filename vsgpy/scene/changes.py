@@ -17,18 +17,22 @@ from collections.abc import Container, Hashable, Iterable
 from typing import Any
 
 _logs: tuple["weakref.ref[ChangeLog]", ...] = ()
+_logs_by_type: dict[type, tuple["weakref.ref[ChangeLog]", ...]] = {}  # those that may watch such an object
 _logs_lock = threading.RLock()  # a log may be collected at any allocation
 
 
 class ChangeLog:
-    """The edits made to the objects in `watched` since they were last taken."""
+    """The edits made to the objects in `watched` since they were last taken.
 
-    def __init__(self, watched: Container[object]) -> None:
-        global _logs
-        self.watched = watched
+    Naming the `kinds` of object that it watches spares the setters of all others a look at it.
+    """
+
+    def __init__(self, watched: Container[object], kinds: type | tuple[type, ...] = object) -> None:
+        global _logs, _logs_by_type
+        self.watched, self.kinds = watched, kinds
         self.edits: dict[Any, dict[Any, int]] = {}
         with _logs_lock:
-            _logs = (*_logs, weakref.ref(self, _forget_dead_logs))
+            _logs, _logs_by_type = (*_logs, weakref.ref(self, _forget_dead_logs)), {}
 
     def note(self, subject: object, what: Hashable) -> None:
         """An edit that only this log's owner is to hear of."""
@@ -42,19 +46,30 @@ class ChangeLog:
 
 
 def _forget_dead_logs(reference: object) -> None:
-    global _logs
+    global _logs, _logs_by_type
     with _logs_lock:
-        _logs = tuple(log for log in _logs if log() is not None)
+        _logs, _logs_by_type = tuple(log for log in _logs if log() is not None), {}
+
+
+def _logs_for(kind: type) -> tuple["weakref.ref[ChangeLog]", ...]:
+    with _logs_lock:
+        found = tuple(each for each in _logs if (log := each()) is not None and issubclass(kind, log.kinds))
+        _logs_by_type[kind] = found
+        return found
 
 
 def announce(subject: object, what: Hashable, count: int = 1) -> None:
     """Tell the logs that watch `subject`. Counts that cancel, as an add and its remove do, leave no trace."""
-    for reference in _logs:
+    if (references := _logs_by_type.get(type(subject))) is None:
+        references = _logs_for(type(subject))
+    for reference in references:
         log = reference()
         if log is not None and subject in log.watched:
-            edits = log.edits.setdefault(subject, {})
-            edits[what] = edits.get(what, 0) + count
-            if not edits[what]:
+            if (edits := log.edits.get(subject)) is None:
+                log.edits[subject] = {what: count}
+            elif total := edits.get(what, 0) + count:
+                edits[what] = total
+            else:
                 del edits[what]
 
 

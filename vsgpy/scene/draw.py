@@ -149,7 +149,8 @@ class VertexIndexDraw(Node):
 
     @positions.setter
     def positions(self, positions: ArrayLike) -> None:
-        self.replace(positions=positions)
+        if not self._vertices.refill({"positions": positions}):
+            self.replace(positions=positions)
 
     @property
     def normals(self) -> Array | None:
@@ -157,7 +158,8 @@ class VertexIndexDraw(Node):
 
     @normals.setter
     def normals(self, normals: ArrayLike | None) -> None:
-        self.replace(normals=normals)
+        if not self._vertices.refill({"normals": normals}):
+            self.replace(normals=normals)
 
     @property
     def uvs(self) -> Array | None:
@@ -165,7 +167,8 @@ class VertexIndexDraw(Node):
 
     @uvs.setter
     def uvs(self, uvs: ArrayLike | None) -> None:
-        self.replace(uvs=uvs)
+        if not self._vertices.refill({"uvs": uvs}):
+            self.replace(uvs=uvs)
 
     @property
     def colors(self) -> Array | None:
@@ -174,7 +177,8 @@ class VertexIndexDraw(Node):
 
     @colors.setter
     def colors(self, colors: ArrayLike | None) -> None:
-        self.replace(colors=colors)
+        if not self._vertices.refill({"colors": colors}):
+            self.replace(colors=colors)
 
     @property
     def indices(self) -> Array | None:
@@ -247,6 +251,8 @@ class VertexIndexDraw(Node):
 
     def replace(self, **arrays: Any) -> None:
         """Replace any vertex arrays, all the `fields` and the indices at once, as a new vertex count needs."""
+        if self._vertices.refill(arrays):
+            return
         if unknown := arrays.keys() - {*ARRAY_NAMES, "fields", "indices"}:
             raise TypeError(
                 f"replace() takes {', '.join(ARRAY_NAMES)}, fields and indices, not {min(unknown)}"
@@ -260,7 +266,7 @@ class VertexIndexDraw(Node):
             required = max(reach, required if vertices.shared else 0)
         elif self._index_count is None:
             _checked_indices(None, self._corners, count)
-        if arrays:
+        if arrays and not (new_indices and required <= count and vertices.refill(arrays)):
             vertices.replace(arrays, required)
         if new_indices:
             vertices.required_count = required
@@ -278,8 +284,14 @@ class VertexIndexDraw(Node):
         fields: Mapping[str, ArrayLike] | None = None,
     ) -> None:
         """Overwrite the vertices from `start` on. Only that range is uploaded again."""
-        given = zip(ARRAY_NAMES, (positions, normals, uvs, colors), strict=False)
-        self._vertices.update(start, {name: rows for name, rows in given if rows is not None}, fields)
+        arrays = {} if positions is None else {"positions": positions}
+        if normals is not None:
+            arrays["normals"] = normals
+        if uvs is not None:
+            arrays["uvs"] = uvs
+        if colors is not None:
+            arrays["colors"] = colors
+        self._vertices.update(start, arrays, fields)
 
     def drawn_positions(self) -> Array:
         """The (n, 3) positions that an index uses, in the present pose. It is for measuring, not for frames."""
@@ -350,7 +362,7 @@ class VertexIndexDraw(Node):
 
 
 def gather(draws: Sequence[Any], name: str) -> list[Any]:
-    """One property of many draws, read from its slot, since a call for each is a quarter of a large compile."""
+    """One property of many objects, read from its slot, since a call for each is a quarter of a large compile."""
     return list(map(attrgetter(f"_{name}"), draws))
 
 

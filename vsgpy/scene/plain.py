@@ -12,6 +12,7 @@ import numpy as np
 from vsgpy.scene.arrays import Array, affine_matrix, all_finite
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 _MOST_BYTES = 2048  # past this, numpy is quicker
 _LAST_ROWS = {dtype: np.array([0, 0, 0, 1], dtype).tobytes() for dtype in (FLOAT32, FLOAT64)}
@@ -26,6 +27,13 @@ def is_finite(floats: Array) -> bool:
         if 0x7F not in tops and 0xFF not in tops:
             return True
     return all_finite(floats)
+
+
+def surely_fits_float32(values: Array) -> bool:
+    """Whether they are known to be finite as float32. False proves nothing."""
+    if values.dtype is FLOAT32:
+        return is_finite(values)
+    return values.dtype is FLOAT64 and values.size <= 4096 and float(np.vdot(values, values)) < FLOAT32_MAX**2
 
 
 def checked_matrix(value: Any) -> Array:

@@ -14,17 +14,18 @@ from vsgpy.scene.arrays import Array, all_finite, box_of, owned, read_only, requ
 from vsgpy.scene.changes import announce
 from vsgpy.scene.color import as_rgba8
 from vsgpy.scene.fields import Fields, checked_fields
+from vsgpy.scene.origins import NO_ORIGIN, local_origin, origin_for_room
+from vsgpy.scene.plain import FLOAT32, FLOAT32_MAX, is_finite, surely_fits_float32
 
 HAS_NORMALS, HAS_UVS, HAS_COLORS, HAS_UVS2, HAS_TANGENTS = 1, 2, 4, 8, 16
 
 _WIDTHS = {"positions": (3,), "normals": (3,), "uvs": (2,), "colors": (3, 4), "uvs2": (2,), "tangents": (4,)}
 ARRAY_NAMES = tuple(_WIDTHS)
-_FLOAT32, _UINT32 = np.dtype(np.float32), np.dtype(np.uint32)
-_FLOAT32_MAX = float(np.finfo(np.float32).max)
-_FAR = 8  # positions more than this many of their own extents from the origin get a local origin
-_COARSE = 8192  # past this, float32 steps by a thousandth, and a new origin is worth a whole upload
-_SMALL = 2048  # vertices; smaller sets are measured together
-NO_ORIGIN = read_only(np.zeros(3))
+FEW_VERTICES = 2048  # so many are quicker to measure afresh than it is to follow their edits
+# What an edit announces, unless it is the (start, stop) of some rows.
+ALL_ROWS, LAYOUT = "all rows", "layout"
+
+_UINT32 = np.dtype(np.uint32)
 
 
 class Layout(NamedTuple):
@@ -97,8 +98,11 @@ class Vertices:
         self.version = 0  # rises with each edit, so that what was measured of them can be kept until then
         self.shape_version = 0  # and this with each edit of the positions
         self.label = ""  # the node to name once the host copy is gone
-        self._pack(positions, normals, uvs, colors, uvs2, tangents)
         self._fields = None
+        if not (
+            colors is None and uvs2 is None and tangents is None and self._pack_plain(positions, normals, uvs)
+        ):
+            self._pack(positions, normals, uvs, colors, uvs2, tangents)
         if fields is not None:
             self.fields.reset(checked_fields(fields, self.count), self.count)
 
@@ -125,7 +129,8 @@ class Vertices:
     def has_transparency(self) -> bool:
         """Whether any colour has an alpha under 1."""
         if self._transparency is None:
-            self._transparency = _has_transparency(self.packed, self.layout)
+            colors = self.layout.columns.get("colors")
+            self._transparency = colors is not None and _any_translucent(self.packed[:, colors])
         return self._transparency
 
     def get(self, name: str) -> Array | None:
@@ -135,6 +140,35 @@ class Vertices:
         words = self.packed[:, self.layout.columns[name]]
         values = words.view(np.uint8 if name == "colors" else np.float32)
         return read_only(values + self.origin if name == "positions" and self.origin.any() else values)
+
+    def refill(self, arrays: dict[str, Any]) -> bool:
+        """`replace` for the usual edit: new numpy arrays, as long as the old, in place of some that it has.
+
+        The others then need no checking or packing. For any other edit it does nothing, and returns False.
+        """
+        old, columns, count, origin = self._packed, self.layout.columns, self.count, self.origin
+        if old is None or not arrays:
+            return False
+        if is_plain := _plain_row_count(arrays, columns) == count:
+            origin = NO_ORIGIN if "positions" in arrays else origin
+        elif not _are_like(arrays, columns, count):
+            return False
+        elif "positions" in arrays:
+            origin = local_origin(arrays["positions"])
+        # A new array, since views that were handed out, and work in the background, keep the old one.
+        packed = old.copy() if len(arrays) < len(columns) else np.empty_like(old)
+        floats = packed.view(FLOAT32)
+        for name, values in arrays.items():
+            floats[:, columns[name]] = values if is_plain else _as_stored(values, name, origin)
+        self._packed = packed
+        if "colors" in arrays:
+            self._transparency = None
+        if "positions" in arrays:
+            self.origin, self._box = origin, None
+            self.shape_version += 1
+        self.version += 1
+        announce(self, ALL_ROWS)
+        return True
 
     def replace(self, arrays: dict[str, Any], required_count: int) -> None:
         """Replace whole arrays, keeping the others. Nothing changes if the result is inconsistent."""
@@ -166,7 +200,7 @@ class Vertices:
             self.origin = kept_origin
         self.version += 1
         self.shape_version += "positions" in arrays
-        announce(self, (0, self.count) if before == (self.count, self.layout, True) else "layout")
+        announce(self, ALL_ROWS if before == (self.count, self.layout, True) else LAYOUT)
 
     def update(
         self, start: int, arrays: dict[str, ArrayLike], fields: Mapping[str, ArrayLike] | None = None
@@ -178,43 +212,38 @@ class Vertices:
             self.update(start, arrays)
             self.fields.write_parts(start, parts)
             return
-        rows = {name: rows_of(value, name, *_WIDTHS[name]) for name, value in arrays.items()}
-        for name, values in rows.items():
-            if name not in self.layout.columns:
+        if self._update_plain(start, arrays):
+            return
+        rows, columns, count, stop = {}, self.layout.columns, self.count, start
+        for name, value in arrays.items():
+            rows[name] = values = rows_of(value, name, *_WIDTHS[name])
+            if name not in columns:
                 raise ValueError(f"there are no {name} to update: assign the whole array first")
-            if not 0 <= start <= self.count - len(values):
+            if not 0 <= start <= (end := start + len(values)) <= count:
                 raise ValueError(
-                    f"{len(values)} rows of {name} from start={start} do not fit in {self.count} vertices"
+                    f"{len(values)} rows of {name} from start={start} do not fit in {count} vertices"
                 )
-        stop = start + max(map(len, rows.values()), default=0)
+            stop = end if end > stop else stop
         if stop == start:
             return
-        if "positions" in rows and len(rows["positions"]) == self.count:
-            origin = _local_origin(rows["positions"])
-        elif "positions" in rows:
-            origin = self._origin_for_part(rows["positions"])
-        else:
-            origin = self.origin
-        piece = self.packed[start:stop].copy()
-        _fill(piece, self.layout, origin, rows)
-        edited = start, stop
-        if origin is self.origin:
-            self._box = _box_after_edit(self._box, self.packed[start:stop], piece)
-        else:
-            moved = len(rows["positions"])
-            if moved < self.count:
-                _local_positions(self.packed)[:] += self.origin - origin
-                _local_positions(piece)[moved:] += self.origin - origin
-            self._box, edited = None, (0, self.count)
+        packed, origin, positions = self.packed, self.origin, rows.get("positions")
+        if positions is not None:
+            origin = local_origin(positions) if len(positions) == count else self._origin_for_part(positions)
+        for name, values in rows.items():
+            stored = _as_stored(values, name, origin)
+            rows[name] = (
+                stored.copy() if len(rows) > 1 else stored
+            )  # it may be a view of what another overwrites
+        is_whole = stop - start == count or origin is not self.origin
         if "colors" in rows and self._transparency is not None:
-            # Only if the edit takes some transparency away, and brings none, must the rest be looked at.
-            had, has = (_has_transparency(each, self.layout) for each in (self.packed[start:stop], piece))
-            self._transparency = True if has else None if had else self._transparency
-        self.packed[start:stop] = piece
-        self.origin = origin
+            self._follow_colors(packed[start:stop], rows["colors"])
+        if positions is not None:
+            self._follow_positions(start, rows["positions"], origin)
+        floats = packed.view(FLOAT32)
+        for name, values in rows.items():
+            floats[start : start + len(values), columns[name]] = values
         self.version += 1
-        self.shape_version += "positions" in rows
-        announce(self, edited)
+        announce(self, ALL_ROWS if is_whole else (start, stop))
 
     def local_box(self) -> Array:
         """The (2, 3) bounds of all positions, relative to `origin`. There must be at least one."""
@@ -230,18 +259,58 @@ class Vertices:
         self.local_box()
         self._transparency, self._packed, self.label = self.has_transparency, None, label
 
+    def _update_plain(self, start: int, arrays: dict[str, Any]) -> bool:
+        """`update` for float32 rows of a small mesh about zero, in half the time. False leaves it undone."""
+        packed, columns, count = self._packed, self.layout.columns, self.count
+        if packed is None or count > FEW_VERTICES or self.origin is not NO_ORIGIN:
+            return False
+        if not 0 <= start < (stop := start + _plain_row_count(arrays, columns)) <= count:
+            return False
+        floats, are_several = packed.view(FLOAT32), len(arrays) > 1
+        # One of several may be a view of what another overwrites.
+        rows = floats[start:stop].copy() if are_several else floats[start:stop]
+        for name, values in arrays.items():
+            rows[:, columns[name]] = values
+        if are_several:
+            floats[start:stop] = rows
+        if "positions" in arrays:
+            self._box = None
+            self.shape_version += 1
+        self.version += 1
+        announce(self, ALL_ROWS if stop - start == count else (start, stop))
+        return True
+
     def _origin_for_part(self, positions: Array) -> Array:
         """Vertices that are all zero are room made in advance, so the first to arrive choose the origin."""
-        if self.origin.any() or self.packed[0, :3].any() or self.local_box().any():
+        if self.packed.item(0) or self.origin.any() or self.packed[0, :3].any() or self.local_box().any():
             return self.origin
-        centre = _local_origin(positions)
-        if not _COARSE < np.abs(centre).max() <= _FLOAT32_MAX:
-            return self.origin
-        return read_only(centre.astype(np.float32).astype(np.float64))  # rounded, so that zeros stay zeros
+        origin = origin_for_room(positions)
+        return self.origin if origin is None else origin
+
+    def _follow_positions(self, start: int, new: Array, origin: Array) -> None:
+        """Bring the origin and the box up to date, before `new` positions about that origin are written."""
+        if origin is not self.origin:
+            if len(new) < self.count:
+                _local_positions(self.packed)[:] += self.origin - origin
+            self.origin, self._box = origin, None
+        elif self._box is not None and len(new):
+            old = _local_positions(self.packed[start : start + len(new)])
+            is_worth_it = len(new) < self.count > FEW_VERTICES
+            self._box = (
+                _box_after_edit(self._box, old, new.astype(FLOAT32, copy=False)) if is_worth_it else None
+            )
+        self.shape_version += 1
+
+    def _follow_colors(self, old_rows: Array, new: Array) -> None:
+        """Only if an edit takes some transparency away, and brings none, must the rest be looked at."""
+        if self.count <= FEW_VERTICES:
+            self._transparency = None
+        elif _any_translucent(new):
+            self._transparency = True
+        elif _any_translucent(old_rows[:, self.layout.columns["colors"]]):
+            self._transparency = None
 
     def _pack(self, positions: Any, normals: Any, uvs: Any, colors: Any, uvs2: Any, tangents: Any) -> None:
-        if colors is None and uvs2 is None and tangents is None and self._pack_plain(positions, normals, uvs):
-            return
         rows, flags = {"positions": rows_of(positions, "positions", 3)}, 0
         count = len(rows["positions"])
         for bit, (name, value) in enumerate(
@@ -253,26 +322,25 @@ class Vertices:
                     raise ValueError(
                         f"{name} has {len(rows[name])} rows, but positions has {count}: give one a vertex"
                     )
-        layout, origin = layout_of(flags), _local_origin(rows["positions"])
+        layout, origin = layout_of(flags), local_origin(rows["positions"])
         packed = np.empty((count, layout.words), np.uint32)
-        _fill(packed, layout, origin, rows)
+        for name, values in rows.items():
+            packed.view(FLOAT32)[:, layout.columns[name]] = _as_stored(values, name, origin)
         self._packed, self._box, self._transparency = packed, None, None
         self.layout, self.origin, self.count = layout, origin, count
 
     def _pack_plain(self, positions: Any, normals: Any, uvs: Any) -> bool:
         """The usual small mesh, of sound float32 arrays, in a third of the time. False leaves it to `_pack`."""
-        if (
-            type(positions) is not np.ndarray
-            or positions.dtype is not _FLOAT32
-            or positions.shape[1:] != (3,)
-        ):
+        if type(positions) is not np.ndarray or positions.dtype is not FLOAT32:
             return False
-        arrays, flags, count = [positions], 0, len(positions)
+        if len(shape := positions.shape) != 2 or shape[1] != 3:
+            return False
+        arrays, flags, count = [positions], 0, shape[0]
         for array, flag, width in (normals, HAS_NORMALS, 3), (uvs, HAS_UVS, 2):
             if array is not None:
                 if (
                     type(array) is not np.ndarray
-                    or array.dtype is not _FLOAT32
+                    or array.dtype is not FLOAT32
                     or array.shape != (count, width)
                 ):
                     return False
@@ -280,7 +348,7 @@ class Vertices:
                 flags |= flag
         layout = layout_of(flags)
         packed = np.empty((count, layout.words), _UINT32)
-        if not all_finite(np.concatenate(arrays, 1, packed.view(_FLOAT32))):
+        if not is_finite(np.concatenate(arrays, 1, packed.view(FLOAT32))):
             return False
         self._packed, self._box, self._transparency = packed, None, None
         self.layout, self.origin, self.count = layout, NO_ORIGIN, count
@@ -306,83 +374,59 @@ def packed_arrays(sets: Sequence[Vertices]) -> list[Array]:
     return [vertices.packed if vertices._packed is None else vertices._packed for vertices in sets]
 
 
-def local_boxes(sets: Sequence[Vertices]) -> Array:
-    """`local_box` of many non-empty vertex sets of one layout, as (n, 2, 3), with no numpy call for each."""
-    if len(sets) == 1:
-        return sets[0].local_box()[None]
-    boxes = np.empty((len(sets), 2, 3))
-    counts = np.array([vertices.count for vertices in sets])
-    alone = (counts > _SMALL) | np.array([vertices._box is not None for vertices in sets])
-    for index in np.flatnonzero(alone).tolist():
-        boxes[index] = sets[index].local_box()
-    together = np.flatnonzero(~alone)
-    # In slices, so that the joined copy stays small.
-    for chunk in np.array_split(together, counts[together].sum() // 2**18 + 1):
-        if len(chunk):
-            arrays: list[Any] = packed_arrays(
-                sets if len(chunk) == len(sets) else [sets[i] for i in chunk.tolist()]
-            )
-            words = np.frombuffer(b"".join(arrays), np.uint32)
-            joined = _local_positions(words.reshape(-1, sets[0].layout.words))
-            starts = np.cumsum(counts[chunk]) - counts[chunk]
-            for axis, column in enumerate(np.ascontiguousarray(joined.T)):
-                boxes[chunk, 0, axis] = np.minimum.reduceat(column, starts)
-                boxes[chunk, 1, axis] = np.maximum.reduceat(column, starts)
-    return boxes
-
-
-def _has_transparency(packed: Array, layout: Layout) -> bool:
-    colors = layout.columns.get("colors")
-    return colors is not None and bool(packed[:, colors].view(np.uint8)[:, 3].min(initial=255) < 255)
-
-
 def _local_positions(packed: Array) -> Array:
-    return packed[:, :3].view(np.float32)
+    return packed[:, :3].view(FLOAT32)
 
 
-def _local_origin(positions: Array) -> Array:
-    if not len(positions) or (positions.dtype.kind == "f" and positions.dtype.itemsize <= 4):
-        return NO_ORIGIN
-    sample = positions[:: len(positions) // 512 | 1].astype(np.float64, copy=False)
-    is_coarse = np.vdot(sample, sample) > _COARSE**2 * len(sample)
-    (x, y, z), (a, b, c) = positions[0].tolist(), positions[-1].tolist()
-    if not is_coarse and max(abs(x), abs(y), abs(z)) <= _FAR * max(abs(x - a), abs(y - b), abs(z - c)):
-        return NO_ORIGIN  # two vertices show that it is near, which spares measuring it
-    require_finite(positions, "positions")
-    low, high = box_of(positions)
-    if is_coarse and (high / 2 - low / 2).max() > _COARSE / 2:
-        # Strays may have stretched the box. Scanners write many at zero, which a rounded origin keeps exact.
-        placed = sample[sample.any(axis=1)].clip(-_FLOAT32_MAX, _FLOAT32_MAX)
-        middle = np.sort(placed, axis=0)[len(placed) // 2]
-        spread = np.sort(np.abs(placed - middle).max(axis=1))[len(placed) // 2]
-        if len(placed) > 2 and np.abs(middle).max() > max(_COARSE, 2 * _FAR * spread):
-            return read_only(middle.astype(np.float32).astype(np.float64))
-    centre = low / 2 + high / 2
-    return read_only(centre) if np.abs(centre).max() / _FAR > (high / 2 - low / 2).max() * 2 else NO_ORIGIN
+def _any_translucent(colors: Array) -> bool:
+    """Of (n, 1) words."""
+    return bool(colors.view(np.uint8)[:, 3].min(initial=255) < 255)
 
 
-def _fill(packed: Array, layout: Layout, origin: Array, rows: dict[str, Array]) -> None:
-    floats = packed.view(np.float32)
-    for name, values in rows.items():
-        if name == "colors":
-            packed[: len(values), layout.columns[name]] = as_rgba8(values, name).view(np.uint32)
-            continue
-        if name == "positions" and origin is not NO_ORIGIN:
-            values = values - origin
-        if values.dtype.itemsize > 4:
-            with np.errstate(over="ignore"):
-                values = values.astype(np.float32)
-        if not all_finite(values):
-            require_finite(rows[name], name)
-            raise ValueError(f"{name} holds a number past {_FLOAT32_MAX:.1e}, the largest that a GPU takes")
-        floats[: len(values), layout.columns[name]] = values
+def _plain_row_count(arrays: dict[str, Any], columns: dict[str, slice]) -> int:
+    """How many rows they have, if all are finite float32, equally long and as wide as their columns; else -1."""
+    count = -1
+    for name, values in arrays.items():
+        if type(values) is not np.ndarray or values.dtype is not FLOAT32 or name == "colors":
+            return -1
+        place, shape = columns.get(name), values.shape
+        if place is None or len(shape) != 2 or shape[1] != place.stop - place.start:
+            return -1
+        if 0 <= count != shape[0] or not is_finite(values):
+            return -1
+        count = shape[0]
+    return count
 
 
-def _box_after_edit(box: Array | None, old: Array, new: Array) -> Array | None:
-    """The exact bounds after rows change, or None if only measuring every vertex again can tell."""
-    if box is None:
-        return None
-    (old_low, old_high), (new_low, new_high) = box_of(_local_positions(old)), box_of(_local_positions(new))
+def _are_like(arrays: dict[str, Any], columns: dict[str, slice], count: int) -> bool:
+    """Whether all are numpy arrays of numbers, with `count` rows of a width that suits their columns."""
+    for name, values in arrays.items():
+        if name not in columns or type(values) is not np.ndarray or values.dtype.kind not in "fiu":
+            return False
+        if len(shape := values.shape) != 2 or shape[0] != count or shape[1] not in _WIDTHS[name]:
+            return False
+    return True
+
+
+def _as_stored(values: Array, name: str, origin: Array) -> Array:
+    """What to assign to an array's float32 columns, or an error. A colour's four bytes pass as one float."""
+    if name == "colors":
+        return as_rgba8(values, name).view(FLOAT32)
+    stored = values - origin if origin is not NO_ORIGIN and name == "positions" else values
+    if surely_fits_float32(stored):
+        return stored
+    if stored.dtype.itemsize > 4:
+        with np.errstate(over="ignore"):
+            stored = stored.astype(FLOAT32)
+    if not all_finite(stored):
+        require_finite(values, name)
+        raise ValueError(f"{name} holds a number past {FLOAT32_MAX:.1e}, the largest that a GPU takes")
+    return stored
+
+
+def _box_after_edit(box: Array, old: Array, new: Array) -> Array | None:
+    """The exact bounds after some positions change, or None if only measuring every vertex again can tell."""
+    (old_low, old_high), (new_low, new_high) = box_of(old), box_of(new)
     if ((old_low <= box[0]) & (new_low > box[0]) | (old_high >= box[1]) & (new_high < box[1])).any():
         return None
     return np.array([np.minimum(box[0], new_low), np.maximum(box[1], new_high)])

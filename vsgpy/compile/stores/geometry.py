@@ -9,11 +9,14 @@ The store announces MOVED when a mesh that was placed moves, is vacated or chang
 """
 
 from collections.abc import Sequence
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from vsgpy.compile.registry import Registry
 from vsgpy.compile.stores.chunks import ChunkStore
+from vsgpy.compile.stores.vertex_bounds import measure_sets
 from vsgpy.compile.tables.boxes import middle_and_half
 from vsgpy.errors import HostCopyError
 from vsgpy.gpu.types import Array
@@ -23,10 +26,12 @@ from vsgpy.memory.compaction import ranges_of_partial_blocks
 from vsgpy.scene import VertexIndexDraw, Vertices
 from vsgpy.scene.changes import ChangeLog, announce, announce_each
 from vsgpy.scene.draw import gather
-from vsgpy.scene.vertices import HAS_COLORS, NO_ORIGIN, local_boxes, packed_arrays
+from vsgpy.scene.origins import NO_ORIGIN
+from vsgpy.scene.vertices import ALL_ROWS, LAYOUT, packed_arrays
 from vsgpy.transfer import Destinations, TransferTask
 
 MOVED = "moved"
+_Spans = dict[Any, int]  # what the edits of one vertex set announced
 _PADDING = [np.zeros(words, np.uint32) for words in range(32)]
 
 
@@ -38,6 +43,19 @@ class VertexSets(Registry[Vertices]):
     has_transparency: Array = column(bool)
     origin: Array = column(np.float64, 3)
     box: Array = column(np.float64, 2, 3, fill=np.nan)  # its middle and half its size, about the origin
+
+    def describe(self, ids: Array, sets: list[Vertices]) -> None:
+        """Take their counts and layouts."""
+        self.count[ids] = [vertices.count for vertices in sets]
+        self.flags[ids] = [vertices.layout.flags for vertices in sets]
+        self.stride[ids] = [4 * vertices.layout.words for vertices in sets]
+
+    def measure(self, ids: Array, sets: list[Vertices]) -> None:
+        """Take all that depends on their values. They must have been described."""
+        boxes, self.has_transparency[ids] = measure_sets(sets, self.count[ids], self.flags[ids])
+        self.box[ids], self.origin[ids] = middle_and_half(boxes), 0
+        if far := [index for index, vertices in enumerate(sets) if vertices.origin is not NO_ORIGIN]:
+            self.origin[ids[far]] = np.concatenate([sets[index].origin for index in far]).reshape(-1, 3)
 
 
 class Meshes(Registry[VertexIndexDraw]):
@@ -63,7 +81,8 @@ class GeometryStore:
         self.meshes, self.vertex_sets = Meshes(), VertexSets()
         self.chunks = ChunkStore(self, transfer)
         self._uploaded_once: list[VertexIndexDraw] = []  # draws whose host copy may now go
-        self._mesh_log, self._vertex_log = ChangeLog(self.meshes.ids), ChangeLog(self.vertex_sets.ids)
+        self._mesh_log = ChangeLog(self.meshes.ids, VertexIndexDraw)
+        self._vertex_log = ChangeLog(self.vertex_sets.ids, Vertices)
         self._holders = np.zeros(0, np.int8)  # by reservation: its vertex set, its mesh, or both
 
     @property
@@ -78,7 +97,8 @@ class GeometryStore:
             self.meshes.vertex_set[new] = sets
             self.meshes.corners[new] = gather(new_draws, "corners")
             self.meshes.index_count[new] = _index_counts(new_draws)
-            self._describe(new_sets, new_vertices)
+            self.vertex_sets.describe(new_sets, new_vertices)
+            self.vertex_sets.measure(new_sets, new_vertices)
         return ids
 
     def sweep(self) -> None:
@@ -176,63 +196,89 @@ class GeometryStore:
 
     def apply_edits(self) -> None:
         """Queue the upload of changed ranges. What changed size is vacated, for `place` to upload afresh."""
-        writes: list[tuple[int, int, Array]] = []  # reservation, byte offset in it, data
-        resized_sets: list[int] = []
-        edited = {v: spans for v, spans in self._vertex_log.take().items() if v in self.vertex_sets.ids}
-        for vertices, spans in edited.items():
-            number = self.vertex_sets.ids[vertices]
-            reservation = int(self.vertex_sets.reservation[number])
-            if "layout" in spans:
-                resized_sets.append(number)
-            elif number in self.chunks.sorted:
-                self.chunks.write_sorted(number, _merged(list(spans)))
-            elif reservation >= 0:
-                stride = 4 * vertices.layout.words
-                writes += [(reservation, a * stride, vertices.packed[a:b]) for a, b in _merged(list(spans))]
-        if edited:
-            ids = np.array([self.vertex_sets.ids[vertices] for vertices in edited])
-            origins, clear = self.vertex_sets.origin[ids], self.vertex_sets.has_transparency[ids]
-            counts = self.vertex_sets.count[ids]
-            self._describe(ids, list(edited))
-            self.chunks.notice_edits(ids)
-            if len(recounted := ids[self.vertex_sets.count[ids] != counts]):
-                self.chunks.drop(
-                    np.flatnonzero(np.isin(self.meshes.vertex_set, recounted) & self.meshes.live)
-                )
-            if (self.vertex_sets.has_transparency[ids] != clear).any():
-                self.announce_move()
-            displaced = (self.vertex_sets.origin[ids] != origins).any(axis=1)
-            announce_each(self, zip(ids.tolist(), displaced.tolist(), strict=True))
-
-        resized: list[int] = []
-        for draw, changes in self._mesh_log.take().items():
-            if "indices" in changes and draw in self.meshes.ids:
-                number = self.meshes.ids[draw]
-                reservation = int(self.meshes.reservation[number])
-                announce(
-                    self, (int(self.meshes.vertex_set[number]), False)
-                )  # what is framed follows the indices
-                self.chunks.drop(np.array([number]))
-                (count,) = _index_counts([draw])
-                if count != self.meshes.index_count[number]:
-                    self.meshes.index_count[number] = count
-                    resized.append(number)
-                    if not draw.vertices.shared and draw.vertices.has_host_copy:
-                        resized_sets.append(int(self.meshes.vertex_set[number]))
-                elif reservation >= 0:
-                    writes.append((reservation, int(self.meshes.index_start[number]), draw.packed_indices))
-        if resized or resized_sets:
+        edits, known = self._vertex_log.take(), self.vertex_sets.ids
+        if not edits.keys() <= known.keys():
+            edits = {vertices: spans for vertices, spans in edits.items() if vertices in known}
+        ids, sets, spans = (
+            np.array([known[each] for each in edits], np.intp),
+            list(edits),
+            list(edits.values()),
+        )
+        resized_sets = self._take_vertex_edits(ids, sets, spans) if edits else []
+        rewritten, resized = self._take_index_edits()
+        for draw in self.meshes.keys_of(resized):
+            if not draw.vertices.shared and draw.vertices.has_host_copy:
+                resized_sets.append(known[draw.vertices])
+        if len(resized) or resized_sets:
             self._vacate_resized(resized, resized_sets)
-        self._write_in_place([write for write in writes if self._holders[write[0]]])
+        if edits:
+            self._write_vertices(ids, sets, spans)
+        if len(placed := rewritten[self.meshes.reservation[rewritten] >= 0]):
+            arrays = [draw.packed_indices for draw in self.meshes.keys_of(placed)]
+            starts, sizes = self.meshes.index_start[placed], 4 * self.meshes.index_count[placed]
+            self._write_in_place(self.meshes.reservation[placed], starts, sizes, arrays)
 
-    def _vacate_resized(self, meshes: list[int], sets: list[int]) -> None:
+    def _take_vertex_edits(self, ids: Array, sets: list[Vertices], spans: list[_Spans]) -> list[int]:
+        """Bring the table up to date, and return the sets whose count or layout has changed."""
+        table = self.vertex_sets
+        origins, had_transparency, counts = table.origin[ids], table.has_transparency[ids], table.count[ids]
+        if resized := [index for index, edited in enumerate(spans) if LAYOUT in edited]:
+            table.describe(ids[resized], [sets[index] for index in resized])
+        table.measure(ids, sets)
+        self.chunks.notice_edits(ids)
+        if len(recounted := ids[table.count[ids] != counts]):
+            self.chunks.drop(np.flatnonzero(np.isin(self.meshes.vertex_set, recounted) & self.meshes.live))
+        if (table.has_transparency[ids] != had_transparency).any():
+            self.announce_move()
+        displaced = (table.origin[ids] != origins).any(axis=1)
+        announce_each(self, zip(ids.tolist(), displaced.tolist(), strict=True))
+        return list(ids[resized].tolist())
+
+    def _take_index_edits(self) -> tuple[Array, Array]:
+        """Bring the table up to date. Return the meshes that have as many new indices as before, and the others."""
+        known = self.meshes.ids
+        draws = [draw for draw, news in self._mesh_log.take().items() if "indices" in news and draw in known]
+        ids = np.array([known[draw] for draw in draws], np.intp)
+        if not draws:
+            return ids, ids
+        # What is framed follows the indices.
+        announce_each(self, ((number, False) for number in self.meshes.vertex_set[ids].tolist()))
+        self.chunks.drop(ids)
+        counts = np.array(_index_counts(draws))
+        is_resized, self.meshes.index_count[ids] = counts != self.meshes.index_count[ids], counts
+        return ids[~is_resized], ids[is_resized]
+
+    def _write_vertices(self, ids: Array, sets: list[Vertices], spans: list[_Spans]) -> None:
+        """Queue the upload of the edited rows of those that are on the device."""
+        table = self.vertex_sets
+        is_in_place, is_whole = table.reservation[ids] >= 0, np.array([ALL_ROWS in each for each in spans])
+        for index in (
+            np.flatnonzero(np.isin(ids, list(self.chunks.sorted))).tolist() if self.chunks.sorted else ()
+        ):
+            rows = [(0, sets[index].count)] if is_whole[index] else _merged(spans[index])
+            self.chunks.write_sorted(int(ids[index]), rows)
+            is_in_place[index] = False
+        if len(whole := np.flatnonzero(is_in_place & is_whole)):
+            arrays, own = packed_arrays([sets[index] for index in whole.tolist()]), ids[whole]
+            self._write_in_place(table.reservation[own], 0, table.count[own] * table.stride[own], arrays)
+        if len(partial := np.flatnonzero(is_in_place & ~is_whole)):
+            picks = partial.tolist()
+            ranges = [spans[index] if len(spans[index]) == 1 else _merged(spans[index]) for index in picks]
+            packed = packed_arrays([sets[index] for index in picks])
+            arrays = [rows[a:b] for rows, each in zip(packed, ranges, strict=True) for a, b in each]
+            own = ids[partial].repeat(list(map(len, ranges)))
+            bounds = np.fromiter(chain.from_iterable(chain.from_iterable(ranges)), np.int64)
+            starts, stops = bounds.reshape(-1, 2).T * table.stride[own]
+            self._write_in_place(table.reservation[own], starts, stops - starts, arrays)
+
+    def _vacate_resized(self, meshes: Array, sets: list[int]) -> None:
         reservations = self.vertex_sets.reservation[sets]
         # Indices that sit behind resized vertices go with them, or the old vertices' room would stay taken.
         roommates = np.flatnonzero(
             np.isin(self.meshes.reservation[: self.meshes.size], reservations[reservations >= 0])
         )
         movable = [_has_host_indices(draw) for draw in self.meshes.keys_of(roommates)]
-        self._vacate(self.meshes, np.union1d(np.array(meshes, np.intp), roommates[movable]))
+        self._vacate(self.meshes, np.union1d(meshes, roommates[movable]))
         self._vacate(self.vertex_sets, np.unique(np.array(sets, np.intp)))
         self.announce_move()
 
@@ -250,32 +296,15 @@ class GeometryStore:
         self._holders[reservations] -= 1
         self.pools.release(reservations[self._holders[reservations] == 0])
 
-    def _write_in_place(self, writes: list[tuple[int, int, Array]]) -> None:
-        if writes:
-            ids, starts, arrays = zip(*writes, strict=True)
-            table, rows = self.pools.reservations, list(ids)
-            sizes = np.array([array.nbytes for array in arrays])
-            ranges = Destinations(self.pools.buffer, table.block[rows], table.offset[rows] + starts, sizes)
-            self._transfer.write(ranges, arrays)
-
-    def _describe(self, ids: Array, sets: list[Vertices]) -> None:
-        table = self.vertex_sets
-        table.count[ids] = counts = np.array([vertices.count for vertices in sets], np.int64)
-        table.flags[ids] = flags = np.array([vertices.layout.flags for vertices in sets], np.int64)
-        table.box[ids], table.has_transparency[ids] = np.nan, False
-        if len(colored := np.flatnonzero(flags & HAS_COLORS)):
-            table.has_transparency[ids[colored]] = [
-                sets[index].has_transparency for index in colored.tolist()
-            ]
-        for kind in np.flatnonzero(np.bincount(flags[counts > 0])):
-            picks = np.flatnonzero((flags == kind) & (counts > 0))
-            alike = sets if len(picks) == len(sets) else [sets[index] for index in picks.tolist()]
-            table.stride[ids[picks]] = 4 * alike[0].layout.words
-            table.box[ids[picks]] = middle_and_half(local_boxes(alike))
-        origins = np.zeros((len(ids), 3))
-        for index in [index for index, vertices in enumerate(sets) if vertices.origin is not NO_ORIGIN]:
-            origins[index] = sets[index].origin
-        table.origin[ids] = origins
+    def _write_in_place(
+        self, reservations: Array, starts: Array | int, sizes: Array, arrays: list[Array]
+    ) -> None:
+        """`starts` and `sizes` are in bytes, within each reservation."""
+        table = self.pools.reservations
+        offsets = table.offset[reservations] + starts
+        self._transfer.write(
+            Destinations(self.pools.buffer, table.block[reservations], offsets, sizes), arrays
+        )
 
 
 def _index_counts(draws: list[VertexIndexDraw]) -> list[int]:
@@ -303,9 +332,12 @@ def _upload_stream(
                 for d, size in zip(draws, vertex_bytes.tolist(), strict=True)
             ]
         ]
-    parts.append(
-        [d.packed_indices if size else nothing for d, size in zip(draws, index_bytes.tolist(), strict=True)]
-    )
+    indices = gather(draws, "indices")
+    if index_bytes.all() and not any(each is None for each in indices):
+        parts.append(indices)
+    else:
+        sizes = index_bytes.tolist()
+        parts.append([d.packed_indices if size else nothing for d, size in zip(draws, sizes, strict=True)])
     if padding.any():
         parts.append([_PADDING[words] for words in (padding // 4).tolist()])
     stream = [nothing] * (len(parts) * len(draws))
@@ -314,7 +346,7 @@ def _upload_stream(
     return stream
 
 
-def _merged(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def _merged(spans: _Spans) -> list[tuple[int, int]]:
     merged: list[tuple[int, int]] = []
     for start, stop in sorted(spans):
         if merged and start <= merged[-1][1]:
