@@ -10,7 +10,7 @@ import pytest
 
 import vsgpy as vsg
 from tests.shapes import BLUE, FRONT, GREEN, RED, ball, box, floor, matt, moved, quad, rgb, unlit
-from vsgpy.compile import CompiledScene
+from vsgpy.compile import CompiledScene, download
 from vsgpy.scene import solids
 
 ALL = "color", "depth", "normal", "id", "linear"
@@ -276,6 +276,23 @@ def test_a_solid_that_drops_its_host_copy_is_capped_all_the_same(renderer):
         scene.clip_planes[0].point = 0, 0, height
         assert renderer.render(scene, FRONT, "depth").depth[32, 32] == pytest.approx(10 - height, abs=1e-3)
     assert not solid.has_host_copy
+
+
+def test_moving_a_plane_reads_nothing_more_back_from_the_device(renderer, monkeypatch):
+    rest, reads, read = box((-0.5,) * 3, (0.5,) * 3), [], download._download
+    monkeypatch.setattr(download, "_download", lambda *arguments: reads.append(1) or read(*arguments))
+    solid = vsg.VertexIndexDraw(
+        rest.positions, rest.indices, colors=[GREEN] * 8, material=unlit(), keep_host_copy=False
+    )
+    renderer.render(scene := vsg.Group([solid]))
+    scene.clip_planes = [plane := vsg.ClipPlane((0, 0, 0), (0, 0, 1))]
+    renderer.render(scene)
+    at_first = len(reads)
+    for plane.point in (0, 0, 0.1), (0, 0, 0.2):
+        assert rgb(renderer.render(scene, FRONT), 0, 0) == (0, 255, 0)
+    assert len(reads) == at_first > 0
+    solid.replace(positions=rest.positions, indices=rest.indices, colors=[RED] * 8)
+    assert rgb(renderer.render(scene, FRONT), 0, 0) == (255, 0, 0)
 
 
 @pytest.mark.parametrize("is_morphed", [False, True])

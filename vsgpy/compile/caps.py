@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 
@@ -22,6 +22,8 @@ _SMALL = 2**16  # triangles; so few are soon examined by themselves, as well as 
 # A cap lies so much of the coordinates' size inside its plane. Then the walls, which the device cuts in single
 # precision, leave no gap round it, and a face that lies in the plane has a cap whether the device keeps it or not.
 _INSET = 1e-6
+
+_Surface = tuple[Array | None, Array | None]  # uvs and colours
 
 
 class Companion(NamedTuple):
@@ -49,6 +51,7 @@ class Caps:
     def __init__(self) -> None:
         self._families: dict[Placement, _Family] = {}
         self._solids = WeakValueDictionary[tuple[VertexIndexDraw, ...], Solids]()
+        self._downloaded = WeakKeyDictionary[Solids, dict[VertexIndexDraw, _Surface]]()
         self._former: list[_Family] = []  # their solids may serve the families that take their place
 
     def outdated(
@@ -85,13 +88,16 @@ class Caps:
                 cut.append((plane, normals[number], members[number]))
         self._former = []
         looks, found = dict[tuple[int, ClipPlane], tuple[Material | None, State]](), []
-        for (plane, normal, owners), caps in zip(cut, cut_all(jobs), strict=True):
+        for (whole, _, _), (plane, normal, owners), caps in zip(jobs, cut, cut_all(jobs), strict=True):
             for row, cap in zip(owners, caps, strict=True):
                 if cap is not None and row >= 0:
                     if (key := (int(scene.rows.material[row]), plane)) not in looks:
                         looks[key] = _look_of(*scene.materials.keys[key[0]][:2], plane)
                     has_own_color = plane.cap_color is not None
-                    arrays = () if has_own_color else _surface_of(scene, scene.rows.placement[row].node, cap)
+                    solid = scene.rows.placement[row].node
+                    arrays = (
+                        () if has_own_color else _cap_surface(cap, *self._surface_of(scene, whole, solid))
+                    )
                     normals = normal[None].repeat(len(cap.positions), axis=0)
                     draw = VertexIndexDraw(cap.positions, cap.triangles, normals, *arrays)
                     found.append(Companion([row], draw, *looks[key], has_own_color))
@@ -141,6 +147,18 @@ class Caps:
         if (solids := self._solids.get(draws := tuple(map(_draw_at, members)))) is None:
             solids = self._solids[draws] = _examined(scene, () if draws[0].deformation else draws)
         return solids
+
+    def _surface_of(self, scene: CompiledScene, solids: Solids, draw: VertexIndexDraw) -> _Surface:
+        """Of one with no host copy, it is read back once, and kept as long as its solids are."""
+        if not draw.vertices.layout.flags & (HAS_UVS | HAS_COLORS):
+            return None, None
+        if draw.has_host_copy:
+            return draw.uvs, draw.colors
+        if draw not in (kept := self._downloaded.setdefault(solids, {})):
+            source = with_host_copy(scene.resources, draw)
+            uvs, colors = (None if own is None else own.copy() for own in (source.uvs, source.colors))
+            kept[draw] = uvs, colors
+        return kept[draw]
 
 
 def _siblings(placement: Placement) -> list[Placement]:
@@ -206,15 +224,13 @@ def _look_of(material: Material | None, state: State, plane: ClipPlane) -> tuple
     return _material_of(plane.cap_color), plain
 
 
-def _surface_of(scene: CompiledScene, solid: VertexIndexDraw, cap: Cap) -> tuple[Array | None, Array | None]:
-    """Uvs for one texel of the solid's textures, and the mean colour of its vertices round the cut."""
-    count, uvs, colors = len(cap.positions), None, None
-    if solid.vertices.layout.flags & (HAS_UVS | HAS_COLORS):
-        solid = with_host_copy(scene.resources, solid)
-        if (own := solid.uvs) is not None:
-            uvs = own[cap.sources[:1]].repeat(count, axis=0)
-        if (own := solid.colors) is not None:
-            colors = np.tile(own[cap.sources].mean(axis=0).round().astype(np.uint8), (count, 1))
+def _cap_surface(cap: Cap, uvs: Array | None, colors: Array | None) -> _Surface:
+    """From its solid's: uvs for one texel of the textures, and the mean colour of the vertices round the cut."""
+    count = len(cap.positions)
+    if uvs is not None:
+        uvs = uvs[cap.sources[:1]].repeat(count, axis=0)
+    if colors is not None:
+        colors = np.tile(colors[cap.sources].mean(axis=0).round().astype(np.uint8), (count, 1))
     return uvs, colors
 
 
