@@ -233,8 +233,9 @@ class CompiledScene:
         self.root = None
 
     def take_moves(self) -> None:
-        """Find out which of its matrices have been written."""
+        """Find out which of its matrices and colours have been written."""
         self.transforms.take_moves()
+        self.materials.take_colors()
         self.materials.poses.take_moves()
 
     def apply_material_edits(self) -> None:

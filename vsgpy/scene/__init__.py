@@ -16,6 +16,7 @@ from vsgpy.scene.joint import Joint
 from vsgpy.scene.lights import AmbientLight, DirectionalLight, ImageBasedLight, Light, PointLight, SpotLight
 from vsgpy.scene.lod import LOD, Level, PagedLOD, Volume
 from vsgpy.scene.material import Material, UvMapping
+from vsgpy.scene.material_set import MaterialSet
 from vsgpy.scene.matrices import rotate, scale, translate
 from vsgpy.scene.model import Model
 from vsgpy.scene.node import Node
@@ -59,6 +60,7 @@ __all__ = [
     "Level",
     "Light",
     "Material",
+    "MaterialSet",
     "MatrixTransform",
     "Model",
     "MorphWeights",

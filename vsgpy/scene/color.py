@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, real_array
+from vsgpy.scene.arrays import Array, real_array, rows_of
 
 Color = tuple[float, float, float, float]
 
@@ -32,9 +32,22 @@ def as_color(value: ArrayLike, name: str) -> Color:
     if array.shape not in ((3,), (4,)):
         raise ValueError(f"{name} must be (r, g, b) or (r, g, b, a), not an array of shape {array.shape}")
     red, green, blue, alpha = [*map(float, array.tolist()), 1.0][:4]
-    if not all(0 <= channel <= 1 for channel in (red, green, blue, alpha)):
+    if not (0 <= red <= 1 and 0 <= green <= 1 and 0 <= blue <= 1 and 0 <= alpha <= 1):
         raise ValueError(f"{name} must lie in 0..1, not {tuple(array.tolist())}; divide bytes by 255")
     return red, green, blue, alpha
+
+
+def as_colors(value: ArrayLike, name: str) -> Array:
+    """A new (n, 4) float64 array in 0..1, from (n, 3 or 4) channels: uint8, or anything else in 0..1."""
+    rows = rows_of(value, name, 3, 4)
+    colors = np.ones((len(rows), 4))
+    colors[:, : rows.shape[1]] = rows / 255 if rows.dtype == np.uint8 else rows
+    if len(colors) and not (colors.min() >= 0 and colors.max() <= 1):
+        wrong = int((~((colors >= 0) & (colors <= 1)).all(axis=1)).argmax())
+        raise ValueError(
+            f"{name}[{wrong}] must lie in 0..1, not {tuple(rows[wrong].tolist())}; pass 0..255 as a uint8 array"
+        )
+    return colors
 
 
 def as_rgba8(values: Array, name: str) -> Array:

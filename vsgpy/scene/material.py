@@ -12,9 +12,13 @@ from vsgpy.scene.arrays import real_array, require_finite
 from vsgpy.scene.color import Color, as_color
 from vsgpy.scene.edges import line_width
 from vsgpy.scene.setting import ALL_DEFAULTS, RareSetting, Setting, number_in, one_of, optional, or_none
+from vsgpy.scene.slot_store import SlotStore
 from vsgpy.scene.texture import Texture
 
 AlphaMode = Literal["auto", "opaque", "mask", "blend"]
+
+COLORS = SlotStore(4)  # of every material in the process
+FACTOR = "factor"  # the news of a setting that only scales something, and so never changes a pipeline
 
 
 class Layer(IntFlag):
@@ -128,7 +132,6 @@ class Material:
     __slots__ = (
         "_alpha_cutoff",
         "_alpha_mode",
-        "_color",
         "_double_sided",
         "_emissive",
         "_emissive_strength",
@@ -145,24 +148,25 @@ class Material:
         "_texture",
         "_unlit",
         "_uv_mappings",
+        "color_slot",
         "name",
     )
+    _colors = COLORS  # reachable from __del__ even while the interpreter shuts down
 
-    color = Setting(as_color)
     texture = Setting(optional(Texture))
-    metallic = Setting(number_in(0, 1))
-    roughness = Setting(number_in(0, 1))
+    metallic = Setting(number_in(0, 1), FACTOR)
+    roughness = Setting(number_in(0, 1), FACTOR)
     unlit = Setting(one_of(False, True))
     double_sided = Setting(one_of(False, True))
     alpha_mode = Setting(one_of("auto", "opaque", "mask", "blend"))
     alpha_cutoff = Setting(number_in(0, 1e6))
     point_size = Setting(number_in(1, 64))
-    emissive = Setting(as_color)
-    emissive_strength = Setting(number_in(0, 1e12))
+    emissive = Setting(as_color, FACTOR)
+    emissive_strength = Setting(number_in(0, 1e12), FACTOR)
     emissive_texture = Setting(optional(Texture))
     metallic_roughness_texture = Setting(optional(Texture))
     normal_texture = Setting(optional(Texture))
-    normal_scale = Setting(number_in(-1e6, 1e6))
+    normal_scale = Setting(number_in(-1e6, 1e6), FACTOR)
     occlusion_texture = Setting(optional(Texture))
     occlusion_strength = Setting(number_in(0, 1))
     uv_mappings = Setting(_as_mappings)
@@ -233,7 +237,7 @@ class Material:
             if not isinstance(getattr(Material, setting, None), RareSetting):
                 raise TypeError(f"a Material has no setting named {setting!r}")
             setattr(self, setting, value)
-        self.color = color
+        self.color_slot = COLORS.allocate(as_color(color, "color"))
         self.texture = texture
         self.metallic = metallic
         self.roughness = roughness
@@ -252,6 +256,16 @@ class Material:
         self.occlusion_strength = occlusion_strength
         self.uv_mappings = uv_mappings
         self.name = name
+
+    @property
+    def color(self) -> Color:
+        """(r, g, b, a), in sRGB from 0 to 1. A MaterialSet sets that of many materials at once."""
+        red, green, blue, alpha = COLORS.values[self.color_slot].tolist()
+        return red, green, blue, alpha
+
+    @color.setter
+    def color(self, color: ArrayLike) -> None:
+        COLORS.write(self.color_slot, as_color(color, "color"))
 
     @property
     def textures(self) -> tuple[Texture | None, ...]:
@@ -297,8 +311,19 @@ class Material:
             return self.alpha_mode == "blend"
         return self.color[3] < 1 or (self.texture is not None and self.texture.has_transparency)
 
+    def __del__(self) -> None:
+        if slot := getattr(self, "color_slot", 0):
+            self._colors.free(slot)
+
+    def __getstate__(self) -> tuple[dict[str, Any] | None, dict[str, Any]]:
+        state: Any = super().__getstate__()
+        del state[1]["color_slot"]
+        return state[0], state[1] | {"_color": self.color}
+
     def __setstate__(self, state: tuple[dict[str, Any] | None, dict[str, Any]]) -> None:
-        for name, value in ({"_rare": ALL_DEFAULTS} | (state[0] or {}) | state[1]).items():
+        values: dict[str, Any] = {"_rare": ALL_DEFAULTS} | (state[0] or {}) | state[1]
+        self.color_slot = COLORS.allocate(values.pop("_color"))
+        for name, value in values.items():
             setattr(self, name, value)
 
 

@@ -9,10 +9,13 @@ T = TypeVar("T")
 
 
 class Setting(Generic[T]):
-    """`check(value, name)` returns the value to keep, or raises. It is kept under `_name`."""
+    """`check(value, name)` returns the value to keep, or raises. It is kept under `_name`.
 
-    def __init__(self, check: Callable[[Any, str], T]) -> None:
-        self._check = check
+    news: what a change is announced as. A setting that takes less work than most has news of its own
+    """
+
+    def __init__(self, check: Callable[[Any, str], T], news: str = "setting") -> None:
+        self._check, self._news = check, news
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name, self._storage = name, f"_{name}"
@@ -26,7 +29,7 @@ class Setting(Generic[T]):
 
     def __set__(self, instance: object, value: Any) -> None:
         setattr(instance, self._storage, self._check(value, self._name))
-        announce(instance, "setting")
+        announce(instance, self._news)
 
 
 class RareSetting(Setting[T]):

@@ -8,6 +8,8 @@ only its render state does.
 
 import copy
 from collections.abc import Sequence
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -32,11 +34,15 @@ from vsgpy.memory.columns import column, distinct
 from vsgpy.scene import ClipPlane, ColorScale, Deformation, Material, Vertices
 from vsgpy.scene.changes import ChangeLog
 from vsgpy.scene.color import srgb_to_linear
+from vsgpy.scene.material import COLORS, FACTOR
 from vsgpy.scene.state_group import Form, State
 
 MaterialInstance = tuple[Material | None, State, Deformation | None, Vertices | None]
 
 DEFAULT_MATERIAL = Material()
+
+_NONE = np.empty(0, np.intp)
+_plain_factors = attrgetter("_metallic", "_roughness", "_normal_scale", "_emissive_strength")
 
 
 class MaterialEdits(NamedTuple):
@@ -46,6 +52,17 @@ class MaterialEdits(NamedTuple):
     record: Array
     state: Array
     holes: Array  # those in which a map may make some, and those that a clip plane now cuts elsewhere
+
+
+class _Look(NamedTuple):
+    """What a material comes to under some state, but for its colour and the factors that no state changes."""
+
+    state: RenderState
+    record: Record | None
+    scale: ColorScale | None
+    alpha_cutoff: float
+    width: float  # of its points or lines
+    reads: tuple[object, ...]  # all that it was worked out from
 
 
 class RenderStates(Registry[RenderState]):
@@ -74,6 +91,13 @@ class Materials(Registry[MaterialInstance]):
     record: Array = column(np.int64, fill=-1)  # most need none
     state: Array = column(np.int64, fill=-1)
     pose: Array = column(np.int64, fill=-1)
+    source: Array = column(
+        object, fill=None
+    )  # the Material that wins: an override, its own or an inherited one
+    color_slot: Array = column(np.int32)  # of that, in COLORS
+    has_alpha: Array = column(bool)
+    is_scaled: Array = column(bool)
+    is_recolored: Array = column(bool)  # since the last `apply_edits`
 
     def __init__(self, resources: DeviceResources) -> None:
         super().__init__()
@@ -87,43 +111,64 @@ class Materials(Registry[MaterialInstance]):
         self._info = resources.device.info
         self._records, self._maps = Records(), resources.textures.registry
         self._readers: dict[object, set[int]] = {}  # a texture's alpha decides whether it blends
-        self._read_by: dict[int, list[object]] = {}
+        self._read_by: dict[int, tuple[object, ...]] = {}
         self._log = ChangeLog(self._readers)
+        self._seen_clock, self._any_recolored = COLORS.clock, False
 
     @property
     def has_edits(self) -> bool:
-        return bool(self._log.edits)
+        if self._log.edits or self._any_recolored:
+            return True
+        return COLORS.clock != self._seen_clock and bool(self._recolored()[0].any())
+
+    def take_colors(self) -> None:
+        """Mark those whose colours have been written since the last call."""
+        if COLORS.clock != self._seen_clock:
+            recolored, clock = self._recolored()
+            if recolored.any():
+                self.is_recolored[: self.size] |= recolored
+                self._any_recolored = True
+            self._seen_clock = clock
 
     def add(self, keys: Sequence[MaterialInstance]) -> Array:
         """Their ids, each with one more user."""
         ids, new, new_keys = self.acquire(keys)
         if len(new):
-            self._resolve(new)
             if deformed := [(n, key[2]) for n, key in zip(new.tolist(), new_keys, strict=True) if key[2]]:
                 numbers, deformations = zip(*deformed, strict=True)
                 self.pose[list(numbers)] = self.poses.add(deformations)
+            self._resolve(new)
+            self._notice_glow()
         return ids
 
     def apply_edits(self) -> MaterialEdits:
-        edited, recut = set[int](), set[int]()
-        for subject in self._log.take():
-            (recut if isinstance(subject, ClipPlane) else edited).update(self._readers.get(subject, ()))
-        cut = np.fromiter(recut, np.intp, len(recut))
+        """Colours and plain factors are array work. Only another kind of edit has an instance resolved again."""
+        restyled, rescaled, cut = self._take_log()
         self._records.uploaded[self.record[cut]] = False
-        ids = np.array(sorted(edited), np.intp)
+        recolored = np.flatnonzero(self.is_recolored[: self.size]) if self._any_recolored else _NONE
+        self.is_recolored[recolored] = self._any_recolored = False
+        ids = distinct(np.concatenate([restyled, rescaled, recolored]))
         factors, records, states = self.factors[ids], self.record[ids], self.state[ids]
-        self._unwatch(ids)
-        self._resolve(ids)
-        self._records.release(records[records >= 0])
-        self.states.release(states)
-        recoloured = (self.factors[ids] != factors).any(axis=1)
-        changes = recoloured, self.record[ids] != records, self.state[ids] != states
-        holes = ids[self.states.perforated[self.state[ids]]]
+        if len(recolored):
+            had_alpha = self.has_alpha[recolored]
+            self._read_colors(recolored)
+            restyled = distinct(np.append(restyled, recolored[self.has_alpha[recolored] != had_alpha]))
+        if len(rescaled):
+            self._read_factors(rescaled)
+        if len(restyled):
+            old_records, old_states = self.record[restyled], self.state[restyled]
+            self._unwatch(restyled)
+            self._resolve(restyled)
+            self._records.release(old_records[old_records >= 0])
+            self.states.release(old_states)
+        if len(restyled) or len(rescaled):
+            self._notice_glow()
+        holes = restyled[self.states.perforated[self.state[restyled]]]
         return MaterialEdits(
-            ids[changes[0]],
-            ids[changes[1]],
-            ids[changes[2]],
-            distinct(np.append(holes, cut)) if recut else holes,
+            ids[(self.factors[ids] != factors).any(axis=1)],
+            ids[self.record[ids] != records],
+            ids[self.state[ids] != states],
+            distinct(np.append(holes, cut)) if len(cut) else holes,
         )
 
     def sweep(self) -> None:
@@ -167,41 +212,83 @@ class Materials(Registry[MaterialInstance]):
             self.on_device.write(0, new, pack_materials(records.keys_of(new)))
             records.uploaded[new] = True
 
+    def _recolored(self) -> tuple[Array, int]:
+        return COLORS.written_since(self._seen_clock, self.color_slot[: self.size])
+
+    def _take_log(self) -> list[Array]:
+        """The instances with any other edit, those with new plain factors, and those whose clip planes moved."""
+        restyled, rescaled, cut = list[int](), list[int](), list[int]()
+        for subject, changes in self._log.take().items():
+            if FACTOR in changes and len(changes) == 1:
+                rescaled += self._readers.get(subject, ())
+            else:
+                (cut if isinstance(subject, ClipPlane) else restyled).extend(self._readers.get(subject, ()))
+        return [distinct(np.array(each, np.intp)) for each in (restyled, rescaled, cut)]
+
     def _resolve(self, ids: Array) -> None:
-        factors, states, records = [], [], {}
+        known: dict[tuple[object, ...], int] = {}
+        looks, choices, sources = list[_Look](), list[int](), list[Material]()
         for number, (own, inherited, deformation, vertices) in zip(
             ids.tolist(), self.keys_of(ids), strict=True
         ):
             material = inherited.override_material or own or inherited.material or DEFAULT_MATERIAL
-            self._read_by[number] = [material] if material.texture is None else [material, material.texture]
-            material, coloring = _with_inherited_points(material, inherited), None
-            if vertices is not None:
-                self._read_by[number] += vertices, vertices.fields
-                if coloring := coloring_of(material, inherited, vertices):
-                    material, self.scaled[number] = coloring.material, (coloring.scale, vertices)
-                    self.scaled_version += 1
-            factors.append(_settings(material, inherited))
-            states.append(
-                render_state_of(material, inherited, deformation, self._info.limits.max_textures, coloring)
-            )
-            planes = inherited.clip_planes[: states[-1].clip_planes]
-            self._read_by[number] += planes
-            if coloring:
-                records[number] = record_of(material, planes, coloring.mapping)
-            elif states[-1].tabled or states[-1].layers or planes:
-                records[number] = record_of(material, planes)
-            for subject in self._read_by[number]:
-                self._readers.setdefault(subject, set()).add(number)
-        values = np.array(factors).reshape(-1, FACTORS + 1)
-        values[:, :3] = srgb_to_linear(values[:, :3])
-        values[:, 8:11] = srgb_to_linear(values[:, 8:11]) * values[:, FACTORS:]
-        self.factors[ids], self.record[ids] = values[:, :FACTORS], -1
-        if records:
-            self.record[list(records)] = self._records.acquire(list(records.values()))[0]
-        self.state[ids], new, new_states = self.states.acquire(states)
+            choice = known.setdefault((material, inherited, deformation, vertices), len(looks))
+            if choice == len(looks):
+                looks.append(self._look_of(material, inherited, deformation, vertices))
+            self._watch(number, looks[choice], vertices)
+            choices.append(choice)
+            sources.append(material)
+        picks = np.array(choices)
+        states, records, scales, cutoffs, widths, _ = zip(*looks, strict=True)
+        self.source[ids] = np.fromiter(sources, object, len(ids))
+        self.color_slot[ids] = list(map(attrgetter("color_slot"), sources))
+        self.is_scaled[ids] = np.array([scale is not None for scale in scales])[picks]
+        self.factors[ids, 6:8] = np.array([cutoffs, widths]).T[picks]
+        self._read_colors(ids)
+        self._read_factors(ids)
+        self.record[ids] = -1
+        if any(records):
+            tabled = [index for index, choice in enumerate(choices) if records[choice]]
+            self.record[ids[tabled]] = self._records.acquire([records[choices[index]] for index in tabled])[0]
+        self.state[ids], new, new_states = self.states.acquire([states[choice] for choice in choices])
         if new_states:
             self._describe_states(new, new_states)
-        self._notice_glow()
+
+    def _look_of(
+        self, material: Material, inherited: State, deformation: Deformation | None, vertices: Vertices | None
+    ) -> _Look:
+        reads: tuple[object, ...] = (material,) if material.texture is None else (material, material.texture)
+        material, coloring = _with_inherited_points(material, inherited), None
+        if vertices is not None:
+            reads += vertices, vertices.fields
+            if coloring := coloring_of(material, inherited, vertices):
+                material = coloring.material
+        state = render_state_of(material, inherited, deformation, self._info.limits.max_textures, coloring)
+        planes, record = inherited.clip_planes[: state.clip_planes], None
+        if coloring:
+            record = record_of(material, planes, coloring.mapping)
+        elif state.tabled or state.layers or planes:
+            record = record_of(material, planes)
+        scale = coloring.scale if coloring else None
+        return _Look(state, record, scale, material.alpha_cutoff, _width(material, inherited), reads + planes)
+
+    def _read_colors(self, ids: Array) -> None:
+        colors = COLORS.values.take(self.color_slot[ids], axis=0)
+        self.has_alpha[ids] = colors[:, 3] < 1
+        colors[:, :3] = srgb_to_linear(colors[:, :3])
+        if self.scaled:
+            colors[self.is_scaled[ids], :3] = 1
+        self.factors[ids, :4] = colors
+
+    def _read_factors(self, ids: Array) -> None:
+        """Those that a Material announces as FACTOR."""
+        sources = self.source[ids].tolist()
+        plain, emissive = (
+            np.fromiter(chain.from_iterable(map(four, sources)), float, 4 * len(ids)).reshape(-1, 4)
+            for four in (_plain_factors, attrgetter("_emissive"))
+        )
+        self.factors[ids, 4:6], self.factors[ids, 11] = plain[:, :2], plain[:, 2]
+        self.factors[ids, 8:11] = srgb_to_linear(emissive[:, :3]) * plain[:, 3:]
 
     def _describe_states(self, ids: Array, states: list[RenderState]) -> None:
         self.states.phase[ids] = [state.phase for state in states]
@@ -241,6 +328,14 @@ class Materials(Registry[MaterialInstance]):
     def _notice_glow(self) -> None:
         self.glows = bool(self.factors[: self.size, 8:11].any())
 
+    def _watch(self, number: int, look: _Look, vertices: Vertices | None) -> None:
+        self._read_by[number] = look.reads
+        for subject in look.reads:
+            self._readers.setdefault(subject, set()).add(number)
+        if look.scale is not None and vertices is not None:
+            self.scaled[number] = look.scale, vertices
+            self.scaled_version += 1
+
     def _unwatch(self, ids: Array) -> None:
         for number in ids.tolist():
             self.scaled_version += self.scaled.pop(number, None) is not None
@@ -261,17 +356,9 @@ def _with_inherited_points(material: Material, state: State) -> Material:
     return material
 
 
-def _settings(material: Material, state: State) -> tuple[float, ...]:
-    """The factors, with colours still in sRGB, and then the emissive strength."""
-    size = material.point_size * (point_scale := state.point_scale)
-    size = min(max(size, 1), 64) if material.point_diameter is None else material.point_diameter * point_scale
+def _width(material: Material, state: State) -> float:
     if state.form >= Form.EDGES:
-        size = material.line_width or 1
-    surface = material.metallic, material.roughness, material.alpha_cutoff, size
-    return (
-        *material.color,
-        *surface,
-        *material.emissive[:3],
-        material.normal_scale,
-        material.emissive_strength,
-    )
+        return material.line_width or 1
+    if material.point_diameter is not None:
+        return material.point_diameter * state.point_scale
+    return min(max(material.point_size * state.point_scale, 1), 64)
