@@ -36,6 +36,9 @@ nav:
           - batch.md
       - Files:
           - formats.md
+          - gltf.md
+          - text-clouds.md
+          - urls.md
           - cad.md
           - ktx2.md
           - saving.md
