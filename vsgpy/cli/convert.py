@@ -8,13 +8,13 @@ from pathlib import Path
 
 import click
 import numpy as np
-from tqdm import tqdm
 
 from vsgpy import Error, LoadError, Model, summarize
 from vsgpy.cli.loading import Loader, loader_options
 from vsgpy.cli.options import PATH, SOURCE, variant_option
 from vsgpy.cli.parameters import BYTE_COUNT, Parsed, number_between
 from vsgpy.cli.points import POINT, GivenPoint
+from vsgpy.cli.progress import fraction_bar
 from vsgpy.cli.staged_files import StagedFiles, explained
 from vsgpy.io.export import SaveWarning, save, writer_of
 from vsgpy.io.export.block import EmptyBoxError
@@ -24,7 +24,6 @@ from vsgpy.io.printable import plain
 from vsgpy.io.references import Search
 from vsgpy.scene.arrays import Array
 
-_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
 _BOX = Parsed(
     "X,Y[,Z],X,Y[,Z]",
     lambda text: checked_box([float(word) for word in text.replace(",", " ").split()], "it"),
@@ -86,9 +85,9 @@ def convert(
         raise click.UsageError("give --box or --map-box, not both")
     inputs = _Inputs(output, paths)
     loader = replace(loader, on_search=inputs.note)
-    name, model = short_names(paths), loader(list(paths) if len(paths) > 1 else paths[0])
+    name, model = short_names(paths), loader.together(paths)
     inputs.spare()
-    bar = tqdm(total=1.0, desc=plain(output.name), delay=0.5, leave=False, disable=None, bar_format=_BAR)
+    bar = fraction_bar(plain(output.name))
 
     def show(fraction: float) -> None:
         inputs.spare()

@@ -1,7 +1,7 @@
 """Loading as the options say, with a progress bar on a terminal."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -12,10 +12,9 @@ import click
 from vsgpy import Model, load
 from vsgpy.cli.options import option_group, package_option, root_option, scale_lights_option
 from vsgpy.cli.parameters import HEADER, ORIGIN
+from vsgpy.cli.progress import fraction_bar
 from vsgpy.io.names import short_names
 from vsgpy.io.references import SearchListener
-
-_QUIET_SECONDS = 0.5  # a quicker load shows no bar
 
 
 @dataclass(frozen=True)
@@ -39,19 +38,17 @@ class Loader(LoaderOptions):
     ) -> Model:
         if not sys.stderr.isatty():
             return self._load(path, progress)
-        from tqdm import tqdm
-
-        name, layout = (
-            short_names([path] if isinstance(path, str) else path),
-            "{desc} {percentage:3.0f}%|{bar}| {elapsed}",
-        )
-        with tqdm(total=1.0, desc=name, delay=_QUIET_SECONDS, leave=False, bar_format=layout) as bar:
+        with fraction_bar(short_names([path] if isinstance(path, str) else path)) as bar:
 
             def report(fraction: float) -> None:
                 bar.update(fraction - bar.n)
                 progress(fraction)
 
             return self._load(path, report)
+
+    def together(self, paths: Sequence[str]) -> Model:
+        """A command's arguments, as one model."""
+        return self(list(paths) if len(paths) > 1 else paths[0])
 
     def _load(self, path: str | list[str], progress: Callable[[float], object]) -> Model:
         keywords: dict[str, Any] = {

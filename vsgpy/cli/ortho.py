@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
-from tqdm import tqdm
 
 from vsgpy import OutOfMemoryError
 from vsgpy.cli.loading import Loader, loader_options
 from vsgpy.cli.options import PATH, SOURCE, device_option, memory_budget_option, up_option
 from vsgpy.cli.parameters import Vector, number_between
+from vsgpy.cli.progress import fraction_bar
 from vsgpy.io.names import short_names
 from vsgpy.io.printable import plain
 from vsgpy.io.references import Search
@@ -18,7 +18,6 @@ from vsgpy.ortho import Report, write_ortho
 from vsgpy.ortho.run import require_libraries
 
 _METRES = number_between(0, math.inf, "METRES", "a positive number of metres")
-_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
 
 
 @click.command()
@@ -73,9 +72,9 @@ def ortho(
 
     spare_inputs()
     loader = replace(loader, on_search=note)
-    name, model = short_names(paths), loader(list(paths) if len(paths) > 1 else paths[0])
+    name, model = short_names(paths), loader.together(paths)
     try:
-        with tqdm(total=1.0, desc=plain(output.name), leave=False, disable=None, bar_format=_BAR) as bar:
+        with fraction_bar(plain(output.name), delay=0) as bar:
             report = write_ortho(
                 model,
                 output,

@@ -77,7 +77,7 @@ def render(
         outputs.check(size, files)
         keys = None if moves.camera_path is None else KeysFile(moves.camera_path)
         lighting = lighting.decoded()
-        model = loader(list(paths) if len(paths) > 1 else paths[0])
+        model = loader.together(paths)
         if up is not None:
             model.up = up
         if variant is not None:

@@ -18,6 +18,7 @@ import numpy as np
 
 from vsgpy.gpu.types import Array
 from vsgpy.runs import run_lengths, run_starts, starts_of
+from vsgpy.scene.surface import dots, face_normals, finite_faces, lengths_of
 from vsgpy.scene.topology import by_key, by_links, by_root, cheapest, hashed, numbered
 
 _LIBRARY = threading.Lock()  # it keeps its mesh in global variables
@@ -49,9 +50,7 @@ def simplified(positions: Array, triangles: Array, target: int, uvs: Array | Non
     firsts, corners = numbered(by_key(ids).reshape(3, -1))
     used = ids[firsts]
     places = positions[used]
-    if not np.isfinite(places).all():
-        is_finite = np.asarray(np.isfinite(places).all(axis=1))
-        corners, places[~is_finite] = corners.compress(is_finite[corners].all(axis=0), axis=1), 0
+    corners = finite_faces(places, corners)
     firsts, point_of = numbered(_by_value(places))
     corners = corners.compress(_is_proper(point_of[corners]), axis=1)
     if corners.shape[1] <= target:
@@ -130,7 +129,7 @@ def _is_outline(border: Array, usual_degree: int) -> Array:
 def _sharpness(faces: Array, normals: Array, count: int) -> Array:
     """For each point: 0 where the surface is smooth, about 0.25 on a box's edge, and more at its corner."""
     sums = np.stack([sum(np.bincount(column, axis, count) for column in faces) for axis in normals])
-    agreement = np.sqrt(_squares(sums)) / np.maximum(np.bincount(faces.ravel(), minlength=count), 1)
+    agreement = lengths_of(sums) / np.maximum(np.bincount(faces.ravel(), minlength=count), 1)
     sharpness: Array = np.maximum(0.95 - agreement, 0)
     return sharpness
 
@@ -344,15 +343,13 @@ def _edge_length(points: Array, faces: Array) -> float:
 
 def _normals(points: Array, faces: Array) -> Array:
     """(3, m), of length 1, or 0 for a face of no area."""
-    (a, u), (b, v), (c, w) = (axis[1:] - axis[0] for axis in points.take(faces, axis=1))
-    normals = np.stack([b * w - c * v, c * u - a * w, a * v - b * u])
-    normals /= np.maximum(np.sqrt(_squares(normals)), 1e-150)
+    normals = face_normals(points, faces)
+    normals /= np.maximum(lengths_of(normals), 1e-150)
     return normals
 
 
 def _squares(vectors: Array) -> Array:
-    squares: Array = np.einsum("ij,ij->j", vectors, vectors)
-    return squares
+    return dots(vectors, vectors)
 
 
 def _is_proper(faces: Array) -> Array:

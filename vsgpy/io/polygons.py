@@ -3,7 +3,7 @@
 import numpy as np
 
 from vsgpy.runs import spans, starts_of
-from vsgpy.scene.arrays import Array
+from vsgpy.scene.arrays import Array, crosses
 
 _CORNERS_AT_ONCE = 2**16  # keeps the temporary arrays in cache
 _OTHER_DIAGONAL = np.array([[1, 2, 3], [1, 3, 0]])
@@ -53,8 +53,7 @@ def _recut(spokes: Array) -> tuple[Array, Array]:
 
     spokes: (3, n - 1, polygons), from each polygon's first corner to its others
     """
-    (x, y, z), (next_x, next_y, next_z) = spokes[:, :-1], spokes[:, 1:]
-    areas = np.stack([y * next_z - z * next_y, z * next_x - x * next_z, x * next_y - y * next_x])
+    areas = crosses(spokes[:, :-1], spokes[:, 1:])
     normals = areas.sum(axis=1)
     concave = np.flatnonzero(((areas * normals[:, None]).sum(axis=0) < 0).any(axis=0))
     if spokes.shape[1] == 3 or not len(concave):

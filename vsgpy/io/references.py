@@ -8,11 +8,12 @@ import errno
 import itertools
 import os
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+from vsgpy.io.names import folded
 
 _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _FILE_SCHEME = re.compile(r"^file:(//)?", re.IGNORECASE)
@@ -182,14 +183,10 @@ class References:
         for part in parts:
             if not (folder / part).exists():
                 if folder not in self._listings:
-                    self._listings[folder] = {_folded(path.name): path.name for path in folder.iterdir()}
-                part = self._listings[folder].get(_folded(part), part)
+                    self._listings[folder] = {folded(path.name): path.name for path in folder.iterdir()}
+                part = self._listings[folder].get(folded(part), part)
             folder /= part
         return folder
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()  # macOS stores accents as separate characters
 
 
 def _local_names(spellings: Sequence[str]) -> list[str]:

@@ -10,6 +10,7 @@ from vsgpy.io.levels import levels_at
 from vsgpy.ortho.part import Part, Place
 from vsgpy.paging.failures import Failures
 from vsgpy.scene import LOD, Level, MatrixTransform, Node, StateGroup, Switch, VertexIndexDraw
+from vsgpy.scene.lod import read_page
 
 _PAGES_AT_ONCE = 4
 
@@ -62,7 +63,7 @@ def contents_of(root: Node, place: Place) -> Iterator[Part | Page]:
             if node.primitive_count and node.topology != "lines" and not part.material.shadow_catcher:
                 yield part
         elif isinstance(node, Switch):
-            children = tuple(filter(node.is_enabled, children))
+            children = node.enabled_children
         elif isinstance(node, LOD):
             finest, place = levels_at(node), place._replace(lod=node)
             paged = [level for level in finest if level.source]
@@ -88,11 +89,9 @@ def _inside(node: Node, place: Place) -> Place:
 
 
 def _read(page: Page, progress: Callable[[float], object]) -> Node | Exception:
-    assert page.level.source is not None
     try:
-        content = page.level.source()
+        return read_page(page.level)
     except MemoryError:
         raise
     except Exception as error:  # whatever is wrong with one tile, the rest must be mapped
         return error.with_traceback(None)
-    return content if isinstance(content, Node) else TypeError("a page must be a Node")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from vsgpy.io.concurrency import AT_ONCE, while_waiting
 from vsgpy.paging.cost import Cost, cost_of
 from vsgpy.scene import Level, Node
+from vsgpy.scene.lod import read_page
 
 _MOST_WAITING = 32  # decoded pages that the frame has yet to take; they are outside the budget
 _MOST_WAITING_BYTES = 32 * 2**20
@@ -113,11 +114,8 @@ class Loader:
 
 
 def _read(level: Level) -> Arrival:
-    assert level.source is not None
     try:
-        content = level.source()
-        if not isinstance(content, Node):
-            raise TypeError(f"a page must be a Node, not {type(content).__name__}")
+        content = read_page(level)
         return Arrival(level, content, cost_of(content))
     except BaseException as error:  # whatever is wrong with one tile, the rest of the city must load
         return Arrival(level, error.with_traceback(None), Cost(0, 0))

@@ -7,11 +7,11 @@ from vsgpy.errors import Error
 from vsgpy.gpu.opening import DeviceChoice
 from vsgpy.gpu.types import Array
 from vsgpy.scene import Camera, Group, Node, View
+from vsgpy.scene.node import checked_node
 from vsgpy.scene.setting import Setting
 from vsgpy.ui.callbacks import OnFrame, require_callable
 from vsgpy.ui.image_canvas import ImageCanvas
 from vsgpy.ui.session import Session
-from vsgpy.ui.show import require_scene
 
 
 def _checked_callback(callback: Any, name: str) -> Any:
@@ -53,7 +53,7 @@ class Host:
     @scene.setter
     def scene(self, scene: Node | None) -> None:
         if scene is not None:
-            require_scene(scene)
+            checked_node(scene, "scene")
         if scene is not self._scene:
             self._end_session()
             self._scene, self._camera = scene, None

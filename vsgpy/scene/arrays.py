@@ -1,6 +1,7 @@
 """Checks that turn whatever a user passes into arrays of a known shape."""
 
 import math
+from collections.abc import Iterable
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -127,3 +128,9 @@ def unit(vectors: ArrayLike) -> Array:
     lengths = np.sqrt(np.einsum("...i,...i->...", array, array))
     directions: Array = array / np.where(lengths, lengths, 1)[..., None]
     return directions
+
+
+def crosses(first: Iterable[Array], second: Iterable[Array]) -> Array:
+    """Of (3, ...) vectors. Each axis stays contiguous, which np.cross does not keep."""
+    (a, b, c), (u, v, w) = first, second
+    return np.stack([b * w - c * v, c * u - a * w, a * v - b * u])

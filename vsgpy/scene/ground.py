@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from vsgpy.scene.arrays import Array, corners_of, nonzero_vector3
 from vsgpy.scene.draw import VertexIndexDraw
 from vsgpy.scene.material import Material
-from vsgpy.scene.node import Node
+from vsgpy.scene.node import Node, checked_node
 from vsgpy.scene.summary import extent_along
 from vsgpy.scene.viewpoints import upright_axes
 
@@ -19,8 +19,7 @@ def ground_under(scene: Node, up: ArrayLike | None = None) -> VertexIndexDraw:
 
     up: in place of the scene's own
     """
-    if not isinstance(scene, Node):
-        raise TypeError(f"scene must be a Node, such as load() returns, not {type(scene).__name__}")
+    checked_node(scene, "scene")
     axes = _axes(scene.up if up is None else up)
     return _ground(extent_along(axes, [scene]), axes)
 

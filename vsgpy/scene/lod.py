@@ -179,3 +179,11 @@ class PagedLOD(LOD):
         """Whether only its volume tells its extent: it pages, and holds no level that a page replaces."""
         replaced = any(level.source is None and level.range[1] < math.inf for level in self.levels)
         return not replaced and any(level.source for level in self.levels)
+
+
+def read_page(level: Level) -> Node:
+    """What its source loads."""
+    assert level.source is not None
+    if not isinstance(content := level.source(), Node):
+        raise TypeError(f"a page must be a Node, not {type(content).__name__}")
+    return content

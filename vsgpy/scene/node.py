@@ -110,3 +110,9 @@ class Node:
     def __repr__(self) -> str:
         label = repr(self.name) if self.name else f"at {id(self):#x}"
         return f"<{type(self).__name__} {label}>"
+
+
+def checked_node(value: object, name: str) -> Node:
+    if not isinstance(value, Node):
+        raise TypeError(f"{name} must be a Node, such as load() returns, not {type(value).__name__}")
+    return value

@@ -12,7 +12,7 @@ import numpy as np
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.changes import announce
 from vsgpy.scene.draw import VertexIndexDraw
-from vsgpy.scene.node import Node
+from vsgpy.scene.node import Node, checked_node
 from vsgpy.scene.setting import number_in
 from vsgpy.scene.sprites import Sprites
 from vsgpy.scene.topology import by_key, by_links, edge_classes, numbered, vertex_classes
@@ -59,8 +59,7 @@ def smooth_normals(node: N, crease_angle: float = 40.0) -> N:
 
     crease_angle: in degrees. An edge stays sharp where the normals of its faces differ by more
     """
-    if not isinstance(node, Node):
-        raise TypeError(f"node must be a Node, such as load() returns, not {type(node).__name__}")
+    checked_node(node, "node")
     least_cosine = max(
         math.cos(math.radians(number_in(0, 180)(crease_angle, "crease_angle"))) - 1e-7, _FOLDED
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vsgpy.scene.arrays import Array
+from vsgpy.scene.arrays import Array, crosses
 from vsgpy.scene.surface import Mesh
 from vsgpy.scene.topology import by_links, vertex_classes
 
@@ -63,8 +63,7 @@ def _normals(meshes: list[Mesh]) -> Iterator[Array]:
             first, *others = (
                 positions.take(ids, axis=0).T for ids in rows[start : start + _TRIANGLES_AT_ONCE].T
             )
-            (a, b, c), (u, v, w) = (np.subtract(other, first, dtype=float, order="C") for other in others)
-            yield np.stack([b * w - c * v, c * u - a * w, a * v - b * u])
+            yield crosses(*(np.subtract(other, first, dtype=float, order="C") for other in others))
 
 
 def _pieces(meshes: list[Mesh]) -> list[Array]:

@@ -96,7 +96,7 @@ class _Collector(WorldVisitor):
 
     def children_of(self, node: Node) -> tuple[Node, ...]:
         self.nodes.add(node)
-        return tuple(filter(node.is_enabled, node.children)) if isinstance(node, Switch) else node.children
+        return node.enabled_children if isinstance(node, Switch) else node.children
 
     def visit_paged_lod(self, node: PagedLOD) -> None:
         if node.bounds is not None and node.is_hollow:

@@ -13,7 +13,7 @@ from typing import TypeAlias
 import numpy as np
 
 from vsgpy.runs import runs, spread, starts_of
-from vsgpy.scene.arrays import Array
+from vsgpy.scene.arrays import Array, crosses
 from vsgpy.scene.topology import (
     by_key,
     by_links,
@@ -54,9 +54,7 @@ class Surface:
         positions = np.concatenate([positions for positions, _ in meshes])
         corners = np.concatenate([rows for _, rows in meshes], dtype=np.intp, casting="unsafe").T.copy()
         corners += self.starts[:-1].repeat([len(rows) for _, rows in meshes])
-        if not np.isfinite(positions).all():
-            is_finite = np.asarray(np.isfinite(positions).all(axis=1))
-            corners, positions[~is_finite] = corners.compress(is_finite[corners].all(axis=0), axis=1), 0
+        corners = finite_faces(positions, corners)
         self.positions = positions.T.astype(np.float64, order="C")
         self.points = vertex_classes(
             positions if positions.dtype.kind == "f" else self.positions.T, self.groups
@@ -73,8 +71,7 @@ class Surface:
 
     def normals(self, corners: Array) -> Array:
         """(3, m) for faces with these corners, as long as twice their areas, with each group about 1 across."""
-        (a, u), (b, v), (c, w) = (axis[1:] - axis[0] for axis in self.scaled.take(corners, axis=1))
-        return np.stack([b * w - c * v, c * u - a * w, a * v - b * u])
+        return face_normals(self.scaled, corners)
 
     def sharers(self) -> Array:
         """(h,) how many half-edges lie along each one's edge."""
@@ -254,3 +251,17 @@ def lengths_of(vectors: Array) -> Array:
     """Of (3, n) vectors."""
     lengths: Array = np.sqrt(dots(vectors, vectors))
     return lengths
+
+
+def face_normals(points: Array, corners: Array) -> Array:
+    """(3, m), as long as twice the faces' areas, from (3, n) points and (3, m) corners."""
+    return crosses(*zip(*(axis[1:] - axis[0] for axis in points.take(corners, axis=1)), strict=True))
+
+
+def finite_faces(positions: Array, corners: Array) -> Array:
+    """Those of (3, m) corners whose (n, 3) positions are finite. It sets the other positions to zero."""
+    if np.isfinite(positions).all():
+        return corners
+    is_finite = np.asarray(np.isfinite(positions).all(axis=1))
+    positions[~is_finite] = 0
+    return corners.compress(is_finite[corners].all(axis=0), axis=1)

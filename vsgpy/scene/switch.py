@@ -26,6 +26,10 @@ class Switch(Group):
             self.set_enabled(child, True)
         super().remove(child)
 
+    @property
+    def enabled_children(self) -> tuple[Node, ...]:
+        return tuple(filter(self.is_enabled, self.children))
+
     def is_enabled(self, child: Node) -> bool:
         return child not in self._disabled
 

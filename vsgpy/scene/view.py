@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import real_array
 from vsgpy.scene.camera import Camera
-from vsgpy.scene.node import Node
+from vsgpy.scene.node import Node, checked_node
 from vsgpy.scene.part import Hit, Part
 from vsgpy.scene.setting import Setting, number_in, one_of, optional, or_none
 
@@ -15,12 +15,6 @@ EyeDome = bool | Literal["auto"]
 Parts = Node | Part | Iterable[Node | Part]
 
 _optional_camera = optional(Camera)
-
-
-def _as_node(value: Any, name: str) -> Node:
-    if not isinstance(value, Node):
-        raise TypeError(f"{name} must be a Node, such as load() returns, not {type(value).__name__}")
-    return value
 
 
 def _as_camera(value: Any, name: str) -> Camera | None:
@@ -32,7 +26,7 @@ def _as_camera(value: Any, name: str) -> Camera | None:
 def _as_parts(value: Any, name: str) -> tuple[Node | Part, ...]:
     given = () if value is None else value if isinstance(value, Iterable) else [value]
     return tuple(
-        each.part if isinstance(each, Hit) else each if isinstance(each, Part) else _as_node(each, name)
+        each.part if isinstance(each, Hit) else each if isinstance(each, Part) else checked_node(each, name)
         for each in given
     )
 
@@ -77,7 +71,7 @@ class View:
         "_viewport",
     )
 
-    scene = Setting(_as_node)
+    scene = Setting(checked_node)
     camera = Setting(_as_camera)
     detail = Setting(number_in(1e-6, 1e6))
     viewport = Setting(_as_viewport)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from vsgpy.scene.arrays import Array, real_array, require_affine, require_finite
 from vsgpy.scene.color import srgb_to_linear
 from vsgpy.scene.lights import DirectionalLight, Light, SpotLight
-from vsgpy.scene.node import Node
+from vsgpy.scene.node import Node, checked_node
 from vsgpy.scene.paths import Paths, pose_along
 from vsgpy.scene.transform import MatrixTransform
 
@@ -27,8 +27,7 @@ class Worlds:
     """
 
     def __init__(self, scene: Node, count: int) -> None:
-        if not isinstance(scene, Node):
-            raise TypeError(f"scene must be a Node, such as load() returns, not {type(scene).__name__}")
+        checked_node(scene, "scene")
         if not hasattr(count, "__index__") or count < 1:
             raise ValueError(f"count must be a whole number of worlds, at least 1, not {count!r}")
         self._scene, self._count, self._paths = scene, operator.index(count), Paths(scene)

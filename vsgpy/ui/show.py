@@ -13,6 +13,7 @@ from vsgpy.gpu.opening import DeviceChoice
 from vsgpy.gpu.types import Array
 from vsgpy.record.command_graph import DEFAULT_BACKGROUND
 from vsgpy.scene import Camera, Node
+from vsgpy.scene.node import checked_node
 from vsgpy.scene.view import EyeDome
 from vsgpy.ui.callbacks import OnFrame, OnKey, OnPick, require_callable
 from vsgpy.ui.canvas import InteractiveCanvas
@@ -66,7 +67,7 @@ def show(
     """
     from vsgpy.ui.session import Session  # here, since headless programs never need it
 
-    require_scene(scene)
+    checked_node(scene, "scene")
     require_callable(on_frame=on_frame, on_pick=on_pick, on_key=on_key)
     lighting = LightingOptions(
         environment=environment,
@@ -102,11 +103,6 @@ def show(
     widget = NotebookWidget(scene, camera, **options, **vars(lighting))
     widget.show_once()
     return widget
-
-
-def require_scene(scene: object) -> None:
-    if not isinstance(scene, Node):
-        raise TypeError(f"scene must be a Node, such as load() returns, not {type(scene).__name__}")
 
 
 def _display_last_of(

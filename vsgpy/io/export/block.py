@@ -28,6 +28,7 @@ from vsgpy.scene import (
     PagedLOD,
     VertexIndexDraw,
 )
+from vsgpy.scene.lod import read_page
 
 _VOTES = 4  # descents that must agree on whether it fits
 _SURELY = 2  # times the budget; an estimate under that is not trusted
@@ -170,18 +171,14 @@ class _Reader:
 
 
 def _read(page: Page, progress: Callable[[float], object]) -> Node | Exception:
-    assert page.level.source is not None
     try:
-        content = page.level.source()
-        if not isinstance(content, Node):
-            raise TypeError(f"a page must be a Node, not {type(content).__name__}")
+        return read_page(page.level)
     except (MemoryError, Warning):  # a warning is raised only if the caller has asked for that
         raise
     except Error as error:
         return error
     except Exception as error:  # a user's function may raise anything
         return LoadError(plain(f"{page.level.source}: {type(error).__name__}: {error}."))
-    return content
 
 
 def _holds_geometry(level: Level) -> bool:

@@ -12,6 +12,8 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
+from vsgpy.io.names import folded
+
 GENERATOR = "vsgpy"
 
 _LONGEST_PART = 100  # bytes; a file name has two parts, and at most 255 bytes
@@ -35,7 +37,7 @@ class CompanionNames:
     def new(self, wanted: str, suffix: str) -> str:
         if self._taken is None:
             self._taken = {
-                _folded(file.name) for file in self._folder.iterdir() if file.name not in self._earlier
+                folded(file.name) for file in self._folder.iterdir() if file.name not in self._earlier
             }
         if wanted in ("", self._target.stem) and suffix in (".bin", ".mtl"):
             base = self._stem
@@ -46,17 +48,17 @@ class CompanionNames:
             base = self._prefix + (_portable(own) or "1")
         numbers = self._numbers.setdefault(base + suffix, itertools.count(1))
         names = (f"{base}{suffix}" if number == 1 else f"{base}-{number}{suffix}" for number in numbers)
-        name = next(name for name in names if _folded(name) not in self._taken)
-        self._taken.add(_folded(name))
+        name = next(name for name in names if folded(name) not in self._taken)
+        self._taken.add(folded(name))
         self._given.add(name)
         return name
 
     def outdated(self) -> list[str]:
         """Those of the earlier save that this one has not replaced."""
-        given = {_folded(name): self._folder / name for name in self._given}
+        given = {folded(name): self._folder / name for name in self._given}
 
         def replaced(name: str) -> bool:  # some file systems ignore case
-            old, new = self._folder / name, given.get(_folded(name))
+            old, new = self._folder / name, given.get(folded(name))
             return new is not None and old.exists() and old.samefile(new)
 
         return [name for name in self._earlier if not replaced(name)]
@@ -102,8 +104,3 @@ def _portable(text: str) -> str:
     kept = (each if each == "-" or unicodedata.category(each)[0] in "LMN" else "_" for each in text[:400])
     name = re.sub("_+", "_", unicodedata.normalize("NFC", "".join(kept))).strip("_-")
     return name.encode()[:_LONGEST_PART].decode(errors="ignore")
-
-
-def _folded(name: str) -> str:
-    """The folder may be sent to a system that ignores case."""
-    return unicodedata.normalize("NFKC", name).casefold()

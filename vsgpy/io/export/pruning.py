@@ -115,7 +115,7 @@ class Pruner:
 
     def _shown(self, group: Group, matrix: Array) -> list[Node]:
         if isinstance(group, Switch):
-            shown = list(filter(group.is_enabled, group.children))
+            shown = list(group.enabled_children)
             self.has_hidden |= len(shown) < len(group.children)
             return shown
         if not isinstance(group, LOD):

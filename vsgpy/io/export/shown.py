@@ -29,7 +29,7 @@ _DISPLAY_SETTINGS = {
 def shown_children(node: Node, left_out: LeftOut) -> tuple[Node, ...]:
     """Of a LOD, those are its finest levels."""
     if isinstance(node, Switch):
-        shown, what = tuple(filter(node.is_enabled, node.children)), HIDDEN
+        shown, what = node.enabled_children, HIDDEN
     elif isinstance(node, LOD):
         shown, what = tuple(levels_at(node)), "the coarser levels of detail"
     else:

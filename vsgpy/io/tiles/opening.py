@@ -1,8 +1,12 @@
 """Reading all that one tile names."""
 
 import warnings
+from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
+from vsgpy.io.concurrency import concurrently
 from vsgpy.io.gltf.entry import parse_json
 from vsgpy.io.source import Source
 from vsgpy.io.tiles.content import is_json, placed_gltf, read_content
@@ -49,3 +53,15 @@ def _issue_warnings(source: Source, document: Document) -> None:
         if cause not in warned and len(warned) < MOST_WARNINGS:
             warned.add(cause)
             warnings.warn(warning, stacklevel=1)
+
+
+def open_together(tiles: list[Tile]) -> Iterator[tuple[list[Node], Descendants]]:
+    """If they are remote, their requests are in flight at the same time."""
+    if len(tiles) > 1 and any(tile.document.source.may_fetch for tile in tiles):
+        return concurrently(lambda tile, progress: _opened(tile), tiles)
+    return map(_opened, tiles)
+
+
+def _opened(tile: Tile) -> tuple[list[Node], Descendants]:
+    with np.errstate(all="ignore"):
+        return open_tile(tile.resolved())

@@ -11,9 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vsgpy.errors import LoadError
-from vsgpy.io.tiles.opening import Descendants, open_tile
+from vsgpy.io.tiles.opening import Descendants, open_tile, open_together
 from vsgpy.io.tiles.tile import Tile
-from vsgpy.io.tiles.together import open_together
 from vsgpy.scene import LOD, Group, Level, Node, PagedLOD
 
 THRESHOLD = 16.0  # pixels of error, from which a tile is refined

@@ -20,12 +20,13 @@ from vsgpy.gpu.opening import DeviceChoice
 from vsgpy.record.command_graph import DEFAULT_BACKGROUND
 from vsgpy.record.target import checked_size
 from vsgpy.scene import Camera, Node, View
+from vsgpy.scene.node import checked_node
 from vsgpy.ui.callbacks import OnFrame, OnKey, OnPick
 from vsgpy.ui.kernel import CellRun, notebook_shell, running_cell
 from vsgpy.ui.notebook.outputs import Outputs
 from vsgpy.ui.notebook.remote import Message, Remote, encoded
 from vsgpy.ui.session import Session
-from vsgpy.ui.show import NOTEBOOK_SIZE, require_scene
+from vsgpy.ui.show import NOTEBOOK_SIZE
 
 _FRAME_SECONDS = 1 / 60
 _LEAST_PAUSE = 0.004  # between steps, in which the kernel takes its messages
@@ -71,7 +72,7 @@ class NotebookWidget(anywidget.AnyWidget):
     ) -> None:
         self._remote: Remote | None = None
         self._lock, self._is_drawing, self._must_close = threading.RLock(), False, False
-        require_scene(scene)
+        checked_node(scene, "scene")
         if (shell := notebook_shell()) is None:
             raise Error("a NotebookWidget works only in a notebook; elsewhere, show() opens a window")
         self._shell, self._made_by = shell, running_cell(shell)
@@ -113,7 +114,7 @@ class NotebookWidget(anywidget.AnyWidget):
 
     @scene.setter
     def scene(self, scene: Node) -> None:
-        require_scene(scene)
+        checked_node(scene, "scene")
         with self._drawing():
             self._scene = scene
         self._wake()

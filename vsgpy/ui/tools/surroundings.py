@@ -162,7 +162,7 @@ class _Finder(WorldVisitor):
         self.found: _Placed | None = None
 
     def children_of(self, node: Node) -> tuple[Node, ...]:
-        return tuple(filter(node.is_enabled, node.children)) if isinstance(node, Switch) else node.children
+        return node.enabled_children if isinstance(node, Switch) else node.children
 
     def visit_image_based_light(self, node: ImageBasedLight) -> None:
         self.found = _Placed(node, self.matrix)
