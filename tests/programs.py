@@ -3,7 +3,10 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 ROOT = Path(__file__).parents[1]
 
@@ -37,3 +40,10 @@ def without_loader(folder):
     """Environment changes under which opening the loader by name fails, for GLFW too."""
     (folder / "libvulkan.so.1").write_bytes(b"no library")
     return {"LD_LIBRARY_PATH": folder, "HOME": folder, "VULKAN_SDK": None, "HOMEBREW_PREFIX": None}
+
+
+def is_running(process):
+    """Of a psutil.Process."""
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False

@@ -10,6 +10,7 @@ from pathlib import Path
 import trimesh
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.writers import picture
 from tests.programs import ROOT
 from tests.shapes import moved, quad
@@ -26,20 +27,14 @@ def run(folder, settings=SMALL, output="out", **options):
     return render_batch(folder / "models", folder / output, settings, workers=1, **options)
 
 
-def put(path, content=""):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return path
-
-
 def box(path, extents=(1, 2, 3)):
-    return put(path, trimesh.creation.box(extents).export(file_type=path.suffix[1:]))
+    return write(path, trimesh.creation.box(extents).export(file_type=path.suffix[1:]))
 
 
 def textured(folder):
-    put(folder / "paint.mtl", "newmtl paint\nmap_Kd paint.png\n")
-    put(folder / "paint.png", picture([[(255, 0, 0)]]))
-    return put(folder / "square.obj", "mtllib paint.mtl\n" + SQUARE)
+    write(folder / "paint.mtl", "newmtl paint\nmap_Kd paint.png\n")
+    write(folder / "paint.png", picture([[(255, 0, 0)]]))
+    return write(folder / "square.obj", "mtllib paint.mtl\n" + SQUARE)
 
 
 def contents(folder):
@@ -93,7 +88,7 @@ def read_script(source):
         os.kill(os.getppid(), signal.SIGKILL)
         signal.pause()
     elif order.endswith("once") and not marker.exists():
-        put(marker.with_suffix(".part"), f"{os.getpid()} {os.getppid()}").rename(marker)
+        write(marker.with_suffix(".part"), f"{os.getpid()} {os.getppid()}").rename(marker)
         if order == "exit once":
             os._exit(3)
         signal.pause()

@@ -9,7 +9,8 @@ import psutil
 import pytest
 from distributed import Client
 
-from tests.batch.models import COMMAND, IMPORTABLE, box, contents, has_ended, held, json_of, put, wait_for
+from tests.batch.models import COMMAND, IMPORTABLE, box, contents, has_ended, held, json_of, wait_for
+from tests.files import write
 from tests.programs import environment, python, succeeded
 
 OPTIONS = ["models", "--size", "48x32", "--views", "3", "--outputs", "color,depth,normal,id"]
@@ -59,7 +60,7 @@ def batch(folder, address):
 def test_a_worker_killed_midway_changes_no_file(tmp_path, cluster):
     for number in range(8):
         box(tmp_path / f"models/{number}/m.glb", (1, 2, number + 1))
-    script = put(tmp_path / "models/4/m.script", "hang once")
+    script = write(tmp_path / "models/4/m.script", "hang once")
     address, _, workers = cluster(2)
     with batch(tmp_path, address) as process:
         drawer, worker = held(script)
@@ -80,7 +81,7 @@ def test_a_worker_killed_midway_changes_no_file(tmp_path, cluster):
 
 def test_files_that_shared_a_killed_worker_complete(tmp_path, cluster):
     for number in range(6):
-        put(tmp_path / f"models/{number}.script", "fine" if number else "kill the worker")
+        write(tmp_path / f"models/{number}.script", "fine" if number else "kill the worker")
     address, _, _ = cluster(3, DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES=0)
     with batch(tmp_path, address) as process:
         printed, errors = process.communicate()
@@ -90,7 +91,7 @@ def test_files_that_shared_a_killed_worker_complete(tmp_path, cluster):
 
 def test_a_scheduler_that_dies_is_an_error(tmp_path, cluster, monkeypatch):
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "2s")
-    script = put(tmp_path / "models/m.script", "hang once")
+    script = write(tmp_path / "models/m.script", "hang once")
     address, scheduler, _ = cluster(1)
     with batch(tmp_path, address) as process:
         held(script)

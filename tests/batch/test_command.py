@@ -23,10 +23,10 @@ from tests.batch.models import (
     has_ended,
     held,
     json_of,
-    put,
     views_in,
     wait_for,
 )
+from tests.files import write
 from tests.programs import environment, python, succeeded, vsgpy
 from vsgpy.cli import main
 
@@ -46,8 +46,8 @@ def finished(folder):
 
 def test_a_manifest_and_cameras(tmp_path):
     box(tmp_path / "models/m.ply")
-    put(tmp_path / "cameras.json", json.dumps([{"eye": [0, 0, 5], "target": [0, 0, 0], "height": 4}]))
-    arguments = ["batch", "--manifest", put(tmp_path / "list", "models/*"), "--cameras", "cameras.json"]
+    write(tmp_path / "cameras.json", json.dumps([{"eye": [0, 0, 5], "target": [0, 0, 0], "height": 4}]))
+    arguments = ["batch", "--manifest", write(tmp_path / "list", "models/*"), "--cameras", "cameras.json"]
     arguments += [*QUICK[1:], "--outputs", "depth, color", "--background", "white", "--depth-scale", "100"]
     assert succeeded(vsgpy(*arguments, cwd=tmp_path)) == "1 rendered, 0 up to date, 0 failed\n"
     assert succeeded(vsgpy(*arguments, cwd=tmp_path)) == "0 rendered, 1 up to date, 0 failed\n"
@@ -58,8 +58,8 @@ def test_a_manifest_and_cameras(tmp_path):
 def test_bad_files_are_reported_and_the_rest_complete(tmp_path):
     scripts = {"a": "fine", "b": "crash", "c": "fine", "d": "raise", "e": "exit once"}
     for name, order in scripts.items():
-        put(tmp_path / f"models/{name}.script", order)
-    put(tmp_path / "models/f.ply", "nonsense")
+        write(tmp_path / f"models/{name}.script", order)
+    write(tmp_path / "models/f.ply", "nonsense")
     result = python(*COMMAND, *QUICK, "typo.obj", "--workers", 1, cwd=tmp_path, **IMPORTABLE)
     assert (result.returncode, result.stdout) == (1, "3 rendered, 0 up to date, 4 failed\n")
     crashed, raised, damaged, absent = result.stderr.splitlines()
@@ -70,7 +70,7 @@ def test_bad_files_are_reported_and_the_rest_complete(tmp_path):
 
 def test_only_dask_listens_only_on_loopback_and_ctrl_c_ends_cleanly(tmp_path):
     box(tmp_path / "models/a.stl")
-    script = put(tmp_path / "models/b.script", "hang once")
+    script = write(tmp_path / "models/b.script", "hang once")
     with start(tmp_path, "--workers", "2", stderr=subprocess.PIPE, start_new_session=True) as batch:
         held(script)
         wait_for(lambda: finished(tmp_path))
@@ -89,10 +89,10 @@ def test_only_dask_listens_only_on_loopback_and_ctrl_c_ends_cleanly(tmp_path):
 
 
 def test_a_killed_batch_loses_nothing_and_keeps_no_lock(tmp_path):
-    script = put(tmp_path / "models/m.script", "fine")
+    script = write(tmp_path / "models/m.script", "fine")
     succeeded(python(*COMMAND, *QUICK, cwd=tmp_path, **IMPORTABLE))
     before = views_in(tmp_path / "out")
-    put(script, "hang once")
+    write(script, "hang once")
     with start(tmp_path) as batch:
         drawer, _ = held(script)
         second = python(*COMMAND, *QUICK, cwd=tmp_path, **IMPORTABLE)
@@ -105,7 +105,7 @@ def test_a_killed_batch_loses_nothing_and_keeps_no_lock(tmp_path):
 
 
 def test_one_allowed_core_gives_one_worker(tmp_path):
-    script = put(tmp_path / "models/a.script", "hang once")
+    script = write(tmp_path / "models/a.script", "hang once")
     box(tmp_path / "models/b.stl")
     core = {min(os.sched_getaffinity(0))}
     with start(

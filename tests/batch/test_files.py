@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 
 import vsgpy as vsg
 from benchmarks.city_generator import write_city
-from tests.batch.models import SMALL, SQUARE, box, contents, json_of, put, run, stamps, textured
+from tests.batch.models import SMALL, SQUARE, box, contents, json_of, run, stamps, textured
+from tests.files import pixels, write
 from tests.io.writers import Gltf, picture
 from tests.shapes import moved, quad
 from vsgpy.batch import render_batch
@@ -24,11 +24,6 @@ from vsgpy.batch.model_folder import ModelFolder
 from vsgpy.batch.staging import staging_in
 
 ALL = ("color", "depth", "normal", "id")
-
-
-def pixels(path):
-    with Image.open(path) as image:
-        return np.asarray(image)
 
 
 @pytest.fixture
@@ -94,11 +89,11 @@ def test_a_second_run_redoes_what_changed_and_nothing_else(tmp_path):
         textured(models / "texture"),
         textured(models / "library"),
         textured(models / "late_texture"),
-        put(models / "late_library.obj", SQUARE),
-        put(models / "buffer.gltf", gltf.text("buffer.bin")),
+        write(models / "late_library.obj", SQUARE),
+        write(models / "buffer.gltf", gltf.text("buffer.bin")),
     ]
-    steady, touched = put(models / "steady.obj", SQUARE), box(models / "touched.stl")
-    put(models / "buffer.bin", gltf.binary)
+    steady, touched = write(models / "steady.obj", SQUARE), box(models / "touched.stl")
+    write(models / "buffer.bin", gltf.binary)
     (models / "late_texture/paint.png").unlink()
     first = run(tmp_path)
     before = stamps(tmp_path / "out")
@@ -111,11 +106,11 @@ def test_a_second_run_redoes_what_changed_and_nothing_else(tmp_path):
     assert run(tmp_path).rendered == [] and stamps(tmp_path / "out") == before
 
     box(changing[0], (3, 2, 1))
-    put(models / "texture/paint.png", picture([[(0, 0, 255)]]))
-    put(models / "library/paint.mtl", "newmtl paint\nKd 0 1 0\n")
-    put(models / "late_texture/paint.png", picture([[(0, 0, 255)]]))
-    put(models / "late_library.mtl", "newmtl paint\nKd 0 1 0\n")
-    put(models / "buffer.bin", (np.frombuffer(gltf.binary, np.float32) * 2).tobytes())
+    write(models / "texture/paint.png", picture([[(0, 0, 255)]]))
+    write(models / "library/paint.mtl", "newmtl paint\nKd 0 1 0\n")
+    write(models / "late_texture/paint.png", picture([[(0, 0, 255)]]))
+    write(models / "late_library.mtl", "newmtl paint\nKd 0 1 0\n")
+    write(models / "buffer.bin", (np.frombuffer(gltf.binary, np.float32) * 2).tobytes())
     box(touched)
     added = box(models / "added/steady.obj")
     second = run(tmp_path)
@@ -131,7 +126,7 @@ def test_only_missing_files_are_written_again(tmp_path):
     folder = run(tmp_path, settings).folders[model]
     expected, before = contents(folder), stamps(folder)
     (folder / "0001.id.png").unlink()
-    put(folder / "0002.color.png", expected[Path("0002.color.png")][:50])
+    write(folder / "0002.color.png", expected[Path("0002.color.png")][:50])
     assert ModelFolder(model, folder.parent).work_left(settings, None).views == [1, 2]
     assert run(tmp_path, settings).rendered == [model] and contents(folder) == expected
     written = {path.name for path, _ in stamps(folder).items() - before.items()}
@@ -155,8 +150,8 @@ def test_what_is_removed_on_request_is_never_a_users_file(tmp_path, no_cluster):
         folders[kept] / "0001.color.png",
         folders[broken] / "a",
     ):
-        put(path, "mine")
-    put(broken, "nonsense")
+        write(path, "mine")
+    write(broken, "nonsense")
     report = run(tmp_path, replace(SMALL, views=1, outputs=["color"]), replace=True, keep_orphans=False)
     assert (report.rendered, list(report.failures), report.removed) == ([kept], [broken], [deleted])
     left = {path.name: " ".join(sorted(map(str, contents(path)))) for path in out.iterdir()}
@@ -169,17 +164,17 @@ def test_what_is_removed_on_request_is_never_a_users_file(tmp_path, no_cluster):
 
 
 def test_damaged_and_later_records(tmp_path, drawer):
-    job, precious = Job(box(tmp_path / "m.stl"), [], None), put(tmp_path / "out/precious", "mine")
+    job, precious = Job(box(tmp_path / "m.stl"), [], None), write(tmp_path / "out/precious", "mine")
     folder, drawn = ModelFolder(job.model, tmp_path / "out"), drawer(SMALL).run(job)
     folder.publish(drawn.folder, drawn.record)
     shutil.copy(folder.path / "0000.json", precious)
     outside = {"files": {"../precious": drawn.record["files"]["0000.json"]}}
     for text in "", "[]", json.dumps(drawn.record | outside), json.dumps(drawn.record | {"fingerprint": 1}):
-        put(folder.path / "record.json", text)
+        write(folder.path / "record.json", text)
         assert folder.work_left(SMALL, None)[:2] == ([0, 1], None)
         folder.clear()
         assert precious.exists()
-    put(folder.path / "record.json", '{"version": 3}')
+    write(folder.path / "record.json", '{"version": 3}')
     with pytest.raises(vsg.Error, match="its version is 3"):
         render_batch(job.model, tmp_path / "out")
 
@@ -199,29 +194,29 @@ def test_a_survey_is_framed_by_what_its_index_turns_out_to_hold(tmp_path, drawer
     survey = vsg.Model([vsg.PagedLOD([vsg.Level(lambda: moved(quad(), 500, 900))], None)])
     survey.georeference = object()
     monkeypatch.setattr("vsgpy.batch.drawer.load", lambda path, **options: survey)
-    drawn = drawer(SMALL).run(Job(put(tmp_path / "survey/metadata.xml"), [], None))
+    drawn = drawer(SMALL).run(Job(write(tmp_path / "survey/metadata.xml"), [], None))
     assert (pixels(drawn.folder / "0000.depth.png") > 0).mean() > 0.1
 
 
 def test_a_tileset_changes_with_any_tile_but_not_with_the_output(tmp_path):
     write_city(tmp_path, levels=1)
     fingerprint = Witness(tmp_path, tmp_path / "out").fingerprint
-    put(tmp_path / "out/a/0000.json")
+    write(tmp_path / "out/a/0000.json")
     assert still_holds(fingerprint, tmp_path, None, tmp_path / "out")
-    put(tmp_path / "tiles/7.b3dm")
+    write(tmp_path / "tiles/7.b3dm")
     assert not still_holds(fingerprint, tmp_path, None, tmp_path / "out")
 
 
 def test_a_tileset_that_is_its_own_output_folder_still_changes(tmp_path, no_cluster):
     write_city(tmp_path, levels=1)
     assert [len(render_batch(tmp_path, tmp_path, SMALL).rendered) for _ in range(2)] == [1, 0]
-    put(tmp_path / "tiles/7.b3dm")
+    write(tmp_path / "tiles/7.b3dm")
     assert render_batch(tmp_path, tmp_path, SMALL).rendered == [tmp_path]
 
 
 def test_one_batch_at_a_time_and_leftovers_are_cleared(tmp_path):
     box(tmp_path / "models/m.stl")
-    put(tmp_path / "out/.vsgpy-partial/killed/0000.json")
+    write(tmp_path / "out/.vsgpy-partial/killed/0000.json")
     with staging_in(tmp_path / "out") as staging:
         assert list(contents(staging.parent)) == [Path(staging.name)]
         with pytest.raises(vsg.Error, match="another batch"):
@@ -246,7 +241,7 @@ def test_where_nothing_can_be_locked_batches_spare_each_others_work(tmp_path, mo
 
     monkeypatch.setattr(fcntl, "flock", no_locks)
     with staging_in(tmp_path) as first:
-        work = put(first / "0000.json")
+        work = write(first / "0000.json")
         with staging_in(tmp_path):
             pass
         assert work.exists()

@@ -15,7 +15,8 @@ import pytest
 from PIL import Image
 
 import vsgpy as vsg
-from tests.batch.models import contents, json_of, put, views_in
+from tests.batch.models import contents, json_of, views_in
+from tests.files import write
 from vsgpy.batch import Settings, render_batch
 
 FIXTURES = Path(__file__).parent / "format_1"
@@ -34,7 +35,7 @@ def stored(tmp_path):
     """A copy, with the models' path changed in the records, and in the folders' names, which hold its hash."""
     shutil.copytree(FIXTURES, tmp_path, dirs_exist_ok=True)
     for record in list(tmp_path.glob("*/*/record.json")):
-        put(record, record.read_text().replace('"/models', f'"{tmp_path}/models'))
+        write(record, record.read_text().replace('"/models', f'"{tmp_path}/models'))
         model = Path(json_of(record)["input"])
         record.parent.rename(
             record.parent.with_name(f"{model.name}-{hashlib.sha256(bytes(model)).hexdigest()[:16]}")
@@ -61,7 +62,7 @@ def test_what_it_recorded_as_done_although_degraded_is_drawn_again(stored):
 def test_a_record_that_must_change_becomes_version_2_and_loses_no_field(stored):
     (path,), model = stored.glob("pictures/whole*/record.json"), stored / "models/whole.obj"
     old, views = json_of(path), views_in(path.parent)
-    put(model, "f 1 2 3\n")
+    write(model, "f 1 2 3\n")
     assert "stale" in render_batch(model, stored / "pictures", SETTINGS["pictures"]).failures[model]
     new = json_of(path)
     assert new.pop("stale") and new == old | {"version": 2} and views_in(path.parent) == views

@@ -10,7 +10,8 @@ from dataclasses import replace
 import pytest
 
 import vsgpy as vsg
-from tests.batch.models import box, json_of, put, views_in, with_a_failing_tile
+from tests.batch.models import box, json_of, views_in, with_a_failing_tile
+from tests.files import write
 from vsgpy.batch import Settings, render_batch
 from vsgpy.batch.fingerprint import digest
 from vsgpy.batch.model_folder import ModelFolder
@@ -82,7 +83,7 @@ class History:
 
     def play(self):
         self.run(self.settings)
-        self.notes = [put(self.folder_of(model) / "note.txt", "mine") for model in self.models[:2]]
+        self.notes = [write(self.folder_of(model) / "note.txt", "mine") for model in self.models[:2]]
         for _ in range(STEPS):
             for model in self.random.sample(self.models, self.random.choice([1, 1, 2])):
                 self.random.choice([self.edit, self.edit, self.edit, self.vanish, self.corrupt, self.damage])(
@@ -101,12 +102,12 @@ class History:
         model.resolve().unlink(missing_ok=True)
 
     def corrupt(self, model):
-        put(model.resolve(), "nonsense")
+        write(model.resolve(), "nonsense")
 
     def damage(self, model):
         if names := sorted(self.finished.get(model, ())):
             path = self.folder_of(model) / self.random.choice(names)
-            put(path, bytes(path.stat().st_size))
+            write(path, bytes(path.stat().st_size))
             self.spoiled.add(model)
 
     def random_run(self):

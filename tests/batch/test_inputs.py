@@ -7,7 +7,7 @@ import pytest
 import trimesh
 
 import vsgpy as vsg
-from tests.batch.models import put
+from tests.files import write
 from vsgpy.batch import Settings, read_cameras, read_manifest
 from vsgpy.batch.cameras import cameras_round
 from vsgpy.batch.inputs import Inputs
@@ -20,7 +20,7 @@ FILES = "a.obj a.mtl ._a.obj B.STL sub/a.obj .git/c.obj out/d.obj city/tileset.j
 def find(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in FILES.split():
-        put(tmp_path / name)
+        write(tmp_path / name)
 
     def find(*entries):
         found = Inputs(entries, tmp_path / "out")
@@ -46,7 +46,7 @@ def test_folders_and_globs_give_each_model_once(find, entries, expected):
 
 def test_a_search_passes_over_csv_and_text_files_unless_they_are_asked_for(find, tmp_path, monkeypatch):
     for name in "scans/a.xyz", "scans/b.CSV", "scans/c.csv", "scans/d.txt", "scans/e.asc":
-        put(tmp_path / name)
+        write(tmp_path / name)
     assert find("scans") == find("scans/*") == (["scans/a.xyz"], [])
     assert find("scans/b.CSV") == (["scans/b.CSV"], [])
     assert find("scans/*.txt", "scans/e.asc") == (["scans/d.txt", "scans/e.asc"], [])
@@ -62,9 +62,11 @@ def test_an_entry_with_no_model_is_a_failure(find):
 
 
 def test_a_manifest_is_relative_to_itself(find, tmp_path):
-    manifest = put(tmp_path / "sub/list.txt", f"\ufeff# models\r\na.obj\r\n\r\n../*.STL\n{tmp_path}/a.obj\n")
+    manifest = write(
+        tmp_path / "sub/list.txt", f"\ufeff# models\r\na.obj\r\n\r\n../*.STL\n{tmp_path}/a.obj\n"
+    )
     assert find(*read_manifest(manifest)) == (["sub/a.obj", "B.STL", "a.obj"], [])
-    for bad in put(tmp_path / "empty", "# none"), put(tmp_path / "binary", b"a\0"), tmp_path / "absent":
+    for bad in write(tmp_path / "empty", "# none"), write(tmp_path / "binary", b"a\0"), tmp_path / "absent":
         with pytest.raises(vsg.LoadError, match=bad.name):
             read_manifest(bad)
 
@@ -107,7 +109,7 @@ def test_three_kinds_of_camera(tmp_path):
         {"eye": [0, 0, 5], "target": [0, 0, 0]},
     )
     entries = [{"K": K, "world_to_camera": pose.tolist()}, aim | {"fov_y": 20}, aim | {"height": 3, "far": 9}]
-    opencv, perspective, flat = read_cameras(put(tmp_path / "cameras.json", json.dumps(entries)))
+    opencv, perspective, flat = read_cameras(write(tmp_path / "cameras.json", json.dumps(entries)))
     assert opencv.K.tolist() == K and np.array_equal(opencv.world_to_camera, pose)
     assert (perspective.fov_y, flat.height, flat.far) == (20, 3, 9)
 
@@ -127,7 +129,7 @@ def test_three_kinds_of_camera(tmp_path):
 )
 def test_a_bad_camera_file_is_named_with_its_cause(tmp_path, text, cause):
     with pytest.raises(vsg.LoadError, match=f"cameras.json: .*{cause}"):
-        read_cameras(put(tmp_path / "cameras.json", text))
+        read_cameras(write(tmp_path / "cameras.json", text))
 
 
 @pytest.mark.parametrize(

@@ -18,13 +18,13 @@ from tests.batch.models import (
     box,
     contents,
     json_of,
-    put,
     run,
     stamps,
     textured,
     views_in,
     with_a_failing_tile,
 )
+from tests.files import write
 from tests.io.writers import picture
 from tests.project.test_saving import full_disk
 from vsgpy.cli import main
@@ -137,7 +137,7 @@ def test_pictures_whose_record_is_damaged_are_not_given_up_to_other_settings(tmp
     model = box(tmp_path / "models/m.stl")
     folder = run(tmp_path).folders[model]
     before = contents(folder)
-    put(folder / "record.json", bytes(100))
+    write(folder / "record.json", bytes(100))
     with pytest.raises(vsg.Error, match=f"{next(iter(change))}: "):
         run(tmp_path, replace(SMALL, **change))
     assert run(tmp_path).rendered == [model] and contents(folder) == before
@@ -175,7 +175,7 @@ def test_a_redraw_that_fails_leaves_the_old_outputs_and_calls_them_stale(tmp_pat
         elif cause == "memory":
             patch.setattr(vsg.Frame, "save", raising(MemoryError()))
         elif cause == "m.ply: line 1":
-            put(model, "nonsense")
+            write(model, "nonsense")
         report = run(tmp_path, settings)
     assert cause in report.failures[model] and report.failures[model].endswith("stay, and are stale.")
     assert views_in(folder) == views and "has changed" in record_in(folder)["stale"] and not report.folders
@@ -272,7 +272,7 @@ def test_a_degraded_picture_replaces_a_whole_one_only_on_request(tmp_path, troub
     model, troubled = trouble
     folder = run(tmp_path, DETAILED).folders[model]
     whole = views_in(folder)
-    put(model / "note" if model.is_dir() else model, "mtllib paint.mtl\n# edited\n" + SQUARE)
+    write(model / "note" if model.is_dir() else model, "mtllib paint.mtl\n# edited\n" + SQUARE)
     with troubled():
         message = run(tmp_path, DETAILED).failures[model]
     assert "incomplete" in message and "--replace" in message and "stale" in message
@@ -292,12 +292,12 @@ def test_failed_tiles_count_even_when_their_log_is_silenced(tmp_path, monkeypatc
 @pytest.mark.parametrize("linked", [True, False])
 def test_a_texture_that_is_away_does_not_turn_the_pictures_grey(tmp_path, linked):
     model, share = textured(tmp_path / "models"), tmp_path / "models/share"
-    put(share / "red.png", picture([[(255, 0, 0)]]))
+    write(share / "red.png", picture([[(255, 0, 0)]]))
     if linked:
         (tmp_path / "models/paint.png").unlink()
         (tmp_path / "models/paint.png").symlink_to(share / "red.png")
     else:
-        put(tmp_path / "models/paint.mtl", "newmtl paint\nmap_Kd share/red.png\n")
+        write(tmp_path / "models/paint.mtl", "newmtl paint\nmap_Kd share/red.png\n")
     folder = run(tmp_path).folders[model]
     red = views_in(folder)
     with away(share, tmp_path):
@@ -318,7 +318,7 @@ def test_an_output_that_is_zero_filled_is_drawn_again(tmp_path, name):
     model = box(tmp_path / "models/m.stl")
     folder = run(tmp_path).folders[model]
     expected = contents(folder)
-    put(folder / name, bytes(len(expected[Path(name)])))
+    write(folder / name, bytes(len(expected[Path(name)])))
     before = stamps(folder)
     assert run(tmp_path).rendered == [model] and contents(folder) == expected
     assert {path.name for path, _ in stamps(folder).items() - before.items()} == {name, "record.json"}

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 import vsgpy as vsg
-from tests.batch.models import SMALL, SQUARE, box, json_of, put, run, textured, views_in
+from tests.batch.models import SMALL, SQUARE, box, json_of, run, textured, views_in
+from tests.files import write
 from tests.io.robot_writers import dae, joint, link, mesh, robot_file, textured_dae
 from tests.io.writers import picture
 from tests.osgb.writers import write_metadata, write_tile
@@ -24,7 +25,7 @@ RED, BLUE = picture([[(255, 0, 0)]]), picture([[(0, 0, 255)]])
 
 def city(tmp_path, *textures):
     """A tileset whose one tile is paged in, and names `textures`."""
-    put(tmp_path / "models/city/a.glb", textured_gltf(textures).glb())
+    write(tmp_path / "models/city/a.glb", textured_gltf(textures).glb())
     return save(tmp_path / "models/city", tile(None, [tile("a.glb")], 99)).parent
 
 
@@ -38,7 +39,7 @@ def survey(tmp_path):
 
 def test_a_warning_whose_cause_is_in_the_file_causes_no_drawing_whatever_its_words(tmp_path):
     model = textured(tmp_path / "models")
-    put(model, "mtllib could not be loaded.mtl\n" + SQUARE + "v nan 0 0\nf 1 2 5\n")
+    write(model, "mtllib could not be loaded.mtl\n" + SQUARE + "v nan 0 0\nf 1 2 5\n")
     report = run(tmp_path)
     assert any("could not be loaded" in message for message in report.warnings) and len(report.warnings) == 2
     assert "degraded" not in json_of(report.folders[model] / "record.json") and run(tmp_path).rendered == []
@@ -47,13 +48,13 @@ def test_a_warning_whose_cause_is_in_the_file_causes_no_drawing_whatever_its_wor
 def test_a_tiles_missing_texture_causes_no_drawing_until_it_appears(tmp_path):
     model = city(tmp_path, "../shared/paint.png")
     assert "paint.png" in run(tmp_path).warnings[0] and run(tmp_path).rendered == []
-    put(tmp_path / "models/shared/paint.png", RED)
+    write(tmp_path / "models/shared/paint.png", RED)
     assert run(tmp_path).rendered == [model]
 
 
 def test_many_harmless_warnings_do_not_hide_that_a_picture_is_degraded(tmp_path, monkeypatch):
     model, read_bytes = city(tmp_path, *(f"{n}.png" for n in range(MOST_WARNINGS + 1))), Path.read_bytes
-    locked = put(model / f"{MOST_WARNINGS}.png", RED)
+    locked = write(model / f"{MOST_WARNINGS}.png", RED)
 
     def read(path):
         if path == locked:
@@ -73,11 +74,11 @@ def test_an_edit_outside_a_paged_models_folder_is_a_change(tmp_path, part):
         (model / "Data/b").rename(outside)
         (model / "Data/b").symlink_to(outside)
     elif part == "tile":
-        put(outside / "a.glb", textured_gltf(["paint.png"]).glb())
-        put(outside / "paint.png", RED)
+        write(outside / "a.glb", textured_gltf(["paint.png"]).glb())
+        write(outside / "paint.png", RED)
         model = save(tmp_path / "models/city", tile(None, [tile("../../elsewhere/a.glb")], 99)).parent
     else:
-        put(outside / "paint.png", RED)
+        write(outside / "paint.png", RED)
         model = city(tmp_path, "../../elsewhere/paint.png")
     settings = replace(SMALL, views=4)
     before = views_in(run(tmp_path, settings, root=tmp_path).folders[model])
@@ -85,7 +86,7 @@ def test_an_edit_outside_a_paged_models_folder_is_a_change(tmp_path, part):
     if part == "linked root":
         write_tile(outside / "b.osgb", (0, 255, 0))
     else:
-        put(outside / "paint.png", BLUE)
+        write(outside / "paint.png", BLUE)
     report = run(tmp_path, settings, root=tmp_path)
     assert report.rendered == [model] and views_in(report.folders[model]) != before
 
@@ -119,9 +120,9 @@ def test_deleted_roots_and_folders_that_were_always_empty_need_no_flag(tmp_path)
     assert run(tmp_path).rendered == [model] and run(tmp_path).rendered == []
 
 
-@pytest.mark.parametrize("write", [survey, lambda tmp_path: city(tmp_path, "a.png")], ids=["OSGB", "tiles"])
-def test_a_paged_model_that_has_a_listener_still_pickles(tmp_path, write):
-    model = vsg.load(write(tmp_path), on_search=lambda search: None)
+@pytest.mark.parametrize("make", [survey, lambda tmp_path: city(tmp_path, "a.png")], ids=["OSGB", "tiles"])
+def test_a_paged_model_that_has_a_listener_still_pickles(tmp_path, make):
+    model = vsg.load(make(tmp_path), on_search=lambda search: None)
     assert (vsg.summarize(pickle.loads(pickle.dumps(model))).extent == vsg.summarize(model).extent).all()
 
 
@@ -134,10 +135,10 @@ def test_a_view_that_shows_nothing_is_a_warning_and_is_not_drawn_again(tmp_path)
 
 def test_a_robot_is_drawn_again_when_a_mesh_its_texture_or_its_package_changes(tmp_path):
     model = robot_file(tmp_path / "models", link("a", mesh("package://pkg/meshes/a.dae")))
-    put(tmp_path / "models/rig.urdf.xacro", "<robot/>")
+    write(tmp_path / "models/rig.urdf.xacro", "<robot/>")
     for folder in "one", "two":
-        put(tmp_path / folder / "meshes/a.dae", textured_dae("../wood.png"))
-        put(tmp_path / folder / "wood.png", RED)
+        write(tmp_path / folder / "meshes/a.dae", textured_dae("../wood.png"))
+        write(tmp_path / folder / "wood.png", RED)
 
     def drawn(folder):
         report = run(tmp_path, packages={"pkg": tmp_path / folder})
@@ -145,9 +146,9 @@ def test_a_robot_is_drawn_again_when_a_mesh_its_texture_or_its_package_changes(t
         return report.rendered
 
     assert drawn("one") == [model] and drawn("one") == []
-    put(tmp_path / "one/wood.png", BLUE)
+    write(tmp_path / "one/wood.png", BLUE)
     assert drawn("one") == [model]
-    put(tmp_path / "one/meshes/a.dae", dae())
+    write(tmp_path / "one/meshes/a.dae", dae())
     assert drawn("one") == [model] and drawn("one") == []
     assert drawn("two") == [model] and drawn("two") == []
 

@@ -8,7 +8,8 @@ import pytest
 import vsgpy as vsg
 from benchmarks.city_generator import write_city
 from tests.cli.running import run
-from tests.export.saving import FORMATS, contents, save, textured
+from tests.export.saving import FORMATS, save, textured
+from tests.files import contents
 from tests.tiles import tile_writers as tiles
 
 

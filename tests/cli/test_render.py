@@ -6,6 +6,7 @@ from PIL import Image, ImageSequence
 
 import vsgpy as vsg
 from tests.cli.running import run
+from tests.files import pixels
 from tests.shapes import BLUE, RED, moved, quad, unlit
 from vsgpy.cli import render as command
 
@@ -29,11 +30,6 @@ def model(serve, vulkan, monkeypatch):
 
 def render(*options, status=0):
     return run("render", "model.glb", "--size", "40x40", *options, status=status)
-
-
-def pixels(path):
-    with Image.open(path) as picture:
-        return np.asarray(picture)
 
 
 def box_of(mask):

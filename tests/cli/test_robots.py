@@ -4,8 +4,8 @@ import numpy as np
 from PIL import Image
 
 from tests.cli.running import run
+from tests.files import write
 from tests.io.robot_writers import colored, dae, joint, link, mesh, robot_file
-from tests.io.writers import write
 
 
 def test_a_robot_whose_package_is_elsewhere(tmp_path):

@@ -26,10 +26,6 @@ def again(scene, path, **options):
     return vsg.load(path)
 
 
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
 def checks(side=8, seed=0):
     return np.random.default_rng(seed).integers(0, 256, (side, side, 3), np.uint8)
 

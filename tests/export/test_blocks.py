@@ -15,12 +15,12 @@ from tests.export.saving import (
     again,
     area_vectors,
     assert_same,
-    contents,
     draws_of,
     primitives_of,
     save,
     textured,
 )
+from tests.files import contents
 from tests.las.scans import assert_same_points, positions_of
 from tests.osgb.writers import write_metadata
 from tests.paging.quadtree import Quadtree

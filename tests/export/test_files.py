@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import vsgpy as vsg
-from tests.export.saving import FORMATS, again, checks, contents, draws_of, save, textured
+from tests.export.saving import FORMATS, again, checks, draws_of, save, textured
+from tests.files import contents
 from tests.programs import python
 from tests.project.test_saving import full_disk
 

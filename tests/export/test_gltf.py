@@ -10,9 +10,10 @@ import trimesh
 from PIL import Image
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.inspection import draws_of
 from tests.io.ktx2_writer import basisu_square, ktx2
-from tests.io.writers import textured_obj, write
+from tests.io.writers import textured_obj
 from tests.khronos import validation_errors
 from tests.osgb.writers import OldFile
 from vsgpy.errors import HostCopyError

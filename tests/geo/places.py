@@ -4,7 +4,8 @@ import numpy as np
 from pyproj import CRS, Transformer
 
 import vsgpy as vsg
-from tests.io.writers import Gltf, ply, write
+from tests.files import write
+from tests.io.writers import Gltf, ply
 from tests.osgb import writers as w
 from tests.tiles.tile_writers import columns, save, tile
 

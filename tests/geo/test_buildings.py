@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.geo.places import HERE, UTM, assert_at, converted, corners_in, square, survey, tileset
 from tests.io.cad_writers import Ifc, box_of, step_table
-from tests.io.writers import write
 
 WALL = np.array([(x, y, z) for x in (0, 4) for y in (0, 0.2) for z in (0, 3)])
 TURN = np.array([(0.6, 0.8, 0), (-0.8, 0.6, 0), (0, 0, 1)])

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from tests.cli.running import run
+from tests.files import write
 from tests.geo.places import HERE, converted, mesh, square, survey, tileset
-from tests.io.writers import write
 
 
 @pytest.fixture(autouse=True)

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.geo.places import FACES, HERE, assert_at, converted, corners_in, mesh, square, survey, tileset
-from tests.io.writers import Gltf, write
+from tests.io.writers import Gltf
 from tests.osgb import writers as w
 
 

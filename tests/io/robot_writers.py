@@ -1,6 +1,6 @@
 """Small URDF and COLLADA files."""
 
-from tests.io.writers import write
+from tests.files import write
 
 SQUARE = "0 0 0  1 0 0  1 1 0  0 1 0"
 CORNER = '<input semantic="VERTEX" source="#v" offset="0"/>'

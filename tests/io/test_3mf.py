@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.cad_writers import box_of, mesh_3mf, model_3mf, three_mf, zipped
 from tests.io.inspection import corners, draws_of, only_draw, refusal
 from tests.io.robot_writers import textured_dae
-from tests.io.writers import picture, write
+from tests.io.writers import picture
 from vsgpy.io import unpacking
 
 RED, GREEN, BLUE = [255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255]

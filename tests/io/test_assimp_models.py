@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.inspection import draws_of, refusal, triangle_areas
-from tests.io.writers import write
 
 MODELS = Path("/usr/share/assimp/models")
 NO_REFERENCE = {

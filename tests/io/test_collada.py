@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.inspection import corners, draws_of, only_draw, refusal, triangle_areas
 from tests.io.robot_writers import (
     CORNER,
@@ -18,7 +19,7 @@ from tests.io.robot_writers import (
     source,
     textured_dae,
 )
-from tests.io.writers import RED, picture, write
+from tests.io.writers import RED, picture
 from tests.programs import python, succeeded
 
 

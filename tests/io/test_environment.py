@@ -10,7 +10,8 @@ import numpy as np
 import OpenEXR
 import pytest
 
-from tests.io.writers import picture, write
+from tests.files import write
+from tests.io.writers import picture
 from vsgpy import EnvironmentLight, LoadError, LoadWarning
 from vsgpy.io.exr import exr_bytes
 from vsgpy.scene.color import srgb_to_linear

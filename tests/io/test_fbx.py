@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.cad_writers import Fbx, box_of, fbx_array, fbx_square
 from tests.io.inspection import corners, draws_of, only_draw, refusal
-from tests.io.writers import picture, write
+from tests.io.writers import picture
 
 RED, BLUE = (255, 0, 0, 255), (0, 0, 255, 255)
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from tests.files import write
 from tests.io.inspection import corners, draws_of, only_draw, refusal
-from tests.io.writers import TRIANGLE, Gltf, write
+from tests.io.writers import TRIANGLE, Gltf
 from vsgpy.errors import LoadError
 from vsgpy.io import load, source
 from vsgpy.io.gltf import read_bytes

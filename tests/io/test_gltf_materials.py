@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from tests.files import write
 from tests.io.inspection import draws_of, only_draw
-from tests.io.writers import BLUE, GREEN, RED, Gltf, data_uri, picture, write
+from tests.io.writers import BLUE, GREEN, RED, Gltf, data_uri, picture
 from vsgpy.errors import LoadWarning
 from vsgpy.io import images, load
 from vsgpy.scene import UvMapping

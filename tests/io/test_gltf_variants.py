@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from tests.files import write
 from tests.io.inspection import draws_of, refusal
-from tests.io.writers import RED, Gltf, picture, write
+from tests.io.writers import RED, Gltf, picture
 from vsgpy import LoadWarning, Model, Renderer, load
 from vsgpy.cli.info import info
 

@@ -5,9 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.cad_writers import box_of, ifc_room, zipped
 from tests.io.inspection import draws_of, refusal, triangle_areas
-from tests.io.writers import write
 from vsgpy.cli import main
 
 WALL, ROOM = "Wand groß 墙", ifc_room()

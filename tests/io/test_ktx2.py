@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.inspection import draws_of, only_draw
 from tests.io.ktx2_writer import CODECS, TOLERANCE, basisu_square, ktx2
-from tests.io.writers import picture, textured_obj, write
+from tests.io.writers import picture, textured_obj
 from tests.tiles.expansion import finest
 from tests.tiles.tile_writers import save, tile, with_table
 from vsgpy.errors import LoadWarning

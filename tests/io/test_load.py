@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.files import write
 from tests.io.inspection import corners, only_draw, refusal
-from tests.io.writers import TRIANGLE, Gltf, ascii_stl, binary_stl, mesh_ply, obj_text, write
+from tests.io.writers import TRIANGLE, Gltf, ascii_stl, binary_stl, mesh_ply, obj_text
 from vsgpy.errors import LoadWarning
 from vsgpy.io import load, loader, readable_suffixes, register_reader
 from vsgpy.scene import Model, VertexIndexDraw, summarize

@@ -10,7 +10,8 @@ import pytest
 from PIL import Image, ImageFile
 
 import vsgpy as vsg
-from tests.io.writers import RED, TRIANGLE, Gltf, picture, textured_obj, write
+from tests.files import write
+from tests.io.writers import RED, TRIANGLE, Gltf, picture, textured_obj
 from tests.osgb.writers import OldFile
 
 LIMITED = """

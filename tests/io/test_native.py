@@ -5,15 +5,15 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import psutil
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.cad_writers import fbx_square, ifc_room, step_table, three_mf
 from tests.io.inspection import refusal
-from tests.io.writers import write
+from tests.programs import is_running
 from tests.ui.desktop import eventually
 from vsgpy.io import Source, native
 
@@ -123,9 +123,9 @@ native.Library("fake", "fake", "fake_adapter", 0).convert(source, {hang.encode()
         (child,) = parent.children()
         parent.kill()
     try:
-        eventually(lambda: not _is_running(child))
+        eventually(lambda: not is_running(child))
     finally:
-        if _is_running(child):
+        if is_running(child):
             child.kill()
 
 
@@ -135,9 +135,3 @@ def test_a_program_that_exits_without_tidying_up_leaves_no_folder(tmp_path):
     program = f"import os, vsgpy; vsgpy.load({str(path)!r}); os._exit(0)"
     subprocess.run([sys.executable, "-c", program], check=True, env=os.environ | {"TMPDIR": str(folder)})
     eventually(lambda: not any(folder.iterdir()))
-
-
-def _is_running(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False

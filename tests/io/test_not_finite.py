@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import trimesh
 
+from tests.files import write
 from tests.io.inspection import corners, draws_of, refusal
 from tests.io.writers import (
     PLY_ENCODINGS,
@@ -16,7 +17,6 @@ from tests.io.writers import (
     obj_text,
     picture,
     ply,
-    write,
 )
 from tests.osgb.writers import OldFile
 from tests.tiles.tile_writers import with_table

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from tests.files import write
 from tests.io.inspection import corners, draws_of, only_draw, refusal, triangle_areas
-from tests.io.writers import BLUE, GREEN, RED, TRIANGLE, obj_text, picture, write
+from tests.io.writers import BLUE, GREEN, RED, TRIANGLE, obj_text, picture
 from vsgpy.errors import LoadWarning
 from vsgpy.io import load
 

@@ -5,8 +5,8 @@ import lzf
 import numpy as np
 import pytest
 
+from tests.files import write
 from tests.io.inspection import only_draw, refusal
-from tests.io.writers import write
 from vsgpy.errors import LoadError, LoadWarning
 from vsgpy.io import load
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from tests.files import write
 from tests.io.inspection import corners, draws_of, only_draw, refusal, triangle_areas
-from tests.io.writers import BLUE, GREEN, PLY_ENCODINGS, RED, TRIANGLE, mesh_ply, picture, ply, write
+from tests.io.writers import BLUE, GREEN, PLY_ENCODINGS, RED, TRIANGLE, mesh_ply, picture, ply
 from vsgpy.errors import LoadWarning
 from vsgpy.io import load
 

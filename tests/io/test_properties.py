@@ -9,6 +9,7 @@ import meshopt
 import numpy as np
 import pytest
 
+from tests.files import write
 from tests.io.inspection import corners, only_draw, refusal
 from tests.io.writers import (
     PLY_ENCODINGS,
@@ -21,7 +22,6 @@ from tests.io.writers import (
     obj_text,
     picture,
     ply,
-    write,
 )
 from vsgpy.errors import LoadError, LoadWarning
 from vsgpy.io import load

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.files import write
 from tests.io.inspection import only_draw, refusal
-from tests.io.writers import GREEN, RED, Gltf, picture, write
+from tests.io.writers import GREEN, RED, Gltf, picture
 from vsgpy.errors import LoadWarning
 from vsgpy.io import images, load
 

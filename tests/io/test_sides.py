@@ -5,8 +5,9 @@ import pytest
 import trimesh
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.inspection import draws_of
-from tests.io.writers import BLUE, RED, binary_stl, obj_text, picture, ply, write
+from tests.io.writers import BLUE, RED, binary_stl, obj_text, picture, ply
 from vsgpy.io import from_trimesh
 from vsgpy.io.sides import HAND_MADE, back_to_back, may_be_backed
 

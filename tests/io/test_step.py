@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.cad_writers import Step, box_of, step_table
 from tests.io.inspection import draws_of, refusal
-from tests.io.writers import write
 from vsgpy.io.exchange import decoded
 from vsgpy.io.step.records import Records
 

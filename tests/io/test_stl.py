@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from tests.files import write
 from tests.io.inspection import corners, draws_of, only_draw, refusal, triangle_areas
-from tests.io.writers import BLUE, RED, TRIANGLE, ascii_stl, binary_stl, write
+from tests.io.writers import BLUE, RED, TRIANGLE, ascii_stl, binary_stl
 from vsgpy.errors import LoadWarning
 from vsgpy.io import load
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.inspection import corners, draws_of, only_draw, refusal, triangle_areas
 from tests.io.robot_writers import (
     BOX,
@@ -24,7 +25,7 @@ from tests.io.robot_writers import (
     textured_dae,
     urdf,
 )
-from tests.io.writers import RED, TRIANGLE, Gltf, binary_stl, mesh_ply, obj_text, picture, write
+from tests.io.writers import RED, TRIANGLE, Gltf, binary_stl, mesh_ply, obj_text, picture
 
 STL, OBJ = binary_stl([TRIANGLE]), obj_text(TRIANGLE, [[0, 1, 2]])
 BLUE = colored("0 0 1 1")

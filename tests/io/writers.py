@@ -10,6 +10,8 @@ import meshopt
 import numpy as np
 from PIL import Image
 
+from tests.files import write
+
 TRIANGLE = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0]], np.float32)
 RED, GREEN, BLUE = [255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255]
 
@@ -32,12 +34,6 @@ _STRUCT_CODES = {"char": "b", "uchar": "B", "short": "h", "ushort": "H", "int": 
     "float32": "f",
 }
 PLY_ENCODINGS = ("ascii", "binary_little_endian", "binary_big_endian")
-
-
-def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return path
 
 
 def picture(rows, format="PNG", **options):

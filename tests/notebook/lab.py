@@ -17,7 +17,7 @@ from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
 
 from tests.notebook.kernels import private_jupyter
-from tests.programs import environment
+from tests.programs import environment, is_running
 
 PATIENCE = 120  # seconds; only a failure takes so long
 LIVE = ".vsgpy-live .vsgpy-frame img"
@@ -44,13 +44,7 @@ def ended_with_children(pid):
             for each in (family := [*process.children(recursive=True), process]):
                 with suppress(psutil.NoSuchProcess):
                     each.kill()
-            eventually(lambda: not any(map(_is_alive, family)))
-
-
-def _is_alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False
+            eventually(lambda: not any(map(is_running, family)))
 
 
 @contextmanager

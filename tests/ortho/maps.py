@@ -8,7 +8,8 @@ from pyproj import CRS, Transformer
 
 import vsgpy as vsg
 from tests.cli.running import run
-from tests.io.writers import Gltf, write
+from tests.files import write
+from tests.io.writers import Gltf
 from tests.osgb import writers as w
 from tests.tiles.tile_writers import columns, save, tile
 from vsgpy.ortho import write_ortho

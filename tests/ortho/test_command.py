@@ -8,7 +8,8 @@ import pytest
 
 import vsgpy as vsg
 from tests.cli.running import run
-from tests.io.writers import RED, obj_text, picture, textured_obj, write
+from tests.files import write
+from tests.io.writers import RED, obj_text, picture, textured_obj
 from tests.ortho.maps import FACES, assert_heights, ground, on_earth, ortho, read_map, square, survey, tileset
 from tests.programs import ROOT, python
 from vsgpy.ortho import write_ortho

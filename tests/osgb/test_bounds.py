@@ -7,7 +7,8 @@ import pytest
 
 import vsgpy as vsg
 from tests.cli.running import run
-from tests.io.writers import Gltf, write
+from tests.files import write
+from tests.io.writers import Gltf
 from tests.osgb import writers as w
 from tests.tiles.tile_writers import save, tile
 

@@ -13,6 +13,7 @@ import trimesh
 from click.testing import CliRunner
 
 import vsgpy as vsg
+from tests.files import contents
 from vsgpy.atomic import replace_all, replacing
 from vsgpy.bench import cases, measure, new_figure, save_plot
 from vsgpy.cli import main
@@ -29,10 +30,6 @@ def full_disk():
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def frame():

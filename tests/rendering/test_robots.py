@@ -1,8 +1,8 @@
 import numpy as np
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.robot_writers import CORNER, colored, dae, joint, link, mesh, robot_file, row_of, source
-from tests.io.writers import write
 
 ABOVE = vsg.Camera.orthographic((1, 0.5, 5), (1, 0.5, 0), (0, 1, 0), height=4)
 

@@ -9,8 +9,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.robot_writers import BOX, dae, joint, link, mesh, robot_file
-from tests.io.writers import write
 
 # child: (joint, parent, type, the joint that it mimics), with a follower before its leader
 JOINTS = {

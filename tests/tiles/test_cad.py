@@ -3,8 +3,9 @@
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.cad_writers import Fbx, Step, ifc_room, step_table, three_mf
-from tests.io.writers import RED, picture, write
+from tests.io.writers import RED, picture
 
 
 def assembly_of(file):

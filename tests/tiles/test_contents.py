@@ -6,8 +6,9 @@ import DracoPy
 import numpy as np
 import pytest
 
+from tests.files import write
 from tests.io.inspection import draws_of, only_draw, refusal
-from tests.io.writers import RED, TRIANGLE, Gltf, picture, write
+from tests.io.writers import RED, TRIANGLE, Gltf, picture
 from tests.tiles.expansion import names, placed_vertices
 from tests.tiles.tile_writers import EQUATOR, composite, named, save, tile, with_table
 from vsgpy.errors import LoadError

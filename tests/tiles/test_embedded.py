@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.inspection import refusal
-from tests.io.writers import TRIANGLE, Gltf, data_uri, write
+from tests.io.writers import TRIANGLE, Gltf, data_uri
 from tests.tiles.expansion import finest, names
 from tests.tiles.tile_writers import composite, named, save, tile, tileset, with_table
 

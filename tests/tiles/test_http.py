@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.inspection import draws_of, only_draw
-from tests.io.writers import RED, TRIANGLE, Gltf, binary_stl, mesh_ply, obj_text, picture, write
+from tests.io.writers import RED, TRIANGLE, Gltf, binary_stl, mesh_ply, obj_text, picture
 from tests.paging.failing import reports
 from tests.tiles.answers import SECRET, answering, failure
 from tests.tiles.expansion import finest, names

@@ -6,8 +6,8 @@ import struct
 import numpy as np
 import pytest
 
+from tests.files import write
 from tests.io.inspection import refusal
-from tests.io.writers import write
 from tests.tiles.expansion import finest, names
 from tests.tiles.tile_writers import save, tile
 from vsgpy.errors import LoadError

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.inspection import refusal
-from tests.io.writers import RED, TRIANGLE, Gltf, picture, write
+from tests.io.writers import RED, TRIANGLE, Gltf, picture
 from tests.paging.failing import reports, stopped_clock
 from tests.tiles.answers import answering
 from tests.tiles.tile_writers import named, tile, tileset

@@ -7,8 +7,9 @@ import DracoPy
 import numpy as np
 import pytest
 
+from tests.files import write
 from tests.io.inspection import only_draw
-from tests.io.writers import TRIANGLE, write
+from tests.io.writers import TRIANGLE
 from vsgpy.errors import LoadWarning
 
 START = {"byteOffset": 0}

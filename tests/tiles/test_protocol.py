@@ -10,7 +10,7 @@ import zlib
 import pytest
 
 import vsgpy as vsg
-from tests.io.writers import write
+from tests.files import write
 from tests.tiles.answers import SECRET, answering, failure
 from tests.tiles.expansion import finest, names
 from tests.tiles.tile_writers import named, tile, tileset

@@ -5,8 +5,9 @@ import math
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.inspection import refusal
-from tests.io.writers import TRIANGLE, Gltf, write
+from tests.io.writers import TRIANGLE, Gltf
 from tests.tiles.tile_writers import EQUATOR, columns, save, tile, tileset
 
 NEAR = {"sphere": [0, 0, 0, 10]}

@@ -3,8 +3,9 @@
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.io.robot_writers import joint, link, mesh, robot_file, textured_dae, urdf
-from tests.io.writers import RED, TRIANGLE, binary_stl, picture, write
+from tests.io.writers import RED, TRIANGLE, binary_stl, picture
 
 STL = binary_stl([TRIANGLE])
 

@@ -9,8 +9,9 @@ import pickle
 import numpy as np
 import pytest
 
+from tests.files import write
 from tests.io.inspection import refusal
-from tests.io.writers import TRIANGLE, Gltf, data_uri, write
+from tests.io.writers import TRIANGLE, Gltf, data_uri
 from tests.tiles.expansion import finest, names, placed_vertices
 from tests.tiles.tile_writers import EQUATOR, columns, named, save, tile, tileset
 from vsgpy.errors import LoadError, LoadWarning

@@ -5,7 +5,8 @@ import struct
 
 import numpy as np
 
-from tests.io.writers import Gltf, write
+from tests.files import write
+from tests.io.writers import Gltf
 
 UNIT_BOX = {"box": [0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1]}
 EQUATOR = 6378137.0

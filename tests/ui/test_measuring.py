@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
+from tests.files import write
 from tests.geo import places
-from tests.io.writers import Gltf, obj_text, write
+from tests.io.writers import Gltf, obj_text
 from tests.las import scans
 from tests.shapes import QUAD_INDICES, box, corners, quad
 from tests.ui.bench import SIZE, bench_of
