@@ -27,7 +27,7 @@ class Registry(Columns, Generic[Key]):
         """Add a user for each key. Return every key's id, then the ids and keys of the rows that are new."""
         known, places = self.ids, dict[Key, int]()
         firsts = list(map(places.setdefault, keys, range(len(keys))))  # so that each key is hashed only once
-        new_keys = list(filterfalse(known.__contains__, places))
+        new_keys = list(filterfalse(known.__contains__, places) if known else places)
         new_ids = self.allocate(len(new_keys))
         numbers = new_ids.tolist()
         known.update(zip(new_keys, numbers, strict=True))

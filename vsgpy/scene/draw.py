@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vsgpy.errors import HostCopyError
-from vsgpy.scene.arrays import Array, affine_matrices, box_of, read_only, real_array, rows_of
+from vsgpy.scene.arrays import Array, affine_matrices, box_of, read_only, rows_of
 from vsgpy.scene.changes import announce
 from vsgpy.scene.color import as_rgba8
 from vsgpy.scene.deformation import Deformation
 from vsgpy.scene.fields import Fields
+from vsgpy.scene.indices import NO_INDICES, checked_indices
 from vsgpy.scene.material import Material, checked_material
 from vsgpy.scene.node import Node
 from vsgpy.scene.strays import without_strays
@@ -94,7 +95,8 @@ class VertexIndexDraw(Node):
         self._keep_host_copy, self._deformation = keep_host_copy, deformation
         if deformation is not None:
             deformation.bind(self._vertices)
-        self._set_indices(*_checked_indices(indices, self._corners, self._vertices.count))
+        own_indices, reach = checked_indices(indices, self._corners, self._vertices.count)
+        self._set_indices(own_indices, reach)
         if keep_host_copy:
             self._vertices.keepers += 1
 
@@ -262,10 +264,10 @@ class VertexIndexDraw(Node):
             count = len(rows_of(arrays["positions"], "positions", 3))
         required, indices = vertices.required_count, None
         if new_indices := "indices" in arrays:
-            indices, reach = _checked_indices(arrays.pop("indices"), self._corners, count)
+            indices, reach = checked_indices(arrays.pop("indices"), self._corners, count)
             required = max(reach, required if vertices.shared else 0)
         elif self._index_count is None:
-            _checked_indices(None, self._corners, count)
+            checked_indices(None, self._corners, count)
         if arrays and not (new_indices and required <= count and vertices.refill(arrays)):
             vertices.replace(arrays, required)
         if new_indices:
@@ -343,7 +345,7 @@ class VertexIndexDraw(Node):
 
     def _set_indices(self, indices: Array | None, reach: int) -> None:
         self._bulk = None
-        self._indices = _NO_INDICES if indices is None else indices
+        self._indices = NO_INDICES if indices is None else indices
         self._index_count = None if indices is None else len(indices)
         self._used_count = None
         if reach > self._vertices.required_count:
@@ -366,9 +368,6 @@ def gather(draws: Sequence[Any], name: str) -> list[Any]:
     return list(map(attrgetter(f"_{name}"), draws))
 
 
-_NO_INDICES = np.empty(0, np.uint32)
-
-
 def _own_instances(instances: ArrayLike) -> Array:
     return read_only(affine_matrices(instances, "instances").astype(np.float64))
 
@@ -380,35 +379,3 @@ def _own_colors(colors: ArrayLike, instances: Array | None) -> Array:
             f"instance_colors has {len(rows)} rows, but there are {count} instances: give one each"
         )
     return read_only(as_rgba8(rows, "instance_colors"))
-
-
-def _checked_indices(value: ArrayLike | None, corners: int, vertex_count: int) -> tuple[Array | None, int]:
-    """A flat uint32 copy, and how many vertices it needs. This is what keeps bad indices from the GPU."""
-    if value is None:
-        if vertex_count % corners:
-            raise ValueError(
-                f"without indices, positions needs a multiple of {corners} rows, not {vertex_count}; "
-                'for a point cloud pass topology="points"'
-            )
-        return None, 0
-    # The copy is what gets checked, so another thread's write cannot slip in afterwards.
-    given = real_array(value, "indices")
-    flat = given.flatten()
-    if not (given.shape[1:] == (corners,) or (given.ndim == 1 and len(flat) % corners == 0)):
-        raise ValueError(
-            f"indices must have shape (n, {corners}), or be flat with a multiple of {corners} entries, "
-            f"not {given.shape}"
-        )
-    if not len(flat):
-        return _NO_INDICES, 0
-    kind = flat.dtype.kind
-    if kind == "f" and not (flat == np.floor(flat)).all():
-        raise ValueError("indices must be whole numbers")
-    if kind != "u" and flat.item(flat.argmin()) < 0:
-        raise ValueError(f"indices holds {flat.min()}, but vertices count from 0")
-    largest = flat.item(flat.argmax()) if len(flat) < 4096 else flat.max().item()  # whichever is quicker
-    if largest >= vertex_count:
-        raise ValueError(
-            f"indices holds {largest}, past the last of {vertex_count} vertices; they count from 0"
-        )
-    return flat.astype(np.uint32, copy=False), int(largest) + 1

@@ -31,8 +31,7 @@ class MatrixStore:
                 slot = self._size
                 self._size += 1
                 if slot == len(self.stamps):
-                    self.matrices = np.concatenate([self.matrices, np.zeros_like(self.matrices)])
-                    self.stamps = np.concatenate([self.stamps, np.zeros_like(self.stamps)])
+                    self.matrices, self.stamps = _doubled(self.matrices), _doubled(self.stamps)
             self.matrices[slot] = matrix
             return slot
 
@@ -54,6 +53,13 @@ class MatrixStore:
             if count > len(recent) or None in recent:
                 return self.stamps.take(slots) > clock, self.clock
             return reduce(np.logical_or, (slots == slot for slot in recent)), self.clock
+
+
+def _doubled(array: Array) -> Array:
+    """The new half takes no memory until it is written."""
+    doubled = np.zeros((2 * len(array), *array.shape[1:]), array.dtype)
+    doubled[: len(array)] = array
+    return doubled
 
 
 STORE = MatrixStore()

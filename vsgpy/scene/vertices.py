@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import ArrayLike
 
 from vsgpy.errors import HostCopyError
@@ -331,24 +332,20 @@ class Vertices:
 
     def _pack_plain(self, positions: Any, normals: Any, uvs: Any) -> bool:
         """The usual small mesh, of sound float32 arrays, in a third of the time. False leaves it to `_pack`."""
-        if type(positions) is not np.ndarray or positions.dtype is not FLOAT32:
+        if type(positions) is not ndarray or positions.dtype is not FLOAT32 or positions.ndim != 2:
             return False
-        if len(shape := positions.shape) != 2 or shape[1] != 3:
-            return False
-        arrays, flags, count = [positions], 0, shape[0]
-        for array, flag, width in (normals, HAS_NORMALS, 3), (uvs, HAS_UVS, 2):
-            if array is not None:
-                if (
-                    type(array) is not np.ndarray
-                    or array.dtype is not FLOAT32
-                    or array.shape != (count, width)
-                ):
-                    return False
-                arrays.append(array)
-                flags |= flag
+        arrays, flags, (count, width) = [positions], 0, positions.shape
+        if normals is not None:
+            if type(normals) is not ndarray or normals.dtype is not FLOAT32 or normals.shape != (count, 3):
+                return False
+            arrays, flags = [positions, normals], HAS_NORMALS
+        if uvs is not None:
+            if type(uvs) is not ndarray or uvs.dtype is not FLOAT32 or uvs.shape != (count, 2):
+                return False
+            arrays, flags = [*arrays, uvs], flags | HAS_UVS
         layout = layout_of(flags)
         packed = np.empty((count, layout.words), _UINT32)
-        if not is_finite(np.concatenate(arrays, 1, packed.view(FLOAT32))):
+        if width != 3 or not is_finite(np.concatenate(arrays, 1, packed.view(FLOAT32))):
             return False
         self._packed, self._box, self._transparency = packed, None, None
         self.layout, self.origin, self.count = layout, NO_ORIGIN, count
@@ -387,7 +384,7 @@ def _plain_row_count(arrays: dict[str, Any], columns: dict[str, slice]) -> int:
     """How many rows they have, if all are finite float32, equally long and as wide as their columns; else -1."""
     count = -1
     for name, values in arrays.items():
-        if type(values) is not np.ndarray or values.dtype is not FLOAT32 or name == "colors":
+        if type(values) is not ndarray or values.dtype is not FLOAT32 or name == "colors":
             return -1
         place, shape = columns.get(name), values.shape
         if place is None or len(shape) != 2 or shape[1] != place.stop - place.start:
@@ -401,7 +398,7 @@ def _plain_row_count(arrays: dict[str, Any], columns: dict[str, slice]) -> int:
 def _are_like(arrays: dict[str, Any], columns: dict[str, slice], count: int) -> bool:
     """Whether all are numpy arrays of numbers, with `count` rows of a width that suits their columns."""
     for name, values in arrays.items():
-        if name not in columns or type(values) is not np.ndarray or values.dtype.kind not in "fiu":
+        if name not in columns or type(values) is not ndarray or values.dtype.kind not in "fiu":
             return False
         if len(shape := values.shape) != 2 or shape[0] != count or shape[1] not in _WIDTHS[name]:
             return False

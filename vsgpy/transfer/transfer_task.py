@@ -15,6 +15,7 @@ from vsgpy.transfer.submitter import CopyBatch, Submitter
 
 STAGING_BYTES = 16 * 2**20
 _SMALL_ARRAY = 1024  # bytes
+_JOINED_ARRAYS = 256
 
 
 class Destinations(NamedTuple):
@@ -183,11 +184,20 @@ class TransferTask:
             offset = self._take(size)
             staged = host.bytes[offset : offset + size]
             if size < _SMALL_ARRAY * len(parts):  # numpy's cost for each array would outweigh a second copy
-                staged[:] = np.frombuffer(b"".join(parts), np.uint8)
+                _join_into(staged, parts)
             else:
                 np.concatenate(parts, axis=None, out=staged.view(np.uint32))
             host.flush(offset, size)
             yield start, start + size, offset
+
+
+def _join_into(staged: Array, parts: Sequence[Array]) -> None:
+    """A few at a time, so that the joined copy stays in the cache and takes no fresh memory."""
+    stop = 0
+    for first in range(0, len(parts), _JOINED_ARRAYS):
+        joined = b"".join(parts[first : first + _JOINED_ARRAYS])
+        start, stop = stop, stop + len(joined)
+        staged.data[start:stop] = joined
 
 
 def _pieces(arrays: Sequence[Array], total: int, size: int) -> Iterator[tuple[int, Sequence[Any]]]:

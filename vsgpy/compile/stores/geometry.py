@@ -10,6 +10,7 @@ The store announces MOVED when a mesh that was placed moves, is vacated or chang
 
 from collections.abc import Sequence
 from itertools import chain
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -27,11 +28,12 @@ from vsgpy.scene import VertexIndexDraw, Vertices
 from vsgpy.scene.changes import ChangeLog, announce, announce_each
 from vsgpy.scene.draw import gather
 from vsgpy.scene.origins import NO_ORIGIN
-from vsgpy.scene.vertices import ALL_ROWS, LAYOUT, packed_arrays
+from vsgpy.scene.vertices import ALL_ROWS, HAS_TANGENTS, LAYOUT, layout_of, packed_arrays
 from vsgpy.transfer import Destinations, TransferTask
 
 MOVED = "moved"
 _Spans = dict[Any, int]  # what the edits of one vertex set announced
+_STRIDES = np.array([4 * layout_of(flags).words for flags in range(2 * HAS_TANGENTS)])
 _PADDING = [np.zeros(words, np.uint32) for words in range(32)]
 
 
@@ -47,8 +49,8 @@ class VertexSets(Registry[Vertices]):
     def describe(self, ids: Array, sets: list[Vertices]) -> None:
         """Take their counts and layouts."""
         self.count[ids] = [vertices.count for vertices in sets]
-        self.flags[ids] = [vertices.layout.flags for vertices in sets]
-        self.stride[ids] = [4 * vertices.layout.words for vertices in sets]
+        self.flags[ids] = flags = np.array([vertices.layout.flags for vertices in sets], np.int64)
+        self.stride[ids] = _STRIDES[flags]
 
     def measure(self, ids: Array, sets: list[Vertices]) -> None:
         """Take all that depends on their values. They must have been described."""
@@ -333,7 +335,7 @@ def _upload_stream(
             ]
         ]
     indices = gather(draws, "indices")
-    if index_bytes.all() and not any(each is None for each in indices):
+    if index_bytes.all() and NoneType not in map(type, indices):
         parts.append(indices)
     else:
         sizes = index_bytes.tolist()
