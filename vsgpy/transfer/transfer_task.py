@@ -191,7 +191,7 @@ class TransferTask:
             yield start, start + size, offset
 
 
-def _join_into(staged: Array, parts: Sequence[Array]) -> None:
+def _join_into(staged: Array, parts: Sequence[Any]) -> None:
     """A few at a time, so that the joined copy stays in the cache and takes no fresh memory."""
     stop = 0
     for first in range(0, len(parts), _JOINED_ARRAYS):

@@ -1,9 +1,7 @@
-"""The chunks of one device's large meshes, which are made in the background once a mesh has stood still.
+"""When one device's large meshes get their chunks, which are made in the background once a mesh has stood still.
 
 A window does not wait for that with a mesh of triangles, since its simplified levels serve wherever its vertices go.
-
-A large, scattered cloud has its vertices sorted on the device instead, in place of the host's order and with no
-indices. That order is put back, for good, as soon as anything needs it.
+What is finished and uploaded goes to held_chunks.py.
 
 They are an aid and never a need. A mesh is drawn from its own indices until they are there, and they take room only
 while there is plenty: they are the first thing to go when memory runs out.
@@ -20,7 +18,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vsgpy.compile.chunks import (
-    MOST_LEVELS,
     Check,
     Chunks,
     looseness,
@@ -30,11 +27,12 @@ from vsgpy.compile.chunks import (
     with_levels,
     with_sorted_vertices,
 )
+from vsgpy.compile.stores.held_chunks import ChunkTable, HeldChunks
 from vsgpy.compile.worker import Job, Worker
 from vsgpy.errors import HostCopyError, OutOfMemoryError
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import distinct
-from vsgpy.transfer import Destinations, TransferTask
+from vsgpy.transfer import TransferTask
 
 if TYPE_CHECKING:
     from vsgpy.compile.stores.geometry import GeometryStore
@@ -70,34 +68,18 @@ class _Job(Job[Chunks]):
     uploaded: int = 0  # and how many words of them are there
 
 
-class ChunkTable:
-    """The chunks of all meshes, end to end. A mesh's start at its `first_chunk`."""
-
-    def __init__(self, chunks: list[Chunks]) -> None:
-        self.boxes = np.concatenate([np.empty((0, 6)), *(each.boxes for each in chunks)])
-        self.areas = np.concatenate([np.empty(0), *(each.areas for each in chunks)])
-        self.reaches = np.concatenate([np.empty((0, 3)), *(each.reaches for each in chunks)])
-        padded = (
-            np.pad(each.ranges, ((0, 0), (0, MOST_LEVELS - each.ranges.shape[1]), (0, 0)), constant_values=-1)
-            for each in chunks
-        )
-        self.ranges = np.concatenate([np.empty((0, MOST_LEVELS, 2), np.int64), *padded])
-
-
 class ChunkStore:
     """A part of a GeometryStore."""
 
     def __init__(self, geometry: "GeometryStore", transfer: TransferTask) -> None:
         self._geometry, self._transfer = geometry, transfer
         self._meshes, self._pools = geometry.meshes, geometry.pools
-        self.sorted: dict[int, int] = {}  # the vertex sets that are sorted on the device, with their meshes
-        self._slots: dict[int, Array] = {}  # for those that have been edited, where each vertex is
-        self._held: dict[int, Chunks] = {}
+        self._held = HeldChunks(geometry, transfer)
+        self.sorted = self._held.sorted
         self._jobs: dict[int, _Job] = {}
         self._shapes: dict[int, int] = {}  # for each mesh that has been wanted, its vertices' `shape_version`
         self._worker = Worker[_Job]()  # splitting goes first, since it is quick and culling waits for it
         self._finished = self._worker.finished
-        self._table: ChunkTable | None = None
 
     @property
     def has_edits(self) -> bool:
@@ -110,11 +92,7 @@ class ChunkStore:
     @property
     def table(self) -> ChunkTable:
         """The very same object until a mesh's chunks change."""
-        if self._table is None:
-            counts = np.array([len(each.ranges) for each in self._held.values()], np.int64)
-            self._meshes.first_chunk[list(self._held)] = counts.cumsum() - counts
-            self._table = ChunkTable(list(self._held.values()))
-        return self._table
+        return self._held.table
 
     def want(self, ids: Array, frame: int, for_window: bool) -> None:
         """These distinct meshes are being drawn. A single picture starts no work."""
@@ -129,7 +107,7 @@ class ChunkStore:
                     self._start(mesh, Progress.SPLIT, for_window)
             for mesh in new[meshes.patience[new] <= _RESTLESS].tolist() if for_window else ():
                 if mesh not in self._jobs and self._lacks_levels(mesh):
-                    self._start(mesh, Progress.SIMPLIFIED if mesh in self._held else Progress.SPLIT, True)
+                    self._start(mesh, Progress.SIMPLIFIED if mesh in self._held.of else Progress.SPLIT, True)
         if for_window:
             for mesh in ids[(progress == Progress.SPLIT) & (meshes.corners[ids] == 3)].tolist():
                 if mesh not in self._jobs:
@@ -166,19 +144,11 @@ class ChunkStore:
 
     def write_sorted(self, vertex_set: int, spans: list[tuple[int, int]]) -> None:
         """Queue the upload of edits to sorted vertices; or if they are many, have all uploaded in the host's order."""
-        mesh, table = self.sorted[vertex_set], self._pools.reservations
-        order, packed = self._held[mesh].indices, self._meshes.keys[mesh].vertices.packed
-        if sum(stop - start for start, stop in spans) > _MOST_SCATTERED * len(order):
+        count = self._geometry.vertex_sets.count[vertex_set]
+        if sum(stop - start for start, stop in spans) > _MOST_SCATTERED * count:
             self.unsort(np.array([vertex_set]))
         elif spans:
-            if mesh not in self._slots:
-                self._slots[mesh] = np.empty_like(order)
-                self._slots[mesh][order] = np.arange(len(order), dtype=np.uint32)
-            slots = np.concatenate([self._slots[mesh][start:stop] for start, stop in spans]).astype(np.int64)
-            held, stride = self._geometry.vertex_sets.reservation[vertex_set], packed[0].nbytes
-            blocks, sizes = np.full(len(slots), table.block[held]), np.full(len(slots), stride)
-            places = Destinations(self._pools.buffer, blocks, table.offset[held] + stride * slots, sizes)
-            self._transfer.write(places, [packed[start:stop] for start, stop in spans])
+            self._held.write_sorted(vertex_set, spans)
 
     def unsort(self, vertex_sets: Array) -> None:
         """Those of these that are sorted are vacated, for the next `place` to upload as the host has them."""
@@ -205,7 +175,7 @@ class ChunkStore:
         for mesh in self._shapes.keys() & ids.tolist() if self._shapes else ():
             self._cancel(mesh)
             self._restart(mesh)
-            self._release(mesh)
+            self._held.release(mesh)
             del self._shapes[mesh]
 
     def give_way(self) -> bool:
@@ -213,7 +183,7 @@ class ChunkStore:
         uploading = {job.mesh for job in self._jobs.values() if job.reservation >= 0}
         for mesh in uploading & {*self.sorted.values()}:
             self._cancel(mesh)
-        held = list({*self._held, *uploading} - {*self.sorted.values()})
+        held = list({*self._held.of, *uploading} - {*self.sorted.values()})
         self.drop(np.array(held, np.intp))
         self._meshes.progress[held] = Progress.GIVEN_UP
         return bool(held or uploading)
@@ -223,7 +193,7 @@ class ChunkStore:
             self._jobs.popitem()[1].work = None
 
     def _start(self, mesh: int, progress: Progress, for_window: bool) -> None:
-        draw, held = self._meshes.keys[mesh], self._held.get(mesh)
+        draw, held = self._meshes.keys[mesh], self._held.of.get(mesh)
         try:
             positions, corners = draw.vertices.local_positions(), draw.corners
             indices = None if draw.index_count is None else draw.packed_indices
@@ -257,7 +227,7 @@ class ChunkStore:
         return is_large_cloud and not is_tied and self._has_room(vertices.packed.nbytes)
 
     def _lacks_levels(self, mesh: int) -> bool:
-        meshes, held = self._meshes, self._held.get(mesh)
+        meshes, held = self._meshes, self._held.of.get(mesh)
         may_have_them = meshes.corners[mesh] == 3 and meshes.progress[mesh] != Progress.GIVEN_UP
         return bool(may_have_them) and (held is None or held.ranges.shape[1] == 1)
 
@@ -276,24 +246,16 @@ class ChunkStore:
         meshes = self._meshes
         if meshes.progress[mesh] != Progress.GIVEN_UP:
             meshes.progress[mesh] = Progress.NONE
-        meshes.due[mesh], meshes.reach[mesh], self._table = 0, np.nan, None
+        meshes.due[mesh], meshes.reach[mesh] = 0, np.nan
+        self._held.outdate_table()
         self._shapes[mesh] = meshes.keys[mesh].vertices.shape_version
 
     def _take(self, job: _Job) -> Progress:
         mesh, chunks = job.mesh, job.result
-        if chunks is not None and chunks.vertices is not None:
-            self._geometry.replace_vertices(vertex_set := int(self._meshes.vertex_set[mesh]), job.reservation)
-            self.sorted[vertex_set], self._meshes.was_sorted[mesh] = mesh, True
-            chunks = chunks._replace(vertices=None)
-        elif job.reservation >= 0:
-            self._release(mesh)
-            self._meshes.chunk_reservation[mesh] = job.reservation
-            self._geometry.announce_move()
         if chunks is None:  # a mesh that could not be simplified is still culled
             is_culled = job.progress == Progress.SIMPLIFIED and not job.is_outdated
             return Progress.SIMPLIFIED if is_culled else Progress.GIVEN_UP
-        self._held[mesh], self._table = chunks, None
-        self._meshes.chunk_count[mesh] = len(chunks.ranges)
+        self._held.hold(mesh, chunks, job.reservation)
         if job.is_outdated:
             return Progress.NONE
         return Progress.SIMPLIFIED if chunks.ranges.shape[1] > 1 else job.progress
@@ -306,7 +268,7 @@ class ChunkStore:
 
     def _upload(self, job: _Job) -> bool:
         """False if there is more for the next frame. With no room, the job loses its result."""
-        held = self._held.get(job.mesh)
+        held = self._held.of.get(job.mesh)
         if job.result is None or (held is not None and job.result.indices is held.indices):
             return True
         if job.result.vertices is not None:
@@ -333,18 +295,6 @@ class ChunkStore:
         self._transfer.write_range(buffer, offset + 4 * job.uploaded, part)
         job.uploaded += len(part)
         return job.uploaded == len(words)
-
-    def _release(self, mesh: int) -> None:
-        if self._held.pop(mesh, None) is not None:
-            meshes = self._meshes
-            if self.sorted.get(vertex_set := int(meshes.vertex_set[mesh])) == mesh:
-                del self.sorted[vertex_set]
-                self._slots.pop(mesh, None)
-                self._geometry.replace_vertices(vertex_set, -1)
-            else:
-                self._pools.release(meshes.chunk_reservation[[mesh]])
-            meshes.chunk_reservation[mesh], meshes.chunk_count[mesh], self._table = -1, 0, None
-            self._geometry.announce_move()
 
 
 def _split_and_sorted(split: Callable[[Check], Chunks], packed: Array, check: Check) -> Chunks:

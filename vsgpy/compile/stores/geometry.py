@@ -17,8 +17,7 @@ import numpy as np
 
 from vsgpy.compile.registry import Registry
 from vsgpy.compile.stores.chunks import ChunkStore
-from vsgpy.compile.stores.vertex_bounds import measure_sets
-from vsgpy.compile.tables.boxes import middle_and_half
+from vsgpy.compile.stores.vertex_sets import VertexSets
 from vsgpy.errors import HostCopyError
 from vsgpy.gpu.types import Array
 from vsgpy.memory import MemoryBufferPools
@@ -27,37 +26,12 @@ from vsgpy.memory.compaction import ranges_of_partial_blocks
 from vsgpy.scene import VertexIndexDraw, Vertices
 from vsgpy.scene.changes import ChangeLog, announce, announce_each
 from vsgpy.scene.draw import gather
-from vsgpy.scene.origins import NO_ORIGIN
-from vsgpy.scene.vertices import ALL_ROWS, HAS_TANGENTS, LAYOUT, layout_of, packed_arrays
+from vsgpy.scene.vertices import ALL_ROWS, LAYOUT, packed_arrays
 from vsgpy.transfer import Destinations, TransferTask
 
 MOVED = "moved"
 _Spans = dict[Any, int]  # what the edits of one vertex set announced
-_STRIDES = np.array([4 * layout_of(flags).words for flags in range(2 * HAS_TANGENTS)])
 _PADDING = [np.zeros(words, np.uint32) for words in range(32)]
-
-
-class VertexSets(Registry[Vertices]):
-    reservation: Array = column(np.int64, fill=-1)
-    count: Array = column(np.int64)
-    flags: Array = column(np.int64)
-    stride: Array = column(np.int64)
-    has_transparency: Array = column(bool)
-    origin: Array = column(np.float64, 3)
-    box: Array = column(np.float64, 2, 3, fill=np.nan)  # its middle and half its size, about the origin
-
-    def describe(self, ids: Array, sets: list[Vertices]) -> None:
-        """Take their counts and layouts."""
-        self.count[ids] = [vertices.count for vertices in sets]
-        self.flags[ids] = flags = np.array([vertices.layout.flags for vertices in sets], np.int64)
-        self.stride[ids] = _STRIDES[flags]
-
-    def measure(self, ids: Array, sets: list[Vertices]) -> None:
-        """Take all that depends on their values. They must have been described."""
-        boxes, self.has_transparency[ids] = measure_sets(sets, self.count[ids], self.flags[ids])
-        self.box[ids], self.origin[ids] = middle_and_half(boxes), 0
-        if far := [index for index, vertices in enumerate(sets) if vertices.origin is not NO_ORIGIN]:
-            self.origin[ids[far]] = np.concatenate([sets[index].origin for index in far]).reshape(-1, 3)
 
 
 class Meshes(Registry[VertexIndexDraw]):
@@ -263,15 +237,18 @@ class GeometryStore:
         if len(whole := np.flatnonzero(is_in_place & is_whole)):
             arrays, own = packed_arrays([sets[index] for index in whole.tolist()]), ids[whole]
             self._write_in_place(table.reservation[own], 0, table.count[own] * table.stride[own], arrays)
-        if len(partial := np.flatnonzero(is_in_place & ~is_whole)):
-            picks = partial.tolist()
-            ranges = [spans[index] if len(spans[index]) == 1 else _merged(spans[index]) for index in picks]
-            packed = packed_arrays([sets[index] for index in picks])
-            arrays = [rows[a:b] for rows, each in zip(packed, ranges, strict=True) for a, b in each]
-            own = ids[partial].repeat(list(map(len, ranges)))
-            bounds = np.fromiter(chain.from_iterable(chain.from_iterable(ranges)), np.int64)
-            starts, stops = bounds.reshape(-1, 2).T * table.stride[own]
-            self._write_in_place(table.reservation[own], starts, stops - starts, arrays)
+        if picks := np.flatnonzero(is_in_place & ~is_whole).tolist():
+            self._write_rows(ids[picks], [sets[index] for index in picks], [spans[index] for index in picks])
+
+    def _write_rows(self, ids: Array, sets: list[Vertices], spans: list[Any]) -> None:
+        """Each of `spans` holds the (start, stop) of one or more edits."""
+        for index in np.flatnonzero(np.fromiter(map(len, spans), np.intp) > 1).tolist():
+            spans[index] = _merged(spans[index])
+        arrays = [rows[a:b] for rows, each in zip(packed_arrays(sets), spans, strict=True) for a, b in each]
+        owners = ids.repeat(np.fromiter(map(len, spans), np.intp))
+        bounds = np.fromiter(chain.from_iterable(chain.from_iterable(spans)), np.int64).reshape(-1, 2)
+        starts, stops = bounds.T * self.vertex_sets.stride[owners]
+        self._write_in_place(self.vertex_sets.reservation[owners], starts, stops - starts, arrays)
 
     def _vacate_resized(self, meshes: Array, sets: list[int]) -> None:
         reservations = self.vertex_sets.reservation[sets]
