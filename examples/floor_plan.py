@@ -1,4 +1,7 @@
-"""A house, cut to a floor plan with solid walls. With `--show` it opens in a window: try X, M and Tab."""
+"""A house, cut to a floor plan with solid walls.
+
+With `--show` it opens in a window: try X, M and Tab. With `--save` it is written to house.glb.
+"""
 
 import sys
 
@@ -69,6 +72,9 @@ def house():
 if __name__ == "__main__":
     if "--show" in sys.argv:
         vsg.show(house())
+    elif "--save" in sys.argv:
+        vsg.save(house(), "house.glb")
+        print("Wrote house.glb")
     else:
         plan = house()
         plan.clip_planes = [vsg.ClipPlane((0, 0, 1.2), (0, 0, 1), cap_color=(0.12, 0.12, 0.14))]
