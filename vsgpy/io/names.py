@@ -1,6 +1,5 @@
-"""Names of files: what to call one in a title or a message, and when two are the same."""
+"""What to call a file in a title or a message."""
 
-import unicodedata
 from collections.abc import Iterable
 from pathlib import PurePath
 
@@ -17,8 +16,3 @@ def short_name(path: str) -> str:
 
 def short_names(paths: Iterable[str]) -> str:
     return ", ".join(map(short_name, paths))
-
-
-def folded(name: str) -> str:
-    """Equal for names that some file system takes for one. macOS also stores accents as separate characters."""
-    return unicodedata.normalize("NFKC", name).casefold()

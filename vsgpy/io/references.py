@@ -8,12 +8,11 @@ import errno
 import itertools
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
-
-from vsgpy.io.names import folded
 
 _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _FILE_SCHEME = re.compile(r"^file:(//)?", re.IGNORECASE)
@@ -196,3 +195,8 @@ def _local_names(spellings: Sequence[str]) -> list[str]:
             "Download it and refer to the copy, or allow its origin with allow_origins= or --allow-origin",
         )
     return [_FILE_SCHEME.sub("", name).replace("\\", "/") for name in dict.fromkeys(spellings)]
+
+
+def folded(name: str) -> str:
+    """Equal for names that some file system takes for one. macOS also stores accents as separate characters."""
+    return unicodedata.normalize("NFKC", name).casefold()

@@ -12,7 +12,7 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from vsgpy.io.names import folded
+from vsgpy.io.references import folded
 
 GENERATOR = "vsgpy"
 
