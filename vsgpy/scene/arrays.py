@@ -126,7 +126,8 @@ def unit(vectors: ArrayLike) -> Array:
     array = np.asarray(vectors)
     array = array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
     if array.ndim == 1:  # as the controls ask in every frame; einsum is slow to start
-        return array / (math.sqrt((array * array).sum()) or 1)
+        direction: Array = array / (math.sqrt((array * array).sum()) or 1)
+        return direction
     lengths = np.sqrt(np.einsum("...i,...i->...", array, array))
     directions: Array = array / np.where(lengths, lengths, 1)[..., None]
     return directions
