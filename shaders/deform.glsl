@@ -1,4 +1,4 @@
-// Morph targets, then skinning. scene/deformation.py lays out the two textures.
+// Morph targets, then skinning. scene/deformation.py lays out the table, and compile/posing.py the poses.
 
 layout(set = 1, binding = 5) uniform sampler2D deform_table;
 layout(set = 1, binding = 6) uniform sampler2D deform_pose;
@@ -8,12 +8,12 @@ vec4 item(sampler2D list, int index) {
 }
 
 void deform(inout vec3 position, inout vec3 normal, inout vec4 tangent) {
-    ivec4 header = ivec4(item(deform_pose, 0));
-    int sets = header.x, targets = header.y, kinds = header.z, first_weight = header.w;
+    ivec4 header = ivec4(item(deform_pose, int(materials[details.y].pose)));
+    int sets = header.x, targets = header.y, kinds = header.z, first_joint = header.w;
     int row = (gl_VertexIndex - draw.first_vertex) * (2 * sets + targets * kinds);
 
     for (int target = 0; target < targets; ++target) {
-        float weight = item(deform_pose, first_weight + target).x;
+        float weight = item(deform_pose, first_joint - 1 - target).x;
         if (weight == 0.0) continue;
         int offsets = row + 2 * sets + target * kinds;
         position += weight * item(deform_table, offsets).xyz;
@@ -24,7 +24,7 @@ void deform(inout vec3 position, inout vec3 normal, inout vec4 tangent) {
 
     vec4 x = vec4(0.0), y = vec4(0.0), z = vec4(0.0);
     for (int set = 0; set < sets; ++set) {
-        ivec4 rows = 1 + 3 * ivec4(item(deform_table, row + 2 * set));
+        ivec4 rows = first_joint + 3 * ivec4(item(deform_table, row + 2 * set));
         vec4 weights = item(deform_table, row + 2 * set + 1);
         for (int i = 0; i < 4; ++i) {
             x += weights[i] * item(deform_pose, rows[i]);

@@ -3,6 +3,7 @@
 struct Material {
     float occlusion_strength;
     float field_scale, field_offset;
+    float pose;           // where its header is in the pose texture
     vec4 uv_rows[17][2];  // by slot: u and v, each from (u, v, 1)
     vec4 specular;     // rgb: the reflection head on; a: the factor
     vec4 clearcoat;    // its factor, roughness and normal scale; and the ior of what is under it

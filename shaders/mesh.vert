@@ -3,7 +3,6 @@
 #include "constants.glsl"
 #define VARYING out
 #include "varyings.glsl"
-#include "deform.glsl"
 
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 normal;
@@ -21,6 +20,7 @@ layout(location = 12) in vec4 tangent;
 layout(location = 13) in uvec3 details;  // the row's id, its record of the material table, and its rank
 
 #include "material_table.glsl"
+#include "deform.glsl"
 #include "field.glsl"
 
 invariant gl_Position;  // passes that draw the same mesh must agree on its depth

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
+from vsgpy.compile.tables.poses import Poses
 from vsgpy.scene import (
     Deformation,
     Group,
@@ -28,6 +29,15 @@ def bent_arm(**morphs):
     deformation = Deformation(skin=skin, joints=[[0, 1]] * 3, weights=[[1, 0], [0, 1], [3, 1]], **morphs)
     elbow.matrix = translate([1, 0, 0]) @ QUARTER_TURN
     return Group([shoulder, VertexIndexDraw(ALONG_X, deformation=deformation)])
+
+
+def box_of(deformation):
+    """The one that a compiled scene culls it by, about its vertices' origin."""
+    poses = Poses()
+    poses.add([deformation])
+    poses.apply_edits()
+    middle, half = poses.box[0]
+    return np.array([middle - half, middle + half]) + poses.offset[0]
 
 
 def random_matrix(rng):
@@ -83,20 +93,19 @@ def test_the_box_holds_every_random_pose(skinned, morphed, offset):
             deformation.morph_weights.values = rng.normal(size=3)
         if rng.random() < 0.3:
             draw.update(rng.integers(50), positions=rng.normal(size=(1, 3)) * 9 + offset)
-        (low, high), positions = deformation.refresh() + draw.vertices.origin, deformation.posed_positions()
+        (low, high), positions = box_of(deformation) + draw.vertices.origin, deformation.posed_positions()
         slack = 1e-5 + 1e-6 * np.abs(positions).max() * skinned
         assert (low - slack <= positions).all() and (positions <= high + slack).all()
         assert (high - low).max() < 20 * np.ptp(positions, axis=0).max()
 
 
-def test_the_pose_and_the_box_follow_a_joint_even_in_a_pickled_copy():
+def test_the_box_follows_a_joint_even_in_a_pickled_copy():
     original = bent_arm()
     shoulder, draw = pickle.loads(pickle.dumps(original)).children
-    before, pose = draw.deformation.refresh(), draw.deformation.pose.pixels.copy()
+    before = box_of(draw.deformation)
     shoulder.matrix = translate([0, 0, 5])
-    np.testing.assert_allclose(draw.deformation.refresh() - before, [[0, 0, 5]] * 2)
-    assert (draw.deformation.pose.pixels != pose).any()
-    np.testing.assert_allclose(original.children[1].deformation.refresh(), before)
+    np.testing.assert_allclose(box_of(draw.deformation) - before, [[0, 0, 5]] * 2)
+    np.testing.assert_allclose(box_of(original.children[1].deformation), before)
 
 
 def test_wrong_uses_are_refused():

@@ -256,7 +256,7 @@ class CompiledScene:
             if len(edits.holes):
                 rows.touch(np.flatnonzero(rows.using(rows.material, edits.holes)))
             materials.sweep()
-        if materials.poses.size:
+        if materials.poses.has_edits:
             self._apply_poses()
 
     def needs(self, with_companions: bool) -> Needs | None:

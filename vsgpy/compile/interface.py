@@ -25,8 +25,8 @@ ROW_BYTES = sum(ROW_STRIDES)
 _FIRST_LAYER = 1 + 2 * len(ALL_SLOTS)  # in vectors of four words
 _FIRST_PLANE = _FIRST_LAYER + 6
 MATERIAL_WORDS = 4 * (_FIRST_PLANE + 2 * MOST_CLIP_PLANES)
-# Its mappings; its occlusion strength, and the scale and offset of a field; its layers; its clip planes.
-Record = tuple[tuple[UvMapping, ...], tuple[float, float, float], tuple[float, ...], tuple[ClipPlane, ...]]
+# Its mappings; its occlusion strength, the scale and offset of a field, and its pose's id; its layers; its clip planes.
+Record = tuple[tuple[UvMapping, ...], tuple[float, ...], tuple[float, ...], tuple[ClipPlane, ...]]
 
 TEXTURE_BINDINGS = len(SLOTS) + 2  # the last two hold a deformation. A material with layers may have more
 MOST_TEXTURE_BINDINGS = len(ALL_SLOTS) + 3  # and a field has one
@@ -118,11 +118,11 @@ def pack_views(
 
 
 def record_of(
-    material: Material, planes: tuple[ClipPlane, ...], field_mapping: tuple[float, float] = (0, 0)
+    material: Material, planes: tuple[ClipPlane, ...], field_mapping: tuple[float, float], pose: int
 ) -> Record:
     return (
         material.uv_mappings,
-        (material.occlusion_strength, *field_mapping),
+        (material.occlusion_strength, *field_mapping, pose),
         _layer_factors(material) if material.layers else (),
         planes,
     )
@@ -132,7 +132,7 @@ def pack_materials(records: Sequence[Record]) -> Array:
     """(n, MATERIAL_WORDS) uint32; or if none has layers or clip planes, only the start of each."""
     packed = np.zeros((len(records), MATERIAL_WORDS // 4, 4), np.float32)
     for record, (mappings, numbers, layers, planes) in zip(packed, records, strict=True):
-        record[0, :3] = numbers
+        record[0] = numbers
         record[1 : 1 + 2 * len(mappings), :3] = [row for mapping in mappings for row in mapping.matrix]
         if layers:
             record[_FIRST_LAYER:_FIRST_PLANE] = np.reshape(layers, (-1, 4))

@@ -4,7 +4,7 @@ import warnings
 from typing import NamedTuple
 
 from vsgpy.compile.interface import FRAME_TEXTURES, MOST_TEXTURE_BINDINGS, TEXTURE_BINDINGS
-from vsgpy.scene import Deformation, Material, Texture
+from vsgpy.scene import Material, Texture
 from vsgpy.scene.material import ALL_SLOTS, LAYER_SLOTS, SLOTS, SRGB_SLOTS
 from vsgpy.scene.state_group import State
 from vsgpy.scene.texture import RenderedTexture
@@ -58,13 +58,17 @@ _NO_MAPS = MaterialMaps()
 def maps_of(
     material: Material,
     state: State,
-    deformation: Deformation | None,
+    deformation: tuple[Texture, ...],
     max_textures: int,
     field: Texture | None = None,
 ) -> MaterialMaps:
-    """`max_textures` is the device's limit. A `field` takes the first binding after the usual ones."""
+    """`max_textures` is the device's limit.
+
+    deformation: its table and the scene's poses, if the draw has one
+    field: it takes the first binding after the usual ones
+    """
     textures = material.textures
-    if deformation is None and not any(textures):
+    if not deformation and not any(textures):
         return _NO_MAPS
     used = len(SLOTS) if state.shader is not None or not material.unlit else 1
     maps = [
@@ -73,8 +77,7 @@ def maps_of(
     ]
     if material.texture and state.shader is None and has_clear_texels(material):
         maps[0] = Map(material.texture, srgb=True, premultiplied=True)
-    if deformation is not None:
-        maps += Map(deformation.table, False), Map(deformation.pose, False)
+    maps += (Map(texture, False) for texture in deformation)
     if field is not None:
         maps += *[None] * (TEXTURE_BINDINGS - len(maps)), Map(field, False)
     if len(textures) > len(SLOTS) and state.shader is None:

@@ -61,6 +61,6 @@ class Contents(Visitor):
             self.draws.append(node)
         if isinstance(node, VertexIndexDraw | StateGroup):
             material, deformation = node.material or DEFAULT_MATERIAL, getattr(node, "deformation", None)
-            maps = maps_of(material, State(), deformation, _ANY_NUMBER)
+            maps = maps_of(material, State(), (deformation.table,) if deformation else (), _ANY_NUMBER)
             self.maps |= dict.fromkeys(filter(None, maps.by_binding))
         return True

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vsgpy.compile.coloring import FROM_TEXTURE, Coloring
 from vsgpy.compile.maps import MaterialMaps, has_clear_texels, maps_of
-from vsgpy.scene import Deformation, Material, Shader
+from vsgpy.scene import Material, Shader, Texture
 from vsgpy.scene.material import ALL_SLOTS, PLAIN_MAPPINGS, SLOTS, Layer
 from vsgpy.scene.state_group import Form, State
 from vsgpy.scene.strips import arc_steps
@@ -159,7 +159,7 @@ class RenderState(NamedTuple):
 def render_state_of(
     material: Material,
     state: State,
-    deformation: Deformation | None,
+    deformation: tuple[Texture, ...],
     max_textures: int,
     coloring: Coloring | None,
 ) -> RenderState:
@@ -189,7 +189,7 @@ def render_state_of(
         and not (state.shader or field),
         partly_solid=alpha != Alpha.MASK and material.color[3] == 1 and not layers & TRANSMITS,
         layers=layers,
-        deforms=deformation is not None,
+        deforms=bool(deformation),
         casts_shadows=state.cast_shadows
         and state.depth_test
         and not (layers & CATCHES_SHADOWS or state.annotation),

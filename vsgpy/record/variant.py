@@ -73,11 +73,16 @@ class Variant(NamedTuple):
     form: Form
     clip_planes: int
 
+    @property
+    def _reads_material_table(self) -> bool:
+        """In the vertex shader."""
+        return bool(self.tabled or self.field or self.clip_planes or self.deforms)
+
     def attributes(self) -> set[int]:
         """The locations that the vertex shader reads."""
         varyings = self._varyings()
         needs = {8: {2, 3} & varyings, 9: 1 in varyings or self.corners == 1, 10: {6, 7} & varyings}
-        needs[13] = 5 in varyings or bool(self.tabled or self.layers or self.field or self.clip_planes)
+        needs[13] = 5 in varyings or bool(self.layers or self._reads_material_table)
         if self.form:
             needs |= {9: True, 12: True}
         own = {VERTEX_ATTRIBUTES[array][0] for array in layout_of(self.arrays).columns}
@@ -89,7 +94,7 @@ class Variant(NamedTuple):
         wanted |= {(1, len(SLOTS)), (1, len(SLOTS) + 1)} if self.deforms else set()
         wanted |= {(1, TEXTURE_BINDINGS)} if self.field & FROM_TEXTURE else set()
         wanted |= {(1, 0)} if self.field & UNBLENDED else set()
-        wanted |= {(2, 0)} if self.tabled or self.field or self.clip_planes else set()
+        wanted |= {(2, 0)} if self._reads_material_table else set()
         build = "clipping_" if self.clip_planes else "expanding_" if self.form else "culling_" * culls_small
         return pruned(f"{build}mesh.vert", frozenset(wanted))
 

@@ -1,23 +1,23 @@
 """Morph targets and skinning for one mesh. The GPU applies them; the host keeps only bounds that follow.
 
-Two data textures carry it. `table` holds for each vertex its (joints, weights) pairs, then each target's
-offsets. `pose` holds a header, each joint's three matrix rows, and the weights. shaders/deform.glsl reads them.
+A data texture, `table`, holds for each vertex its (joints, weights) pairs, and then each target's offsets.
+shaders/deform.glsl reads it, with the poses that compile/posing.py works out.
 """
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, box_of, read_only, real_array, require_finite
+from vsgpy.scene.arrays import Array, read_only, real_array, require_finite
 from vsgpy.scene.changes import announce
 from vsgpy.scene.matrices import translate
-from vsgpy.scene.skin import Skin
+from vsgpy.scene.matrix_store import STORE
+from vsgpy.scene.skin import Skeleton, Skin
 from vsgpy.scene.texture import DataTexture
 from vsgpy.scene.vertices import Vertices
-
-_FAR = 8  # times its own size
 
 
 class MorphWeights:
@@ -28,6 +28,8 @@ class MorphWeights:
 
     @property
     def values(self) -> Array:
+        """One weight for each target. Assign all of them at once."""
+        STORE.catch_up()  # an animation may be about to set them
         return read_only(self._values)
 
     @values.setter
@@ -35,8 +37,48 @@ class MorphWeights:
         new = _finite(values, "values", 1, np.float64)
         if new.shape != self._values.shape:
             raise ValueError(f"values must be {len(self._values)} numbers, one a target, not {len(new)}")
-        self._values = new
+        STORE.catch_up()
+        self.take_values(new)
+
+    def take_values(self, values: Array) -> None:
+        """For animations: a float64 array of the right length, which is neither checked nor copied."""
+        self._values = values
         announce(self, "values")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_values": self.values}
+
+
+def weights_of(morphs: Iterable[MorphWeights]) -> Array:
+    """The values of one or more, end to end."""
+    STORE.catch_up()
+    return np.concatenate(list(map(attrgetter("_values"), morphs)))
+
+
+class Rig(NamedTuple):
+    """All that posing a deformation takes, but for its joints' matrices and its morph weights.
+
+    The five from `joints` on are for each joint that moves a vertex. With no skin there is one, which never moves.
+    Boxes are a middle and a half size, about `origin`.
+    """
+
+    vertices: Vertices
+    morph_weights: MorphWeights | None
+    skeleton: Skeleton | None
+    origin: Array
+    header: tuple[int, int, int]  # its numbers of influence sets, of targets, and of kinds of offset
+    reach: Array  # (targets, 2, 3): the box of each one's offsets
+    joints: Array
+    links: Array
+    shares: Array  # how many vertices each moves
+    binds: Array  # (n, 3, 4): from positions about `origin` to its own space
+    boxes: Array  # (n, 2, 3): of the vertices that it moves
+
+    @property
+    def inputs(self) -> tuple[object, ...]:
+        """What announces an edit that changes the shape. The skeleton's links move it too."""
+        own = (self.vertices,) if self.morph_weights is None else (self.vertices, self.morph_weights)
+        return own + (self.skeleton.groups if self.skeleton else ())
 
 
 class Deformation:
@@ -64,21 +106,19 @@ class Deformation:
         self._skin, self._morph_weights = skin, morph_weights
         parts = [] if skin is None else [_influences(skin, joints, weights)]
         self._influence_sets = parts[0].shape[1] // 2 if parts else 0
-        self._offset_kinds = 0
+        self._offset_kinds, self._reach = 0, np.empty((0, 2, 3))
         if morph_weights is not None:
             offsets = _offsets(len(morph_weights.values), morph_positions, morph_normals, morph_tangents)
             self._offset_kinds = offsets.shape[2]
             parts.append(offsets.reshape(len(offsets), -1, 4))
-            self._reach = np.stack([offsets[:, :, 0, :3].min(axis=0), offsets[:, :, 0, :3].max(axis=0)])
+            self._reach = _box_between(offsets[:, :, 0, :3].min(axis=0), offsets[:, :, 0, :3].max(axis=0))
         if len({len(part) for part in parts}) > 1:
             raise ValueError("joints and morph_positions are for different numbers of vertices")
         table = np.concatenate(parts, axis=1)
         self._shape = table.shape
         self.table = DataTexture(table.reshape(-1, 4))
         self._vertices: Vertices | None = None
-        self.offset, self.mirrored = np.zeros(3), False  # see `refresh`
-        self._measured = -1
-        self.pose = DataTexture(self._pose_vectors(np.zeros(3)))
+        self._rig: tuple[int, Rig] | None = None  # with the version of the vertices that it was measured on
 
     @property
     def skin(self) -> Skin | None:
@@ -97,34 +137,19 @@ class Deformation:
         if vertices.count != self._shape[0]:
             raise ValueError(f"the deformation is for {self._shape[0]} vertices, not {vertices.count}")
         self._vertices, vertices.fixed_count = vertices, True
-        self.refresh()
+        self.rig()  # while the positions are certain to be on the host
 
-    @property
-    def inputs(self) -> tuple[object, ...]:
-        """What announces an edit that changes the shape. The skin's `links` move it too."""
-        return *filter(None, (self._vertices, self._morph_weights)), *(
-            self._skin.groups if self._skin else ()
-        )
-
-    def refresh(self) -> Array:
-        """Bring `pose` up to date. Return a (2, 3) box, about the vertices' origin, that holds the shape.
-
-        What the joints do to the whole mesh is left to its draw, as a transform's effect is. So a far
-        translation is taken out of `pose`, where single precision would lose it, and put in `offset`; and
-        `mirrored` says that the joints turn the mesh inside out.
-        """
-        assert self._vertices is not None
-        vectors = self._pose_vectors(self._vertices.origin)
-        box = self._bound(self._vertices, vectors)
-        if self._skin is not None:
-            matrices, middle = vectors[1 : int(vectors[0, 3])].reshape(-1, 3, 4), box.mean(axis=0)
-            self.offset = middle * (np.abs(middle).max() > _FAR * (box[1] - box[0]).max())
-            self.mirrored = bool(
-                np.sign(np.linalg.det(matrices[self._used_joints, :, :3])) @ self._shares < 0
-            )
-            matrices[..., 3] -= self.offset
-        self.pose.write(vectors)
-        return box
+    def rig(self) -> Rig:
+        """For the pipeline. It is the very same object until the positions or the skeleton change."""
+        vertices, skeleton = self._vertices, self._skin.linkage() if self._skin else None
+        assert vertices is not None
+        if self._rig is None or self._rig[0] != vertices.shape_version:
+            self._rig = vertices.shape_version, self._measure(vertices)
+        version, rig = self._rig
+        if skeleton is not None and skeleton is not rig.skeleton:
+            rig = rig._replace(skeleton=skeleton, links=skeleton.joint_links[rig.joints])
+            self._rig = version, rig
+        return rig
 
     def posed_positions(self) -> Array:
         """(n, 3) float64, computed on the host: for measuring, not for frames."""
@@ -136,7 +161,8 @@ class Deformation:
             positions += np.einsum("t,nti->ni", self.morph_weights.values, offsets)
         if self.skin is None:
             return np.add(positions, origin)
-        matrices, skinned = self._about(origin, self.skin), np.tile(origin, (len(positions), 1))
+        matrices = (translate(-origin) @ self.skin.matrices() @ translate(origin))[:, :3]
+        skinned = np.tile(origin, (len(positions), 1))
         for joints, weights in zip(*(values.T for values in self.influences()), strict=True):
             chosen = matrices[joints]
             skinned += weights[:, None] * (
@@ -166,52 +192,36 @@ class Deformation:
             parts["morph_tangents"] = offsets[2][:, sources] if len(offsets) > 2 else None
         return Deformation(**parts)
 
-    @staticmethod
-    def _about(origin: Array, skin: Skin) -> Array:
-        """(joints, 3, 4), for positions that are relative to `origin`."""
-        matrices: Array = translate(-origin) @ skin.matrices() @ translate(origin)
-        return matrices[:, :3]
-
     def _rows(self) -> Array:
         return self.table.pixels.reshape(-1, 4)[: self._shape[0] * self._shape[1]].reshape(self._shape)
 
-    def _pose_vectors(self, origin: Array) -> Array:
-        rows = np.empty((0, 4))
-        if self.skin is not None:
-            rows = self._about(origin, self.skin).reshape(-1, 4)
-        weights = self.morph_weights.values if self.morph_weights else np.empty(0)
-        header = [self._influence_sets, len(weights), self._offset_kinds, 1 + len(rows)]
-        return np.concatenate([[header], rows, np.repeat(weights[:, None], 4, axis=1)])
-
-    def _bound(self, vertices: Vertices, pose: Array) -> Array:
-        """A skinned vertex is a mean of its joints' results, so it stays within the boxes that they carry."""
-        if self._measured != vertices.version:
-            self._measure(vertices)
-        boxes = self._rest_boxes
-        if self.morph_weights is not None:
-            low, high = self._reach * self.morph_weights.values[:, None]
-            boxes = boxes + np.array([np.minimum(low, high).sum(axis=0), np.maximum(low, high).sum(axis=0)])
-        if self.skin is None:
-            return np.array(boxes[0])
-        matrices = pose[1 : int(pose[0, 3])].reshape(-1, 3, 4)[self._used_joints]
-        centres = np.einsum("nij,nj->ni", matrices[..., :3], boxes.mean(axis=1)) + matrices[..., 3]
-        reach = np.einsum("nij,nj->ni", np.abs(matrices[..., :3]), (boxes[:, 1] - boxes[:, 0]) / 2)
-        return np.array([(centres - reach).min(axis=0), (centres + reach).max(axis=0)])
-
-    def _measure(self, vertices: Vertices) -> None:
-        positions, self._measured = vertices.local_positions(), vertices.version
-        if self.skin is None:
-            self._rest_boxes = box_of(positions)[None]
-            return
+    def _measure(self, vertices: Vertices) -> Rig:
+        """Its `skeleton` and `links` are left for `rig` to fill in."""
+        header = self._influence_sets, len(self._reach), self._offset_kinds
+        common = vertices, self._morph_weights, None, vertices.origin, header, self._reach
+        shift = translate(vertices.origin)
+        if self._skin is None:
+            first = np.zeros(1, np.intp)
+            return Rig(
+                *common, first, first, first, shift[None, :3], _box_between(*vertices.local_box()[:, None])
+            )
         joints, weights = self.influences()
         moved, influence = np.nonzero(weights)
         order = np.argsort(joints[moved, influence])
-        self._used_joints, starts = np.unique(joints[moved, influence][order], return_index=True)
-        self._shares = np.diff(starts, append=len(order))  # how many vertices each moves
-        grouped = positions[moved[order]].astype(np.float64)
-        self._rest_boxes = np.stack(
-            [np.minimum.reduceat(grouped, starts), np.maximum.reduceat(grouped, starts)], axis=1
-        )
+        used, starts = np.unique(joints[moved, influence][order], return_index=True)
+        grouped = vertices.local_positions()[moved[order]]
+        boxes = _box_between(np.minimum.reduceat(grouped, starts), np.maximum.reduceat(grouped, starts))
+        shares, binds = np.diff(starts, append=len(order)), (self._skin.inverse_bind[used] @ shift)[:, :3]
+        return Rig(*common, used, used, shares, binds, boxes)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_rig": None}
+
+
+def _box_between(low: Array, high: Array) -> Array:
+    """(n, 2, 3) middles and half sizes, from (n, 3) corners."""
+    low, high = low.astype(np.float64), high.astype(np.float64)
+    return np.stack([(low + high) / 2, (high - low) / 2], axis=1)
 
 
 def _finite(value: Any, name: str, dimensions: int, dtype: type) -> Array:

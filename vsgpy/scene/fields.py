@@ -49,9 +49,7 @@ class FieldTexture(DataTexture):
             self._choose_origin(np.concatenate([_sample_of(values), _sample_of(values[start:stop])]))
             if (self.origin, self.unit) != before:
                 start, stop = 0, len(values)
-        (top, left), (bottom, right) = (divmod(index // 4, self.size[0]) for index in (start, stop - 1))
-        left, right = (left, right + 1) if top == bottom else (0, self.size[0])
-        announce(self, (left, top, right - left, bottom + 1 - top))
+        self.announce_written(start // 4, -(-stop // 4))
 
     def __getitem__(self, area: tuple[Any, Any]) -> Array:
         """As if it were the (height, width, 4) array of its texels."""

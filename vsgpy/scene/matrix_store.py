@@ -1,65 +1,57 @@
 """The local matrices of every MatrixTransform in the process, in one array.
 
-Many nodes move in one array write, and a draw table finds those that moved in one comparison: each write
-stamps its slots with the next value of a clock.
+A write may be postponed, so that many are worked out together. Anything that reads or writes the store has those
+done first, so nobody can tell.
 """
 
-import threading
-from collections import deque
-from functools import reduce
+from collections.abc import Callable
+from typing import Any
 
-import numpy as np
+from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import Array
+from vsgpy.scene.slot_store import SlotStore
+
+Evaluate = Callable[[dict[Any, float]], tuple[slice | Array, Array]]
 
 
-class MatrixStore:
+class MatrixStore(SlotStore):
     def __init__(self) -> None:
-        self.matrices = np.zeros((1024, 4, 4))
-        self.stamps = np.zeros(1024, np.int64)
-        self.clock = 0
-        self._recent: deque[int | None] = deque(maxlen=4)  # the last writes' slots; None for many at once
-        self._size = 1  # slot 0 is never written: it stands for "no matrix"
-        self._free: list[int] = []
-        self._lock = threading.RLock()  # a write must not land in an array that growth is replacing
+        super().__init__(4, 4)
+        self._postponed: dict[Any, float] = {}
+        self._evaluate: Evaluate
 
-    def allocate(self, matrix: Array) -> int:
+    @property
+    def matrices(self) -> Array:
+        self.catch_up()
+        return self._values
+
+    @property
+    def clock(self) -> int:
+        self.catch_up()
+        return self._clock
+
+    def write(self, slots: int | slice | Array, values: ArrayLike) -> None:
+        if self._postponed:
+            self.catch_up()
+        SlotStore.write(self, slots, values)
+
+    def last_write(self, slots: slice | Array) -> int:
+        self.catch_up()
+        return super().last_write(slots)
+
+    def postpone(self, evaluate: Evaluate, source: object, seconds: float) -> None:
+        """`evaluate` will be given {source: seconds}, oldest first, and must return slots and their matrices."""
         with self._lock:
-            if self._free:
-                slot = self._free.pop()
-            else:
-                slot = self._size
-                self._size += 1
-                if slot == len(self.stamps):
-                    self.matrices, self.stamps = _doubled(self.matrices), _doubled(self.stamps)
-            self.matrices[slot] = matrix
-            return slot
+            self._postponed.pop(source, None)
+            self._evaluate, self._postponed[source] = evaluate, seconds
 
-    def free(self, slot: int) -> None:
-        self._free.append(slot)
-
-    def write(self, slots: int | slice | Array, matrices: Array) -> None:
-        with self._lock:
-            self.matrices[slots] = matrices
-            self.stamps[slots] = self.clock + 1
-            self._recent.append(slots if isinstance(slots, int) else None)
-            self.clock += 1
-
-    def written_since(self, clock: int, slots: Array) -> tuple[Array, int]:
-        """A mask of those of `slots` that were written after `clock`, and the clock now."""
-        with self._lock:
-            count = self.clock - clock
-            recent = list(self._recent)[-count:]
-            if count > len(recent) or None in recent:
-                return self.stamps.take(slots) > clock, self.clock
-            return reduce(np.logical_or, (slots == slot for slot in recent)), self.clock
-
-
-def _doubled(array: Array) -> Array:
-    """The new half takes no memory until it is written."""
-    doubled = np.zeros((2 * len(array), *array.shape[1:]), array.dtype)
-    doubled[: len(array)] = array
-    return doubled
+    def catch_up(self) -> None:
+        if self._postponed:
+            with self._lock:
+                if self._postponed:
+                    super().write(*self._evaluate(self._postponed))
+                    self._postponed = {}  # only now, so that another thread waits and Ctrl+C loses nothing
 
 
 STORE = MatrixStore()

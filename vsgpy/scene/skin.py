@@ -1,6 +1,7 @@
 """Joints that bend meshes."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,26 @@ from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import Array, affine_matrices, read_only
 from vsgpy.scene.group import Group
+from vsgpy.scene.hierarchy import multiply_down
 from vsgpy.scene.node import Node
 from vsgpy.scene.transform import MatrixTransform, TransformSet
 from vsgpy.scene.visitor import Visitor
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """How a skin's links hang together, as arrays.
+
+    slots: of each link, in the matrix store
+    parents: the link above each, or -1
+    joint_links: the link that each joint is
+    groups: those in which adding or removing a child may give a joint a new parent
+    """
+
+    slots: Array
+    parents: Array
+    joint_links: Array
+    groups: tuple[Group, ...]
 
 
 class Skin:
@@ -44,6 +62,7 @@ class Skin:
                 raise ValueError(f"the joint {joint!r} is not a MatrixTransform under {root!r}")
         self._chain: dict[Group, Group | None] = {}  # the parent of each joint, and of each group above one
         self._pose: tuple[int, Array] | None = None
+        self._linkage: Skeleton | None = None
         self._link(parents)
 
     @property
@@ -59,27 +78,27 @@ class Skin:
         """The joints, and the transforms above them."""
         return self._links
 
-    @property
-    def groups(self) -> tuple[Group, ...]:
-        """Those in which adding or removing a child may give a joint a new parent."""
-        return self._groups
-
     def skeleton(self) -> dict[MatrixTransform, MatrixTransform | None]:
         """Each of the `links`, and the one that it now hangs from."""
-        self.matrices()
+        self.linkage()
         return {link: _transform_above(link, self._chain) for link in self._links.nodes}
+
+    def linkage(self) -> Skeleton:
+        """For the pipeline. It is the very same object until a joint gets a new parent."""
+        if self._lacks_a_joint or not all(up is None or up.count(node) for node, up in self._chain.items()):
+            self._link(_Parents(self._root).found)
+        if self._linkage is None:
+            self._linkage = Skeleton(self._links.slots, self._parents, self._joint_links, self._groups)
+        return self._linkage
 
     def matrices(self) -> Array:
         """(joints, 4, 4): where each joint now takes the mesh's vertices."""
-        if self._lacks_a_joint or not all(up is None or up.count(node) for node, up in self._chain.items()):
-            self._link(_Parents(self._root).found)
-        stamp = self._links.stamp
+        linkage, stamp = self.linkage(), self._links.stamp
         if self._pose is None or self._pose[0] != stamp:
-            world, above = np.array(self._links.matrices), self._parents.copy()
-            while len(waiting := np.flatnonzero(above >= 0)):  # each step doubles the reach up the skeleton
-                world[waiting] = world[above[waiting]] @ world[waiting]
-                above[waiting] = above[above[waiting]]
-            self._pose = stamp, read_only(world[self._joint_links] @ self._inverse_bind)
+            world = np.concatenate([np.eye(4)[None], self._links.matrices])
+            parents = np.append(0, linkage.parents + 1)
+            multiply_down(world, parents, parents.nonzero()[0])
+            self._pose = stamp, read_only(world[1:][linkage.joint_links] @ self._inverse_bind)
         return self._pose[1]
 
     def _link(self, found: dict[Group, Group | None]) -> None:
@@ -98,10 +117,13 @@ class Skin:
         self._joint_links = np.array([numbers[joint] for joint in self.joints])
         self._lacks_a_joint = not found.keys() >= chain.keys()
         self._groups = tuple(found if self._lacks_a_joint else chain)
-        self._pose = None
+        self._pose = self._linkage = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_pose": None}  # stamps mean nothing in another process
+        return self.__dict__ | {
+            "_pose": None,
+            "_linkage": None,
+        }  # slots and stamps mean nothing in another process
 
 
 def _transform_above(node: Group, chain: dict[Group, Group | None]) -> Any:

@@ -39,8 +39,7 @@ class SlotStore:
                 slot = self._size
                 self._size += 1
                 if slot == len(self._stamps):
-                    self._values = np.concatenate([self._values, np.zeros_like(self._values)])
-                    self._stamps = np.concatenate([self._stamps, np.zeros_like(self._stamps)])
+                    self._values, self._stamps = _doubled(self._values), _doubled(self._stamps)
             self._values[slot] = value
             return slot
 
@@ -71,3 +70,10 @@ class SlotStore:
 def index_of(slots: Array) -> slice | Array:
     """Slots as a slice if they count up in ones, since that is read and written with no gather."""
     return slice(slots[0], slots[-1] + 1) if len(slots) and (np.diff(slots) == 1).all() else slots
+
+
+def _doubled(array: Array) -> Array:
+    """The new half takes no memory until it is written."""
+    doubled = np.zeros((2 * len(array), *array.shape[1:]), array.dtype)
+    doubled[: len(array)] = array
+    return doubled

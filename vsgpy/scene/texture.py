@@ -196,15 +196,24 @@ class DataTexture(Texture):
     def __init__(self, vectors: Array | int) -> None:
         """`vectors` may be a number of zeros."""
         super().__init__([[0.0]], wrap="clamp", filter="nearest", mipmaps=False)
-        count = vectors if isinstance(vectors, int) else len(vectors)
+        self.resize(vectors if isinstance(vectors, int) else len(vectors))
+        if not isinstance(vectors, int):
+            self.vectors[: len(vectors)] = vectors
+
+    @property
+    def vectors(self) -> Array:
+        """(n, 4) float32. After writing to it, call `announce_written`."""
+        return self._host_copy().reshape(-1, 4)
+
+    def resize(self, count: int) -> None:
+        """To at least so many zeros."""
         width = min(count, self.WIDTH)
         self._size = width, -(-count // width)
         self._pixels = np.zeros((self._size[1], width, 4), np.float32)
-        if not isinstance(vectors, int):
-            self.write(vectors)
+        announce(self, "size")
 
-    def write(self, vectors: Array) -> None:
-        held, new = self._host_copy().reshape(-1, 4)[: len(vectors)], vectors.astype(np.float32, copy=False)
-        if not np.array_equal(held, new):  # each renderer of a scene writes its poses
-            held[:] = new
-            announce(self, (0, 0, *self._size))
+    def announce_written(self, start: int, stop: int) -> None:
+        """Have that range of `vectors` uploaded again."""
+        (top, left), (bottom, right) = (divmod(index, self._size[0]) for index in (start, stop - 1))
+        left, right = (left, right + 1) if top == bottom else (0, self._size[0])
+        announce(self, (left, top, right - left, bottom + 1 - top))

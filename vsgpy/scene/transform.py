@@ -12,6 +12,7 @@ from vsgpy.scene.group import Group
 from vsgpy.scene.matrix_store import STORE
 from vsgpy.scene.node import Node
 from vsgpy.scene.plain import checked_matrix
+from vsgpy.scene.slot_store import index_of
 
 _IDENTITY = np.eye(4)
 
@@ -63,8 +64,7 @@ class TransformSet:
     @cached_property
     def _slots(self) -> slice | Array:
         """Found on first use: while a graph is being unpickled, its nodes may not have theirs yet."""
-        slots = self.slots
-        return slice(slots[0], slots[-1] + 1) if len(slots) and (np.diff(slots) == 1).all() else slots
+        return index_of(self.slots)
 
     @property
     def slots(self) -> Array:
@@ -90,7 +90,7 @@ class TransformSet:
     @property
     def stamp(self) -> int:
         """Rises whenever one of the nodes moves."""
-        return int(STORE.stamps[self._slots].max(initial=0))
+        return STORE.last_write(self._slots)
 
     def __len__(self) -> int:
         return len(self._nodes)

@@ -263,12 +263,12 @@ class Materials(Registry[MaterialInstance]):
             reads += vertices, vertices.fields
             if coloring := coloring_of(material, inherited, vertices):
                 material = coloring.material
-        state = render_state_of(material, inherited, deformation, self._info.limits.max_textures, coloring)
+        deforming = (deformation.table, self.poses.texture) if deformation else ()
+        state = render_state_of(material, inherited, deforming, self._info.limits.max_textures, coloring)
         planes, record = inherited.clip_planes[: state.clip_planes], None
-        if coloring:
-            record = record_of(material, planes, coloring.mapping)
-        elif state.tabled or state.layers or planes:
-            record = record_of(material, planes)
+        if coloring or state.tabled or state.layers or planes or deformation:
+            pose = self.poses.ids[deformation] if deformation else 0
+            record = record_of(material, planes, coloring.mapping if coloring else (0, 0), pose)
         scale = coloring.scale if coloring else None
         return _Look(state, record, scale, material.alpha_cutoff, _width(material, inherited), reads + planes)
 

@@ -1,70 +1,80 @@
-"""The deformations of a compiled scene, and where each has put its mesh."""
+"""The deformations of a compiled scene, where each has put its mesh, and the one texture that holds their poses."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from vsgpy.compile.posing import Crowd
 from vsgpy.compile.registry import Registry
-from vsgpy.compile.tables.boxes import middle_and_half
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import column, distinct
-from vsgpy.scene import Deformation
+from vsgpy.memory.columns import column
+from vsgpy.scene import Deformation, MorphWeights
 from vsgpy.scene.changes import ChangeLog
+from vsgpy.scene.deformation import Rig
 from vsgpy.scene.matrix_store import STORE
+from vsgpy.scene.texture import DataTexture
+
+_NONE = np.empty(0, np.intp)
 
 
 class Poses(Registry[Deformation]):
-    box: Array = column(np.float64, 2, 3, fill=np.nan)  # in place of its vertices' own, and in the same form
-    offset: Array = column(np.float64, 3)  # see Deformation
+    box: Array = column(
+        np.float64, 2, 3, fill=np.nan
+    )  # in place of its vertices' own. See Posed for these three
+    offset: Array = column(np.float64, 3)
     mirrored: Array = column(bool)
+    stale: Array = column(bool)
 
     def __init__(self) -> None:
         super().__init__()
+        self.texture = DataTexture(1)
         self._readers: dict[object, set[int]] = {}
-        self._inputs: dict[int, tuple[object, ...]] = {}
+        self._rigs: dict[int, Rig] = {}
         self._log: ChangeLog | None = None  # every log slows every setter, so it waits until it is needed
-        self._joints: tuple[Array, Array] | None = None  # each link's slot in the matrix store, and its pose
-        self._seen_clock = STORE.clock
+        self._crowd: Crowd | None = None  # None from a change of any rig until the next `apply_edits`
+        self._seen_clock, self._any_stale = STORE.clock, False
 
     @property
     def has_edits(self) -> bool:
-        return self._log is not None and (bool(self._log.edits) or len(self._moved()[0]) > 0)
+        if self._log is None:
+            return False
+        # The store is asked first, since an animation that it has postponed may set morph weights.
+        return self._moved()[0] is not None or self._any_stale or bool(self._log.edits)
 
     def add(self, deformations: Sequence[Deformation]) -> Array:
         """Their ids, each with one more user."""
         ids, new, new_deformations = self.acquire(deformations)
         self._log = self._log or ChangeLog(self._readers)
         for number, deformation in zip(new.tolist(), new_deformations, strict=True):
-            self._readers[deformation], self._inputs[number] = {number}, (deformation,)
-            self._log.note(deformation, "new")
+            self._watch(number, deformation.rig())
         return ids
 
     def take_moves(self) -> None:
-        """Turn what the matrix store says of joints into entries of the log."""
+        """Mark those whose joints have been moved since the last call."""
         if self._log is not None:
             moved, clock = self._moved()
-            for deformation in self.keys_of(moved):
-                self._log.note(deformation, "joints")
+            if moved is not None:
+                self.stale[moved] = self._any_stale = True
             self._seen_clock = clock
 
     def apply_edits(self) -> Array:
-        """Have each deformation whose inputs changed rewrite its pose. Return their ids."""
-        subjects = self._log.take() if self._log else {}
-        numbers = sorted({number for subject in subjects for number in self._readers.get(subject, ())})
-        for number in numbers:
-            deformation = self.keys[number]
-            self.box[number] = middle_and_half(deformation.refresh() - deformation.offset)
-            self.offset[number], self.mirrored[number] = deformation.offset, deformation.mirrored
-            if (inputs := (deformation, *deformation.inputs)) != self._inputs[number]:
-                self._unwatch(number)
-                self._inputs[number] = inputs
-                for subject in inputs:
-                    self._readers.setdefault(subject, set()).add(number)
-        if self._joints is None and self._inputs:
-            links = {n: each.skin.links.slots for n, each in self.keys.items() if each.skin is not None}
-            slots = np.concatenate([np.empty(0, np.intp), *links.values()])
-            self._joints = slots, np.repeat(np.array(list(links), np.intp), list(map(len, links.values())))
-        return np.array(numbers, np.intp)
+        """Write the poses that have changed, and return their ids."""
+        self._take_log()
+        if not self._any_stale:
+            return _NONE
+        if is_new := self._crowd is None:
+            self._gather()
+            self.take_moves()
+        (ids,) = self.stale[: self.size].nonzero()
+        # In a new crowd every pose has a new place in the texture, though only the stale ones look different.
+        if self._crowd is not None and (is_new or len(ids)):
+            chosen = self.stale[self._crowd.ids] | is_new
+            posed, start, stop = self._crowd.pose(chosen, self.texture.vectors)
+            own = self._crowd.ids[chosen]
+            self.box[own], self.offset[own], self.mirrored[own] = posed
+            self.texture.announce_written(0 if is_new else start, stop)
+        self.stale[ids] = self._any_stale = False
+        return ids
 
     def sweep(self) -> None:
         if len(dead := self.unused()):
@@ -72,16 +82,40 @@ class Poses(Registry[Deformation]):
                 self._unwatch(number)
             self.forget(dead)
 
-    def _moved(self) -> tuple[Array, int]:
-        if self._joints is None or self._seen_clock == STORE.clock:
-            return np.empty(0, np.intp), self._seen_clock
-        slots, poses = self._joints
-        moved, clock = STORE.written_since(self._seen_clock, slots)
-        return distinct(poses[moved]), clock
+    def _take_log(self) -> None:
+        for subject in self._log.take() if self._log else ():
+            numbers = list(self._readers.get(subject, ()))
+            for number in () if isinstance(subject, MorphWeights) else numbers:
+                if (rig := self.keys[number].rig()) is not self._rigs[number]:
+                    self._unwatch(number)
+                    self._watch(number, rig)
+            self.stale[numbers] = self._any_stale = True
+
+    def _gather(self) -> None:
+        (ids,) = self.live.nonzero()
+        if len(ids):
+            self._crowd = Crowd(ids, [self._rigs[number] for number in ids.tolist()])
+        needed = self._crowd.texel_count if self._crowd else 1
+        if not needed <= len(self.texture.vectors) <= 4 * needed:
+            self.texture.resize(needed + needed // 2)
+        if self._crowd is not None:
+            self._crowd.write_headers(self.texture.vectors)
+
+    def _moved(self) -> tuple[Array | None, int]:
+        if self._seen_clock == STORE.clock or self._crowd is None:
+            return None, self._seen_clock
+        links, clock = STORE.written_since(self._seen_clock, self._crowd.link_slots)
+        return self._crowd.ids[self._crowd.moved_by(links)] if links.any() else None, clock
+
+    def _watch(self, number: int, rig: Rig) -> None:
+        self._rigs[number], self._crowd = rig, None
+        self.stale[number] = self._any_stale = True
+        for subject in rig.inputs:
+            self._readers.setdefault(subject, set()).add(number)
 
     def _unwatch(self, number: int) -> None:
-        self._joints = None
-        for subject in self._inputs.pop(number):
+        self._crowd, self._any_stale = None, True
+        for subject in self._rigs.pop(number).inputs:
             self._readers[subject].remove(number)
             if not self._readers[subject]:
                 del self._readers[subject]

@@ -9,6 +9,7 @@ import numpy as np
 
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import Columns, as_index, column, rows_at
+from vsgpy.scene.hierarchy import multiply_down
 from vsgpy.scene.matrix_store import STORE
 
 WORLD = 0
@@ -86,30 +87,15 @@ class Transforms(Columns):
         else:
             self.world[index] = self.local[index]
             self.world[ids[stored]] = STORE.matrices.take(self.slot[ids[stored]], axis=0)
-        self._multiply_down(ids[self.parent[index] != WORLD])
+        multiply_down(self.world, self.parent[: self.size], ids[self.parent[index] != WORLD])
         self.stale[index] = self._any_stale = False
         return ids
 
-    # Both of these double their reach up the tree in each step, so a chain of 100,000 takes 17 steps.
-
     def spread_down(self, moved: Array) -> None:
-        """Add to a mask all that is below what it has."""
+        """Add to a mask all that is below what it has. Each step doubles the reach up the tree."""
         ancestor = self.parent[: self.size].copy()
         waiting = np.flatnonzero(~moved & (ancestor != WORLD))
         while len(waiting):
             above = ancestor[waiting]
             moved[waiting], ancestor[waiting] = moved[above], ancestor[above]
             waiting = waiting[~moved[waiting] & (ancestor[waiting] != WORLD)]
-
-    def _multiply_down(self, waiting: Array) -> None:
-        """`world[waiting]` comes in relative to each one's parent."""
-        if not len(waiting):
-            return
-        relative_to = np.zeros(self.size, np.int64)
-        relative_to[waiting] = self.parent[waiting]
-        with np.errstate(over="ignore", invalid="ignore"):
-            while len(waiting):
-                above = relative_to[waiting]
-                self.world[waiting] = self.world.take(above, axis=0) @ self.world.take(waiting, axis=0)
-                relative_to[waiting] = relative_to[above]
-                waiting = waiting[relative_to[waiting] != WORLD]

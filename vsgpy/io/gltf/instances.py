@@ -9,9 +9,9 @@ from vsgpy.io.gltf.accessors import Accessors
 from vsgpy.io.gltf.entry import Entry
 from vsgpy.io.gltf.extras import INSTANCES, extras_with
 from vsgpy.io.gltf.transforms import PARTS
-from vsgpy.scene.animation import compose
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.color import linear_to_srgb
+from vsgpy.scene.trs import compose
 
 INSTANCING = "EXT_mesh_gpu_instancing"
 

@@ -5,8 +5,9 @@ import numpy as np
 from vsgpy.io.attributes import finite
 from vsgpy.io.gltf.accessors import Accessors
 from vsgpy.io.gltf.entry import Entry
-from vsgpy.scene.animation import RestPose, compose
+from vsgpy.scene.animation import RestPose
 from vsgpy.scene.arrays import Array
+from vsgpy.scene.trs import compose
 
 PARTS = {"translation": (0.0, 0.0, 0.0), "rotation": (0.0, 0.0, 0.0, 1.0), "scale": (1.0, 1.0, 1.0)}
 _IDENTITY = tuple(np.eye(4).ravel().tolist())

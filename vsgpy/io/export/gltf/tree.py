@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from vsgpy.io.export.gltf.document import Json, named
-from vsgpy.scene.animation import compose, decompose
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.matrices import translate
+from vsgpy.scene.trs import compose, decompose
 
 TOP = -1  # the parent of the outermost nodes
 PARTS = {"translation": slice(0, 3), "rotation": slice(3, 7), "scale": slice(7, 10)}
