@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -101,6 +102,87 @@ def test_random_edits_of_colours_and_factors(renderer):
         frame = assert_as_if_new(renderer, scene)
         assert last is None or not np.array_equal(frame.color, last.color)
         last = frame
+
+
+def nested_groups(random):
+    """Lit boxes, instances, wide lines and a label, under groups inside groups."""
+    groups, draws = [vsg.StateGroup()], []
+    for _ in range(4):
+        groups.append(vsg.StateGroup())
+        groups[random.integers(len(groups) - 1)].add(vsg.Group(groups[-1:]))
+    for number in range(12):
+        draw = vsg.box((0.4, 0.4, 0.4))
+        if number == 0:
+            draw = vsg.VertexIndexDraw(corners() * 0.3, [[0, 1], [1, 2], [2, 0]], topology="lines")
+        elif number == 1:
+            draw.instances = vsg.translate(random.normal(0, 0.3, (3, 3)))
+        place = vsg.translate((*random.uniform(-0.7, 0.7, 2), 0)) @ vsg.rotate(40, random.normal(size=3))
+        groups[number % 5].add(vsg.MatrixTransform(place, [draw]))
+        draws.append(draw)
+    groups[3].add(vsg.Label("label", (0, 0, 1)))
+    return groups, draws
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_random_settings_of_nested_groups_and_materials_of_draws(renderer, seed):
+    random = np.random.default_rng(seed)
+    groups, draws = nested_groups(random)
+    materials = [
+        None,
+        unlit((1, 0, 0), line_width=5),
+        unlit((0, 1, 0), line_width=2),
+        unlit((0, 0, 1, 0.5)),
+        unlit(
+            texture=vsg.Texture([[0.3, 0.9]]),
+            uv_mappings={"texture": vsg.UvMapping(0, [[2, 0, 0], [0, 2, 0]])},
+        ),
+    ]
+    choices = {
+        "material": materials,
+        "override_material": [None, *materials[:3]],
+        "cull": [None, "front"],
+        "edges": [None, True, vsg.Edges(color=(1, 1, 0), width=3)],
+        "clip_planes": [
+            (),
+            (vsg.ClipPlane((0, 0, 0), (0, 0, -1)),),
+            (vsg.ClipPlane((0, 0, 0.1), (0, 0.1, -1)),),
+        ],
+        "color_scale": [None, None, vsg.ColorScale("x", range=(-1, 1)), vsg.ColorScale("y", range=(-1, 1))],
+    }
+    for _ in range(14):
+        for _ in range(3):
+            name = random.choice(["material", *choices])
+            setattr(groups[random.integers(5)], name, choices[name][random.integers(len(choices[name]))])
+        for index in random.integers(-2, 12, 2).clip(0):
+            draws[index].material = materials[random.integers(5)] if random.random() < 0.5 else None
+        assert_as_if_new(renderer, groups[0])
+
+
+def test_new_materials_leave_no_old_ones_behind(mock):
+    group = vsg.StateGroup([vsg.StateGroup(draws := tiles([None] * 4), cull="none")])
+    with vsg.Renderer(8, 8, device=mock) as renderer:
+        textures = []
+        for _ in range(3):
+            group.material, draws[0].material = (unlit(texture=vsg.Texture([[0.5]])) for _ in range(2))
+            textures += (weakref.ref(each.material.texture) for each in (group, draws[0]))
+            for _ in range(4):
+                renderer.render(group, FRONT)
+        assert [each() is None for each in textures] == [True] * 4 + [False] * 2
+
+
+@pytest.mark.parametrize("setting", ["material", "override_material", "double-sided material"])
+def test_a_groups_new_material_takes_no_python_for_each_part(vulkan, setting):
+    def calls_with(count):
+        group = vsg.StateGroup([vsg.MatrixTransform(None, [each]) for each in tiles([None] * count)])
+        with vsg.Renderer(16, 16, samples=1, device=vulkan) as renderer:
+            for step in range(3):
+                material = unlit([step / 2] * 3, double_sided="double" in setting and step == 1)
+                setattr(group, setting.split()[-1], material)
+                calls = python_calls(lambda: renderer.render(group, FRONT))
+            assert (renderer.render(group, FRONT).color == 255).all()
+        return calls
+
+    assert calls_with(1600) <= calls_with(100) * 1.2
 
 
 def test_a_colour_wakes_only_the_viewer_that_shows_it(mock):

@@ -92,7 +92,7 @@ class Caps:
             for row, cap in zip(owners, caps, strict=True):
                 if cap is not None and row >= 0:
                     if (key := (int(scene.rows.material[row]), plane)) not in looks:
-                        looks[key] = _look_of(*scene.materials.keys[key[0]][:2], plane)
+                        looks[key] = _look_of(*scene.materials.own_and_inherited(key[0]), plane)
                     has_own_color = plane.cap_color is not None
                     solid = scene.rows.placement[row].node
                     arrays = (

@@ -92,6 +92,5 @@ class Clouds:
 
 
 def _bytes_of(cloud: PointCloud, scene: CompiledScene) -> int:
-    states = [placement.state for placement in scene.placements.of[cloud]]
-    shows_field = any(state.color_scale or state.override_color_scale for state in states)
+    shows_field = any(placement.state.has_scale for placement in scene.placements.of[cloud])
     return 4 * cloud.vertices.count * (cloud.vertices.layout.words + shows_field)

@@ -14,6 +14,7 @@ import numpy as np
 from vsgpy.compile.caps import Caps, Companion
 from vsgpy.compile.compiled_scene import CompiledScene
 from vsgpy.compile.download import with_host_copy
+from vsgpy.compile.placements import Scope
 from vsgpy.compile.tables.pages import LOADED, Pages
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import distinct
@@ -161,7 +162,7 @@ def charge_for_strips(pages: Pages, scenes: Sequence[CompiledScene]) -> None:
 def _look_of(scene: CompiledScene, number: int, corners: int) -> tuple[_Style, Material | None, State]:
     """That of the strips for triangles or lines with this material."""
     materials = scene.materials
-    material, state = materials.keys[number][:2]
+    material, state = materials.own_and_inherited(number)
     if corners == 3 and (edges := state.edges):
         own = State(depth_test=state.depth_test, annotation=True, clip_planes=state.clip_planes)
         style = _Style(edges.angle, arc_steps(edges.width))
@@ -176,8 +177,9 @@ def _add(scene: CompiledScene, companions: Sequence[Companion]) -> None:
     rows, geometry, materials = scene.rows, scene.resources.geometry, scene.materials
     counts = [len(each.owners) for each in companions]
     owners = np.concatenate([each.owners for each in companions])
+    scopes = {state: Scope(state) for state in {each.state for each in companions}}
     keys = [
-        (material, state, None, draw.vertices if state.color_scale or state.override_color_scale else None)
+        (material, scopes[state], None, draw.vertices if state.has_scale else None)
         for _, draw, material, state, _ in companions
     ]
     columns: dict[str, Any] = {}

@@ -11,7 +11,7 @@ from vsgpy.compile.held_maps import HeldMaps
 from vsgpy.compile.interface import TEXTURE_BINDINGS
 from vsgpy.compile.maps import Map
 from vsgpy.compile.moment import Moment, PlacedNodes, WorldMatrices
-from vsgpy.compile.placements import Placement, Placements, Removal
+from vsgpy.compile.placements import Placement, Placements, Removal, rows_of
 from vsgpy.compile.render_state import Phase
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.compile.stores.geometry import MOVED
@@ -162,9 +162,7 @@ class CompiledScene:
             return self.rows.with_companions(np.concatenate([np.empty(0, np.intp), *rows])), set()
         for placement in found:
             found += placement.children or ()
-        single = np.array([each.row for each in found if each.row >= 0], np.intp)
-        every = np.concatenate([single, *(each.instances[0] for each in found if each.instances)])
-        return self.rows.with_companions(every), set(found)
+        return self.rows.with_companions(rows_of(found)[0]), set(found)
 
     def extent_of(self, parts: Iterable[Node | Part]) -> Array | None:
         """The (2, 3) box round what is drawn of them."""
@@ -238,6 +236,26 @@ class CompiledScene:
         self.materials.take_colors()
         self.materials.poses.take_moves()
 
+    def reassign_materials(self, placements: list[Placement]) -> None:
+        """The draws of these have been given other materials. Their rows stay."""
+        rows, materials = self.rows, self.materials
+        draws: list[Any] = [placement.node for placement in placements]
+        ids, counts = rows_of(placements)
+        new = materials.add_for(draws, placements)
+        materials.retain(own := new.repeat(counts))
+        materials.release(new)
+        order = ids.argsort()
+        ids, new = ids[order], own[order]
+        old, rows.material[ids] = rows.material[ids], new
+        if len(changed := ids[materials.state[old] != materials.state[new]]):
+            self.draw_order.release(changed)
+        rows.mark_undescribed(ids[materials.record[old] != materials.record[new]])
+        stale = np.zeros(rows.size, bool)
+        stale[ids] = True
+        rows.mark_stale(stale)
+        self._drop_companions(ids)
+        materials.release(old)
+
     def apply_material_edits(self) -> None:
         materials, rows = self.materials, self.rows
         materials.sweep()
@@ -255,6 +273,8 @@ class CompiledScene:
                 rows.touch(ids)
             if len(edits.holes):
                 rows.touch(np.flatnonzero(rows.using(rows.material, edits.holes)))
+            if len(edits.scope) and materials.needs_companions:
+                self._drop_companions(np.flatnonzero(rows.using(rows.material, edits.scope)))
             materials.sweep()
         if materials.poses.has_edits:
             self._apply_poses()
@@ -310,6 +330,15 @@ class CompiledScene:
         self.rows.on_device.retire()
         self.materials.on_device.retire()
         self.draw_order.unsettle()
+
+    def _drop_companions(self, owners: Array) -> None:
+        """They were made for another material or state, and are made again."""
+        rows = self.rows
+        rows.touch(owners)
+        if rows.any_companions and len(ids := np.setdiff1d(rows.with_companions(owners), owners)):
+            rows.replaced[owners] = False
+            self.remove_rows(ids, [])
+            self.restructured()
 
     def _unsort_for(self, ids: Array) -> None:
         """Some of these rows may need a sorted cloud's vertices in the host's order."""

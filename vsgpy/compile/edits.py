@@ -1,11 +1,11 @@
-"""Taking out of a compiled scene what edits to the graph have removed or outdated."""
+"""Bringing edits of the graph to a compiled scene: in place if possible, and else by taking out what is outdated."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from vsgpy.compile.compiled_scene import CompiledScene
-from vsgpy.compile.placements import Placement, Removal
+from vsgpy.compile.placements import Placement, Removal, state_at
 from vsgpy.compile.tables.graph_order import AFTER, AS_LAST_CHILD, INSTEAD
 from vsgpy.compile.tables.transforms import HIDDEN, SHOWN
 from vsgpy.scene import Group, Light, Node
@@ -29,6 +29,7 @@ def apply_edits(scene: CompiledScene) -> list[Branch]:
         tuple[Placement, Node], float | None
     ] = {}  # with the anchor, if its placements were taken out
     appended: list[tuple[Placement, Node]] = []
+    reassigned: list[Placement] = []
     for node, changes in scene.log.take().items():
         for placement in list(placements.of.get(node, ())):
             if not placements.is_live(placement):
@@ -40,6 +41,8 @@ def apply_edits(scene: CompiledScene) -> list[Branch]:
             for change in changes:
                 if isinstance(change, Node):
                     recount.setdefault((placement, change), None)
+                elif change == "material":
+                    reassigned.append(placement)
                 elif change == "instance colors":
                     set_tints(scene, placement)
                 elif isinstance(change, tuple) and change[0] == "last":
@@ -69,6 +72,8 @@ def apply_edits(scene: CompiledScene) -> list[Branch]:
                 )
             branches += [Branch(parent, child, anchor or 0)] * (wanted - len(present))
     scene.remove(removal)
+    if reassigned := list(filter(placements.is_live, reassigned)):
+        scene.reassign_materials(reassigned)
     return [branch for branch in branches if placements.is_live(branch.parent)]
 
 
@@ -90,12 +95,10 @@ def set_tints(scene: CompiledScene, placement: Placement) -> None:
 
 
 def _needs_replacing(scene: CompiledScene, placement: Placement, changes: dict[Any, int]) -> bool:
-    """Whether an edit changed what a placement's rows are. As many instances as before are moved in place."""
-    if (
-        "setting" in changes
-        or "material" in changes
-        or ("up" in changes and isinstance(placement.node, Light))
-    ):
+    """Whether an edit changed what a placement's rows are. If not, new settings and instances are put in place."""
+    if "setting" in changes and not _restate(scene, placement):
+        return True
+    if "up" in changes and isinstance(placement.node, Light):
         return True
     if "instances" not in changes:
         return False
@@ -108,3 +111,20 @@ def _needs_replacing(scene: CompiledScene, placement: Placement, changes: dict[A
         return True
     scene.transforms.set_local(placement.instances[1], draw.instances)
     return False
+
+
+def _restate(scene: CompiledScene, top: Placement) -> bool:
+    """Give a group's scope, and those inside it, their new states. False if its subgraph must be walked instead."""
+    if not (top.has_own_scope and isinstance(top.node, Group)):
+        return False
+    states = [(top.scope, state_at(top.node, top.parent.state))]
+    for scope, state in states:
+        if (
+            state.has_scale != scope.state.has_scale
+        ):  # under a scale, each draw has a material instance of its own
+            return False
+        if state != scope.state:
+            states += ((each.scope, state_at(each.node, state)) for each in scope.inner)
+    for scope, state in states:
+        scene.materials.set_state(scope, state)
+    return True

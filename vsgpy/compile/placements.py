@@ -6,14 +6,45 @@ It remembers what was compiled, which the graph itself no longer says once it ha
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from vsgpy.compile.tables.transforms import WORLD
 from vsgpy.gpu.types import Array
 from vsgpy.scene import Node
-from vsgpy.scene.state_group import State
+from vsgpy.scene.sprites import Sprites
+from vsgpy.scene.state_group import Form, State
+
+
+class Scope:
+    """The State that holds from a node with settings down to the next such nodes, whose placements are `inner`.
+
+    All placements in between share it, so a new setting reaches them without a visit.
+    """
+
+    __slots__ = ("inner", "state")
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.inner: set[Placement] = set()
+
+
+def state_at(node: Node, inherited: State) -> State:
+    state = inherited.at(node)
+    if not isinstance(node, Sprites):
+        return state
+    # What the nodes above say of surfaces is not meant for these.
+    return State(
+        cull="none",
+        depth_test=state.depth_test and not node.on_top,
+        cast_shadows=False,
+        annotation=state.annotation,
+        clip_planes=state.clip_planes,
+        form=Form.SPRITES,
+    )
 
 
 class Placement:
-    """`transform`, `level` and `state` are what its children inherit."""
+    """`transform`, `level` and `scope` are what its children inherit."""
 
     __slots__ = (
         "children",
@@ -25,7 +56,7 @@ class Placement:
         "parent",
         "rank",
         "row",
-        "state",
+        "scope",
         "transform",
         "twin_rank",
     )
@@ -35,7 +66,7 @@ class Placement:
     order: int  # its row of the GraphOrder
     transform: int
     level: int
-    state: State
+    scope: Scope
     children: list["Placement"] | None
     rank: int  # its index in its parent's children; -1 once removed
     twin_rank: int  # its index among the placements of its node
@@ -43,12 +74,38 @@ class Placement:
     row: int  # of a draw with no instances; else -1
     instances: tuple[Array, Array] | None  # the rows and transforms of an instanced draw
 
+    @property
+    def state(self) -> State:
+        return self.scope.state
+
+    @property
+    def has_own_scope(self) -> bool:
+        return self.scope is not self.parent.scope
+
+    def open_scope(self) -> None:
+        """Its node has settings. Call it before anything is placed below."""
+        if not self.has_own_scope:
+            self.scope.inner.add(self)
+            self.scope = Scope(state_at(self.node, self.scope.state))
+
     def ancestry(self) -> Iterator[Node]:
         """Its node, and each above it up to the scene's root. It still answers after its removal."""
         placement = self
         while placement.parent is not placement:
             yield placement.node
             placement = placement.parent
+
+
+def rows_of(placements: list[Placement]) -> tuple[Array, Array]:
+    """Their rows, end to end, and how many each has."""
+    singles = np.array([each.row for each in placements], np.intp)
+    counts = (singles >= 0).astype(np.intp)
+    instanced = {index: each.instances[0] for index, each in enumerate(placements) if each.instances}
+    counts[list(instanced)] = list(map(len, instanced.values()))
+    rows, starts = singles.repeat(counts), counts.cumsum() - counts
+    for index, own in instanced.items():
+        rows[starts[index] : starts[index] + len(own)] = own
+    return rows, counts
 
 
 @dataclass
@@ -65,13 +122,18 @@ class Placements:
     def __init__(self) -> None:
         self.of: dict[Node, list[Placement]] = {}
         self.top = Placement()  # above the scene's root
-        self.top.node, self.top.transform, self.top.state, self.top.children = Node(), WORLD, State(), []
+        self.top.node, self.top.transform, self.top.scope, self.top.children = (
+            Node(),
+            WORLD,
+            Scope(State()),
+            [],
+        )
         self.top.parent, self.top.rank, self.top.level, self.top.order = self.top, 0, 0, 0
 
     def add(self, node: Node, parent: Placement, order: int) -> Placement:
         placement = Placement()
         placement.node, placement.parent, placement.order = node, parent, order
-        placement.transform, placement.level, placement.state = parent.transform, parent.level, parent.state
+        placement.transform, placement.level, placement.scope = parent.transform, parent.level, parent.scope
         placement.children = placement.instances = None
         placement.gate, placement.row = 0, -1
         if parent.children is None:
@@ -113,6 +175,8 @@ class Placements:
                 removal.transforms.append(placement.gate)
             if placement.transform != (placement.gate or placement.parent.transform):
                 removal.transforms.append(placement.transform)
+            if placement.scope is not placement.parent.scope:
+                placement.parent.scope.inner.remove(placement)
             twins = self.of[placement.node]
             last = twins.pop()
             if last is not placement:

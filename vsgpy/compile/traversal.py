@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from operator import attrgetter
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -29,9 +28,7 @@ from vsgpy.scene import (
     VertexIndexDraw,
     Visitor,
 )
-from vsgpy.scene.draw import gather
 from vsgpy.scene.sprites import Sprites
-from vsgpy.scene.state_group import Form, State
 
 
 class CompileTraversal(Visitor):
@@ -91,7 +88,7 @@ class CompileTraversal(Visitor):
 
     def visit_state_group(self, node: StateGroup) -> None:
         self._parent = placement = self._place(node)
-        placement.state = node.apply_to(placement.state)
+        placement.open_scope()
 
     def visit_vertex_index_draw(self, node: VertexIndexDraw) -> bool:
         placement = self._place(node)
@@ -100,17 +97,8 @@ class CompileTraversal(Visitor):
         return False
 
     def visit_sprites(self, node: Sprites) -> bool:
-        """What the nodes above say of surfaces is not meant for these."""
         self.visit_vertex_index_draw(node)
-        placement = self._finished[-1]
-        placement.state = State(
-            cull="none",
-            depth_test=placement.state.depth_test and not node.on_top,
-            cast_shadows=False,
-            annotation=placement.state.annotation,
-            clip_planes=placement.state.clip_planes,
-            form=Form.SPRITES,
-        )
+        self._finished[-1].open_scope()
         return False
 
     def visit_point_cloud(self, node: PointCloud) -> bool:
@@ -136,7 +124,7 @@ class CompileTraversal(Visitor):
     def _place(self, node: Node) -> Placement:
         placement = self._add_placement(node, self._parent, next(self._spare_orders))
         if node._rare:
-            placement.state = placement.state.with_settings(node._rare)
+            placement.open_scope()
         if isinstance(self._parent.node, Switch):
             placement.gate = next(self._spare_transforms)
             self._transforms += placement.gate, placement.transform, 0
@@ -220,12 +208,4 @@ def _add_instances(scene: CompiledScene, placement: Placement) -> None:
 def _acquire(scene: CompiledScene, placements: list[Placement]) -> tuple[Array, Array]:
     """The ids of placed draws' meshes and material instances."""
     draws: list[Any] = [placement.node for placement in placements]
-    states = [placement.state for placement in placements]
-    scaled: list[Any] = [None] * len(draws)
-    if any(map(attrgetter("color_scale"), states)) or any(map(attrgetter("override_color_scale"), states)):
-        scaled = [
-            draw.vertices if state.color_scale or state.override_color_scale else None
-            for draw, state in zip(draws, states, strict=True)
-        ]
-    keys = list(zip(gather(draws, "material"), states, gather(draws, "deformation"), scaled, strict=True))
-    return scene.resources.geometry.acquire(draws), scene.materials.add(keys)
+    return scene.resources.geometry.acquire(draws), scene.materials.add_for(draws, placements)

@@ -48,6 +48,10 @@ class State(NamedTuple):
     clip_planes: tuple[ClipPlane, ...] = ()
     form: Form = Form.MESH
 
+    @property
+    def has_scale(self) -> bool:
+        return self.color_scale is not None or self.override_color_scale is not None
+
     def at(self, node: Node) -> "State":
         """What holds for that node and below it."""
         state = self.with_settings(node._rare) if node._rare else self

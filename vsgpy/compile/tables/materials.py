@@ -1,6 +1,6 @@
 """The materials of a compiled scene.
 
-A material instance is a material under some inherited state, with a draw's deformation if it has one, and its
+A material instance is a material in some Scope of inherited state, with a draw's deformation if it has one, and its
 vertices if they are under a colour scale. It comes apart into three. Its factors are attributes of each row. What
 the attributes have no room for is a record in the material table, which each row points to. Neither splits a batch;
 only its render state does.
@@ -23,6 +23,7 @@ from vsgpy.compile.interface import (
     pack_materials,
     record_of,
 )
+from vsgpy.compile.placements import Placement, Scope
 from vsgpy.compile.registry import Registry
 from vsgpy.compile.render_state import SIZED_IN_SCENE, TRANSMITS, RenderState, render_state_of
 from vsgpy.compile.resources import DeviceResources
@@ -31,16 +32,18 @@ from vsgpy.compile.tables.poses import Poses
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.types import Array, BufferUsage
 from vsgpy.memory.columns import column, distinct
-from vsgpy.scene import ClipPlane, ColorScale, Deformation, Material, Vertices
+from vsgpy.scene import ClipPlane, ColorScale, Deformation, Material, VertexIndexDraw, Vertices
 from vsgpy.scene.changes import ChangeLog
 from vsgpy.scene.color import srgb_to_linear
+from vsgpy.scene.draw import gather
 from vsgpy.scene.material import COLORS, FACTOR
 from vsgpy.scene.state_group import Form, State
 
-MaterialInstance = tuple[Material | None, State, Deformation | None, Vertices | None]
+MaterialInstance = tuple[Material | None, Scope, Deformation | None, Vertices | None]
 
 DEFAULT_MATERIAL = Material()
 
+_ONLY_MATERIAL = "only material"  # news of a Scope that is nothing to a draw with a material of its own
 _NONE = np.empty(0, np.intp)
 _plain_factors = attrgetter("_metallic", "_roughness", "_normal_scale", "_emissive_strength")
 
@@ -52,6 +55,7 @@ class MaterialEdits(NamedTuple):
     record: Array
     state: Array
     holes: Array  # those in which a map may make some, and those that a clip plane now cuts elsewhere
+    scope: Array  # those that inherit another state
 
 
 class _Look(NamedTuple):
@@ -130,6 +134,30 @@ class Materials(Registry[MaterialInstance]):
                 self._any_recolored = True
             self._seen_clock = clock
 
+    def add_for(self, draws: Sequence[VertexIndexDraw], placements: Sequence[Placement]) -> Array:
+        """`add` the instances of placed draws."""
+        scopes: list[Scope] = list(map(attrgetter("scope"), placements))
+        scaled: list[Vertices | None] = [None] * len(draws)
+        if any(scope.state.has_scale for scope in set(scopes)):
+            scaled = [
+                draw.vertices if scope.state.has_scale else None
+                for draw, scope in zip(draws, scopes, strict=True)
+            ]
+        return self.add(
+            list(zip(gather(draws, "material"), scopes, gather(draws, "deformation"), scaled, strict=True))
+        )
+
+    def set_state(self, scope: Scope, state: State) -> None:
+        """Its instances follow in the next `apply_edits`. It must neither gain nor lose a colour scale."""
+        if state != scope.state:
+            is_only_material = state._replace(material=scope.state.material) == scope.state
+            scope.state = state
+            self._log.note(scope, _ONLY_MATERIAL if is_only_material else "state")
+
+    def own_and_inherited(self, number: int) -> tuple[Material | None, State]:
+        own, scope = self.keys[number][:2]
+        return own, scope.state
+
     def add(self, keys: Sequence[MaterialInstance]) -> Array:
         """Their ids, each with one more user."""
         ids, new, new_keys = self.acquire(keys)
@@ -143,7 +171,7 @@ class Materials(Registry[MaterialInstance]):
 
     def apply_edits(self) -> MaterialEdits:
         """Colours and plain factors are array work. Only another kind of edit has an instance resolved again."""
-        restyled, rescaled, cut = self._take_log()
+        restyled, rescaled, cut, rescoped = self._take_log()
         self._records.uploaded[self.record[cut]] = False
         recolored = np.flatnonzero(self.is_recolored[: self.size]) if self._any_recolored else _NONE
         self.is_recolored[recolored] = self._any_recolored = False
@@ -169,6 +197,7 @@ class Materials(Registry[MaterialInstance]):
             ids[self.record[ids] != records],
             ids[self.state[ids] != states],
             distinct(np.append(holes, cut)) if len(cut) else holes,
+            rescoped,
         )
 
     def sweep(self) -> None:
@@ -216,26 +245,30 @@ class Materials(Registry[MaterialInstance]):
         return COLORS.written_since(self._seen_clock, self.color_slot[: self.size])
 
     def _take_log(self) -> list[Array]:
-        """The instances with any other edit, those with new plain factors, and those whose clip planes moved."""
-        restyled, rescaled, cut = list[int](), list[int](), list[int]()
+        """The instances to resolve again; and those with new plain factors, moved clip planes and a new state."""
+        restyled, rescaled, cut, rescoped = list[int](), list[int](), list[int](), list[int]()
         for subject, changes in self._log.take().items():
-            if FACTOR in changes and len(changes) == 1:
-                rescaled += self._readers.get(subject, ())
+            readers, only = self._readers.get(subject, ()), next(iter(changes)) if len(changes) == 1 else None
+            if only == FACTOR:
+                rescaled += readers
+            elif only == _ONLY_MATERIAL:
+                rescoped += (number for number in readers if self.keys[number][0] is None)
+            elif isinstance(subject, Scope):
+                rescoped += readers
             else:
-                (cut if isinstance(subject, ClipPlane) else restyled).extend(self._readers.get(subject, ()))
-        return [distinct(np.array(each, np.intp)) for each in (restyled, rescaled, cut)]
+                (cut if isinstance(subject, ClipPlane) else restyled).extend(readers)
+        return [distinct(np.array(each, np.intp)) for each in (restyled + rescoped, rescaled, cut, rescoped)]
 
     def _resolve(self, ids: Array) -> None:
         known: dict[tuple[object, ...], int] = {}
         looks, choices, sources = list[_Look](), list[int](), list[Material]()
-        for number, (own, inherited, deformation, vertices) in zip(
-            ids.tolist(), self.keys_of(ids), strict=True
-        ):
+        for number, (own, scope, deformation, vertices) in zip(ids.tolist(), self.keys_of(ids), strict=True):
+            inherited = scope.state
             material = inherited.override_material or own or inherited.material or DEFAULT_MATERIAL
             choice = known.setdefault((material, inherited, deformation, vertices), len(looks))
             if choice == len(looks):
                 looks.append(self._look_of(material, inherited, deformation, vertices))
-            self._watch(number, looks[choice], vertices)
+            self._watch(number, looks[choice], scope, vertices)
             choices.append(choice)
             sources.append(material)
         picks = np.array(choices)
@@ -328,9 +361,9 @@ class Materials(Registry[MaterialInstance]):
     def _notice_glow(self) -> None:
         self.glows = bool(self.factors[: self.size, 8:11].any())
 
-    def _watch(self, number: int, look: _Look, vertices: Vertices | None) -> None:
-        self._read_by[number] = look.reads
-        for subject in look.reads:
+    def _watch(self, number: int, look: _Look, scope: Scope, vertices: Vertices | None) -> None:
+        self._read_by[number] = subjects = (scope, *look.reads)
+        for subject in subjects:
             self._readers.setdefault(subject, set()).add(number)
         if look.scale is not None and vertices is not None:
             self.scaled[number] = look.scale, vertices
