@@ -158,3 +158,21 @@ def test_a_frame_in_which_only_the_camera_moved_is_not_recorded_again(vulkan):
         return calls
 
     assert calls_with(200) <= calls_with(2) + 10
+
+
+def test_blended_parts_with_two_textures_mixed_are_two_batches_from_any_side(mock):
+    random = np.random.default_rng(0)
+    two = [unlit((1, 1, 1, 0.5), texture=vsg.Texture([[level]])) for level in (0.0, 1.0)]
+    places = random.uniform(-20, 20, (1000, 3))
+    scene = vsg.Group(
+        [moved(quad(uvs=corners()[:, :2], material=two[n % 2]), *at) for n, at in enumerate(places)]
+    )
+    with vsg.Renderer(32, 32, samples=1, device=mock) as renderer:
+        renderer.render(scene, looking_from(0))
+        frame = renderer.viewer.tasks[0]._frames[0]
+        recorded = frame.commands.steps
+        assert recorded
+        for x in 30, -60:  # each has the parts in another order of depth
+            renderer.render(scene, looking_from(x))
+            assert (mock.passes[-1].draw_calls, len(mock.drawn())) == (2, 1000)
+        assert frame.commands.steps is recorded

@@ -12,6 +12,7 @@ from vsgpy.compile.tables.materials import Materials
 from vsgpy.compile.tables.rows import Rows
 from vsgpy.gpu.protocol import Buffer, Resource
 from vsgpy.gpu.types import Array
+from vsgpy.memory.columns import distinct
 from vsgpy.runs import run_starts
 from vsgpy.scene.state_group import Form
 
@@ -77,7 +78,7 @@ class Batches:
             self.large_primitives, self.most_primitives = int(primitives.sum()), int(primitives.max())
 
         starts = run_starts(kinds, vertex_block, index_block)
-        self.batch = np.zeros(len(ids), np.intp)
+        self.batch, self.batch_count = np.zeros(len(ids), np.intp), len(starts)
         self.batch[starts[1:]] = 1
         self.batch = self.batch.cumsum()
         self.row_limit = int(ids.max(initial=-1)) + 1
@@ -106,13 +107,22 @@ class Batches:
                 )
         return [self._made[number] for number in numbers]
 
-    def opaque_pipeline_keys(self) -> set[PipelineKey]:
-        """Each of its batches must still have a live row."""
-        return {
-            self._key(kind)
-            for kind in set(self._leaders[:, 0].tolist())
-            if kind >> PHASE_SHIFT == Phase.OPAQUE
-        }
+    def opaque_pipeline_keys(self, entries: Array | None = None) -> set[PipelineKey]:
+        """Of all its rows or of some, which must still be live."""
+        kinds = self._leaders[:, 0] if entries is None else self._leaders[distinct(self.batch[entries]), 0]
+        return {self._key(kind) for kind in set(kinds.tolist()) if kind >> PHASE_SHIFT == Phase.OPAQUE}
+
+    def are_plain(self) -> Array:
+        """A mask of the batches of opaque triangles that every pass treats alike."""
+        kinds, states = self._leaders[:, 0], self._states
+        state = kinds >> _STATE_SHIFT & _STATE_MASK
+        plain: Array = (kinds >> CORNERS_SHIFT == 0) & (states.plain[state] > states.annotation[state])
+        return plain
+
+    def count_inside(self, cuts: Array) -> int:
+        """How many of the distinct places among its rows have the same batch on both sides."""
+        cuts = distinct(cuts[(cuts > 0) & (cuts < len(self.rows))])
+        return int(np.count_nonzero(self.batch[cuts - 1] == self.batch[cuts]))
 
     def _key(self, kind: int) -> PipelineKey:
         state = self._states.keys[kind >> _STATE_SHIFT & _STATE_MASK]

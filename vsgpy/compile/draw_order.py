@@ -17,17 +17,17 @@ import numpy as np
 from vsgpy.compile.batches import CORNERS_SHIFT, PHASE_SHIFT, Batches, are_large, kinds_of
 from vsgpy.compile.render_state import Phase, PipelineKey
 from vsgpy.compile.resources import DeviceResources
+from vsgpy.compile.segments import Candidates, Segmenter, Segments, have_many_batches
 from vsgpy.compile.sorted_rows import SettledRows, SortedRows
 from vsgpy.compile.tables.graph_order import GraphOrder, Insertion
 from vsgpy.compile.tables.levels import Levels
 from vsgpy.compile.tables.materials import Materials
 from vsgpy.compile.tables.rows import Rows
 from vsgpy.gpu.types import Array
-from vsgpy.runs import run_starts
 from vsgpy.scene.state_group import Form
 
 SETTLING_COUNT = 2048  # fewer rows than this are quick to sort
-_MOST_CUTS = 64  # each costs two draw calls
+_MOST_CUTS = 64  # inside batches, where each costs two draw calls
 _LEVEL_SHIFT = PHASE_SHIFT + 3
 
 
@@ -40,13 +40,17 @@ class DrawOrder:
         self.settled: Batches | None = None
         self.loose: Batches | None = None
         self.cuts: Array | None = None  # for each loose row, while there is a settled layer
+        self.segments: Segments | None = None  # of both layers, if they have many short batches
         self.pipeline_keys: set[PipelineKey] = (
             set()
         )  # of its opaque rows, in view or not, unless it has levels
         self._rows, self._materials, self._levels, self._graph = rows, materials, levels, graph
         self._resources = resources
         self._settled_rows: SettledRows | None = None
-        self._settled_keys: set[PipelineKey] = set()
+        self._settled_candidates: Candidates | None = None
+        self._settled_keys: set[PipelineKey] | None = None
+        self._segmenter: Segmenter | None = None
+        self._segment_keys: set[PipelineKey] = set()
 
     def outdate(self) -> None:
         """Rows have been added."""
@@ -59,14 +63,16 @@ class DrawOrder:
     def release(self, ids: Array) -> None:
         """These rows are about to go, or to change their kind."""
         self.loose = None
+        if self._segmenter is not None:
+            self._segmenter.release(ids)
         if self._settled_rows is not None:
             self._rows.settled[ids] = False
             self._settled_rows.release(ids)
 
     def unsettle(self) -> None:
         """Meshes or textures have moved on the device."""
-        self._rows.settled[:] = False
-        self.settled = self.loose = self._settled_rows = None
+        self._loosen_all()
+        self._forget_segments()
 
     def loose_rows(self) -> Array:
         """Those that draw something and are in no lasting batch. Only they can lack anything on the device."""
@@ -79,11 +85,11 @@ class DrawOrder:
     def update(self) -> None:
         """Every mesh and texture must be on the device."""
         if self._settled_rows is not None and not self._settled_rows.repair(self._rows.settled):
-            self.unsettle()
+            self._loosen_all()
         ids = self.loose_rows()
         if self.settled is None or not self._cut_in(ids):
             if self.settled is not None:
-                self.unsettle()
+                self._loosen_all()
                 ids = self.loose_rows()
             self._sort_all(ids)
 
@@ -102,6 +108,13 @@ class DrawOrder:
         entries = self._sorted(ids, kinds=kinds)
         return self._batches(entries), entries.groups & 1 > 0
 
+    def _loosen_all(self) -> None:
+        self._rows.settled[:] = False
+        self.settled = self.loose = self._settled_rows = self._settled_candidates = self._settled_keys = None
+
+    def _forget_segments(self) -> None:
+        self.segments, self._segmenter, self._segment_keys = None, None, set()
+
     def _drawing(self, ids: Array) -> Array:
         rows = self._rows
         return ids.compress(
@@ -115,22 +128,24 @@ class DrawOrder:
         ):
             self._settled_rows = SettledRows(self._sorted(ids[settling]), self._rows.settled)
             self.settled = self._batches(self._settled_rows.sorted)
-            self._settled_keys = set() if self._levels else self.settled.opaque_pipeline_keys()
-            self._rows.settled[ids[settling]] = True
+            self._rows.settled[ids[settling]], self._settled_keys = True, None
             self._cut_in(ids[~settling])
         else:
             self._set_loose(self._sorted(ids), None)
 
     def _cut_in(self, ids: Array) -> bool:
         """Place loose rows among the settled ones. False if it is time to sort all again."""
-        assert self._settled_rows is not None
+        assert self._settled_rows is not None and self.settled is not None
         if len(ids) >= SETTLING_COUNT and np.count_nonzero(self._may_settle(ids)) >= SETTLING_COUNT:
             return False
         loose = self._sorted(ids, self._settled_rows)
         if loose.precedes_settled:
             return False
         cuts = self._settled_rows.cuts_for(loose)
-        if len(ids) > _MOST_CUTS and len(run_starts(cuts[self._may_settle(loose.ids)])) > _MOST_CUTS:
+        if (
+            len(ids) > _MOST_CUTS
+            and self.settled.count_inside(cuts[self._may_settle(loose.ids)]) > _MOST_CUTS
+        ):
             return False
         self._set_loose(loose, cuts)
         return True
@@ -139,10 +154,38 @@ class DrawOrder:
         batches = self._batches(loose)
         if batches.unsorted_count and batches.phase[batches.unsorted_count - 1] == Phase.TRANSLUCENT:
             self._rank(batches.rows[batches.phase == Phase.TRANSLUCENT])
-        self.pipeline_keys = set() if self._levels else batches.opaque_pipeline_keys()
-        if cuts is not None:
-            self.pipeline_keys |= self._settled_keys
+        self._divide_into_segments(batches, cuts)
+        if self._levels and self._settled_keys is None:
+            self._settled_keys = set()
+        self.pipeline_keys = set() if self._levels else self._opaque_pipeline_keys(batches)
         self.loose, self.cuts = batches, cuts
+
+    def _divide_into_segments(self, loose: Batches, cuts: Array | None) -> None:
+        settled, remain, self.segments = self.settled, None, None
+        if have_many_batches(settled, loose):
+            if settled is not None and self._settled_rows is not None:
+                self._settled_candidates = self._settled_candidates or Candidates.of(settled)
+                remain = self._settled_rows.remain(self._settled_candidates.entries)
+            self._segmenter = self._segmenter or Segmenter()
+            self.segments = self._segmenter.update(
+                self._settled_candidates, remain, Candidates.of(loose), cuts
+            )
+        if self.segments is None:
+            self._forget_segments()
+
+    def _opaque_pipeline_keys(self, loose: Batches) -> set[PipelineKey]:
+        """Those of settled rows, and of rows in segments, are found once and may outlast their rows."""
+        segmenter = self._segmenter
+
+        def keys_of(layer: Batches) -> set[PipelineKey]:
+            unknown = None if segmenter is None else segmenter.lacks(layer.rows)
+            return self._segment_keys | layer.opaque_pipeline_keys(unknown)
+
+        if segmenter is not None:
+            self._segment_keys |= segmenter.newest_pipeline_keys()
+        if self._settled_keys is None:
+            self._settled_keys = set() if self.settled is None else keys_of(self.settled)
+        return self._settled_keys | keys_of(loose)
 
     def _rank(self, ids: Array) -> None:
         """Translucent surfaces are ordered by the device, so it must be told which of two comes later."""

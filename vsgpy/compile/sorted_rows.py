@@ -50,7 +50,7 @@ class SortedRows:
         self.keys = np.ascontiguousarray(keys.T)
 
 
-class _Segments:
+class _NamedRuns:
     """Runs of sorted rows that each have one name. A run's lead is its first row that has not left."""
 
     def __init__(self, names: Array) -> None:
@@ -76,9 +76,9 @@ class SettledRows:
 
     def __init__(self, rows: SortedRows, is_settled: Array) -> None:
         self.sorted, self._keys = rows, rows.keys
-        self._groups = _Segments(rows.groups)
+        self._groups = _NamedRuns(rows.groups)
         numbers = np.repeat(np.arange(len(self._groups.starts)), self._groups.stops - self._groups.starts)
-        self._meshes = _Segments(numbers << 32 | rows.meshes)
+        self._meshes = _NamedRuns(numbers << 32 | rows.meshes)
         self._last_position = int(self._keys[:, OWN].max())
         self._is_settled = is_settled
         # The rows whose leaving changes the keys of others, and their places.
@@ -114,7 +114,7 @@ class SettledRows:
             (GROUP, self._groups.leads[group], has_group),
             (MESH, self._meshes.leads[mesh], has_group & has_mesh),
         ):
-            np.copyto(keys[column], self._keys[leads, column], where=found & self._remain(leads))
+            np.copyto(keys[column], self._keys[leads, column], where=found & self.remain(leads))
 
     def cuts_for(self, loose: SortedRows) -> Array:
         """For each loose row, how many of these come before it."""
@@ -122,18 +122,19 @@ class SettledRows:
         cuts[loose.layers > 0] = len(self._keys)
         return cuts
 
-    def _remain(self, entries: Array | slice) -> Array:
+    def remain(self, entries: Array | slice) -> Array:
+        """A mask of those whose rows have not left."""
         ids = self.sorted.ids[entries]  # the table may have shrunk past them
         remain: Array = self._is_settled.take(ids, mode="clip") & (ids < len(self._is_settled))
         return remain
 
-    def _pass_lead(self, segments: _Segments, entry: int, column: int, source: int) -> bool:
-        keys, run = self._keys, segments.holding(entry)
-        start, stop = int(segments.starts[run]), int(segments.stops[run])
-        remain = self._remain(slice(start, stop))
+    def _pass_lead(self, runs: _NamedRuns, entry: int, column: int, source: int) -> bool:
+        keys, run = self._keys, runs.holding(entry)
+        start, stop = int(runs.starts[run]), int(runs.stops[run])
+        remain = self.remain(slice(start, stop))
         lead = start + int(remain.argmax())
         if remain[lead - start]:
-            segments.leads[run], keys[start:stop, column] = lead, keys[lead, source]
+            runs.leads[run], keys[start:stop, column] = lead, keys[lead, source]
             self._leading[int(self.sorted.ids[lead])] = lead
         return stop == len(keys) or keys[stop - 1].tolist() < keys[stop].tolist()
 

@@ -68,6 +68,12 @@ class CommandBuffer(Protocol):
     def begin(self, timed: bool = False) -> None:
         """Start afresh. Its last submission must have finished, as it must before it is submitted again."""
 
+    def begin_secondary(self, render_pass: Resource) -> None:
+        """In place of `begin`, for a secondary one: it draws inside any pass that is compatible with that one.
+
+        It starts with nothing bound. A primary one that executes it must be recorded again too.
+        """
+
     def end(self) -> None: ...
 
     def gpu_seconds(self) -> float | None:
@@ -121,9 +127,19 @@ class CommandBuffer(Protocol):
         """Fill the smaller levels from level 0, taking each image from TRANSFER_DST to SHADER_READ."""
 
     def begin_pass(
-        self, framebuffer: Resource, clear_color: Sequence[float] = (0, 0, 0, 0), name: str = ""
+        self,
+        framebuffer: Resource,
+        clear_color: Sequence[float] = (0, 0, 0, 0),
+        name: str = "",
+        secondaries: bool = False,
     ) -> None:
-        """`clear_color` is linear and premultiplied, and is for location 0. All else is cleared to zero."""
+        """`clear_color` is linear and premultiplied, and is for location 0. All else is cleared to zero.
+
+        With `secondaries`, it takes no command but `execute` until `end_pass`.
+        """
+
+    def execute(self, secondaries: Sequence["CommandBuffer"]) -> None:
+        """Run one or more, each at most once in a recording. Afterwards nothing is bound."""
 
     def end_pass(self) -> None: ...
 
@@ -161,7 +177,7 @@ class CommandBuffer(Protocol):
 
 
 class CommandPool(Resource, Protocol):
-    def allocate(self) -> CommandBuffer:
+    def allocate(self, secondary: bool = False) -> CommandBuffer:
         """A command buffer that lives as long as the pool."""
 
 

@@ -12,11 +12,13 @@ from vsgpy.record.parts import Manner, Parts
 from vsgpy.runs import run_lengths, run_starts
 from vsgpy.scene import Camera
 
-SETTLED, LOOSE = 0, 1
+SETTLED, LOOSE, SEGMENTS = range(3)
 _MOST_STRUCK = 8  # in one frame; for more, a new list is quicker
 
 
 class Run(NamedTuple):
+    """Neighbouring commands of a layer's list. Among a view's runs, one of SEGMENTS stands for parts of that list."""
+
     batch: Batch
     layer: int
     first: int
@@ -123,6 +125,11 @@ class DrawList:
         ]
         rows: Array = self.batches.rows[picks]
         return rows
+
+    def runs_before(self, entries: Array) -> Array:
+        """For each place among the batches' rows, how many runs begin before it."""
+        counts: Array = self._entries[[run.first for run in self.runs]].searchsorted(entries)
+        return counts
 
     def commands_before(self, cuts: Array) -> Array | None:
         """For each place among the batches' rows, how many commands come before it; None if one spans it."""

@@ -15,9 +15,9 @@ class DrawnView:
     scene: CompiledScene
     uniforms: Array
 
-    def __init__(self) -> None:
+    def __init__(self, uses_segments: bool = False) -> None:
         self.viewport = self.scissor = Rect(0, 0, 0, 0)
-        self.visible = VisibleSet()
+        self.visible = VisibleSet(uses_segments)
         self.lights = STUDIO
         self.table: Array | None = None  # (n, 4) uint32: that of its lights, and shadow words that spill
         self.effects = 0
@@ -41,4 +41,5 @@ class DrawnView:
         tables = scene.rows.on_device.buffer, scene.materials.on_device.buffer
         offsets = self.uniforms_offset, self.first_light, self.command_offsets
         effects = self.effects and (self.effects_offset, self.environment_images)
-        return self.visible.runs, tables, offsets, self.lights.lighting, scene.materials.glows, effects
+        runs = self.visible.runs, self.visible.segment_list and self.visible.segment_list.parts
+        return runs, tables, offsets, self.lights.lighting, scene.materials.glows, effects

@@ -12,6 +12,7 @@ from vsgpy.gpu.types import BUFFER_ALIGNMENT, INDIRECT_STRIDE, Array, BufferUsag
 from vsgpy.memory.allocation import HostBuffer, Need
 from vsgpy.record.draw_list import LOOSE, SETTLED, DrawList
 from vsgpy.record.drawn_view import DrawnView
+from vsgpy.record.segment_list import SegmentList
 
 _USAGE = BufferUsage.UNIFORM | BufferUsage.STORAGE | BufferUsage.INDIRECT | BufferUsage.VERTEX
 _FIRST_BYTES = 2**16
@@ -51,13 +52,17 @@ class FrameData:
         """Tell each view that has work where its data is. A list that views share is there once."""
         if not (views or blocks):
             return
-        end, places = 0, dict[DrawList, int]()
+        end, places = 0, dict[DrawList | SegmentList, int]()
         for view in views:
             # By the lights that there are, and not those in view, so that what follows stays where it is.
             size = CAMERA_BYTES + LIGHT_BYTES * min(len(view.scene.lights), VIEW_LIGHTS)
             view.uniforms_offset, end = end, end + size + -size % BUFFER_ALIGNMENT
             if view.effects_block is not None:
                 view.effects_offset, end = end, end + max(2 ** len(view.effects_block).bit_length(), 1024)
+            # Before all whose size changes from frame to frame, since kept recordings have these offsets.
+            if (segments := view.visible.segment_list) is not None and segments not in places:
+                size = segments.commands.nbytes
+                places[segments], end = end, end + size + -size % BUFFER_ALIGNMENT
         first_table = end
         for view in views:
             view.first_light = 0
@@ -78,8 +83,12 @@ class FrameData:
                 end * 3 // 2 + VIEW_BYTES + 4096
             )  # a View block is bound whole, however few its lights
         for view in views:
-            settled, loose = view.visible.lists
-            view.command_offsets = places[settled] if settled else 0, places[loose] if loose else 0
+            (settled, loose), segments = view.visible.lists, view.visible.segment_list
+            view.command_offsets = (
+                places[settled] if settled else 0,
+                places[loose] if loose else 0,
+                places[segments] if segments else 0,
+            )
             self._copy(view.uniforms_offset, view.uniforms)
             if view.effects_block is not None:
                 self._copy(view.effects_offset, view.effects_block)
@@ -129,7 +138,7 @@ class FrameData:
         self._host = HostBuffer(self._device, size, _USAGE, Need.UPLOAD)
         self.buffer = self._host.buffer
 
-    def _write_commands(self, places: dict[DrawList, int]) -> None:
+    def _write_commands(self, places: dict[DrawList | SegmentList, int]) -> None:
         """What the buffer holds already is not written again."""
         held, self._held = self._held, {}
         for draws, offset in places.items():

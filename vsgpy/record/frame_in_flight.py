@@ -7,20 +7,22 @@ from itertools import chain
 from typing import cast
 
 from vsgpy.compile import DeviceResources
-from vsgpy.gpu.protocol import CommandBuffer, Fence
+from vsgpy.gpu.protocol import CommandBuffer, CommandPool, Fence
 from vsgpy.record.frame_data import FrameData
 from vsgpy.record.graph.bind_groups import BindGroups
 from vsgpy.record.pieces import Piece, Script, ScriptRecording
 from vsgpy.record.scene_pass import SceneRecording
+from vsgpy.record.secondaries import Secondaries
 
 
 class FrameInFlight:
-    def __init__(self, commands: CommandBuffer, resources: DeviceResources) -> None:
-        self.commands, self.data = commands, FrameData(resources.device)
+    def __init__(self, pool: CommandPool, resources: DeviceResources) -> None:
+        self.commands, self.data = pool.allocate(), FrameData(resources.device)
         self.fence: Fence | None = None
         self.state: object = None  # all that its recording depended on
         self.draw_calls = 0
         self._resources, self._bind_groups = resources, BindGroups(resources.device)
+        self._secondaries = Secondaries(resources.device, pool)
 
     @contextmanager
     def recording(
@@ -49,12 +51,14 @@ class FrameInFlight:
         self.commands.end()
 
     def destroy(self) -> None:
+        self._secondaries.destroy()
         self._bind_groups.destroy()
         self.data.destroy()
 
     def _start(self, script: Script | None) -> SceneRecording:
         self._bind_groups.start_again()
+        self._secondaries.start_again()
         shared = self._resources.device, self._resources.pipelines, self._bind_groups
         if script is None:
-            return SceneRecording(self.commands, *shared, data=self.data)
+            return SceneRecording(self.commands, *shared, data=self.data, secondaries=self._secondaries)
         return ScriptRecording(cast(CommandBuffer, script), *shared, data=self.data, script=script)

@@ -44,7 +44,7 @@ class GraphRecorder:
             camera, viewport = view.context.camera(), view.context.viewport
             view.select_levels(camera, viewport[2:])
             if (whole := self._whole.get(view.scene)) is None:
-                whole = self._whole[view.scene] = kept.get(view.scene) or VisibleSet()
+                whole = self._whole[view.scene] = kept.get(view.scene) or VisibleSet(uses_segments=True)
             view.cull(camera, viewport, target.pixel_scale, whole)
             if view.has_work:
                 self.working.append(view)

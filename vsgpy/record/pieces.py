@@ -17,7 +17,8 @@ from vsgpy.gpu.protocol import Buffer, CommandBuffer
 from vsgpy.gpu.types import INDIRECT_STRIDE, Array
 from vsgpy.record.draw_list import Run
 from vsgpy.record.drawn_view import DrawnView
-from vsgpy.record.graph import Transients
+from vsgpy.record.graph import Pass, Transients
+from vsgpy.record.graph.passes import joint_name
 from vsgpy.record.scene_pass import SceneRecording
 
 Step = Callable[[CommandBuffer], object]
@@ -107,12 +108,16 @@ class ScriptRecording(SceneRecording):
     script: Script = field(kw_only=True)
 
     def begin_pass(
-        self, transients: Transients, spec: FramebufferSpec, clear_color: Sequence[float], name: str
+        self,
+        transients: Transients,
+        spec: FramebufferSpec,
+        clear_color: Sequence[float],
+        passes: Sequence[Pass],
     ) -> None:
-        self.script.begin(_Begin(transients, spec, clear_color, name))
+        self.script.begin(_Begin(transients, spec, clear_color, joint_name(passes)))
 
     def draw_run(self, view: DrawnView, run: Run, buffer: Buffer, offset: int) -> None:
-        draws = view.visible.lists[run.layer]
+        draws = (*view.visible.lists, view.visible.segment_list)[run.layer]
         assert draws is not None
         counts, instances = draws.commands[run.first : run.first + run.length, :2].T.astype(np.int64)
         primitives = counts * instances // run.batch.key.corners

@@ -61,7 +61,7 @@ class Progressive:
         self.shown = Drawn()
         self.overlays: list[ViewRecorder] = []
         self._graph, self._target, self._picture = graph, graph.target, picture
-        self._frame = FrameInFlight(context.command_pool.allocate(), context.resources)
+        self._frame = FrameInFlight(context.command_pool, context.resources)
         self._drops_samples = context.device.info.kind == "software" and context.samples > 1
         self._images: list[Image] = []  # the one that is shown, and the other
         self._subject: object = None  # what the shown picture is of

@@ -1,9 +1,10 @@
 """What the passes that draw scenes have in common."""
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from itertools import chain, groupby
+from typing import Generic, NamedTuple, TypeVar
 
 from vsgpy.compile.interface import VIEW_GROUP
 from vsgpy.compile.stores.prefilter import SMOOTH
@@ -13,33 +14,55 @@ from vsgpy.gpu.descriptors import (
     Blend,
     Bound,
     BufferRange,
+    FramebufferSpec,
     PipelineSpec,
     SampledImage,
 )
-from vsgpy.gpu.protocol import Buffer, Image, Resource
+from vsgpy.gpu.protocol import Buffer, CommandBuffer, Image, Resource
 from vsgpy.gpu.types import INDIRECT_STRIDE, NEAREST, Rect
-from vsgpy.record.draw_list import Run
+from vsgpy.record.draw_list import SEGMENTS, Run
 from vsgpy.record.drawn_view import DrawnView
 from vsgpy.record.effects import Picture, frame_group
 from vsgpy.record.frame_data import FrameData
-from vsgpy.record.graph import Pass, PassRecording
+from vsgpy.record.graph import Pass, PassRecording, Transients
+from vsgpy.record.graph.bind_groups import BindGroups
+from vsgpy.record.graph.passes import joint_name
 from vsgpy.record.pipelines import DrawMode, scene_layout, scene_pipeline
+from vsgpy.record.secondaries import Secondaries
+from vsgpy.record.segment_list import SegmentList
 from vsgpy.record.variant import Coverage, Glass
 from vsgpy.shaders import spirv
 
 TRILINEAR = SMOOTH._replace(mipmaps=True)
 
 View = TypeVar("View", bound=DrawnView)
+Choice = Callable[[Iterable[Run]], Iterable[Run]]
+
+
+class _ViewBindings(NamedTuple):
+    """All that a view's batches share."""
+
+    viewport: Rect
+    scissor: Rect
+    effects: int
+    block: BufferRange
+    frame_entries: tuple[Bound, ...]
+    first_light: int
+    rows: Buffer | None
+    row_offsets: tuple[int, ...]
 
 
 @dataclass
 class SceneRecording(PassRecording):
     data: FrameData = field(kw_only=True)
+    secondaries: Secondaries | None = field(default=None, kw_only=True)  # without them, nothing is kept
     picture: Picture = field(init=False)  # of the current pass
     clear_color: Sequence[float] = 0, 0, 0, 0
     background_picture: Image | None = None
     _later_groups: Sequence[Resource] = ()  # from set 2 on. A material with another layout unbinds them
     _binding_count: int = 0
+    _is_view_bound: bool = False
+    _primary: CommandBuffer | None = None  # while `commands` is a secondary command buffer
 
     def mode(
         self,
@@ -60,16 +83,89 @@ class SceneRecording(PassRecording):
             glass,
         )
 
+    def begin_pass(
+        self,
+        transients: Transients,
+        spec: FramebufferSpec,
+        clear_color: Sequence[float],
+        passes: Sequence[Pass],
+    ) -> None:
+        """A render pass that runs kept recordings can have no commands of its own, so all go to secondaries."""
+        self._primary = None
+        if self.secondaries and any(isinstance(each, ScenePass) and each.has_segments for each in passes):
+            self._primary, framebuffer = self.commands, transients.framebuffer(spec)
+            self._primary.begin_pass(framebuffer, clear_color, joint_name(passes), secondaries=True)
+            self.commands = self.secondaries.begin(spec.pass_spec)
+        else:
+            super().begin_pass(transients, spec, clear_color, passes)
+
+    def end_pass(self) -> None:
+        if self._primary is not None:
+            self.commands.end()
+            self._primary.execute([self.commands])
+            self.commands, self._primary = self._primary, None
+        super().end_pass()
+
     def bind_view(self, view: DrawnView, lists: Resource | None = None) -> None:
         """Set the viewport, and bind all that a view's batches share."""
-        commands, block, effects = (
-            self.commands,
-            self.data.view_block(view),
-            self.picture.effects(view.effects),
-        )
-        commands.set_layout(scene_layout(0, effects, lists is not None))
-        commands.set_viewport(view.viewport, view.scissor)
-        commands.bind_group(0, self.bind_groups.get(VIEW_GROUP, [block]))
+        self._bind_view(self._bindings_of(view), lists)
+
+    def draw_runs(
+        self,
+        view: DrawnView,
+        runs: Iterable[Run],
+        mode: DrawMode,
+        copy: tuple[Buffer, int] | None = None,
+        choose: Choice = iter,
+    ) -> None:
+        """Call `bind_view` first. `copy` has the indirect commands too, so many bytes further on.
+
+        choose: it makes what is drawn of neighbouring runs, those inside segments too
+        """
+        if (segments := view.visible.segment_list) is None:
+            self._draw(view, choose(runs), mode, copy)
+            return
+        kept = None
+        for is_segments, alike in groupby(runs, lambda run: run.layer == SEGMENTS):
+            if not is_segments:
+                if not self._is_view_bound:
+                    self.bind_view(view)
+                self._draw(view, choose(alike), mode, copy)
+                continue
+            spans = [range(run.first, run.first + run.length) for run in alike]
+            if self._primary is None:
+                for index in chain.from_iterable(spans):
+                    self._draw(view, choose(segments.runs_of(index)), mode)
+            else:
+                kept = kept or self._kept(view, segments, mode, choose)
+                self._execute(kept[spans[0].start : spans[-1].stop])
+
+    def _kept(
+        self, view: DrawnView, segments: SegmentList, mode: DrawMode, choose: Choice
+    ) -> list[CommandBuffer]:
+        """A recording of each of the list's parts."""
+        assert self.secondaries is not None
+        bindings = self._bindings_of(view)
+
+        def record(index: int, commands: CommandBuffer, bind_groups: BindGroups) -> int:
+            inner = SceneRecording(commands, self.device, self.pipelines, bind_groups, data=self.data)
+            inner._bind_view(bindings)
+            inner._draw(view, choose(segments.runs_of(index)), mode)
+            return inner.draw_calls
+
+        key = bindings, view.command_offsets[SEGMENTS], mode, choose
+        kept, draw_calls = self.secondaries.kept(key, mode.render_pass, segments.parts, record)
+        self.draw_calls += draw_calls
+        return kept
+
+    def _execute(self, kept: list[CommandBuffer]) -> None:
+        assert self._primary is not None and self.secondaries is not None and self.pass_spec is not None
+        self.commands.end()
+        self._primary.execute([self.commands, *kept])
+        self.commands, self._is_view_bound = self.secondaries.begin(self.pass_spec), False
+
+    def _bindings_of(self, view: DrawnView) -> _ViewBindings:
+        block, effects = self.data.view_block(view), self.picture.effects(view.effects)
         stand_in, table = block._replace(offset=0), view.scene.materials.on_device.buffer
         entries: list[Bound] = [
             stand_in if table is None else BufferRange(table, 0, table.size),
@@ -77,19 +173,34 @@ class SceneRecording(PassRecording):
         ]
         if effects:
             entries += self.data.effects_block(view), *self._effect_images(view)
-        layout = frame_group(effects)
-        group = self.bind_groups.get(layout, entries[: len(layout.bindings)])
+        rows, offsets = view.row_buffers
+        return _ViewBindings(
+            view.viewport,
+            view.scissor,
+            effects,
+            block,
+            tuple(entries),
+            view.first_light,
+            rows,
+            tuple(offsets),
+        )
+
+    def _bind_view(self, view: _ViewBindings, lists: Resource | None = None) -> None:
+        commands, layout = self.commands, frame_group(view.effects)
+        commands.set_layout(scene_layout(0, view.effects, lists is not None))
+        commands.set_viewport(view.viewport, view.scissor)
+        commands.bind_group(0, self.bind_groups.get(VIEW_GROUP, [view.block]))
+        group = self.bind_groups.get(layout, view.frame_entries[: len(layout.bindings)])
         self._later_groups, self._binding_count = [group] if lists is None else [group, lists], 0
         self._bind_later_groups()
         commands.push_constants(struct.pack("iI", 0, view.first_light))
-        rows, offsets = view.row_buffers
-        if rows is not None:
-            commands.bind_vertex_buffers([rows] * len(offsets), offsets, first=1)
+        if view.rows is not None:
+            commands.bind_vertex_buffers([view.rows] * len(view.row_offsets), view.row_offsets, first=1)
+        self._is_view_bound = True
 
-    def draw_runs(
+    def _draw(
         self, view: DrawnView, runs: Iterable[Run], mode: DrawMode, copy: tuple[Buffer, int] | None = None
     ) -> None:
-        """Call `bind_view` first. `copy` has the indirect commands too, so many bytes further on."""
         commands, (indirect, shift) = self.commands, copy or (self.data.buffer, 0)
         offsets = [offset + shift for offset in view.command_offsets]
         assert indirect is not None
@@ -175,6 +286,10 @@ class ScenePass(Pass, Generic[View]):
             picture.depth,
             picture.reads,
         )
+
+    @property
+    def has_segments(self) -> bool:
+        return any(view.visible.segment_list for view in self.views)
 
     def record(self, recording: PassRecording) -> None:
         assert isinstance(recording, SceneRecording)

@@ -53,7 +53,7 @@ class RecordAndSubmitTask:
         self.draw_calls = self.triangles = self.points = 0
         self.gpu_seconds: float | None = None  # of the timed frame that last finished
         self._frames: list[FrameInFlight] = []
-        self._current = 0
+        self._current, self._exact = 0, False
         self._visible: list[GraphRecorder] = []  # those whose windows were not minimised at the last cull
         self._ready: list[GraphRecorder] = []  # the same, until they are recorded
         self._pickers: dict[tuple[str, ...], Picker] = {}  # by their outputs
@@ -90,7 +90,7 @@ class RecordAndSubmitTask:
         device, count = self.device, self.frames_in_flight
         self.transfer_task = resources.transfer if self.upload == "deferred" else None
         self._resources, self._pool = resources, device.create_command_pool(device.queue)
-        self._frames = [FrameInFlight(self._pool.allocate(), resources) for _ in range(count)]
+        self._frames = [FrameInFlight(self._pool, resources) for _ in range(count)]
         for graph in self.command_graphs:
             contexts = [
                 Context(graph.target, view, resources, self._pool, self.transfer_task, graph)
@@ -116,9 +116,8 @@ class RecordAndSubmitTask:
         self.wait_for_slot()
         self._log.take()
         self._ready = self._visible = [recorder for recorder in self.recorders if recorder.target.prepare()]
-        for recorder in self._ready:
-            recorder.cull(exact)
-        self._write_data()
+        self._exact = exact
+        self._cull_ready()
 
     def record_and_submit(self, timed: bool = False) -> None:
         ready, self._ready = self._ready, []
@@ -193,7 +192,7 @@ class RecordAndSubmitTask:
             )
         finally:
             if self._ready:  # a system may pick between this frame's culling and its recording
-                self._write_data()
+                self._cull_ready()  # the pick has compiled its edits, so what the lists bind may have gone
 
     def _count(self, recorder: GraphRecorder) -> None:
         views, kept = recorder.working, recorder.progressive
@@ -214,7 +213,9 @@ class RecordAndSubmitTask:
             frame.fence.wait()
             frame.fence, self.gpu_seconds = None, frame.commands.gpu_seconds()
 
-    def _write_data(self) -> None:
+    def _cull_ready(self) -> None:
+        for recorder in self._ready:
+            recorder.cull(self._exact)
         self._frames[self._current].data.write(
             [view for recorder in self._ready for view in recorder.drawn_views],
             [each for recorder in self._ready for each in recorder.huds],

@@ -30,7 +30,7 @@ class ViewRecorder(PictureView):
     surroundings: "ViewRecorder | None"
 
     def __init__(self, context: Context, is_picking: bool = False) -> None:
-        super().__init__(context)
+        super().__init__(context, uses_segments=not is_picking)
         self.has_work, self.is_picking = False, is_picking
         self.active_levels: Array | None = None
         self.included: Array | None = None  # a mask of the rows that may be drawn, if that is not all
@@ -74,7 +74,7 @@ class ViewRecorder(PictureView):
         self.has_work, self.effects, self.effects_block, self.surroundings = False, 0, None, None
         highlight, self.highlight = self.highlight, None
         if not all(viewport[2:]) or (bounds is None and not scene.commands and not scene.environments):
-            self.visible = self._own = VisibleSet() if self.visible.runs else self._own
+            self.visible = self._own = VisibleSet(not self.is_picking) if self.visible.runs else self._own
             return
         if self.has_users_code:
             reach = UNBOUNDED_REACH * (1.0 if bounds is None else np.abs(bounds - camera.eye).max())
@@ -110,7 +110,7 @@ class ViewRecorder(PictureView):
                 self.visible, scene.rows.boxes.array, camera, self.projection, viewport, pixel_scale
             )
         self.has_prepass = (
-            len(runs.get(Phase.OPAQUE, ())) >= FEWEST_RUNS
+            (len(runs.get(Phase.OPAQUE, ())) >= FEWEST_RUNS or self.visible.segment_list is not None)
             and self.context.device.info.kind == "software"
             and (triangles := self.visible.triangles) * PIXELS_A_TRIANGLE <= viewport.width * viewport.height
             and hides_much(scene, self._rows, triangles, camera, self.projection, viewport)

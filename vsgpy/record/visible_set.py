@@ -9,6 +9,7 @@ from vsgpy.compile import CompiledScene
 from vsgpy.compile.render_state import Phase
 from vsgpy.gpu.types import Array
 from vsgpy.record.draw_list import LOOSE, SETTLED, DrawList, Run
+from vsgpy.record.segment_list import SegmentList
 from vsgpy.record.sight import Raster, Sight
 from vsgpy.record.thinning import thinned
 from vsgpy.scene import Camera
@@ -25,9 +26,15 @@ ALL = Share()
 
 
 class VisibleSet:
-    """It keeps its lists from frame to frame, for as long as they serve."""
+    """It keeps its lists from frame to frame, for as long as they serve.
 
-    def __init__(self) -> None:
+    With `uses_segments`, rows that are in the scene's segments may be in `segment_list` and not in `lists`.
+    """
+
+    def __init__(self, uses_segments: bool = False) -> None:
+        self.segment_list: SegmentList | None = None
+        self._uses_segments = uses_segments
+        self._listed: Array | None = None  # a mask of the rows that are left for `lists`
         self.lists: list[DrawList | None] = [None, None]  # by layer
         self.runs: dict[Phase, list[Run]] = {}
         self.sight: Sight | None = None  # of its large meshes
@@ -39,8 +46,7 @@ class VisibleSet:
 
     @property
     def triangles(self) -> int:
-        settled, loose = self.lists
-        return (settled.triangles if settled else 0) + (loose.triangles if loose else 0)
+        return sum(each.triangles for each in (*self.lists, self.segment_list) if each)
 
     @property
     def is_thinned(self) -> bool:
@@ -68,9 +74,14 @@ class VisibleSet:
         if unchanged and not (old_loose and (old_loose.depends_on_camera or len(order.loose.large))):
             return
         self.lists, self._made_from, boxes = [None, None], (None, None), scene.rows.boxes.array
-        loose = self._undivided if len(order.loose.rows) else None
-        if len(order.loose.rows) and not (loose and loose.serves(order.loose, visible)):
-            loose = DrawList(order.loose, LOOSE, visible, boxes, camera, order.cuts)
+        had_segments = self.segment_list is not None
+        if not unchanged:
+            self._list_segments(scene, visible)
+        listed, loose = visible if self._listed is None else self._listed, None
+        if len(order.loose.rows) and (listed is visible or listed[order.loose.rows].any()):
+            loose = self._undivided
+            if not (loose and loose.serves(order.loose, listed)):
+                loose = DrawList(order.loose, LOOSE, listed, boxes, camera, order.cuts)
         self._undivided, self.spacing = loose, 0.0
         if loose and len(order.loose.large) and raster is not None:
             loose = self._divide(scene, loose, camera, raster, share)
@@ -78,21 +89,31 @@ class VisibleSet:
             self.sight = self._seen_from = None
         settled = None
         if order.settled is not None:
-            mask = _settled_of(scene, visible, order.settled.row_limit)
+            mask = _settled_of(scene, listed, order.settled.row_limit)
             settled = old_settled
             if not (
                 settled and (settled.serves(order.settled, mask) or settled.strike_out(order.settled, mask))
             ):
                 settled = DrawList(order.settled, SETTLED, mask, boxes, camera, None)
-        if settled is not old_settled or loose is not old_loose or not (settled or loose):
-            if settled and settled.runs and loose and loose.sections is not None:
-                settled, runs = _interleaved(settled, loose, boxes, camera)
-            else:
-                runs = (settled.runs if settled else []) + (loose.runs if loose else [])
+        has_changed = settled is not old_settled or loose is not old_loose or not (settled or loose)
+        if has_changed or had_segments or self.segment_list:
+            runs, cuts = (loose.runs, loose.sections) if loose else ([], None)
+            if self.segment_list:
+                runs, cuts = _with_segments(loose, self.segment_list)
+            if settled and settled.runs and cuts is not None:
+                settled, runs = _interleaved(settled, runs, cuts, boxes, camera)
+            elif settled:
+                runs = settled.runs + runs
             self.runs = {}
             for run in runs:
                 self.runs.setdefault(run.batch.phase, []).append(run)
         self.lists, self._made_from = [settled, loose], (visible, order.loose)
+
+    def _list_segments(self, scene: CompiledScene, visible: Array) -> None:
+        segments, self.segment_list, self._listed = scene.draw_order.segments, None, None
+        if self._uses_segments and segments and (found := SegmentList.of(segments, visible)):
+            self.segment_list, self._listed = found, visible.copy()
+            self._listed[segments.rows] = False
 
     def _divide(
         self, scene: CompiledScene, loose: DrawList, camera: Camera, raster: Raster, share: Share
@@ -128,19 +149,28 @@ def _settled_of(scene: CompiledScene, visible: Array, limit: int) -> Array:
     return mask
 
 
+def _with_segments(loose: DrawList | None, segments: SegmentList) -> tuple[list[Run], Array | None]:
+    """The runs of both in order, and their cuts if there is a settled layer."""
+    stretches, cuts, loose_before = zip(*segments.stretches(), strict=True)
+    if loose is None:
+        return list(stretches), np.array(cuts)
+    runs, places = loose.runs.copy(), loose.runs_before(np.array(loose_before))
+    for place, run in zip(places[::-1].tolist(), stretches[::-1], strict=True):
+        runs.insert(place, run)
+    return runs, None if loose.sections is None else np.insert(loose.sections, places, cuts)
+
+
 def _interleaved(
-    settled: DrawList, loose: DrawList, boxes: Array, camera: Camera
+    settled: DrawList, others: list[Run], cuts: Array, boxes: Array, camera: Camera
 ) -> tuple[DrawList, list[Run]]:
-    """The settled list, made again if a cut falls inside one of its commands; and the runs of both in order."""
-    cuts = loose.sections
-    assert cuts is not None
+    """The settled list, made again if a cut falls inside one of its commands; and all the runs in order."""
     if (counts := settled.commands_before(cuts)) is None:
         sections = np.unique(cuts).searchsorted(np.arange(len(settled.batches.rows)), "right")
         settled = DrawList(settled.batches, SETTLED, settled.visible, boxes, camera, sections)
         counts = settled.commands_before(cuts)
         assert counts is not None
     runs, waiting = [], settled.runs[::-1]
-    for run, count in zip(loose.runs, counts.tolist(), strict=True):
+    for run, count in zip(others, counts.tolist(), strict=True):
         while waiting and waiting[-1].first < count:
             batch, _, first, length = waiting.pop()
             runs.append(Run(batch, SETTLED, first, min(length, count - first)))

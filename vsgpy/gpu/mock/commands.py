@@ -2,14 +2,20 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from vsgpy.gpu.descriptors import Access, PipelineLayout
+from vsgpy.gpu.descriptors import Access, PassSpec, PipelineLayout
 from vsgpy.gpu.mock.executor import Bindings, Executor
 from vsgpy.gpu.mock.indirect import command_bytes
-from vsgpy.gpu.mock.pass_objects import MockBindGroup, MockComputePipeline, MockFramebuffer, MockPipeline
+from vsgpy.gpu.mock.pass_objects import (
+    MockBindGroup,
+    MockComputePipeline,
+    MockFramebuffer,
+    MockPipeline,
+    MockRenderPass,
+)
 from vsgpy.gpu.mock.resources import MockBuffer, MockImage
 from vsgpy.gpu.mock.spans import Spans
 from vsgpy.gpu.mock.state import GRAPHICS, DeviceState, MisuseError, MockResource, require
@@ -82,6 +88,22 @@ def _checked_color(color: Sequence[float]) -> tuple[float, ...]:
     return tuple(map(float, color))
 
 
+class _Demand(NamedTuple):
+    """What a command asks of the framebuffer of its pass."""
+
+    cleared: Rect | None = None
+    writes_depth: bool = False
+
+    def check(self, framebuffer: MockFramebuffer) -> None:
+        if self.cleared is not None:
+            _checked_area(self.cleared, *framebuffer.size)
+        depth = framebuffer.spec.depth
+        require(
+            not (self.writes_depth and depth and depth.access is Access.TEST),
+            "wrong pass: a pipeline writes depth that its pass only tests",
+        )
+
+
 class MockCommandPool(MockResource):
     """A thread is using the pool from a `begin` until the matching `end`."""
 
@@ -103,10 +125,10 @@ class MockCommandPool(MockResource):
                 )
             self._thread = thread
 
-    def allocate(self) -> CommandBuffer:
+    def allocate(self, secondary: bool = False) -> CommandBuffer:
         with self.state.lock:
             self.claim()
-            return MockCommandBuffer(self)
+            return MockCommandBuffer(self, secondary)
 
     def release(self) -> None:
         self.claim()
@@ -115,9 +137,9 @@ class MockCommandPool(MockResource):
 class MockCommandBuffer(MockResource):
     kind = "command buffer"
 
-    def __init__(self, pool: MockCommandPool) -> None:
+    def __init__(self, pool: MockCommandPool, is_secondary: bool) -> None:
         super().__init__(pool.state, device_owned=True)
-        self.pool = pool
+        self.pool, self.is_secondary = pool, is_secondary
         self.seconds: float | None = None
         self._reset(timed=False)
 
@@ -126,7 +148,14 @@ class MockCommandBuffer(MockResource):
         self.ended = False
         self.steps: list[Step] = []
         self.used: set[MockResource] = {self.pool}
+        self._executed: dict[MockCommandBuffer, list[Step]] = {}  # secondaries, with the steps that they had
         self._framebuffer: MockFramebuffer | None = None
+        self._pass_spec: PassSpec | None = None
+        self._takes_secondaries = False
+        self._demands: set[_Demand] = set()
+        self._unbind()
+
+    def _unbind(self) -> None:
         self._pipeline: MockPipeline | MockComputePipeline | None = None
         self._layout: PipelineLayout = ()
         self._groups: dict[int, MockBindGroup] = {}
@@ -139,16 +168,24 @@ class MockCommandBuffer(MockResource):
         self.pool.claim()
         require(self in self.pool.recording, "not recording: call begin first")
         require(self.pool.family == GRAPHICS or not graphics, "wrong queue: this needs the graphics queue")
+        require(not self._takes_secondaries, "wrong contents: this pass takes only secondary command buffers")
 
     def _check_outside_pass(self, graphics: bool = True) -> None:
         self._check_recording(graphics)
-        require(self._framebuffer is None, "inside a pass: call end_pass first")
+        require(self._pass_spec is None, "inside a pass: call end_pass first")
 
-    def _current_pass(self) -> MockFramebuffer:
+    def _current_pass(self) -> PassSpec:
         self._check_recording()
-        if self._framebuffer is None:
+        if self._pass_spec is None:
             raise MisuseError("outside a pass: call begin_pass first")
-        return self._framebuffer
+        return self._pass_spec
+
+    def _demand(self, demand: _Demand) -> None:
+        """A secondary one does not know its framebuffer until it is executed."""
+        if self._framebuffer is None:
+            self._demands.add(demand)
+        else:
+            demand.check(self._framebuffer)
 
     def _record(self, method: Callable[..., None], *arguments: Any) -> None:
         self.steps.append((method, arguments))
@@ -172,15 +209,35 @@ class MockCommandBuffer(MockResource):
         owned.check_usage(usage)
         return owned
 
-    def begin(self, timed: bool = False) -> None:
+    def _begin(self, timed: bool) -> None:
         with self.state.lock:
             self.pool.claim()
             self.check_idle("begin")
             self._reset(timed)
             self.pool.recording.add(self)
 
+    def check_submittable(self) -> None:
+        require(not self.is_secondary, "wrong level: a secondary command buffer is submitted")
+        self.check_idle("submit")
+        for secondary, steps in self._executed.items():
+            require(secondary.steps is steps, "stale commands: a secondary command buffer has begun again")
+            secondary.check_idle("submit")
+
+    def begin(self, timed: bool = False) -> None:
+        require(not self.is_secondary, "wrong level: call begin_secondary")
+        self._begin(timed)
+
+    def begin_secondary(self, render_pass: Resource) -> None:
+        require(self.is_secondary, "wrong level: call begin")
+        spec = self.state.own(render_pass, MockRenderPass).spec
+        self._begin(timed=False)
+        self._pass_spec = spec
+
     def end(self) -> None:
-        self._check_outside_pass(graphics=False)
+        if self.is_secondary:
+            self._check_recording()
+        else:
+            self._check_outside_pass(graphics=False)
         self.pool.recording.remove(self)
         self.ended = True
 
@@ -285,16 +342,43 @@ class MockCommandBuffer(MockResource):
             self._record(Executor.generate_mipmaps, owned)
 
     def begin_pass(
-        self, framebuffer: Resource, clear_color: Sequence[float] = (0, 0, 0, 0), name: str = ""
+        self,
+        framebuffer: Resource,
+        clear_color: Sequence[float] = (0, 0, 0, 0),
+        name: str = "",
+        secondaries: bool = False,
     ) -> None:
         self._check_outside_pass()
         target = self._use(framebuffer, MockFramebuffer)
         self._record(Executor.begin_pass, target, _checked_color(clear_color), name)
-        self._framebuffer = target
+        self._framebuffer, self._pass_spec, self._takes_secondaries = target, target.pass_spec, secondaries
+
+    def execute(self, secondaries: Sequence[CommandBuffer]) -> None:
+        self.pool.claim()
+        require(self._takes_secondaries, "wrong contents: no pass has begun that takes secondaries")
+        require(len(secondaries), "invalid argument: no command buffer to execute")
+        for each in secondaries:
+            secondary = self._use(each, MockCommandBuffer)
+            require(secondary.is_secondary, "wrong level: a primary command buffer is executed")
+            require(secondary.ended, "not ended: a command buffer is executed before its end")
+            require(secondary not in self._executed, "in use: a secondary command buffer is executed twice")
+            require(secondary._pass_spec == self._pass_spec, "wrong pass: of a secondary command buffer")
+            secondary.check_idle("execute")
+            for demand in secondary._demands:
+                self._demand(demand)
+            for resource in secondary.used:
+                resource.check_alive()
+            self.used |= secondary.used
+            self.steps += secondary.steps
+            self._executed[secondary] = secondary.steps
+        self._unbind()
 
     def end_pass(self) -> None:
-        self._record(Executor.end_pass, self._current_pass())
-        self._framebuffer = None
+        require(not self.is_secondary, "wrong level: a secondary command buffer cannot end its pass")
+        self._takes_secondaries = False
+        self._current_pass()
+        self._record(Executor.end_pass, self._framebuffer)
+        self._framebuffer = self._pass_spec = None
 
     def set_viewport(self, area: Rect, scissor: Rect | None = None) -> None:
         self._check_recording()
@@ -304,11 +388,11 @@ class MockCommandBuffer(MockResource):
         self._viewport = Rect(*map(int, area))
 
     def clear(self, area: Rect, color: Sequence[float] | None = None) -> None:
-        framebuffer = self._current_pass()
-        area = _checked_area(area, *framebuffer.size)
+        self._current_pass()
+        area = Rect(*map(int, area))
+        self._demand(_Demand(cleared=area))
         if color is not None:
-            image, attachment = framebuffer.attachments[0]
-            self._record(Executor.clear, image, attachment.layer, area, _checked_color(color))
+            self._record(Executor.clear_color, area, _checked_color(color))
 
     def bind_pipeline(self, pipeline: Resource) -> None:
         self._check_recording()
@@ -384,23 +468,19 @@ class MockCommandBuffer(MockResource):
                 raise MisuseError(f"incomplete draw: no group is bound at {index}")
         return {index: self._groups[index] for index in used}
 
-    def _bindings(self, framebuffer: MockFramebuffer, indexed: bool) -> Bindings:
+    def _bindings(self, pass_spec: PassSpec, indexed: bool) -> Bindings:
         if not isinstance(self._pipeline, MockPipeline):
             raise MisuseError("incomplete draw: no pipeline is bound")
         if self._viewport is None:
             raise MisuseError("incomplete draw: no viewport is set")
-        spec, depth = self._pipeline.spec, framebuffer.spec.depth
+        spec = self._pipeline.spec
         bindings = range(len(spec.strides))
         require(self._vertex_buffers.keys() >= set(bindings), "incomplete draw: no vertex buffers are bound")
         require(self._indices or not indexed, "incomplete draw: no index buffer is bound")
-        if spec.render_pass != framebuffer.pass_spec:
-            raise MisuseError(
-                f"wrong pass: a pipeline for {spec.render_pass} draws in {framebuffer.pass_spec}"
-            )
-        require(
-            not (spec.depth_write and depth and depth.access is Access.TEST),
-            "wrong pass: a pipeline writes depth that its pass only tests",
-        )
+        if spec.render_pass != pass_spec:
+            raise MisuseError(f"wrong pass: a pipeline for {spec.render_pass} draws in {pass_spec}")
+        if spec.depth_write:
+            self._demand(_Demand(writes_depth=True))
         return Bindings(
             self._pipeline,
             self._viewport,

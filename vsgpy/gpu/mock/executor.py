@@ -62,6 +62,8 @@ def _whole(image: MockImage) -> Spans:
 
 
 class Executor:
+    _first_attachment: tuple[MockImage, descriptors.Attachment]  # of the running pass
+
     def __init__(self) -> None:
         self.passes: deque[DrawnPass] = deque(maxlen=KEPT_PASSES)
         self.timeline = Timeline(GRAPHICS)  # that of the running submission
@@ -174,6 +176,7 @@ class Executor:
 
     def begin_pass(self, framebuffer: MockFramebuffer, color: Sequence[float], name: str) -> None:
         self._begin_work(name)
+        self._first_attachment = framebuffer.attachments[0]
         for image, attachment in framebuffer.attachments:
             image.check_layout(attachment.layout)
             if attachment.access is not descriptors.Access.CLEAR:
@@ -189,6 +192,10 @@ class Executor:
             self.passes.append(DrawnPass(framebuffer.size, framebuffer.pass_spec.samples))
         if depth is not None:
             self._calls = self.passes[-1].calls
+
+    def clear_color(self, area: Rect, color: Sequence[float]) -> None:
+        image, attachment = self._first_attachment
+        self.clear(image, attachment.layer, area, color)
 
     def clear(self, image: MockImage, layer: int, area: Rect | None, color: Sequence[float]) -> None:
         x, y, width, height = area or (0, 0, image.spec.width, image.spec.height)

@@ -69,6 +69,7 @@ class MockRenderPass(MockResource):
     def __init__(self, state: DeviceState, spec: PassSpec) -> None:
         check_pass_spec(state, spec)
         super().__init__(state, device_owned=True)
+        self.spec = spec
 
 
 class MockFramebuffer(MockResource):

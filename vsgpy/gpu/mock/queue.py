@@ -113,7 +113,7 @@ class MockQueue:
     ) -> None:
         require(commands.ended, "not ended: a command buffer is submitted before its end")
         require(commands.pool.family == self.family, "wrong queue: the command pool is of the other queue")
-        commands.check_idle("submit")
+        commands.check_submittable()
         for resource in commands.used:
             resource.check_alive()
             if isinstance(resource, SwapchainImage):

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, cast
 
 import numpy as np
 
 from vsgpy.gpu.descriptors import PipelineLayout
-from vsgpy.gpu.protocol import Buffer, Image, Queue, Resource
+from vsgpy.gpu.protocol import Buffer, CommandBuffer, Image, Queue, Resource
 from vsgpy.gpu.types import FORMAT_BYTES, INDIRECT_STRIDE, Array, Layout, Rect
 from vsgpy.gpu.vulkan.api import NULL, QUEUE_FAMILY_IGNORED, array, check, create, ffi, lib, query, struct
 from vsgpy.gpu.vulkan.bindings import Bindings, VulkanLayout
@@ -55,6 +56,7 @@ _USES = {
     Layout.PRESENT: (_ALL, 0),
 }
 
+_CONTENTS = lib.VK_SUBPASS_CONTENTS_INLINE, lib.VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS
 _BEGIN = struct("VkCommandBufferBeginInfo")
 _BEFORE_TRANSFER = struct("VkMemoryBarrier", srcAccessMask=_COPY_WRITE, dstAccessMask=_COPY_ACCESS)
 _AFTER_TRANSFER = struct("VkMemoryBarrier", srcAccessMask=_COPY_WRITE, dstAccessMask=_USE_ACCESS | _HOST_READ)
@@ -74,8 +76,11 @@ class VulkanCommandPool(Owned):
         self.family, self.bindings = family, bindings
         self.query_pools: list[Owned] = []
 
-    def allocate(self) -> "VulkanCommandBuffer":
-        info = struct("VkCommandBufferAllocateInfo", commandPool=self.handle, commandBufferCount=1)
+    def allocate(self, secondary: bool = False) -> "VulkanCommandBuffer":
+        level = lib.VK_COMMAND_BUFFER_LEVEL_SECONDARY if secondary else lib.VK_COMMAND_BUFFER_LEVEL_PRIMARY
+        info = struct(
+            "VkCommandBufferAllocateInfo", commandPool=self.handle, level=level, commandBufferCount=1
+        )
         return VulkanCommandBuffer(
             self, query(lib.vkAllocateCommandBuffers, "VkCommandBuffer", self.owner.handle, info)
         )
@@ -97,10 +102,8 @@ class VulkanCommandBuffer:
         self._recording = False
 
     def begin(self, timed: bool = False) -> None:
-        if self._recording:  # an exception cut the last recording short
-            check(lib.vkResetCommandBuffer(self.handle, 0), "recording commands")
-        check(lib.vkBeginCommandBuffer(self.handle, _BEGIN), "recording commands")
-        self._recording, self._timed = True, timed and self._timestamp_bits > 0
+        self._begin(_BEGIN)
+        self._timed = timed and self._timestamp_bits > 0
         if self._timed:
             if self._timestamps is None:
                 queries = self._pool.owner.make(
@@ -110,6 +113,9 @@ class VulkanCommandBuffer:
                 self._timestamps = queries.handle
             lib.vkCmdResetQueryPool(self.handle, self._timestamps, 0, 2)
             lib.vkCmdWriteTimestamp(self.handle, lib.VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, self._timestamps, 0)
+
+    def begin_secondary(self, render_pass: Resource) -> None:
+        self._begin(_begin_inside(render_pass.handle))
 
     def end(self) -> None:
         if self._timed:
@@ -212,14 +218,21 @@ class VulkanCommandBuffer:
         )
 
     def begin_pass(
-        self, framebuffer: Resource, clear_color: Sequence[float] = (0, 0, 0, 0), name: str = ""
+        self,
+        framebuffer: Resource,
+        clear_color: Sequence[float] = (0, 0, 0, 0),
+        name: str = "",
+        secondaries: bool = False,
     ) -> None:
         target = cast(VulkanFramebuffer, framebuffer)
         clear_values = ffi.new("VkClearValue[]", target.begin_info.clearValueCount)  # depth 0 is farthest
         if target.takes_clear_color:
             clear_values[0].color.float32 = clear_color
         target.begin_info.pClearValues = clear_values
-        lib.vkCmdBeginRenderPass(self.handle, target.begin_info, lib.VK_SUBPASS_CONTENTS_INLINE)
+        lib.vkCmdBeginRenderPass(self.handle, target.begin_info, _CONTENTS[secondaries])
+
+    def execute(self, secondaries: Sequence[CommandBuffer]) -> None:
+        lib.vkCmdExecuteCommands(self.handle, len(secondaries), list(map(attrgetter("handle"), secondaries)))
 
     def end_pass(self) -> None:
         lib.vkCmdEndRenderPass(self.handle)
@@ -268,6 +281,12 @@ class VulkanCommandBuffer:
         draw = lib.vkCmdDrawIndexedIndirect if indexed else lib.vkCmdDrawIndirect
         draw(self.handle, buffer.handle, offset, count, INDIRECT_STRIDE)
 
+    def _begin(self, info: Any) -> None:
+        if self._recording:  # an exception cut the last recording short
+            check(lib.vkResetCommandBuffer(self.handle, 0), "recording commands")
+        check(lib.vkBeginCommandBuffer(self.handle, info), "recording commands")
+        self._recording = True
+
     def _transition(self, old: Layout, new: Layout, ranges: Sequence[tuple[Image, int, int]]) -> None:
         """Each range is an image, its first level, and how many."""
         (old_stages, old_access), (new_stages, new_access) = _USES[old], _USES[new]
@@ -281,6 +300,15 @@ class VulkanCommandBuffer:
         lib.vkCmdPipelineBarrier(
             self.handle, old_stages, new_stages, 0, 0, NULL, 0, NULL, len(barriers), rows
         )
+
+
+@lru_cache(maxsize=64)
+def _begin_inside(render_pass: Any) -> Any:
+    return struct(
+        "VkCommandBufferBeginInfo",
+        flags=lib.VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT,
+        pInheritanceInfo=struct("VkCommandBufferInheritanceInfo", renderPass=render_pass),
+    )
 
 
 @lru_cache(maxsize=256)

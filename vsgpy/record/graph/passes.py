@@ -63,6 +63,10 @@ class Pass:
         return object()
 
 
+def joint_name(passes: Sequence[Pass]) -> str:
+    return " + ".join(dict.fromkeys(each.name for each in passes))
+
+
 class TilePlace(NamedTuple):
     """Where a target lies in a larger picture, in pixels."""
 
@@ -104,10 +108,17 @@ class PassRecording:
         return BufferRange(cast(Buffer, resource), 0, min(resource.size, STORAGE_BYTES))
 
     def begin_pass(
-        self, transients: Transients, spec: FramebufferSpec, clear_color: Sequence[float], name: str
+        self,
+        transients: Transients,
+        spec: FramebufferSpec,
+        clear_color: Sequence[float],
+        passes: Sequence[Pass],
     ) -> None:
-        """For the graph, which calls it before `record`."""
-        self.commands.begin_pass(transients.framebuffer(spec), clear_color, name)
+        """For the graph, which calls it before the `record` of the passes that share a render pass."""
+        self.commands.begin_pass(transients.framebuffer(spec), clear_color, joint_name(passes))
+
+    def end_pass(self) -> None:
+        self.commands.end_pass()
 
     def draw_screen(
         self,

@@ -116,14 +116,13 @@ class Plan:
             recording.pass_spec = None
             if step.attached:
                 spec = _framebuffer_spec(step, resources)
-                is_picture = step.passes[0]._on_background
-                name = " + ".join(dict.fromkeys(each.name for each in step.passes))
-                recording.begin_pass(self._transients, spec, background if is_picture else (0, 0, 0, 0), name)
+                clear_color = background if step.passes[0]._on_background else (0, 0, 0, 0)
+                recording.begin_pass(self._transients, spec, clear_color, step.passes)
                 recording.pass_spec = spec.pass_spec
             for recording.current in step.passes:
                 recording.current.record(recording)
             if step.attached:
-                commands.end_pass()
+                recording.end_pass()
         for name, old, new in self._last_transitions:
             commands.transition(resources[name], old, new)
         if self._ends_with_barrier:

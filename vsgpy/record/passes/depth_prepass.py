@@ -4,7 +4,7 @@ Drawing front to back would do as much, but the order decides ties, and a new on
 driver takes ten times as long to shade a textured pixel as to test it. GPUs are not known to gain, and go without.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -50,11 +50,11 @@ class DepthPrepass(ScenePass[PictureView]):
         if view.has_prepass:
             calls = recording.draw_calls
             recording.bind_view(view)
-            recording.draw_runs(view, _solid(view.visible.runs[Phase.OPAQUE]), recording.mode(view))
+            recording.draw_runs(view, view.visible.runs[Phase.OPAQUE], recording.mode(view), choose=_solid)
             recording.draw_calls = calls  # they count the scene's batches
 
 
-def _solid(runs: list[Run]) -> Iterator[Run]:
+def _solid(runs: Iterable[Run]) -> Iterator[Run]:
     """Those whose depth needs no texture, joined where they differ in nothing else."""
     last: Run | None = None
     for run in runs:

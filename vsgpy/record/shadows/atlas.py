@@ -77,7 +77,7 @@ class ShadowMap(DrawnView):
     """It has the texels from `start` on, counted along the curve."""
 
     def __init__(self, wanted: Wanted, size: int, start: int) -> None:
-        super().__init__()
+        super().__init__(uses_segments=True)
         eye, rotation, projection, _, casts = (array[0] for array in wanted.window)
         self.scene, self.size, self.start, self._rows = wanted.scene, size, start, np.flatnonzero(casts)
         left, top = along_curve(np.array([start]))[0].tolist()

@@ -71,7 +71,7 @@ class Sheet:
             self._transients = Transients(
                 device, (layout.grid[0] * layout.pitch[0], layout.grid[1] * layout.pitch[1])
             )
-            self._frames = [FrameInFlight(pool.allocate(), context.resources) for _ in range(2)]
+            self._frames = [FrameInFlight(pool, context.resources) for _ in range(2)]
             self._captures = [
                 Capture(device, (layout.size[0], layout.size[1] * layout.capacity)) for _ in range(2)
             ]
