@@ -194,21 +194,21 @@ EDITS = {
 }
 
 
-def test_an_edit_costs_the_same_among_any_number_of_textures(vulkan, recorded_draws, monkeypatch):
-    monkeypatch.setattr("vsgpy.compile.draw_order.SETTLING_COUNT", 100)
-
+def test_an_edit_costs_the_same_among_any_number_of_textures(vulkan, recorded_draws):
     def costs_with(count):
         random, costs = np.random.default_rng(0), {}
         scene = vsg.Switch(nodes := tiles(count, random))
         with vsg.Renderer(16, 16, samples=1, device=vulkan) as renderer:
-            renderer.render(scene, above())
+            for _ in range(2):  # the first edit settles the rows
+                scene.add(*tiles(1, random))
+                renderer.render(scene, above())
             for (name, edit), node in zip(EDITS.items(), nodes[50::10], strict=False):
                 recorded_draws.clear()
                 edit(scene, node, random)
                 costs[name] = python_calls(lambda: renderer.render(scene, above())), len(recorded_draws)
         return costs
 
-    few, many = costs_with(150), costs_with(900)
+    few, many = costs_with(260), costs_with(1000)
     for name, (calls, draws) in many.items():
         assert calls < 1.15 * few[name][0] and draws <= (0 if name == "switch" else 120), name
 

@@ -10,6 +10,8 @@ So that adding or removing a few rows does not sort them all again, there are tw
 holds the bulk of a large scene's small, plain, opaque meshes, and is remade rarely: a row that leaves it is just
 masked out. Every other row is loose. The loose layer is remade at each change, and each of its rows has a
 `cut`: the place in the settled layer where it is drawn.
+
+Where the two layers have many short batches, segments.py divides those into segments as well.
 """
 
 import numpy as np
@@ -27,6 +29,7 @@ from vsgpy.gpu.types import Array
 from vsgpy.scene.state_group import Form
 
 SETTLING_COUNT = 2048  # fewer rows than this are quick to sort
+_SETTLING_WITH_SEGMENTS = 256
 _MOST_CUTS = 64  # inside batches, where each costs two draw calls
 _LEVEL_SHIFT = PHASE_SHIFT + 3
 
@@ -122,10 +125,7 @@ class DrawOrder:
         )
 
     def _sort_all(self, ids: Array) -> None:
-        if (
-            len(ids) >= SETTLING_COUNT
-            and np.count_nonzero(settling := self._may_settle(ids)) >= SETTLING_COUNT
-        ):
+        if (settling := self._worth_settling(ids)) is not None:
             self._settled_rows = SettledRows(self._sorted(ids[settling]), self._rows.settled)
             self.settled = self._batches(self._settled_rows.sorted)
             self._rows.settled[ids[settling]], self._settled_keys = True, None
@@ -136,7 +136,7 @@ class DrawOrder:
     def _cut_in(self, ids: Array) -> bool:
         """Place loose rows among the settled ones. False if it is time to sort all again."""
         assert self._settled_rows is not None and self.settled is not None
-        if len(ids) >= SETTLING_COUNT and np.count_nonzero(self._may_settle(ids)) >= SETTLING_COUNT:
+        if self._worth_settling(ids) is not None:
             return False
         loose = self._sorted(ids, self._settled_rows)
         if loose.precedes_settled:
@@ -219,6 +219,15 @@ class DrawOrder:
     def _are_large(self, ids: Array) -> Array:
         paged = self._levels.transient if self._levels else None
         return are_large(ids, self._rows, self._materials, self._resources, paged)
+
+    def _worth_settling(self, ids: Array) -> Array | None:
+        """A mask of the rows that may settle, if they are many."""
+        least = SETTLING_COUNT
+        if self.segments is not None:  # a compile looks for each loose row's textures, so fewer are let be
+            least = min(least, max(_SETTLING_WITH_SEGMENTS, self._rows.live_count // 64))
+        if len(ids) >= least and np.count_nonzero(settling := self._may_settle(ids)) >= least:
+            return settling
+        return None
 
     def _may_settle(self, ids: Array) -> Array:
         materials = self._materials
