@@ -99,6 +99,14 @@ def test_edges_on_the_nearest_face_are_not_lifted_out_of_view(renderer):
     assert rgb(renderer.render(sheet, FRONT), 0.49, 0) == (255, 0, 0)
 
 
+def test_an_annotation_has_edges_only_if_it_asks_for_them_itself(mock):
+    scene = vsg.Group([box((0, 0, 0), (1, 1, 1)), note := box((2, 0, 0), (3, 1, 1))])
+    scene.edges = True
+    with vsg.Renderer(64, 64, device=mock) as renderer:
+        for note.annotation, note.edges, outlined in (True, None, 1), (True, True, 2), (None, None, 2):
+            assert renderer.render(scene).stats.triangles == 2 * 12 + outlined * 24
+
+
 def test_the_edges_of_many_parts_are_one_batch(mock):
     scene = vsg.Group([moved(box((0, 0, 0), (1, 1, 1)), 2 * n) for n in range(300)])
     with vsg.Renderer(64, 64, device=mock) as renderer:

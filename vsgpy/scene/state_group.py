@@ -62,6 +62,8 @@ class State(NamedTuple):
         own = {name: rare[name] for name in rare.keys() & self._fields}
         if "clip_planes" in own:
             own["clip_planes"] = as_clip_planes(self.clip_planes + own["clip_planes"], "clip_planes")
+        if own.get("annotation"):  # it is no part of the model whose edges were asked for
+            own.setdefault("edges", False)
         return self._replace(**own)
 
 
