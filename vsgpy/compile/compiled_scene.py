@@ -14,7 +14,7 @@ from vsgpy.compile.moment import Moment, PlacedNodes, WorldMatrices
 from vsgpy.compile.placements import Placement, Placements, Removal, rows_of
 from vsgpy.compile.render_state import Phase
 from vsgpy.compile.resources import DeviceResources
-from vsgpy.compile.stores.geometry import MOVED
+from vsgpy.compile.stores.geometry import MOVED, RESHAPED
 from vsgpy.compile.tables.boxes import box_round
 from vsgpy.compile.tables.graph_order import GraphOrder
 from vsgpy.compile.tables.levels import Levels
@@ -46,7 +46,7 @@ class CompiledScene:
         self.transforms, self.materials, self.levels = Transforms(), Materials(resources), Levels(pages)
         self.rows = Rows(resources, self.transforms, self.materials)
         self.draw_order = DrawOrder(self.rows, self.materials, self.levels, self.graph_order, resources)
-        self.log = ChangeLog(self.placements.of)
+        self.log = ChangeLog(self.placements.of, Node)
         self.sampled_targets: tuple[Any, ...] = ()  # the framebuffers whose pictures it uses as textures
         self.environments: dict[Placement, ImageBasedLight] = {}
         self._environment_maps = HeldMaps(resources)
@@ -55,7 +55,9 @@ class CompiledScene:
         self._placed: PlacedNodes | None = None
         self._light_placements: list[Placement] = []
         self._geometry = resources.geometry
-        self._store_log = ChangeLog({resources.geometry, resources.textures})
+        stores = resources.geometry, resources.textures
+        self._store_log = ChangeLog(set(stores), tuple(map(type, stores)))
+        self._vertex_clock = self._geometry.vertex_sets.clock
         self._lights: dict[Placement, Light] = {}
         self._commands: dict[Placement, Commands] = {}
         self._extent: tuple[Array | None] | None = None
@@ -372,12 +374,13 @@ class CompiledScene:
         news, rows = self._store_log.take(), self.rows
         if sum(each.pop(MOVED, 0) for each in news.values()):
             self.draw_order.unsettle()
-        if reshaped := sorted(news.get(self._geometry, ())):  # (vertex set, whether its origin moved)
-            sets, displaced = np.array(reshaped).T
-            rows.mark_reshaped(edited := rows.using(rows.vertex_set, distinct(sets)))
+        if RESHAPED in news.get(self._geometry, ()):
+            sets, displaced = self._geometry.vertex_sets.edited_since(self._vertex_clock)
+            self._vertex_clock = self._geometry.vertex_sets.clock
+            rows.mark_reshaped(edited := rows.using(rows.vertex_set, sets))
             self.revision += bool(edited.any())
-            if displaced.any():
-                rows.mark_stale(rows.using(rows.vertex_set, sets[displaced > 0]))
+            if len(displaced):
+                rows.mark_stale(rows.using(rows.vertex_set, displaced))
         if (painted := news.get(self.resources.textures)) and (states := self.materials.states).size:
             maps = states.maps[: states.size][states.live[: states.size]]
             self.revision += not painted.keys().isdisjoint(maps[maps >= 0].tolist())

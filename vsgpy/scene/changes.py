@@ -13,7 +13,7 @@ inputs, and made again when it is next needed. Asking whether anything has chang
 
 import threading
 import weakref
-from collections.abc import Container, Hashable, Iterable
+from collections.abc import Container, Hashable
 from typing import Any
 
 _logs: tuple["weakref.ref[ChangeLog]", ...] = ()
@@ -71,13 +71,6 @@ def announce(subject: object, what: Hashable, count: int = 1) -> None:
                 edits[what] = total
             else:
                 del edits[what]
-
-
-def announce_each(subject: object, whats: Iterable[Hashable]) -> None:
-    """`announce` many things about one subject at once."""
-    news = dict.fromkeys(whats, 1)
-    for log in _watching(subject) if news else ():
-        log.edits.setdefault(subject, {}).update(news)
 
 
 def retract(subject: object, what: Hashable) -> None:

@@ -5,7 +5,7 @@ already reserves only its indices. A reservation starts at a multiple of its ver
 anywhere in a block are reached by `vertexOffset` with the block bound once.
 
 The store announces MOVED when a mesh that was placed moves, is vacated or changes its kind, and
-`(id, origin_moved)` for each vertex set whose bounds may have changed.
+RESHAPED when the bounds of vertex sets may have changed. `VertexSets.edited_since` says which.
 """
 
 from collections.abc import Sequence
@@ -24,12 +24,12 @@ from vsgpy.memory import MemoryBufferPools
 from vsgpy.memory.columns import column
 from vsgpy.memory.compaction import ranges_of_partial_blocks
 from vsgpy.scene import VertexIndexDraw, Vertices
-from vsgpy.scene.changes import ChangeLog, announce, announce_each
+from vsgpy.scene.changes import ChangeLog, announce
 from vsgpy.scene.draw import gather
 from vsgpy.scene.vertices import ALL_ROWS, LAYOUT, packed_arrays
 from vsgpy.transfer import Destinations, TransferTask
 
-MOVED = "moved"
+MOVED, RESHAPED = "moved", "reshaped"
 _Spans = dict[Any, int]  # what the edits of one vertex set announced
 _PADDING = [np.zeros(words, np.uint32) for words in range(32)]
 
@@ -206,8 +206,8 @@ class GeometryStore:
             self.chunks.drop(np.flatnonzero(np.isin(self.meshes.vertex_set, recounted) & self.meshes.live))
         if (table.has_transparency[ids] != had_transparency).any():
             self.announce_move()
-        displaced = (table.origin[ids] != origins).any(axis=1)
-        announce_each(self, zip(ids.tolist(), displaced.tolist(), strict=True))
+        table.stamp(ids, ids[(table.origin[ids] != origins).any(axis=1)])
+        announce(self, RESHAPED)
         return list(ids[resized].tolist())
 
     def _take_index_edits(self) -> tuple[Array, Array]:
@@ -217,8 +217,8 @@ class GeometryStore:
         ids = np.array([known[draw] for draw in draws], np.intp)
         if not draws:
             return ids, ids
-        # What is framed follows the indices.
-        announce_each(self, ((number, False) for number in self.meshes.vertex_set[ids].tolist()))
+        self.vertex_sets.stamp(self.meshes.vertex_set[ids], ids[:0])  # what is framed follows the indices
+        announce(self, RESHAPED)
         self.chunks.drop(ids)
         counts = np.array(_index_counts(draws))
         is_resized, self.meshes.index_count[ids] = counts != self.meshes.index_count[ids], counts

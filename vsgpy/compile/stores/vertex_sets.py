@@ -26,6 +26,20 @@ class VertexSets(Registry[Vertices]):
     has_transparency: Array = column(bool)
     origin: Array = column(np.float64, 3)
     box: Array = column(np.float64, 2, 3, fill=np.nan)  # its middle and half its size, about the origin
+    edited_at: Array = column(np.int64)  # the `clock` at its last edit,
+    displaced_at: Array = column(np.int64)  # and at the last that moved its origin
+
+    clock = 0
+
+    def stamp(self, ids: Array, displaced: Array) -> None:
+        """These have been edited, and the origins of some of them have moved."""
+        self.clock += 1
+        self.edited_at[ids] = self.displaced_at[displaced] = self.clock
+
+    def edited_since(self, clock: int) -> tuple[Array, Array]:
+        """The ids, and those of them whose origins have moved."""
+        (ids,) = (self.edited_at[: self.size] > clock).nonzero()
+        return ids, ids[self.displaced_at[ids] > clock]
 
     def describe(self, ids: Array, sets: list[Vertices]) -> None:
         """Take their counts and layouts."""
