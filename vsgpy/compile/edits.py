@@ -9,7 +9,7 @@ from vsgpy.compile.placements import Placement, Removal, state_at
 from vsgpy.compile.tables.graph_order import AFTER, AS_LAST_CHILD, INSTEAD
 from vsgpy.compile.tables.transforms import HIDDEN, SHOWN
 from vsgpy.scene import Group, Light, Node
-from vsgpy.scene.color import srgb_to_linear
+from vsgpy.scene.color import LINEAR
 
 
 class Branch(NamedTuple):
@@ -88,7 +88,7 @@ def set_tints(scene: CompiledScene, placement: Placement) -> None:
         tints = np.ones((len(rows := placement.instances[0]), 4), np.float32)
         if (colors := draw.instance_colors) is not None:
             tints[:, :3], tints[:, 3] = (
-                srgb_to_linear(np.arange(256) / 255)[colors[:, :3]],
+                LINEAR[colors[:, :3]],
                 colors[:, 3] / 255,
             )
         scene.rows.set_tints(rows, tints, scene.draw_order.release)

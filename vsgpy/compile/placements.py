@@ -10,6 +10,7 @@ import numpy as np
 
 from vsgpy.compile.tables.transforms import WORLD
 from vsgpy.gpu.types import Array
+from vsgpy.runs import starts_of
 from vsgpy.scene import Node
 from vsgpy.scene.sprites import Sprites
 from vsgpy.scene.state_group import Form, State
@@ -102,7 +103,7 @@ def rows_of(placements: list[Placement]) -> tuple[Array, Array]:
     counts = (singles >= 0).astype(np.intp)
     instanced = {index: each.instances[0] for index, each in enumerate(placements) if each.instances}
     counts[list(instanced)] = list(map(len, instanced.values()))
-    rows, starts = singles.repeat(counts), counts.cumsum() - counts
+    rows, starts = singles.repeat(counts), starts_of(counts)
     for index, own in instanced.items():
         rows[starts[index] : starts[index] + len(own)] = own
     return rows, counts

@@ -12,10 +12,11 @@ import numpy as np
 
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import as_index
-from vsgpy.runs import run_starts, spread
+from vsgpy.runs import run_starts, spread, starts_of
 from vsgpy.scene.deformation import Rig, weights_of
 from vsgpy.scene.hierarchy import multiply_down
 from vsgpy.scene.matrix_store import STORE
+from vsgpy.scene.stacks import carried_boxes, determinants, items_last
 
 _FAR = 8  # times its own size
 
@@ -44,7 +45,7 @@ class Crowd:
         skeletons = {rig.skeleton: None for rig in rigs if rig.skeleton is not None}
         numbers = {skeleton: number for number, skeleton in enumerate([None, *skeletons])}
         sizes = np.array([1, *(len(each.slots) for each in skeletons)])
-        first_links = sizes.cumsum() - sizes
+        first_links = starts_of(sizes)
         self.link_slots = np.concatenate([[0], *(each.slots for each in skeletons)])
         self._skeleton_of_link = np.arange(len(sizes)).repeat(sizes)
         parents = np.concatenate([[-1], *(each.parents for each in skeletons)])
@@ -61,7 +62,7 @@ class Crowd:
             for name in ("joints", "links", "shares", "binds", "boxes")
         )
         self._links = links + first_links[self._skeletons][self._owners]
-        self._binds, self._boxes = _columns(binds), _columns(boxes)
+        self._binds, self._boxes = items_last(binds), items_last(boxes)
         self._origins = np.array([rig.origin for rig in rigs]).T
 
         self._morphs = np.fromiter((rig.morph_weights for rig in rigs), object, len(rigs))
@@ -71,7 +72,7 @@ class Crowd:
         self._reach = np.concatenate([rig.reach for rig in rigs])
 
         lengths = self._target_counts + 3 * np.array([rig.joints[-1] + 1 for rig in rigs])
-        self._headers[:, 3] = starts = ids[-1] + 1 + lengths.cumsum() - lengths + self._target_counts
+        self._headers[:, 3] = starts = ids[-1] + 1 + starts_of(lengths) + self._target_counts
         self._joint_texels = starts[self._owners] + 3 * joints
         self._weight_texels = starts[self._target_owners] - 1 - targets
         self.texel_count = int(ids[-1] + 1 + lengths.sum())
@@ -90,7 +91,7 @@ class Crowd:
         """Write the poses of those in a mask. Return them, and the range of texels that holds what was written."""
         own, joints = as_index(np.flatnonzero(chosen)), as_index(np.flatnonzero(chosen[self._owners]))
         counts = self._joint_counts[own]
-        starts, places = counts.cumsum() - counts, self._joint_texels[joints]
+        starts, places = starts_of(counts), self._joint_texels[joints]
         with np.errstate(
             over="ignore", invalid="ignore"
         ):  # what overflows has no finite bounds, and is not shown
@@ -101,10 +102,9 @@ class Crowd:
             if self._target_counts[own].any():
                 boxes = boxes + self._morph(chosen, texels)[..., own].repeat(counts, axis=2)
             # A skinned vertex is a mean of its joints' results, so it stays within the boxes that they carry.
-            centres = np.einsum("ijn,jn->in", matrices[:, :3], boxes[0]) + matrices[:, 3]
-            reach = np.einsum("ijn,jn->in", np.abs(matrices[:, :3]), boxes[1])
-            low = np.minimum.reduceat(centres - reach, starts, axis=1)
-            high = np.maximum.reduceat(centres + reach, starts, axis=1)
+            carried = carried_boxes(matrices, *boxes)
+            low = np.minimum.reduceat(carried[:3], starts, axis=1)
+            high = np.maximum.reduceat(carried[3:], starts, axis=1)
             middle, half = (low + high) / 2, (high - low) / 2
             is_far = (np.abs(middle).max(axis=0) > 2 * _FAR * half.max(axis=0)) & (self._skeletons[own] > 0)
             offset = np.where(is_far, middle, 0)
@@ -130,7 +130,7 @@ class Crowd:
             parents, sources = links.searchsorted(parents[links]), links.searchsorted(sources)
         world[0] = np.eye(4)
         multiply_down(world, parents, parents.nonzero()[0])
-        columns = _columns(world.take(sources, axis=0)[:, :3])
+        columns = items_last(world.take(sources, axis=0)[:, :3])
         matrices: Array = np.einsum("ijn,jkn->ikn", columns[:, :3], self._binds[..., joints])
         matrices[:, 3] += columns[:, 3]
         return matrices
@@ -147,18 +147,6 @@ class Crowd:
         shares = np.array([weights, np.abs(weights)]).T[..., None]
         added[owners[starts]] = np.add.reduceat(self._reach[targets] * shares, starts)
         return added.transpose(1, 2, 0)
-
-
-def determinants(columns: Array) -> Array:
-    """Of (3, 3 or 4, n) matrices."""
-    (a, b, c), (d, e, f), (g, h, i) = columns[:, :3]
-    volumes: Array = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
-    return volumes
-
-
-def _columns(stack: Array) -> Array:
-    """(a, b, n) from (n, a, b), since numpy is far quicker along a long last axis."""
-    return np.ascontiguousarray(stack.transpose(1, 2, 0))
 
 
 def _put_matrices(texels: Array, places: Array, columns: Array) -> None:

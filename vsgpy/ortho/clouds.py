@@ -10,11 +10,11 @@ import numpy as np
 
 from vsgpy.ortho.filters import closed, nearest
 from vsgpy.ortho.grid import Grid
-from vsgpy.ortho.mosaic import BLOCK, CELL, LINEAR, Mosaic, Window, as_bytes
+from vsgpy.ortho.mosaic import BLOCK, CELL, Mosaic, Window, as_bytes
 from vsgpy.ortho.part import Part, placed
 from vsgpy.scene import ColorScale
 from vsgpy.scene.arrays import Array
-from vsgpy.scene.color import linear_to_srgb, srgb_to_linear
+from vsgpy.scene.color import LINEAR, linear_to_srgb, srgb_to_linear
 
 _INTENSITY = ColorScale("intensity", colormap=[(0, 0, 0), (1, 1, 1)])  # for a scan with no colours
 _POINTS_AT_ONCE, _SAMPLE_SIZE = 2**20, 2**16

@@ -9,15 +9,13 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from vsgpy.scene.arrays import Array
-from vsgpy.scene.color import linear_to_srgb, srgb_to_linear
+from vsgpy.scene.color import LINEAR, linear_to_srgb
 
 BLOCK = 256
 
 # `color` is sRGB with straight alpha, and all zero where there is nothing. A cell that shows only something faint is
 # not `solid`: it has no height on the map, and its `height` serves only to order it.
 CELL = np.dtype([("color", np.uint8, 4), ("height", np.float32), ("solid", bool)])
-
-LINEAR = srgb_to_linear(np.arange(256) / 255).astype(np.float32)
 
 
 class Window(NamedTuple):

@@ -7,12 +7,12 @@ import numpy as np
 from vsgpy.app import Renderer
 from vsgpy.io.surfaces import average_color
 from vsgpy.ortho.filters import nearest
-from vsgpy.ortho.mosaic import CELL, LINEAR, Window
+from vsgpy.ortho.mosaic import CELL, Window
 from vsgpy.ortho.patches import Patch
 from vsgpy.ortho.rays import areas_of, highest_hits
 from vsgpy.scene import Camera, Group, Node, VertexIndexDraw
 from vsgpy.scene.arrays import Array, box_of
-from vsgpy.scene.color import as_rgba8, linear_to_srgb
+from vsgpy.scene.color import LINEAR, as_rgba8, linear_to_srgb
 from vsgpy.scene.node import Y_UP
 
 SIDE = 512  # of a piece, and of the renderer

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsgpy.scene.arrays import Array, read_only, real_array, require_finite
+from vsgpy.scene.arrays import Array, read_only, real_array, require_finite, unit
 from vsgpy.scene.deformation import MorphWeights
 from vsgpy.scene.keyframes import Keys, Mode, Sampler, Track
 from vsgpy.scene.matrix_store import STORE
@@ -78,8 +78,7 @@ class Channel:
         """For the pipeline: its keys, with quaternions of unit length where slerp needs that."""
         if self.path != "rotation" or self.interpolation != "linear":
             return Track(self.times, self.values, _MODES[self.interpolation])
-        lengths = np.linalg.norm(self.values, axis=1, keepdims=True)
-        return Track(self.times, self.values / np.where(lengths == 0, 1, lengths), Mode.SLERP)
+        return Track(self.times, unit(self.values), Mode.SLERP)
 
 
 class Animation:

@@ -5,7 +5,7 @@ Every live `ChangeLog` that watches the object keeps the news until its owner ta
 what changed. Objects hold no subscriber lists: they stay small, cost nothing to subscribe to, and pickle as
 plain data.
 
-Matrices alone go another way, since a million may change in one array write: see matrix_store.py.
+Matrices and materials' colours go another way, since a million may change in one array write: see slot_store.py.
 
 What is worked out from these, such as a table's bounds or its batches, is dropped by the code that changes its
 inputs, and made again when it is next needed. Asking whether anything has changed never changes anything.

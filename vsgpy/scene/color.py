@@ -13,6 +13,9 @@ def srgb_to_linear(srgb: ArrayLike) -> Array:
     return np.where(value <= 0.04045, value / 12.92, ((np.maximum(value, 0) + 0.055) / 1.055) ** 2.4)
 
 
+LINEAR = srgb_to_linear(np.arange(256) / 255).astype(np.float32)  # for each sRGB byte
+
+
 def linear_to_srgb(linear: ArrayLike) -> Array:
     """Encode, clamping to 0..1."""
     return linear_to_tint(np.clip(np.asarray(linear, np.float64), 0, 1))

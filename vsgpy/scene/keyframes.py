@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsgpy.runs import run_starts
+from vsgpy.runs import run_starts, starts_of
 from vsgpy.scene.arrays import Array
 
 _serials = count()
@@ -43,7 +43,7 @@ class Keys:
         timeline = [known.setdefault(track.times.tobytes(), len(known)) for track in tracks]
         parts = [*map(np.frombuffer, known), *(track.values.ravel() for track in tracks)]
         sizes = np.array([len(part) for part in parts])
-        starts = sizes.cumsum() - sizes
+        starts = starts_of(sizes)
         self.numbers, self.start, self.serial = np.concatenate(parts), 0, next(_serials)
         self.timelines = np.array([starts, sizes])[:, : len(known)]
         widths, modes = [track.values.shape[-1] for track in tracks], [track.mode for track in tracks]
@@ -117,7 +117,7 @@ class Sampler:
 
         owners = np.arange(len(keys)).repeat([each.layout.shape[1] for each in keys])
         timelines, first_values, widths, modes = np.concatenate([each.layout for each in keys], axis=1)
-        timelines += (line_counts.cumsum() - line_counts)[owners]
+        timelines += starts_of(line_counts)[owners]
         first_values += starts[owners]
         order = np.argsort(kinds := widths * len(Mode) + modes, kind="stable")
         self._groups = []

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vsgpy.scene.arrays import Array, real_array, unit
-from vsgpy.scene.color import srgb_to_linear
+from vsgpy.scene.color import LINEAR
 from vsgpy.scene.node import Y_UP
 from vsgpy.scene.texture import Texture
 
@@ -117,7 +117,7 @@ def _as_radiance(value: ArrayLike, name: str) -> Array:
             f"{name} must be a latitude-longitude picture, twice as wide as it is high, not {width} x {height}"
         )
     if given.dtype == np.uint8:
-        return srgb_to_linear(np.arange(256) / 255).astype(np.float32)[given]
+        return LINEAR[given]
     radiance: Array = np.clip(
         given.astype(np.result_type(given, np.float32), copy=False), 0, _BRIGHTEST
     ).astype(np.float32, copy=False)

@@ -59,7 +59,7 @@ class TextureStore:
         self._resident: dict[Map, _Resident] = {}
         self._bindings: dict[Maps, Resource] = {}
         self._watched: Counter[Texture] = Counter()
-        self._log = ChangeLog(self._watched)
+        self._log = ChangeLog(self._watched, Texture)
 
     @property
     def has_edits(self) -> bool:

@@ -32,10 +32,11 @@ from vsgpy.compile.tables.poses import Poses
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.types import Array, BufferUsage
 from vsgpy.memory.columns import column, distinct
-from vsgpy.scene import ClipPlane, ColorScale, Deformation, Material, VertexIndexDraw, Vertices
+from vsgpy.scene import ClipPlane, ColorScale, Deformation, Material, Texture, VertexIndexDraw, Vertices
 from vsgpy.scene.changes import ChangeLog
 from vsgpy.scene.color import srgb_to_linear
 from vsgpy.scene.draw import gather
+from vsgpy.scene.fields import Fields
 from vsgpy.scene.material import COLORS, FACTOR
 from vsgpy.scene.state_group import Form, State
 
@@ -116,7 +117,7 @@ class Materials(Registry[MaterialInstance]):
         self._records, self._maps = Records(), resources.textures.registry
         self._readers: dict[object, set[int]] = {}  # a texture's alpha decides whether it blends
         self._read_by: dict[int, tuple[object, ...]] = {}
-        self._log = ChangeLog(self._readers)
+        self._log = ChangeLog(self._readers, (Material, Texture, Vertices, Fields, ClipPlane))
         self._seen_clock, self._any_recolored = COLORS.clock, False
 
     @property

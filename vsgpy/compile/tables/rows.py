@@ -14,9 +14,9 @@ from vsgpy.compile.tables.materials import Materials
 from vsgpy.compile.tables.transforms import Transforms
 from vsgpy.gpu.types import Array, BufferUsage
 from vsgpy.memory.columns import Columns, as_index, column, distinct, rows_at
+from vsgpy.scene.stacks import carried_boxes, determinants, items_last
 
 _ROWS_AT_ONCE = 16384  # bounds the temporaries
-_BLOCK = 192  # rows, whose matrices take 24 KiB
 _NONE = np.empty(0, np.intp)
 
 
@@ -239,31 +239,14 @@ def placed(world: Array, origins: Array, local: Array) -> tuple[Array, Array, Ar
     if np.count_nonzero(origins):
         world = world.copy()
         world[..., 3] += np.einsum("nij,nj->ni", world[..., :3], origins)
-    columns, (middle, half) = _rows_last(world), _rows_last(local)
-    centre = np.einsum("ijn,jn->in", columns[:, :3], middle)
-    centre += columns[:, 3]
-    reach = np.einsum("ijn,jn->in", np.abs(columns[:, :3]), half)
-    boxes = np.empty((6, len(world)))
-    np.subtract(centre, reach, out=boxes[:3])
-    np.add(centre, reach, out=boxes[3:])
+    boxes = carried_boxes(columns := items_last(world), *items_last(local))
     shown = np.asarray(np.isfinite(boxes).all(axis=0))
     if np.count_nonzero(shown) < len(world):
         boxes[:, ~shown] = np.nan
     return world, columns, boxes, shown
 
 
-def _rows_last(array: Array) -> Array:
-    """(n, a, b) as a contiguous (a, b, n). Done in blocks that fit the nearest cache, it is three times quicker."""
-    if len(array) <= 2 * _BLOCK:
-        return np.ascontiguousarray(array.transpose(1, 2, 0))
-    in_blocks = len(array) // _BLOCK * _BLOCK
-    blocks = array[:in_blocks].reshape(-1, _BLOCK, *array.shape[1:]).transpose(0, 2, 3, 1)
-    result = np.empty((*array.shape[1:], len(array)), array.dtype)
-    return np.concatenate([*blocks, array[in_blocks:].transpose(1, 2, 0)], axis=2, out=result)
-
-
 def handedness(columns: Array) -> tuple[Array, Array]:
     """Of (3, 4, n) matrices: which are mirrored, and what undoes each one's scale and sign in a normal."""
-    (a, b, c), (d, e, f), (g, h, i) = linear = columns[:, :3]
-    mirrored = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0
+    mirrored, linear = determinants(columns) < 0, columns[:, :3]
     return mirrored, (3.0 - 6.0 * mirrored) / np.maximum(np.einsum("ijn,ijn->n", linear, linear), 1e-37)

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from vsgpy.io.export.mesh import LINEAR, uvs_of
+from vsgpy.io.export.mesh import uvs_of
 from vsgpy.io.export.output import Output, counted
 from vsgpy.io.export.parts import Part
 from vsgpy.io.export.shown import DEFAULT_MATERIAL
 from vsgpy.io.pictures import PNG, picture_bytes, shows_alike_everywhere
 from vsgpy.scene import Material, Texture
 from vsgpy.scene.arrays import Array
-from vsgpy.scene.color import Color, linear_to_srgb, srgb_to_linear
+from vsgpy.scene.color import LINEAR, Color, linear_to_srgb, srgb_to_linear
 from vsgpy.scene.material import SLOTS
 from vsgpy.scene.texture import RenderedTexture
 

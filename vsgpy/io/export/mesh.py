@@ -12,9 +12,7 @@ from vsgpy.io.export.scales import colors_on, field_values
 from vsgpy.runs import slices, spread
 from vsgpy.scene import ColorScale, Unit, UvMapping, VertexIndexDraw
 from vsgpy.scene.arrays import Array, all_finite, box_of, unit
-from vsgpy.scene.color import linear_to_srgb, srgb_to_linear
-
-LINEAR = srgb_to_linear(np.arange(256) / 255).astype(np.float32)  # for each sRGB byte
+from vsgpy.scene.color import LINEAR, linear_to_srgb, srgb_to_linear
 
 _MOST = 2**31 - 1  # vertices or primitives; readers count them in 32 bits
 _ON_ONE_THREAD = 2**13  # vertices; for more, BLAS would wake threads that then spin

@@ -8,7 +8,7 @@ import numpy as np
 
 from vsgpy.io.attributes import GREY
 from vsgpy.io.export import looks
-from vsgpy.io.export.mesh import LINEAR, Mesh, single_precision_error
+from vsgpy.io.export.mesh import Mesh, single_precision_error
 from vsgpy.io.export.output import Output, counted
 from vsgpy.io.export.parts import Part, parts_of
 from vsgpy.io.export.shown import DEFAULT_MATERIAL
@@ -16,7 +16,7 @@ from vsgpy.io.export.text import Names, one_word, remarks
 from vsgpy.runs import slices
 from vsgpy.scene import Model, Node, Texture
 from vsgpy.scene.arrays import Array, unit
-from vsgpy.scene.color import linear_to_srgb
+from vsgpy.scene.color import LINEAR, linear_to_srgb
 
 _RECORDS_AT_ONCE = 2**16
 _TYPES = {

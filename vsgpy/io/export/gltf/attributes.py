@@ -10,10 +10,10 @@ from vsgpy.io.export.gltf.document import INDICES, VERTICES, Document, Json, sin
 from vsgpy.io.gltf.fields import NO_VALUE
 from vsgpy.scene import Deformation, VertexIndexDraw, Vertices
 from vsgpy.scene.arrays import Array, unit
-from vsgpy.scene.color import srgb_to_linear
+from vsgpy.scene.color import LINEAR
 
 # Eight bits of linear light would merge dark colours.
-_LINEAR = np.rint(65535 * srgb_to_linear(np.arange(256) / 255)).astype(np.uint16)
+_LINEAR = np.rint(65535 * LINEAR.astype(np.float64)).astype(np.uint16)
 _UNIT_TOLERANCE = 5e-4  # of a squared length
 _MOST_JOINTS = 2**16
 
