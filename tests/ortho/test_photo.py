@@ -155,3 +155,28 @@ def test_the_space_between_far_parts_costs_nearly_nothing(tmp_path, vulkan):
     assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 3e6
     with rasterio.open(files[1]) as heights:
         assert np.ravel(list(heights.sample([(5, 5), (3000, 3000), (6005, 6005)]))).tolist() == [1, -9999, 2]
+
+
+@pytest.mark.parametrize("topology", ["triangles", "points"])
+@pytest.mark.parametrize("source", ["instances", "instances and vertices", "height"])
+def test_each_instance_has_its_own_colour(tmp_path, vulkan, topology, source):
+    draw = square(side=10)
+    if topology == "points":
+        draw = vsg.VertexIndexDraw(np.mgrid[0.5:10, 0.5:10, :1].reshape(3, -1).T, topology="points")
+    draw.instances, draw.up = vsg.translate([(0, 0, 0), (10, 0, 5)]), (0, 0, 1)
+    if source == "height":
+        draw.color_scale = vsg.ColorScale("height", (0, 5), [RED, BLUE])
+    elif source == "instances":
+        draw.instance_colors = [RED, BLUE]
+    else:
+        draw.instance_colors, draw.colors = [RED + GREEN, BLUE + GREEN], [RED + BLUE] * draw.vertices.count
+    found = mapped(draw, tmp_path, 1, vulkan)
+    assert_color(found.photo[found.at(5, 5)], RED)
+    assert_color(found.photo[found.at(15, 5)], BLUE)
+
+
+def test_an_annotation_is_no_part_of_a_map(tmp_path, vulkan):
+    marker = square(2, 2, 7, side=4)
+    marker.annotation = True
+    found = mapped(vsg.Group([square(side=10), marker]), tmp_path, 1, vulkan)
+    assert np.abs(found.heights).max() < 1e-3

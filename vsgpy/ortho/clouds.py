@@ -49,10 +49,10 @@ class Clouds:
             rows = np.arange(start, stop) if indices is None else indices[start:stop, 0]
             rows = part.without_strays(rows)
             self.strays += stop - start - len(rows)
-            colors = np.full((len(rows), 4), 255, np.uint8)
-            own = part.colors_of(rows)
-            colors[:, :3] = tinted[255] if own is None else tinted[own[:, :3], (0, 1, 2)]
-            for matrix in part.matrices if len(rows) else ():
+            for instance, matrix in enumerate(part.matrices if len(rows) else ()):
+                colors = np.full((len(rows), 4), 255, np.uint8)
+                own = part.colors_of(rows, slice(instance, instance + 1))
+                colors[:, :3] = tinted[255] if own is None else tinted[own[0, :, :3], (0, 1, 2)]
                 self._add_points(self._grid(placed(part.positions[rows], matrix[None])[0]), colors)
             self._advance(part.place.share * (stop - start) / count)
 

@@ -9,7 +9,7 @@ from vsgpy.io.concurrency import concurrently
 from vsgpy.io.levels import levels_at
 from vsgpy.ortho.part import Part, Place
 from vsgpy.paging.failures import Failures
-from vsgpy.scene import LOD, Level, MatrixTransform, Node, StateGroup, Switch, VertexIndexDraw
+from vsgpy.scene import LOD, Level, MatrixTransform, Node, Switch, VertexIndexDraw
 from vsgpy.scene.lod import read_page
 
 _PAGES_AT_ONCE = 4
@@ -60,7 +60,8 @@ def contents_of(root: Node, place: Place) -> Iterator[Part | Page]:
         children = node.children
         if isinstance(node, VertexIndexDraw):
             part = Part(node, place)
-            if node.primitive_count and node.topology != "lines" and not part.material.shadow_catcher:
+            is_left_out = node.topology == "lines" or part.material.shadow_catcher or place.state.annotation
+            if node.primitive_count and not is_left_out:
                 yield part
         elif isinstance(node, Switch):
             children = node.enabled_children
@@ -81,11 +82,7 @@ def contents_of(root: Node, place: Place) -> Iterator[Part | Page]:
 def _inside(node: Node, place: Place) -> Place:
     if isinstance(node, MatrixTransform):
         place = place._replace(matrix=place.matrix @ node.matrix)
-    if isinstance(node, StateGroup):
-        return place._replace(state=node.apply_to(place.state))
-    if node.color_scale is not None:
-        return place._replace(state=place.state._replace(color_scale=node.color_scale))
-    return place
+    return place._replace(state=place.state.at(node))
 
 
 def _read(page: Page, progress: Callable[[float], object]) -> Node | Exception:

@@ -7,6 +7,7 @@ import numpy as np
 from vsgpy.compile.tables.materials import DEFAULT_MATERIAL
 from vsgpy.scene import LOD, ColorScale, Material, VertexIndexDraw
 from vsgpy.scene.arrays import Array
+from vsgpy.scene.color import LINEAR, linear_to_srgb
 from vsgpy.scene.colormaps import NO_VALUE_COLOR
 from vsgpy.scene.fields import AXES
 from vsgpy.scene.state_group import State
@@ -50,13 +51,33 @@ class Part:
         near: Array = rows[distances <= _STRAY_DISTANCE * np.ptp(bulk, axis=0).max()]
         return near
 
-    def colors_of(self, rows: Array) -> Array | None:
-        """(n, 4) sRGB bytes for some vertices, or None if they have no colours."""
+    @property
+    def has_transparency(self) -> bool:
+        """In the colours of its vertices or its instances."""
+        tints = self.draw.instance_colors
+        return self.draw.vertices.has_transparency or (tints is not None and bool((tints[:, 3] < 255).any()))
+
+    def colors_of(self, rows: Array, instances: slice) -> Array | None:
+        """sRGB bytes for n vertices of k instances, as (k, n, 4) or (1, n, 4); or None if they have no colours."""
+        if self.scale is not None and self.scale.axis:
+            heights = (
+                placed(self.positions[rows], self.matrices[instances]) @ self.scale.axis + self.scale.datum
+            )
+            colors: Array | None = _scaled(heights.ravel(), self.scale).reshape(*heights.shape, 4)
+        else:
+            colors = None if (own := self._own_colors(rows)) is None else own[None]
+        if self.draw.instance_colors is None:
+            return colors
+        tints = self.draw.instance_colors[instances, None]
+        if colors is None:
+            return tints.repeat(len(rows), axis=1)
+        rgb = 255 * linear_to_srgb(LINEAR[colors[..., :3]] * LINEAR[tints[..., :3]])
+        tinted: Array = np.rint(np.dstack([rgb, colors[..., 3:] * (tints[..., 3:] / 255)])).astype(np.uint8)
+        return tinted
+
+    def _own_colors(self, rows: Array) -> Array | None:
         if self.scale is None:
             return None if (own := self.draw.colors) is None else own[rows]
-        if self.scale.axis:
-            points = placed(self.positions[rows], self.matrices[:1])[0]
-            return _scaled(points @ self.scale.axis + self.scale.datum, self.scale)
         if self.scale.field in self.draw.fields:
             return _scaled(self.draw.fields[self.scale.field][rows].astype(np.float64), self.scale)
         axis = AXES.index(self.scale.field)

@@ -8,6 +8,7 @@ import numpy as np
 from vsgpy.ortho.grid import Grid
 from vsgpy.ortho.part import Part, placed
 from vsgpy.ortho.rays import areas_of
+from vsgpy.runs import slices
 from vsgpy.scene import Material
 from vsgpy.scene.arrays import Array
 from vsgpy.scene.material import AlphaMode
@@ -55,18 +56,15 @@ def patches_of(part: Part, grid: Grid, most: int) -> Iterator[Patch]:
             used, faces = _used_of_few(indices[start:stop], len(part.positions))
         else:
             used, faces = np.unique(indices[start:stop], return_inverse=True)
-        colors = part.colors_of(used)
-        extras = np.hstack(
-            [
-                np.empty((len(used), 0)) if uvs is None else uvs[used] @ uv_matrix[:, :2].T + uv_matrix[:, 2],
-                np.empty((len(used), 0)) if colors is None else colors,
-            ]
-        )
-        for first in range(0, len(part.matrices), most // (stop - start)):
-            matrices = part.matrices[first : first + most // (stop - start)]
+        mapped = None if uvs is None else uvs[used] @ uv_matrix[:, :2].T + uv_matrix[:, 2]
+        for instances in slices(len(part.matrices), most // (stop - start)):
+            matrices = part.matrices[instances]
             share = part.place.share * (stop - start) / count * len(matrices) / len(part.matrices)
             points = placed(part.positions[used], matrices)
-            vertices = np.concatenate([points, np.broadcast_to(extras, (len(points), *extras.shape))], axis=2)
+            extras = [each for each in (mapped, part.colors_of(used, instances)) if each is not None]
+            vertices = np.dstack(
+                [points, *(np.broadcast_to(each, (*points.shape[:2], each.shape[-1])) for each in extras)]
+            )
             triangles = faces.reshape(1, -1, 3) + len(used) * np.arange(len(points))[:, None, None]
             mirrored = np.linalg.det(matrices[:, :3, :3]) < 0
             triangles[mirrored] = triangles[mirrored][..., ::-1]
@@ -98,9 +96,7 @@ def _look_of(part: Part) -> tuple[Material, Array | None, Array]:
         color, texture = (1.0, 1.0, 1.0, color[3]), None
     if texture is None or uvs is None:
         texture = uvs = None
-    has_alpha = (
-        color[3] < 1 or vertices.has_transparency or (texture is not None and texture.has_transparency)
-    )
+    has_alpha = color[3] < 1 or part.has_transparency or (texture is not None and texture.has_transparency)
     alpha_mode: AlphaMode = cast(AlphaMode, own.alpha_mode) if has_alpha else "opaque"
     material = Material(
         color, texture, unlit=True, double_sided=True, alpha_mode=alpha_mode, alpha_cutoff=own.alpha_cutoff
