@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import defaults
 import large_scenes
 import numpy as np
 from PIL import Image
@@ -56,6 +57,22 @@ def whole_process_ms(name, model):
             if len(np.unique(image.convert("L"))) < 10:
                 sys.exit(f"{name} did not draw the model")
     return min(times)
+
+
+def report_defaults(model):
+    """Each figure is the median of three processes."""
+    workloads = [
+        ("10,000 parts", 10_000, defaults.PARTS),
+        *([(model.name, model, defaults.MODEL)] if model else []),
+    ]
+    figures, lines = ("first_ms", "orbit_ms", "orbit_host_ms"), []
+    for label, workload, names in workloads:
+        for name in names:
+            rows = [first_line_of("defaults.py", name, workload) for _ in range(3)]
+            if rows[0]["coverage"] < 0.05:
+                sys.exit(f"{name} did not draw {label}: {rows[0]}")
+            lines.append([label, name, *(np.median([row[key] for row in rows]) for key in figures)])
+    table(["With four samples", "Renderer", *figures], lines)
 
 
 def measure(model):
@@ -157,11 +174,12 @@ def plot(rows, path):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--model", type=lambda path: Path(path).resolve(), help="a GLB to time whole processes on"
+        "--model", type=lambda path: Path(path).resolve(), help="a textured GLB, for the rows that need one"
     )
     parser.add_argument("--plot", type=Path, default=Path("performance.png"))
     options = parser.parse_args()
     results = measure(options.model)
     report(*results)
     plot(results[0], options.plot)
+    report_defaults(options.model)
     large_scenes.report(large_scenes.measure(rounds=5))
