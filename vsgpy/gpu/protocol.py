@@ -6,7 +6,7 @@ OutOfMemoryError or DeviceError. Once a device is lost, submitting and waiting r
 """
 
 from collections.abc import Sequence
-from typing import Any, Protocol, Self, runtime_checkable
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 from vsgpy.gpu.descriptors import (
     BindGroupLayout,
@@ -60,6 +60,14 @@ class Fence(Protocol):
     def done(self) -> bool: ...
 
     def wait(self) -> None: ...
+
+
+class Workload(NamedTuple):
+    """About how much a render pass draws. It is a hint, which changes no pixel."""
+
+    commands: int  # indirect ones
+    triangles: int
+    samples: int  # of its viewports
 
 
 class CommandBuffer(Protocol):
@@ -132,6 +140,7 @@ class CommandBuffer(Protocol):
         clear_color: Sequence[float] = (0, 0, 0, 0),
         name: str = "",
         secondaries: bool = False,
+        workload: Workload | None = None,
     ) -> None:
         """`clear_color` is linear and premultiplied, and is for location 0. All else is cleared to zero.
 

@@ -35,6 +35,11 @@ class DrawnView:
         rows = self.scene.rows.on_device
         return rows.buffer, rows.offsets
 
+    @property
+    def listed(self) -> tuple[int, int]:
+        """About how many indirect commands and triangles it draws."""
+        return sum(len(each.commands) for each in self.visible.lists if each), self.visible.triangles
+
     def state(self) -> object:
         """Equal in two frames if the same draws would be recorded alike."""
         scene = self.scene

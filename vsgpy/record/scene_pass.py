@@ -18,7 +18,7 @@ from vsgpy.gpu.descriptors import (
     PipelineSpec,
     SampledImage,
 )
-from vsgpy.gpu.protocol import Buffer, CommandBuffer, Image, Resource
+from vsgpy.gpu.protocol import Buffer, CommandBuffer, Image, Resource, Workload
 from vsgpy.gpu.types import INDIRECT_STRIDE, NEAREST, Rect
 from vsgpy.record.draw_list import SEGMENTS, Run
 from vsgpy.record.drawn_view import DrawnView
@@ -91,13 +91,15 @@ class SceneRecording(PassRecording):
         passes: Sequence[Pass],
     ) -> None:
         """A render pass that runs kept recordings can have no commands of its own, so all go to secondaries."""
-        self._primary = None
-        if self.secondaries and any(isinstance(each, ScenePass) and each.has_segments for each in passes):
-            self._primary, framebuffer = self.commands, transients.framebuffer(spec)
-            self._primary.begin_pass(framebuffer, clear_color, joint_name(passes), secondaries=True)
-            self.commands = self.secondaries.begin(spec.pass_spec)
-        else:
-            super().begin_pass(transients, spec, clear_color, passes)
+        views = [view for each in passes if isinstance(each, ScenePass) for view in each.views]
+        secondaries = self.secondaries if any(view.visible.segment_list for view in views) else None
+        # The fragments of a pass that writes buffers cost far more than a workload would say.
+        workload = _workload(views, spec.pass_spec.samples) if views and not passes[0].writes else None
+        self.commands.begin_pass(
+            transients.framebuffer(spec), clear_color, joint_name(passes), secondaries is not None, workload
+        )
+        if secondaries is not None:
+            self._primary, self.commands = self.commands, secondaries.begin(spec.pass_spec)
 
     def end_pass(self) -> None:
         if self._primary is not None:
@@ -287,10 +289,6 @@ class ScenePass(Pass, Generic[View]):
             picture.reads,
         )
 
-    @property
-    def has_segments(self) -> bool:
-        return any(view.visible.segment_list for view in self.views)
-
     def record(self, recording: PassRecording) -> None:
         assert isinstance(recording, SceneRecording)
         recording.picture = self.picture
@@ -301,3 +299,10 @@ class ScenePass(Pass, Generic[View]):
 
     def record_view(self, recording: SceneRecording, view: View) -> None:
         raise NotImplementedError
+
+
+def _workload(views: Sequence[DrawnView], samples: int) -> Workload:
+    commands, triangles = map(sum, zip(*(view.listed for view in views), strict=True))
+    return Workload(
+        commands, triangles, samples * sum(view.scissor.width * view.scissor.height for view in views)
+    )

@@ -19,7 +19,7 @@ from vsgpy.gpu.mock.pass_objects import (
 from vsgpy.gpu.mock.resources import MockBuffer, MockImage
 from vsgpy.gpu.mock.spans import Spans
 from vsgpy.gpu.mock.state import GRAPHICS, DeviceState, MisuseError, MockResource, require
-from vsgpy.gpu.protocol import Buffer, CommandBuffer, Image, Queue, Resource
+from vsgpy.gpu.protocol import Buffer, CommandBuffer, Image, Queue, Resource, Workload
 from vsgpy.gpu.types import (
     FORMAT_BYTES,
     PUSH_CONSTANT_BYTES,
@@ -347,6 +347,7 @@ class MockCommandBuffer(MockResource):
         clear_color: Sequence[float] = (0, 0, 0, 0),
         name: str = "",
         secondaries: bool = False,
+        workload: Workload | None = None,
     ) -> None:
         self._check_outside_pass()
         target = self._use(framebuffer, MockFramebuffer)

@@ -8,10 +8,11 @@ from typing import Any, cast
 import numpy as np
 
 from vsgpy.gpu.descriptors import PipelineLayout
-from vsgpy.gpu.protocol import Buffer, CommandBuffer, Image, Queue, Resource
+from vsgpy.gpu.protocol import Buffer, CommandBuffer, Image, Queue, Resource, Workload
 from vsgpy.gpu.types import FORMAT_BYTES, INDIRECT_STRIDE, Array, Layout, Rect
 from vsgpy.gpu.vulkan.api import NULL, QUEUE_FAMILY_IGNORED, array, check, create, ffi, lib, query, struct
 from vsgpy.gpu.vulkan.bindings import Bindings, VulkanLayout
+from vsgpy.gpu.vulkan.overlap import MOST_SLICES, Slices, slice_count
 from vsgpy.gpu.vulkan.owner import Owned, Owner
 from vsgpy.gpu.vulkan.pipeline import VulkanPipeline
 from vsgpy.gpu.vulkan.render_pass import VulkanFramebuffer
@@ -74,7 +75,7 @@ class VulkanCommandPool(Owned):
         handle = create(lib.vkCreateCommandPool, owner.handle, info, "VkCommandPool")
         super().__init__(owner, handle, lib.vkDestroyCommandPool)
         self.family, self.bindings = family, bindings
-        self.query_pools: list[Owned] = []
+        self._query_pools: list[Owned] = []
 
     def allocate(self, secondary: bool = False) -> "VulkanCommandBuffer":
         level = lib.VK_COMMAND_BUFFER_LEVEL_SECONDARY if secondary else lib.VK_COMMAND_BUFFER_LEVEL_PRIMARY
@@ -85,9 +86,15 @@ class VulkanCommandPool(Owned):
             self, query(lib.vkAllocateCommandBuffers, "VkCommandBuffer", self.owner.handle, info)
         )
 
+    def timestamps(self, count: int) -> Any:
+        """A new VkQueryPool, which lasts as long as this pool."""
+        queries = self.owner.make("QueryPool", queryType=lib.VK_QUERY_TYPE_TIMESTAMP, queryCount=count)
+        self._query_pools.append(queries)
+        return queries.handle
+
     def _release(self) -> None:
         super()._release()
-        for queries in self.query_pools:
+        for queries in self._query_pools:
             queries.destroy()
 
 
@@ -100,17 +107,15 @@ class VulkanCommandBuffer:
         self._timestamps: Any = None
         self._timed = False
         self._recording = False
+        self._slices: Slices | None = None  # of the current pass, if it has several
+        self._slice_queries: Any = None
 
     def begin(self, timed: bool = False) -> None:
         self._begin(_BEGIN)
         self._timed = timed and self._timestamp_bits > 0
         if self._timed:
             if self._timestamps is None:
-                queries = self._pool.owner.make(
-                    "QueryPool", queryType=lib.VK_QUERY_TYPE_TIMESTAMP, queryCount=2
-                )
-                self._pool.query_pools.append(queries)
-                self._timestamps = queries.handle
+                self._timestamps = self._pool.timestamps(2)
             lib.vkCmdResetQueryPool(self.handle, self._timestamps, 0, 2)
             lib.vkCmdWriteTimestamp(self.handle, lib.VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, self._timestamps, 0)
 
@@ -223,12 +228,21 @@ class VulkanCommandBuffer:
         clear_color: Sequence[float] = (0, 0, 0, 0),
         name: str = "",
         secondaries: bool = False,
+        workload: Workload | None = None,
     ) -> None:
         target = cast(VulkanFramebuffer, framebuffer)
         clear_values = ffi.new("VkClearValue[]", target.begin_info.clearValueCount)  # depth 0 is farthest
         if target.takes_clear_color:
             clear_values[0].color.float32 = clear_color
         target.begin_info.pClearValues = clear_values
+        self._slices = None
+        if (
+            workload
+            and not secondaries
+            and (count := slice_count(self._pool.owner.adapter.info, workload)) > 1
+        ):
+            self._slice_queries = self._slice_queries or self._pool.timestamps(MOST_SLICES)
+            self._slices = Slices(self.handle, self._slice_queries, count, workload)
         lib.vkCmdBeginRenderPass(self.handle, target.begin_info, _CONTENTS[secondaries])
 
     def execute(self, secondaries: Sequence[CommandBuffer]) -> None:
@@ -279,7 +293,8 @@ class VulkanCommandBuffer:
 
     def draw_indirect(self, buffer: Buffer, offset: int, count: int, indexed: bool) -> None:
         draw = lib.vkCmdDrawIndexedIndirect if indexed else lib.vkCmdDrawIndirect
-        draw(self.handle, buffer.handle, offset, count, INDIRECT_STRIDE)
+        for first, length in [(0, count)] if self._slices is None else self._slices.cut(count):
+            draw(self.handle, buffer.handle, offset + first * INDIRECT_STRIDE, length, INDIRECT_STRIDE)
 
     def _begin(self, info: Any) -> None:
         if self._recording:  # an exception cut the last recording short
