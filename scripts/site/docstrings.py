@@ -12,6 +12,7 @@ import griffe
 
 INTERNAL = tomllib.loads(Path(__file__).with_name("internal.toml").read_text("utf-8"))
 ARGUMENT = re.compile(r"^(\w+(?:, \w+)*): ", re.M)
+FOR_OURSELVES = re.compile(r"\b(For|Called by) the (pipeline|schedule|graph|draw)\b")
 MANUAL_PAGE = re.compile(r"\bdocs/([\w-]+\.md)")
 
 
@@ -104,6 +105,11 @@ def _members_for_users(cls):
     members = {}
     for each in cls, *takewhile(lambda base: base.name in INTERNAL["bases"], cls.mro()):
         members |= {name: member for name, member in each.members.items() if name not in members}
+    hidden |= {
+        name
+        for name, each in members.items()
+        if each.docstring and FOR_OURSELVES.search(each.docstring.value)
+    }
     special = {name: cls.all_members[name] for name in ("__init__", "__enter__") if name in cls.all_members}
     return special | {name: each for name, each in members.items() if name not in hidden and name[0] != "_"}
 

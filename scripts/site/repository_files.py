@@ -83,7 +83,7 @@ class Site:
         if path.is_dir():
             names = sorted(each.name for each in path.iterdir() if _is_shown(each))
             return head + self.relinked("".join(f"- [`{name}`]({name})\n" for name in names), path)
-        return f"{head}``````{_language_of(path)}\n{path.read_text('utf-8')}\n``````\n"
+        return f"{head}``````{_language_of(path)}\n{path.read_text('utf-8', 'replace')}\n``````\n"
 
 
 def _pages_of(navigation):
