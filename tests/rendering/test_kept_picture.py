@@ -18,6 +18,7 @@ from tests.large import (
 from tests.shapes import moved, quad
 from tests.ui.rigs import Surface
 from vsgpy.record import progressive
+from vsgpy.record.sight import Sight
 from vsgpy.record.swapchain_target import SwapchainTarget
 
 
@@ -198,3 +199,15 @@ def test_a_window_that_is_minimised_half_way_asks_for_no_frames(mock):
         for surface.size in (200, 100), (0, 0), (200, 100):
             viewer.frame()
             assert viewer.tasks[0].has_edits == all(surface.size)
+
+
+def test_a_moving_frame_looks_once_for_the_chunks_in_view(mock, monkeypatch):
+    made, make = [], Sight.__init__
+    monkeypatch.setattr(Sight, "__init__", lambda *arguments: made.append(make(*arguments)))
+    view = vsg.View(terrain(150), FAR)
+    with showing(mock, view) as (_, viewer):
+        wait_for_chunks(viewer, viewer.frame)
+        made.clear()
+        view.camera = vsg.Camera.look_at((0, 0.5, 0.5), (0, 0, 0))
+        viewer.frame()
+        assert viewer.tasks[0].is_progressive and len(made) == 1

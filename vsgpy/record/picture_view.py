@@ -24,8 +24,8 @@ class PictureView(DrawnView):
     camera: Camera  # these two are for users' commands
     projection: Array
 
-    def __init__(self, context: Context, uses_segments: bool = False) -> None:
-        super().__init__(uses_segments)
+    def __init__(self, context: Context) -> None:
+        super().__init__()
         self.context = context
         self.has_users_code = self.has_prepass = False
         self.users_commands: Sequence[tuple[Commands, Array]] = ()  # each with its world matrix

@@ -153,6 +153,26 @@ class Sight:
         return tiny
 
 
+class LastSight:
+    """It keeps a Sight for as long as that serves."""
+
+    def __init__(self) -> None:
+        self._made_from: object = None
+        self._sight: Sight | None = None
+
+    def of(
+        self, scene: CompiledScene, batches: Batches, entries: Array, camera: Camera, raster: Raster
+    ) -> Sight | None:
+        """None if there are no entries."""
+        pose = camera.eye.tobytes(), camera.rotation.tobytes(), raster.projection.tobytes(), raster[1:]
+        made_from = batches, entries.tobytes(), scene.rows.clock, scene.resources.geometry.chunks.table, pose
+        if made_from != self._made_from:
+            self._made_from = None
+            self._sight = Sight(scene, batches, entries, camera, raster) if len(entries) else None
+            self._made_from = made_from
+        return self._sight
+
+
 def _widths(scene: CompiledScene, rows: Array, corners: Array) -> Array:
     """How many screen units each row's primitives may be wider than their vertices."""
     materials, ids = scene.materials, scene.rows.material[rows]

@@ -17,7 +17,7 @@ from vsgpy.record.lighting import lights_of
 from vsgpy.record.passes.depth_prepass import FEWEST_RUNS, PIXELS_A_TRIANGLE, hides_much
 from vsgpy.record.picture_view import PictureView, Subgraphs, included_rows, shown_commands
 from vsgpy.record.selection import levels_for
-from vsgpy.record.sight import Raster, grid_of
+from vsgpy.record.sight import LastSight, Raster, grid_of
 from vsgpy.record.visible_set import ALL, Share, VisibleSet
 from vsgpy.scene import Camera
 
@@ -30,13 +30,15 @@ class ViewRecorder(PictureView):
     surroundings: "ViewRecorder | None"
 
     def __init__(self, context: Context, is_picking: bool = False) -> None:
-        super().__init__(context, uses_segments=not is_picking)
+        super().__init__(context)
         self.has_work, self.is_picking = False, is_picking
         self.active_levels: Array | None = None
         self.included: Array | None = None  # a mask of the rows that may be drawn, if that is not all
         self._only: Subgraphs | None = None
         self._highlighted: Subgraphs | None = None
-        self._own, self._shared_out = self.visible, VisibleSet()
+        self._last_sight = LastSight()  # so that `limit` need not find again what `cull` has
+        self.visible = self._own = self._new_set()
+        self._shared_out = VisibleSet(last_sight=self._last_sight)
 
     @property
     def large_primitives(self) -> int:
@@ -74,7 +76,7 @@ class ViewRecorder(PictureView):
         self.has_work, self.effects, self.effects_block, self.surroundings = False, 0, None, None
         highlight, self.highlight = self.highlight, None
         if not all(viewport[2:]) or (bounds is None and not scene.commands and not scene.environments):
-            self.visible = self._own = VisibleSet(not self.is_picking) if self.visible.runs else self._own
+            self.visible = self._own = self._new_set() if self.visible.runs else self._own
             return
         if self.has_users_code:
             reach = UNBOUNDED_REACH * (1.0 if bounds is None else np.abs(bounds - camera.eye).max())
@@ -182,6 +184,9 @@ class ViewRecorder(PictureView):
             if self.scene.commands
             else (super().state(), self.slabs, self.origin, self.context.view.solid_alpha)
         )
+
+    def _new_set(self) -> VisibleSet:
+        return VisibleSet(uses_segments=not self.is_picking, last_sight=self._last_sight)
 
     def _cull_highlight(self, highlight: DrawnView, share: Share) -> None:
         scene = highlight.scene = self.scene

@@ -10,7 +10,7 @@ from vsgpy.compile.render_state import Phase
 from vsgpy.gpu.types import Array
 from vsgpy.record.draw_list import LOOSE, SETTLED, DrawList, Run
 from vsgpy.record.segment_list import SegmentList
-from vsgpy.record.sight import Raster, Sight
+from vsgpy.record.sight import LastSight, Raster, Sight
 from vsgpy.record.thinning import thinned
 from vsgpy.scene import Camera
 
@@ -29,9 +29,10 @@ class VisibleSet:
     """It keeps its lists from frame to frame, for as long as they serve.
 
     With `uses_segments`, rows that are in the scene's segments may be in `segment_list` and not in `lists`.
+    Sets of one view may share a `last_sight`.
     """
 
-    def __init__(self, uses_segments: bool = False) -> None:
+    def __init__(self, uses_segments: bool = False, last_sight: LastSight | None = None) -> None:
         self.segment_list: SegmentList | None = None
         self._uses_segments = uses_segments
         self._listed: Array | None = None  # a mask of the rows that are left for `lists`
@@ -41,7 +42,7 @@ class VisibleSet:
         self.spacing = 0.0  # as Parts has it
         self._made_from: tuple[object, object] = None, None
         self._undivided: DrawList | None = None
-        self._seen_from: object = None
+        self._last_sight = last_sight or LastSight()
         self._divided: tuple[object, DrawList | None, float] = None, None, 0.0
 
     @property
@@ -86,7 +87,7 @@ class VisibleSet:
         if loose and len(order.loose.large) and raster is not None:
             loose = self._divide(scene, loose, camera, raster, share)
         else:
-            self.sight = self._seen_from = None
+            self.sight = None
         settled = None
         if order.settled is not None:
             mask = _settled_of(scene, listed, order.settled.row_limit)
@@ -118,14 +119,8 @@ class VisibleSet:
     def _divide(
         self, scene: CompiledScene, loose: DrawList, camera: Camera, raster: Raster, share: Share
     ) -> DrawList:
-        pose = camera.eye.tobytes(), camera.rotation.tobytes(), raster.projection.tobytes(), raster[1:]
-        if (
-            seen_from := (loose, scene.rows.clock, scene.resources.geometry.chunks.table, pose)
-        ) != self._seen_from:
-            entries, self._seen_from = loose.large_entries(), None
-            self.sight = Sight(scene, loose.batches, entries, camera, raster) if len(entries) else None
-            self._seen_from = seen_from
-        if self._divided[0] != (made_from := (seen_from, share)):
+        self.sight = self._last_sight.of(scene, loose.batches, loose.large_entries(), camera, raster)
+        if self._divided[0] != (made_from := (loose, self.sight, share)):
             parts = None
             if (sight := self.sight) is not None:
                 parts = (
