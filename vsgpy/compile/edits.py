@@ -119,12 +119,13 @@ def _restate(scene: CompiledScene, top: Placement) -> bool:
         return False
     states = [(top.scope, state_at(top.node, top.parent.state))]
     for scope, state in states:
-        if (
-            state.has_scale != scope.state.has_scale
-        ):  # under a scale, each draw has a material instance of its own
+        # Under a colour scale, each draw has a material instance of its own.
+        if state.has_scale != scope.state.has_scale:
             return False
         if state != scope.state:
             states += ((each.scope, state_at(each.node, state)) for each in scope.inner)
+    if scene.levels and states[0][1] != top.state:
+        scene.levels.forget_strips()
     for scope, state in states:
         scene.materials.set_state(scope, state)
     return True
