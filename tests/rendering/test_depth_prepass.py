@@ -36,7 +36,7 @@ def test_it_changes_nothing(vulkan, monkeypatch, samples, camera):
     scene = pile()
     with vsg.Renderer(96, 96, samples, device=vulkan) as renderer:
         first = renderer.render(scene, camera, OUTPUTS)
-        assert has_prepass(renderer) == (vulkan.info.kind == "software")
+        assert has_prepass(renderer) == (vulkan.info.is_software)
         monkeypatch.setattr(view_recorder, "hides_much", lambda *arguments: False)
         plain = renderer.render(scene, camera, OUTPUTS)
         assert not has_prepass(renderer)

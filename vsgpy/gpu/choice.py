@@ -36,7 +36,7 @@ def choose_device(devices: Sequence[tuple[DeviceInfo, str | None]], wanted: str 
             "apt install mesa-vulkan-drivers"
         )
     best = min(usable, key=lambda index: _PREFERENCE.index(devices[index][0].kind))
-    if not selector and devices[best][0].kind == "software" and not nvidia_driver_is_excluded():
+    if not selector and devices[best][0].is_software and not nvidia_driver_is_excluded():
         refused = [
             (info.name, why) for info, why in devices if "nvidia" in f"{info.name} {info.driver}".lower()
         ]

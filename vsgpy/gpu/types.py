@@ -152,6 +152,11 @@ class DeviceInfo:
     features: frozenset[Feature] = frozenset(get_args(Feature))
 
     @property
+    def is_software(self) -> bool:
+        """Whether the processor does the drawing, in place of a GPU."""
+        return self.kind == "software"
+
+    @property
     def local_bytes(self) -> int:
         """The size of the largest of the `local_heaps`."""
         return max(self.heap_sizes[heap] for heap in self.local_heaps)

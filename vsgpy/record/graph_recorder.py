@@ -89,7 +89,7 @@ class GraphRecorder:
             self.progressive.forget()
         self.progressive, self.pass_budget = self._spare if is_paced else None, math.inf
         may_break = not (is_paced or self.graph.passes or any(view.scene.commands for view in self.working))
-        if may_break and self.target.device.info.kind == "software":
+        if may_break and self.target.device.info.is_software:
             for view in large:
                 if view.large_primitives > SOFTWARE_PASS and view.load > SOFTWARE_PASS:
                     view.limit(Share(in_pieces=True))

@@ -42,7 +42,7 @@ def is_heavy(views: Sequence[ViewRecorder], device: DeviceInfo) -> bool:
 
 def light_load(device: DeviceInfo) -> int:
     """So many primitives are simply drawn."""
-    return 2**18 if device.kind == "software" else 2**22
+    return 2**18 if device.is_software else 2**22
 
 
 class Drawn(NamedTuple):
@@ -62,7 +62,7 @@ class Progressive:
         self.overlays: list[ViewRecorder] = []
         self._graph, self._target, self._picture = graph, graph.target, picture
         self._frame = FrameInFlight(context.command_pool, context.resources)
-        self._drops_samples = context.device.info.kind == "software" and context.samples > 1
+        self._drops_samples = context.device.info.is_software and context.samples > 1
         self._images: list[Image] = []  # the one that is shown, and the other
         self._subject: object = None  # what the shown picture is of
         self._changed_at = 0.0

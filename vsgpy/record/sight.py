@@ -33,9 +33,7 @@ class Raster(NamedTuple):
 
 def grid_of(device: DeviceInfo, size: tuple[int, ...], samples: int) -> tuple[int, int] | None:
     """A GPU drops a triangle that covers no sample at no cost. A software driver bins and rasterises it."""
-    gains = (
-        device.kind == "software" and "cull distance" in device.features and device.limits.subpixel_bits >= 8
-    )
+    gains = device.is_software and "cull distance" in device.features and device.limits.subpixel_bits >= 8
     return (size[0] * samples, size[1] * samples) if gains and samples <= 8 else None
 
 

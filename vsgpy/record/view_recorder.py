@@ -113,7 +113,7 @@ class ViewRecorder(PictureView):
             )
         self.has_prepass = (
             (len(runs.get(Phase.OPAQUE, ())) >= FEWEST_RUNS or self.visible.segment_list is not None)
-            and self.context.device.info.kind == "software"
+            and self.context.device.info.is_software
             and (triangles := self.visible.triangles) * PIXELS_A_TRIANGLE <= viewport.width * viewport.height
             and hides_much(scene, self._rows, triangles, camera, self.projection, viewport)
         )

@@ -263,7 +263,7 @@ class ChunkStore:
     def _has_room(self, size: int) -> bool:
         """A software driver's memory is the host's, whatever size it gives its heap."""
         budget, info = self._pools.budget, self._pools.device.info
-        limit = budget.limit or (math.inf if info.kind == "software" else info.local_bytes)
+        limit = budget.limit or (math.inf if info.is_software else info.local_bytes)
         return budget.reserved_bytes + size <= _BUDGET_SHARE * limit
 
     def _upload(self, job: _Job) -> bool:

@@ -92,7 +92,7 @@ class Bindings:
     def __init__(self, owner: Owner, anisotropy: float | None) -> None:
         self._owner, adapter = owner, owner.adapter
         if anisotropy is None:  # it makes a software driver's frame up to ten times slower
-            anisotropy = 1 if adapter.info.kind == "software" else 16
+            anisotropy = 1 if adapter.info.is_software else 16
         self._anisotropy = (
             min(anisotropy, adapter.max_anisotropy) if "anisotropy" in adapter.info.features else 1
         )

@@ -56,7 +56,7 @@ class VulkanDevice:
         self._queues = [VulkanQueue(self._owner, family) for family in self._families]
         self.queue: Queue = self._queues[0]
         self.transfer_queue: Queue | None = self._queues[1] if len(self._queues) > 1 else None
-        if adapter.info.kind == "software":
+        if adapter.info.is_software:
             _let_malloc_keep_scratch_memory()
         self._bindings = Bindings(self._owner, anisotropy)
         self._cache = PipelineCache(self._owner)
