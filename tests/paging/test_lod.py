@@ -45,6 +45,14 @@ def test_distance_is_in_the_nodes_own_units(shown):
     assert (shown(doubled, at(99)), shown(doubled, at(101))) == ([0.1], [0.2])
 
 
+def test_a_level_keeps_its_range_when_it_gets_a_setting(shown):
+    lod = two_levels(50, SPHERE, "distance")
+    shown(lod, at(40))
+    for level in lod.levels:
+        level.cast_shadows = False
+        assert (shown(lod, at(40)), shown(lod, at(60))) == ([0.1], [0.2])
+
+
 @pytest.mark.parametrize(
     ("camera", "pixels"),
     [

@@ -140,12 +140,13 @@ def test_edges_count_in_the_cost_of_their_pages(mock):
         source = partial(vsg.sphere, 0.4, (x, 0, 0), segments=16)
         return vsg.PagedLOD([vsg.Level(source)], vsg.Volume((x, 0, 0), 0.5))
 
-    scene = vsg.Group([tile(x) for x in range(8)])
+    scene = vsg.Group([*map(tile, range(8)), beside := vsg.StateGroup()])
     scene.edges = vsg.Edges(0, width=100)  # those of one page take nearly half a megabyte
     for budget in MIB // 4, 2 * MIB:
         with streaming(mock, scene, above(4, 0, 10), budget) as (viewer, _, _):
             counts = []
             for _ in range(40):
+                beside.material = vsg.Material()  # which tells nothing of what the pages cost
                 viewer.pager.wait(0.01)
                 viewer.frame()
                 counts.append(viewer.pager.loads)

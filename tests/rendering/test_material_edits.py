@@ -10,6 +10,7 @@ import pytest
 import vsgpy as vsg
 from tests.compile.test_batching import python_calls
 from tests.shapes import BLACK, FRONT, QUAD_INDICES, QUAD_UVS, corners, quad, unlit
+from vsgpy.scene.clip_plane import MOST_CLIP_PLANES
 
 
 def tiles(materials, **options):
@@ -156,6 +157,25 @@ def test_random_settings_of_nested_groups_and_materials_of_draws(renderer, seed)
         for index in random.integers(-2, 12, 2).clip(0):
             draws[index].material = materials[random.integers(5)] if random.random() < 0.5 else None
         assert_as_if_new(renderer, groups[0])
+
+
+def test_only_the_clip_planes_that_remain_count_towards_the_limit(renderer):
+    old, new = (
+        [vsg.ClipPlane((x, 0, 0), (side, 0, 0), cap=False) for x in np.linspace(0, 0.5, MOST_CLIP_PLANES)]
+        for side in (1, -1)
+    )
+    inner = vsg.StateGroup([quad()])
+    outer = vsg.StateGroup([inner, quad(z=-1)])
+    outer.clip_planes = new
+    renderer.render(outer, FRONT)
+    inner.clip_planes, outer.clip_planes = old, ()
+    assert_as_if_new(renderer, outer)
+    outer.clip_planes = new
+    outer.remove(inner)
+    assert_as_if_new(renderer, outer)
+    outer.children[-1].clip_planes = old
+    with pytest.raises(ValueError, match="at most"):
+        renderer.render(outer, FRONT)
 
 
 def test_new_materials_leave_no_old_ones_behind(mock):

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vsgpy.compile.compiled_scene import CompiledScene
-from vsgpy.compile.placements import Placement, Removal, state_at
+from vsgpy.compile.placements import Placement, Removal, Scope, state_at
 from vsgpy.compile.tables.graph_order import AFTER, AS_LAST_CHILD, INSTEAD
 from vsgpy.compile.tables.transforms import HIDDEN, SHOWN
-from vsgpy.scene import Group, Light, Node
+from vsgpy.scene import LOD, Group, Light, Node
 from vsgpy.scene.color import LINEAR
+from vsgpy.scene.state_group import State
 
 
 class Branch(NamedTuple):
@@ -25,9 +26,8 @@ def apply_edits(scene: CompiledScene) -> list[Branch]:
     if not scene.log.edits:
         return []
     placements, removal, position = scene.placements, Removal(), scene.graph_order.position
-    recount: dict[
-        tuple[Placement, Node], float | None
-    ] = {}  # with the anchor, if its placements were taken out
+    # The children to count again under each parent, with their anchors if their placements were taken out.
+    recount: dict[tuple[Placement, Node], float | None] = {}
     appended: list[tuple[Placement, Node]] = []
     reassigned: list[Placement] = []
     for node, changes in scene.log.take().items():
@@ -35,8 +35,10 @@ def apply_edits(scene: CompiledScene) -> list[Branch]:
             if not placements.is_live(placement):
                 continue
             if _needs_replacing(scene, placement, changes):
-                recount[placement.parent, node] = position[placement.order] + INSTEAD
-                placements.remove(placement, removal)
+                # A level learns its range only while its LOD is walked.
+                outdated = placement.parent if isinstance(placement.parent.node, LOD) else placement
+                recount[outdated.parent, outdated.node] = position[outdated.order] + INSTEAD
+                placements.remove(outdated, removal)
                 continue
             for change in changes:
                 if isinstance(change, Node):
@@ -87,10 +89,7 @@ def set_tints(scene: CompiledScene, placement: Placement) -> None:
     if placement.instances is not None:
         tints = np.ones((len(rows := placement.instances[0]), 4), np.float32)
         if (colors := draw.instance_colors) is not None:
-            tints[:, :3], tints[:, 3] = (
-                LINEAR[colors[:, :3]],
-                colors[:, 3] / 255,
-            )
+            tints[:, :3], tints[:, 3] = LINEAR[colors[:, :3]], colors[:, 3] / 255
         scene.rows.set_tints(rows, tints, scene.draw_order.release)
 
 
@@ -117,15 +116,23 @@ def _restate(scene: CompiledScene, top: Placement) -> bool:
     """Give a group's scope, and those inside it, their new states. False if its subgraph must be walked instead."""
     if not (top.has_own_scope and isinstance(top.node, Group)):
         return False
-    states = [(top.scope, state_at(top.node, top.parent.state))]
-    for scope, state in states:
-        # Under a colour scale, each draw has a material instance of its own.
-        if state.has_scale != scope.state.has_scale:
-            return False
-        if state != scope.state:
-            states += ((each.scope, state_at(each.node, state)) for each in scope.inner)
-    if scene.levels and states[0][1] != top.state:
-        scene.levels.forget_strips()
+    if scene.pages.strip_bytes.any():
+        return False  # only a walk finds the pages below it, whose edges may now cost less
+    try:
+        states = _new_states(top)
+    except ValueError:
+        return False  # too many clip planes, but an edit that is still to be applied may take some away
+    if any(state.has_scale != scope.state.has_scale for scope, state in states):
+        return False  # under a colour scale, each draw has a material instance of its own
     for scope, state in states:
         scene.materials.set_state(scope, state)
     return True
+
+
+def _new_states(top: Placement) -> list[tuple[Scope, State]]:
+    """For its scope, and for each inside it that inherits a change."""
+    states = [(top.scope, state_at(top.node, top.parent.state))]
+    for scope, state in states:
+        if state != scope.state:
+            states += ((each.scope, state_at(each.node, state)) for each in scope.inner)
+    return states

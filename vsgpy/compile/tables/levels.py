@@ -5,10 +5,10 @@ from typing import Any, get_args
 import numpy as np
 
 from vsgpy.compile.placements import Placement
-from vsgpy.compile.tables.pages import LOADED, Pages
+from vsgpy.compile.tables.pages import Pages
 from vsgpy.compile.tables.transforms import Transforms
 from vsgpy.gpu.types import Array
-from vsgpy.memory.columns import Columns, column, distinct
+from vsgpy.memory.columns import Columns, column
 from vsgpy.scene import LOD, Level, PagedLOD, Volume
 from vsgpy.scene.lod import Metric
 
@@ -88,11 +88,6 @@ class Levels(Columns):
         while (is_inner := (self.page[ids] < 0) & (ids > 0)).any():
             ids = np.where(is_inner, self.parent[ids], ids)
         return self.page.take(ids)
-
-    def forget_strips(self) -> None:
-        """Its pages that are away may come back under other edges, so they are no longer charged for the old ones."""
-        pages = distinct(self.page[self.page >= 0])
-        self.pages.charge_for_strips(pages[self.pages.state[pages] != LOADED], 0)
 
     def hollow_boxes(self, transforms: Transforms) -> Array:
         """(6, n) world-space boxes of the lasting LODs that are known only by their volumes."""
