@@ -10,7 +10,7 @@ class LoadError(Error):
 
 
 class DeviceError(Error):
-    """No usable device or display, a lost device, or a misuse of one."""
+    """There is no usable device or display, the device was lost, or it was used wrongly."""
 
 
 class OutOfMemoryError(DeviceError):
@@ -18,7 +18,7 @@ class OutOfMemoryError(DeviceError):
 
 
 class HostCopyError(Error):
-    """Data is needed whose host copy was dropped after its upload."""
+    """Data is needed in CPU memory, but `keep_host_copy=False` freed it there after its upload."""
 
 
 class LoadWarning(UserWarning):

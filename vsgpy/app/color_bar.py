@@ -31,11 +31,14 @@ _USUAL_SIDE, _LEAST_ZOOM = 768, 0.8  # a picture with that shorter side has a zo
 def color_bar(
     source: ColorScale | Node, height: int = _HEIGHT, *, title: str | None = None, zoom: float = 1.0
 ) -> Array:
-    """(h, w, 4) uint8: a title over a bar with ticks, or over a list of categories, on a dark panel.
+    """Draw the legend of a colour scale, and return it as (h, w, 4) uint8 pixels.
 
-    source: a scale that has a range; or a node, for its `color_scale` and only those categories that it holds
+    The legend is a dark panel with a title over a bar with ticks, or over a list of categories.
+
+    source: a ColorScale that has a range; or a node, to show its `color_scale` with only the categories that occur
+        below the node
     height: in pixels. A list of categories is only as tall as it needs to be, and is cut short to fit
-    title: in place of the field's name
+    title: replaces the field's name
     zoom: multiplies the size of the text
     """
     zoom = number_in(0.5, 64)(zoom, "zoom")
@@ -46,9 +49,12 @@ def color_bar(
 def with_color_bar(
     picture: Frame | ArrayLike, source: ColorScale | Node, *, title: str | None = None
 ) -> Array:
-    """A copy of a frame's colour, or of (h, w, 3 or 4) uint8 pixels, with that `color_bar` at its bottom right.
+    """Return a copy of a picture with a `color_bar` at its bottom right.
 
-    The bar's size follows the picture's. It is left out where it would hide over half of the width.
+    The bar's size follows the picture's. The bar is left out if it would hide over half of the width.
+
+    picture: a Frame, or (h, w, 3 or 4) uint8 pixels
+    source, title: as for `color_bar`
     """
     pixels = picture._output("color") if isinstance(picture, Frame) else np.asarray(picture)
     if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] not in (3, 4):

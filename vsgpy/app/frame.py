@@ -28,12 +28,17 @@ _TOP_LEVEL = 65535  # of a 16-bit PNG
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """Its arrays are the caller's, top row first. An output that was not asked for is None.
+    """One rendered picture, as `Renderer.render` returns it.
 
+    Each output is an array with its top row first, or None if it was not asked for. The arrays are yours to keep and
+    change. Methods that ask about nodes need the "id" output, and those that return points need "depth". They raise
+    ValueError without it.
+
+    size: (width, height) in pixels
     color: (h, w, 4) uint8, sRGB, straight alpha
-    depth: (h, w) float32, the distance along the view axis; 0 where nothing was drawn
+    depth: (h, w) float32, the distance along the view axis in scene units; 0 where nothing was drawn
     normal: (h, w, 3) float32 unit vectors in world space; 0 where nothing was drawn
-    id: (h, w) uint32, one for each path to a draw and each instance; 0 where nothing was drawn
+    id: (h, w) uint32, a different number for each path to a draw and each instance; 0 where nothing was drawn
     linear: (h, w, 4) float32, the light before exposure and tone mapping, with straight alpha
     """
 
@@ -49,41 +54,49 @@ class Frame:
 
     @property
     def intrinsics(self) -> Array:
-        """OpenCV's K. The pose is `camera.world_to_camera`."""
+        """OpenCV's (3, 3) camera matrix K for this picture. The pose is `camera.world_to_camera`."""
         return self.camera.intrinsics(self.size)
 
     def mask(self, node: Node) -> Array:
-        """(h, w) bool: the pixels of that node's subgraph, as the scene was when this was drawn."""
+        """Return (h, w) bool: the pixels that show `node` or anything that was below it when this was drawn."""
         return self.labels({node: 1}).astype(bool)
 
     def labels(self, classes: Mapping[Node, int], background: int = 0) -> Array:
-        """(h, w) int32: for each pixel, the number of the nearest node in `classes` at or above its draw."""
+        """Return (h, w) int32: the class number of each pixel.
+
+        classes: {node: number}. A pixel gets the number of the nearest of these nodes at or above its draw
+        background: the number of all other pixels
+        """
         return self._seen().labels(classes, background)
 
     def masks(self, nodes: Iterable[Node]) -> Array:
-        """(len(nodes), h, w) bool: the `mask` of each. One node may be below another."""
+        """Return (len(nodes), h, w) bool: the `mask` of each node. One node may be below another."""
         return self._seen().masks(checked_nodes(nodes))
 
     def boxes(self, nodes: Iterable[Node]) -> Array:
-        """(len(nodes), 4) int: the left, top, width and height of each one's mask, as in COCO; 0 if it is empty."""
+        """Return (len(nodes), 4) int: the bounding box of each node's mask, in pixels.
+
+        A box is (left, top, width, height), as in COCO. It is all zeros if the mask is empty.
+        """
         return self._seen().boxes(checked_nodes(nodes))
 
     def instances(self) -> Array:
-        """(h, w) int32: which of its draw's instances each pixel shows; -1 where there is none."""
+        """Return (h, w) int32: which instance of its draw each pixel shows, or -1 where there is none."""
         return self._seen().instances()
 
     def pose(self, node: Node | tuple[Node, ...]) -> Array:
-        """(4, 4): from a node's space to the world, when this was drawn. A transform's own matrix is in it.
+        """Return the (4, 4) matrix from a node's space to the world, as it was when this was drawn.
 
-        A node that is in the scene more than once is given with one above it: `pose((parent, node))`.
+        For a MatrixTransform, that includes its own matrix. If a node is in the scene more than once, say which use
+        you mean with a node above it: `pose((parent, node))`.
         """
         pose: Array = self._scene().pose(node)[0]
         return pose
 
     def object_points(self, node: Node | None = None) -> Array:
-        """(h, w, 3) float64: the points of a node's subgraph, in that node's space. NaN is anything else.
+        """Return (h, w, 3) float64: the point that each pixel shows, in the space of `node`.
 
-        With no node, each point is in the space of its own mesh.
+        Pixels outside the node's `mask` are NaN. With no node, each point is in the space of its own mesh.
         """
         if node is None:
             seen, moment = self._seen(), self._scene()
@@ -103,30 +116,31 @@ class Frame:
         return points
 
     def path_at(self, x: int, y: int) -> tuple[Node, ...]:
-        """The nodes from the root down to the draw at a pixel; empty if there is none."""
+        """Return the nodes from the root down to the draw at a pixel, or () if nothing is there."""
         owners = self._scene().owners
         (row,) = owners.rows_of(self.id[self._pixel(x, y)][None])
         return () if row < 0 else tuple(owners.placements[row].ancestry())[::-1]
 
     def node_at(self, x: int, y: int) -> Node | None:
-        """The draw at a pixel."""
+        """Return the draw at a pixel, or None if nothing is there."""
         return (self.path_at(x, y) or [None])[-1]
 
     def point_at(self, x: int, y: int) -> Array | None:
-        """The world point at a pixel's centre, in float64."""
+        """Return the (3,) float64 world point at a pixel's centre, or None if nothing is there."""
         depth = self._output("depth")[self._pixel(x, y)]
         return self.camera.unproject((x, y), depth, self.size) if depth else None
 
     def world_points(self) -> Array:
-        """(h, w, 3) float64: the depth projected back. NaN where nothing was drawn."""
+        """Return (h, w, 3) float64: the world point that each pixel shows, or NaN where nothing was drawn."""
         depth = self._output("depth")
         pixels = np.stack(np.meshgrid(*map(np.arange, self.size)), axis=-1)
         return self.camera.unproject(pixels, np.where(depth != 0, depth, np.nan), self.size)
 
     def save(self, path: str | PathLike[str], *, quality: float | None = None) -> None:
-        """A picture of the colour, an .exr of the linear light and any depth, or an .npz of all with the camera.
+        """Write the frame to a file, in the format that the path's suffix names.
 
-        A picture is a .png, .jpg, .webp or .tif. JPEG has no transparency, so there it is laid over white.
+        A .png, .jpg, .webp or .tif holds the colour. JPEG has no transparency, so there the colour is laid over
+        white. An .exr holds the "linear" output and any depth. An .npz holds every output, and the camera.
 
         quality: from 1 to 100, for JPEG and WebP. By default JPEG's is 95, and WebP is lossless
         """
@@ -163,9 +177,12 @@ class Frame:
     def save_depth(
         self, path: str | PathLike[str], scale: float | None = 1000.0, *, farthest: float | None = None
     ) -> float:
-        """A 16-bit PNG or TIFF of depth times a scale, which is returned, and stated in the file as "depth_scale".
+        """Write depth times `scale` as a 16-bit PNG or TIFF, and return the scale.
 
-        scale: None takes the largest power of ten that fits `farthest`, which is by default this frame's
+        The file also records the scale, as "depth_scale". Raises ValueError if a scaled depth is outside 1 to 65535.
+
+        scale: levels to a scene unit. None takes the largest power of ten at which `farthest` fits
+        farthest: by default, this frame's largest depth
         """
         depth = self._output("depth")
         if scale is not None and not 0 < scale < np.inf:
@@ -188,11 +205,11 @@ class Frame:
         return scale
 
     def save_normal(self, path: str | PathLike[str]) -> None:
-        """An RGB PNG or TIFF of 127.5 * (normal + 1). Black is no surface."""
+        """Write the normals as an RGB PNG or TIFF of 127.5 * (normal + 1). Black means no surface."""
         _write_exactly(self._normal_levels(), path)
 
     def save_id(self, path: str | PathLike[str]) -> None:
-        """A 16-bit PNG or TIFF of the ids."""
+        """Write the ids as a 16-bit PNG or TIFF. Raises ValueError if an id is over 65535."""
         ids = self._output("id")
         if ids.max() > _TOP_LEVEL:
             raise ValueError(f"ids up to {ids.max():,} do not fit in 16 bits; save an .npz")

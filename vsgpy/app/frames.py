@@ -27,9 +27,13 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Frames:
-    """Each output is as a Frame has it, with a first axis for the views; and so is what each method returns.
+    """The pictures of n views, stacked, as `Renderer.render_views` returns them.
 
-    `frames[i]` is a Frame, whose arrays are parts of these. `stats` is of them all.
+    Each output is a Frame's with a first axis added, so `color` is (n, h, w, 4). `frames[i]` is a Frame whose arrays
+    share their memory with these. The methods need the "id" output.
+
+    size: (width, height) of each picture, in pixels
+    stats: for all the views together
     """
 
     size: tuple[int, int]
@@ -64,26 +68,33 @@ class Frames:
 
     @property
     def intrinsics(self) -> Array:
+        """OpenCV's camera matrix K for each view, as (n, 3, 3)."""
         return self.cameras.intrinsics(self.size)
 
     def mask(self, node: Node) -> Array:
+        """Return (n, h, w) bool: `Frame.mask` for each view."""
         return self.labels({node: 1}).astype(bool)
 
     def masks(self, nodes: Iterable[Node]) -> Array:
+        """Return (n, len(nodes), h, w) bool: `Frame.masks` for each view."""
         listed = checked_nodes(nodes)
         return self._stacked(lambda seen: seen.masks(listed))
 
     def boxes(self, nodes: Iterable[Node]) -> Array:
+        """Return (n, len(nodes), 4) int: `Frame.boxes` for each view."""
         listed = checked_nodes(nodes)
         return self._stacked(lambda seen: seen.boxes(listed))
 
     def labels(self, classes: Mapping[Node, int], background: int = 0) -> Array:
+        """Return (n, h, w) int32: `Frame.labels` for each view."""
         return self._stacked(lambda seen: seen.labels(classes, background))
 
     def instances(self) -> Array:
+        """Return (n, h, w) int32: `Frame.instances` for each view."""
         return self._stacked(Seen.instances)
 
     def pose(self, node: Node | tuple[Node, ...]) -> Array:
+        """Return (n, 4, 4): `Frame.pose` for each view."""
         return np.concatenate([part.moment.pose(node)[part.worlds] for part in self._known_parts()])
 
     def __getstate__(self) -> dict[str, Any]:

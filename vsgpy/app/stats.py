@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 
 class FrameStats(NamedTuple):
-    draw_calls: int = 0
-    triangles: int = 0  # after culling
-    uploaded_bytes: int = 0  # geometry, textures and per-row data, since the last frame
+    """What a frame drew, and how much device memory was in use."""
+
+    draw_calls: int = 0  # sent to the device; one call may draw many meshes
+    triangles: int = 0  # drawn, after culling
+    uploaded_bytes: int = 0  # of geometry, textures and per-object data, since the last frame
     allocations: int = 0  # live VkDeviceMemory objects
-    reserved_bytes: int = 0  # for geometry and textures
-    used_bytes: int = 0  # of those, the ones in use
-    points: int = 0  # after culling
-    refined: float = 1.0  # under 1 while a window shows less than everything: how far it is with the rest
+    reserved_bytes: int = 0  # of device memory, for geometry and textures
+    used_bytes: int = 0  # the part of `reserved_bytes` that is in use
+    points: int = 0  # drawn, after culling
+    refined: float = 1.0  # from 0 to 1: a window's progress in filling in detail; 1 once all is shown
     pending_tiles: int = 0  # pages that a view wants, that fit, and that are yet to arrive
     failed_tiles: int = 0  # pages that a view wants and that could not be loaded
     limited_by_memory: bool = False  # detail was lowered to fit the budget

@@ -44,7 +44,12 @@ class Drawing(Protocol):
 
 
 class Viewer:
-    """Runs frames of its tasks. A bare CommandGraph gets a task of its own. Targets stay the caller's."""
+    """Runs the frame loop for one or more windows or framebuffers.
+
+    tasks: a RecordAndSubmitTask or a CommandGraph, or a list of them. Each bare CommandGraph gets a task of its own
+    memory: the memory budget, and how device memory is managed
+    animations: a list of functions that are called with the Tick of each frame. While it has any, a window never idles
+    """
 
     def __init__(self, tasks: Tasks | Iterable[Tasks], *, memory: MemoryOptions | None = None) -> None:
         given = [tasks] if isinstance(tasks, Tasks) else list(tasks)
@@ -60,7 +65,7 @@ class Viewer:
         if len({task.name for task in self.tasks}) < len(self.tasks):
             raise ValueError("two tasks have the same name")
         self.windows = [target for target in self._targets if isinstance(target, Canvas)]
-        self.animations: list[Callable[[Tick], object]] = []  # while there are any, a window never idles
+        self.animations: list[Callable[[Tick], object]] = []
         self.schedule = Schedule(frame_budget=_UPDATE_BUDGET)
         self.closed = False
         self._frame_wanted = True
@@ -69,7 +74,7 @@ class Viewer:
         self._waiting_for_tiles, self._drawing, self._ends_with_windows = False, True, False
         self._compacting: set[DeviceResources] = set()
         self._memory = memory or MemoryOptions()
-        self.resources: dict[Device, DeviceResources] = {}
+        self.resources: dict[Device, DeviceResources] = {}  # what the views on each device share
         self._devices = HeldDevices()
         self._opened: list[RecordAndSubmitTask] = []
         self.compile_manager = CompileManager(CompileTraversal())
@@ -122,7 +127,11 @@ class Viewer:
         self.schedule.declare(interleave(built_in, self.schedule.systems))
 
     def add_system(self, system: System, before: str | None = "jobs") -> None:
-        """Run a system in every frame: by default ahead of compile and cull, so its edits show at once."""
+        """Run a system in every frame.
+
+        before: the name of the system that it goes ahead of. By default it runs before compiling and culling, so its
+            edits show in the same frame
+        """
         self.schedule.add(system, before)
         self._declare()
 
@@ -132,23 +141,31 @@ class Viewer:
         self._declare()
 
     def remove_system(self, name: str) -> None:
+        """Remove a system that you added or registered. Raises ValueError if none has that name."""
         if name not in [system.name for system in self.schedule.systems if system.owner != OWNER]:
             raise ValueError(f"no system named {name!r} was added")
         kept = [system for system in self.schedule.systems if system.name != name]
         self.schedule.declare(interleave([system for system in kept if system.owner == OWNER], kept))
 
     def context(self, view: View) -> Context:
+        """Return the Context of a view. Raises ValueError if this viewer does not draw the view."""
         if view not in self._contexts:
             raise ValueError("that view is not one of this viewer's")
         return self._contexts[view]
 
     def compile(self) -> dict[Device, ResourceRequirements]:
-        """Compile now what the next frame would. Return what each device had to be asked for."""
+        """Prepare the scenes for drawing now, instead of in the next frame.
+
+        Returns {device: ResourceRequirements}: the new data that each device had to make room for.
+        """
         with self._devices:
             return {resources.device: needs for resources, needs in self._compile().items()}
 
     def attach(self, parent: Group, subgraph: Node) -> None:
-        """Compile a subgraph in a job, when a frame has time, and then add it. Any thread may call this."""
+        """Add `subgraph` to `parent` later, once a frame has had the spare time to compile it.
+
+        Any thread may call this.
+        """
 
         def compile_subgraph(seconds_left: float) -> None:
             self.compile_manager.preload(subgraph)
@@ -157,25 +174,26 @@ class Viewer:
         self.schedule.jobs.add("compile subgraph", compile_subgraph, _COMPILE_CLASS, owner=OWNER)
 
     def pick(self, view: View, x: float, y: float, *, roughly: bool = False) -> Array | None:
-        """The world point that a view shows at a position on its target, in pixels from the top left.
+        """Return the (3,) world point that a view shows at a position, or None if nothing is there.
 
-        roughly: in a window, leave out as much of large meshes and clouds as a quick answer takes
+        x, y: in pixels from the top left of the view's window or framebuffer
+        roughly: in a window, skip part of large meshes and clouds if a quick answer needs that
         """
         with self._devices:
             self._compile()
             return self._task_of(view).pick(self.context(view), x, y, roughly)
 
     def hit(self, view: View, x: float, y: float, *, roughly: bool = False) -> Hit | None:
-        """As `pick`, with the draw that is there, the path to it, and the normal."""
+        """Like `pick`, but return a Hit, which also has the draw, the path to it, and the normal."""
         with self._devices:
             self._compile()
             return self._task_of(view).hit(self.context(view), x, y, roughly)
 
     def frame(self, wait_for_tiles: bool = False) -> None:
-        """Run one frame. It returns once the work is submitted, not finished.
+        """Run one frame. It returns once the work is submitted to the device, which may still be drawing.
 
-        With `wait_for_tiles`, it runs frames that draw nothing until the views have all that they can get,
-        and then even a window draws everything.
+        wait_for_tiles: first run frames that draw nothing, until every tile that the views want and that can be
+            loaded has arrived. Then even a window draws in full detail
         """
         if not self.windows:
             self._run_frame(wait_for_tiles)
@@ -203,7 +221,7 @@ class Viewer:
         self._last_uploaded, self._devices.uploaded_bytes = self._devices.uploaded_bytes, 0
 
     def advance(self) -> None:
-        """Run a frame's systems and compile, but draw nothing. `draw` then shows that moment, as often as needed."""
+        """Run a frame's systems and compile, but draw nothing. `draw` can then show that moment repeatedly."""
         with self._devices:
             self._drawing = False
             try:
@@ -212,9 +230,12 @@ class Viewer:
                 self._drawing = True
 
     def draw(self, instead: Drawing | None = None) -> None:
-        """Draw the scenes as they are, with all the tiles that the views can get. No system or animation runs.
+        """Draw the scenes as they are now, without running any system or animation.
 
-        instead: another drawing of its scenes, in place of its tasks'
+        It first waits for every tile that the views want and that can be loaded.
+
+        instead: an object with `cull()` and `record_and_submit()`, which draws in place of the viewer's tasks.
+            `Renderer.render_views` uses this
         """
         with self._devices:
             while True:
@@ -240,7 +261,7 @@ class Viewer:
     def run(self, frames: int | None = None, until: Callable[[], object] = lambda: False) -> None:
         """Run until a window is closed or `until()` is true, drawing only when something changes.
 
-        With `frames`, draw at most that many, and never idle.
+        frames: draw at most this many, whether or not anything changes. Without a window it is required
         """
         if frames is None and not self.windows:
             raise ValueError("with no window to close, run needs a number of frames")
@@ -253,9 +274,10 @@ class Viewer:
                 drawn += 1
 
     def step(self) -> float:
-        """One turn of `run` that never sleeps, for a program with an event loop of its own.
+        """Do one turn of `run` without sleeping, for a program that has its own event loop.
 
-        Return the seconds until the next is due, unless an event comes first: `math.inf` once it is closed.
+        Returns the seconds until the next call is due, unless an event comes first. That is `math.inf` once the
+        viewer or a window is closed.
         """
         if not self._is_over and self._await_reason(may_sleep=False):
             self._frame_unless_closing()
@@ -267,7 +289,7 @@ class Viewer:
 
     @property
     def stats(self) -> FrameStats:
-        """Of the last frame, over all tasks and devices."""
+        """The FrameStats of the last frame, over all tasks and devices."""
         draw_calls = triangles = points = allocations = reserved = used = 0
         refined = 1.0
         for task in self.tasks:
@@ -282,6 +304,10 @@ class Viewer:
         )
 
     def close(self) -> None:
+        """Stop the systems and the pager, and free the scenes' device memory. Closing twice is harmless.
+
+        The windows and framebuffers stay open: close them yourself.
+        """
         if self.closed:
             return
         self.closed = self._devices.closed = True

@@ -31,7 +31,11 @@ def cameras_round(
 
 
 def read_cameras(path: str | PathLike[str]) -> list[Camera]:
-    """From a JSON list of objects: the arguments of `Camera.from_opencv`, `orthographic` or `look_at`."""
+    """Read a JSON file of cameras, and return them as a list. Raises LoadError.
+
+    The file holds a list of objects. Each has the arguments of `Camera.from_opencv`, `Camera.orthographic` or
+    `Camera.look_at`.
+    """
     place = str(path)
     try:
         entries = json.loads(Path(path).read_bytes())

@@ -16,7 +16,11 @@ _WILDCARD = re.compile(r"[*?[]")
 
 
 def read_manifest(path: str | os.PathLike[str]) -> list[Path]:
-    """A file, folder or glob on each line, relative to the manifest. Blank lines and # lines are passed over."""
+    """Read a text file that lists a batch's inputs, and return their paths. Raises LoadError.
+
+    Each line is a file, folder or glob, relative to the manifest. Blank lines and lines that start with # are
+    skipped.
+    """
     try:
         text = Path(path).read_text("utf-8-sig", "surrogateescape")
     except OSError as error:

@@ -24,12 +24,13 @@ _ACCEPT_ANYWAY = "To take them as they are, use replace=True or --replace."
 
 @dataclass
 class Report:
-    """Models are named by their absolute paths.
+    """What `render_batch` did. Models are named by their absolute paths.
 
-    folders: of every model that did not fail
-    rendered: those of them that were drawn by this run; the others were up to date
-    failures: a message for each input that failed
+    folders: {model: its output folder}, for every model that did not fail
+    rendered: the models that this run drew; the others in `folders` were up to date
+    failures: {input: message}, for each input that failed
     removed: models that no longer exist, whose outputs were removed
+    warnings: messages about problems that did not make a model fail
     """
 
     folders: dict[Path, Path] = field(default_factory=dict)
@@ -54,18 +55,20 @@ def render_batch(
     keep_orphans: bool = True,
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Report:
-    """Bring a folder of pictures up to date with its models. A bad file goes into the report.
+    """Render many models into a folder, skipping those whose outputs are up to date, and return a Report.
 
-    Raises Error if the batch as a whole cannot go on: no Dask, no cluster, no device, nowhere to write, a bad
-    environment, or outputs that have other settings.
+    A model that fails is listed in the report. Raises Error if the batch as a whole cannot go on: no Dask, no
+    cluster, no device, nowhere to write, a bad environment, or existing outputs that were made with other settings.
 
     inputs: files, folders and globs
+    output: the folder to write to. Each model gets a folder inside it
     scheduler: the address of a Dask scheduler; None starts a local cluster of `workers`
-    memory_budget: of each worker, as for a Renderer and for `load`
+    device: an index, a kind of device, or part of a device's name; None opens the best
+    memory_budget: in bytes for each worker, as for a Renderer and for `load`
     root, packages: as for `load`
-    replace: overwrite outputs that have other settings, and take degraded outputs in place of whole ones
+    replace: overwrite outputs that were made with other settings, and let incomplete outputs replace complete ones
     keep_orphans: False removes the outputs of models that have been deleted from the folders that are searched
-    progress: called with the number of models done and the number to do
+    progress: called with the number of models done and the total number to do
     """
     if workers is not None and (scheduler or workers < 1):
         raise ValueError("workers must be at least 1, and cannot be given with a scheduler")

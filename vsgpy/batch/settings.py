@@ -37,16 +37,18 @@ _OF_THE_SHAPE = "variant", "point_size", "point_diameter", "round_points"  # the
 
 @dataclass(frozen=True)
 class Settings(LightingOptions, DataOptions):
-    """What to draw of each model.
+    """How `render_batch` draws each model, and which files it writes.
 
-    views: how many cameras to spread round it, or the cameras themselves
-    elevation: of cameras that are spread, in degrees above the horizon
+    views: how many cameras to spread round the model, or the cameras themselves
+    size: (width, height) in pixels
+    outputs, background, samples: as for a Renderer
+    elevation: of the cameras that are spread round the model, in degrees above the horizon
     format: "png" writes a picture for each output, and "npz" their exact arrays
     depth_scale: levels of a depth PNG to a scene unit; None picks for each view a power of ten that fits
     variant, scale_lights: as for `load`. A model that lacks the variant fails
 
-    The keywords that light it are `environment`, which is a path, `environment_rotation`, `environment_background`,
-    `exposure`, `shadows`, `ambient_occlusion`, `eye_dome_lighting` and `ground`. Those that show its data are
+    The lighting keywords are `environment`, which is a path, `environment_rotation`, `environment_background`,
+    `exposure`, `shadows`, `ambient_occlusion`, `eye_dome_lighting` and `ground`. The keywords for fields and points are
     `color_by`, `color_range`, `colormap`, `point_size`, `point_diameter` and `round_points`.
     """
 
@@ -87,6 +89,7 @@ class Settings(LightingOptions, DataOptions):
 
     @property
     def view_count(self) -> int:
+        """How many views are drawn of each model."""
         return self.views if isinstance(self.views, int) else len(self.views)
 
     def for_one_run(self) -> Self:

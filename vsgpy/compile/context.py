@@ -37,9 +37,12 @@ class Background(Protocol):
 
 
 class Context:
-    """What compiling needs to know about a view's target. Its `scene` is shared with other views of that root.
+    """The link between one View and the device and target that it is drawn on.
 
-    With a `transfer_task`, uploads wait in it until the frame; with None they are done when compile returns.
+    `Viewer.context` returns it, and `Command.compile` receives it.
+
+    target: the Window or Framebuffer
+    transfer_task: uploads wait in it until the next frame; with None, they are finished when compiling returns
     """
 
     def __init__(
@@ -54,7 +57,7 @@ class Context:
         self.target, self.view, self.resources = target, view, resources
         self.device, self.queue = resources.device, resources.device.queue
         self.command_pool, self.transfer_task = command_pool, transfer_task
-        self.scene: CompiledScene | None = None  # until it is first compiled
+        self.scene: CompiledScene | None = None  # None until compiled; views of one root share it
         self.commands = UserCommands()
         self.background_maps, self._hud_maps = HeldMaps(resources), HeldMaps(resources)
         self._hud_textures: tuple[Texture, ...] = ()
@@ -62,32 +65,35 @@ class Context:
 
     @property
     def render_pass(self) -> Resource:
+        """A render pass that is compatible with the target's, for making pipelines."""
         return self.device.render_pass(self.target.pass_spec)
 
     @property
     def buffer_pools(self) -> MemoryBufferPools:
+        """The device's pools for vertex and index data."""
         return self.resources.geometry.pools
 
     @property
     def samples(self) -> int:
-        """Overriding pipeline state: every pipeline here has the target's sample count."""
+        """The target's samples per pixel, which every pipeline that draws here must use."""
         return self.target.pass_spec.samples
 
     @property
     def viewport(self) -> Rect:
-        """Default pipeline state: the view's share of the target, in pixels."""
+        """The part of the target that the view fills, in pixels."""
         (left, top, width, height), (columns, lines) = self.view.viewport, self.target.size
         x, y = round(left * columns), round(top * lines)
         return Rect(x, y, round((left + width) * columns) - x, round((top + height) * lines) - y)
 
     @property
     def aspect(self) -> float:
+        """The viewport's width divided by its height."""
         _, _, width, height = self.viewport
         return max(width, 1) / max(height, 1)
 
     @property
     def is_compiled(self) -> bool:
-        """Whether it has the compiled scene of its view's root, that scene's commands, and its graph's pictures."""
+        """Whether the view's scene and its commands, and the background and overlay pictures, are compiled."""
         scene = self.scene
         if self._picture is not self._background.picture or not self.background_maps.placed:
             return False
@@ -118,15 +124,18 @@ class Context:
         self._hud_maps.place()
 
     def extent(self) -> Array | None:
-        """The (2, 3) box to frame, as of the last compile."""
+        """Return the (2, 3) box that a default camera frames, as of the last compile, or None."""
         return None if self.scene is None else self.scene.extent()
 
     def extent_of(self, parts: Iterable[Node | Part]) -> Array | None:
-        """The (2, 3) box round some of its scene, as of the last compile."""
+        """Return the (2, 3) box round some nodes or Parts of the scene, as of the last compile, or None."""
         return None if self.scene is None else self.scene.extent_of(parts)
 
     def camera(self, aspect: float | None = None) -> Camera:
-        """The view's camera, or else one that frames the scene as last compiled."""
+        """Return the view's camera, or else one that frames the scene as last compiled.
+
+        aspect: the width over the height to frame for; by default the viewport's
+        """
         view = self.view
         return view.camera or Camera.framing(self.extent(), up=view.scene.up, aspect=aspect or self.aspect)
 

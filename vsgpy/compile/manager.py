@@ -22,9 +22,10 @@ _has_edits, _is_compiled = attrgetter("has_edits"), attrgetter("is_compiled")
 
 
 class CompileManager:
-    """Compiles a CompileTraversal's contexts. The caller holds the guard of each of their devices.
+    """Prepares a viewer's scenes for drawing: it flattens their graphs into tables and uploads their data.
 
-    It keeps one CompiledScene for each root and device, however many contexts have them.
+    It compiles the contexts of a CompileTraversal, and keeps one CompiledScene for each root and device, however many
+    contexts share them. The caller must hold each device's lock, `DeviceResources.guard`, as `Viewer.compile` does.
     """
 
     def __init__(self, traversal: CompileTraversal) -> None:
@@ -37,6 +38,7 @@ class CompileManager:
 
     @property
     def devices(self) -> list[DeviceResources]:
+        """The resources of each device that the contexts use."""
         return list(dict.fromkeys(context.resources for context in self.traversal.contexts))
 
     @property
@@ -49,10 +51,10 @@ class CompileManager:
         )
 
     def compile(self) -> dict[DeviceResources, ResourceRequirements]:
-        """Bring every context up to date, and return what each device had to be asked for.
+        """Bring every context up to date, and return the ResourceRequirements of each device.
 
-        Bookkeeping comes first and cannot run out of memory. What does is simply still missing at the next
-        call, by which time the scene may be smaller.
+        The tables are updated first, which cannot run out of device memory. Data that then does not fit stays missing
+        and is tried again at the next call, by which time the scene may be smaller.
         """
         try:
             return self._compile()
@@ -76,6 +78,7 @@ class CompileManager:
             resources.sweep()
 
     def close(self) -> None:
+        """Release every context and compiled scene."""
         self.release_preloads()
         for context in self.traversal.contexts:
             context.close()

@@ -13,7 +13,14 @@ from vsgpy.memory.columns import distinct
 
 @dataclass(frozen=True)
 class ResourceRequirements:
-    """What is not on the device yet. It sizes the next pool block, so that one block takes a whole scene."""
+    """How much data a compile has yet to put on a device.
+
+    It sets the size of the next pool block, so that one block takes a whole scene.
+
+    draws: the number of meshes
+    buffer_bytes: for vertices and indices
+    image_bytes: for textures
+    """
 
     draws: int = 0
     buffer_bytes: int = 0
@@ -23,7 +30,7 @@ class ResourceRequirements:
     def of(
         cls, resources: DeviceResources, needs: Sequence[tuple[Array, list[Map]]]
     ) -> "ResourceRequirements":
-        """From the `needs` of flattened scenes on one device. What they share counts once."""
+        """Add up the `needs` of the compiled scenes on one device. Data that they share counts once."""
         if not needs:
             return cls()
         meshes = needs[0][0] if len(needs) == 1 else distinct(np.concatenate([ids for ids, _ in needs]))

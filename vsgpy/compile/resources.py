@@ -30,12 +30,14 @@ _shared_lock = threading.RLock()
 
 @dataclass(frozen=True)
 class MemoryOptions:
-    """On a shared device the smallest budget holds, and the first viewer decides the rest.
+    """How a Renderer or a Viewer manages device memory.
 
-    budget: the most bytes that are reserved for geometry and textures
-    staging_bytes: the size of the ring that uploads pass through
-    compaction_bytes: the most that is moved in one frame, unless one range is larger
-    buffer_pools: the strategy for geometry
+    Where several share a device, the smallest budget applies, and the first of them sets the other options.
+
+    budget: the most bytes to reserve for geometry and textures; None sets no limit
+    staging_bytes: the size of the ring buffer that uploads pass through
+    compaction_bytes: the most bytes that compaction moves in one frame, unless a single range is larger
+    buffer_pools: the class that allocates memory for geometry: MemoryBufferPools or PerObjectBuffers
     """
 
     budget: int | None = None

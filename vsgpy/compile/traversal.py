@@ -31,8 +31,12 @@ from vsgpy.scene import (
 from vsgpy.scene.sprites import Sprites
 
 
+# The walk only gathers lists. The tables' columns are filled once, at its end.
 class CompileTraversal(Visitor):
-    """Holds one Context for each View. The walk only gathers lists; columns are filled once, at its end."""
+    """The visitor that flattens scene graphs into the tables from which frames are drawn.
+
+    contexts: one Context for each View
+    """
 
     def __init__(self, contexts: Iterable[Context] = ()) -> None:
         self.contexts = list(contexts)

@@ -26,9 +26,9 @@ _ON_A_MAP, _ON_THE_GLOBE = ("x", "y", "z"), ("latitude", "longitude", "height")
 
 
 def load_camera_path(path: str | os.PathLike[str], model: Model | None = None) -> CameraPath:
-    """Read a file of camera keys. Raises LoadError.
+    """Read a JSON file of camera keys, and return its CameraPath. Raises LoadError.
 
-    model: for its up axis, its cameras and its map coordinates
+    model: supplies the up axis, the cameras that keys may name, and the map coordinates
     """
     return KeysFile(path).path_through(Model() if model is None else model)
 

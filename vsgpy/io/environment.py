@@ -10,15 +10,18 @@ from vsgpy.scene.panorama import Panorama
 
 
 class EnvironmentLight(ImageBasedLight):
-    """Light from all round. Under a radiance of 1, a white surface is white.
+    """Lights the scene from all round with a panorama. Under a radiance of 1, a white surface is white.
 
     source: a latitude-longitude picture: the path of a Radiance .hdr, OpenEXR, PNG or JPEG file, an (h, w, 3) array
         of linear radiance, or another light's `panorama`. A file that cannot be used raises LoadError
-    up: where its top row is. With +Y up, its centre column looks along +X, and those to the right turn towards +Z
+    intensity: multiplies the radiance
+    up: the direction of the picture's top row. With +Y up, its centre column looks along +X, and the columns to the
+        right turn towards +Z
     rotation: in degrees, anticlockwise about `up`
-    background: show it behind the scene
-    shadows: its strongest source, such as a sun, casts them
-    name: by default, the file's
+    background: show the panorama behind the scene
+    shadows: its strongest source of light, such as a sun, casts shadows
+    shadow_map_size: as for a DirectionalLight
+    name: by default, the file's name
     """
 
     __slots__ = ()

@@ -17,7 +17,7 @@ from vsgpy.io.references import LocalListener, SearchListener, is_url
 from vsgpy.io.source import ScanOptions, Source
 from vsgpy.scene import Model, Node
 
-Reader = Callable[[Source], Node]
+Reader = Callable[[Source], Node]  # A function that reads one file and returns its scene.
 Location = str | os.PathLike[str]
 
 SCAN_SUFFIXES = ".copc", ".las", ".laz"
@@ -63,7 +63,9 @@ def load(
     memory_budget: int | None = None,
     measure_only: bool = False,
 ) -> Model:
-    """Read a model, in its own coordinates. Raises LoadError; a missing texture is a LoadWarning.
+    """Read a model file and return a Model, in the file's own coordinates.
+
+    Raises LoadError if it cannot be read. A missing texture only gives a LoadWarning.
 
     path: a file, the folder of a survey or a tileset, or an HTTP or HTTPS URL; or a list of those, for one
         model with a child for each, in which georeferenced files are placed in the first one's frame
@@ -75,8 +77,8 @@ def load(
     on_search: called with a Search after each look on disk for a file that the model names, before it is read;
         for tiles that are paged in later, on the pager's threads
     scale_lights: fit a glTF file's lights to the default exposure; False keeps their own intensities
-    variant: the one of the model's `variants` to start with; a name that it does not have is a ValueError
-    packages: the folder that each `package://NAME/` of a URDF means, where that is not an enclosing one of that name
+    variant: which of the model's `variants` to start with; an unknown name raises ValueError
+    packages: {NAME: folder} for a URDF's `package://NAME/` paths; not needed if the file is inside a folder NAME
     memory_budget: the most bytes of LAS and LAZ points to hold, 4 GiB by default. Further files are paged from disk
     measure_only: keep no points of LAS and LAZ files, and only measure them for `facts`
     """
@@ -172,12 +174,12 @@ def register_reader(suffix: str, reader: Reader) -> None:
 
 
 def readable_suffixes() -> list[str]:
-    """The endings, in lower case, of the names that `load` has a reader for."""
+    """Return the file suffixes that `load` can read, sorted and in lower case."""
     return sorted(_readers)
 
 
 def registered_readers() -> dict[str, Reader]:
-    """Those given to `register_reader`, by suffix."""
+    """Return {suffix: reader} for the readers that were given to `register_reader`."""
     return {suffix: reader for suffix, reader in _readers.items() if not isinstance(reader, str)}
 
 

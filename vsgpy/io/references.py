@@ -48,13 +48,13 @@ def unreadable(error: OSError) -> UnavailableError:
 
 
 class Search(NamedTuple):
-    """One look for a file that a model refers to.
+    """One search on disk for a file that a model refers to. `load` passes it to `on_search`.
 
     kind: "part" for geometry; "asset" for an image or a material library
-    names: the spellings that were tried
-    folder: that of the file being loaded
+    names: the spellings of the file's name that were tried
+    folder: the folder of the file being loaded
     beside: a folder that was tried first
-    found: None if there is no such file that the model may read
+    found: the file's path; None if there is no such file that the model may read
     tree: the folder of the tileset or survey that the file being loaded is part of
     """
 

@@ -49,14 +49,17 @@ class ScanOptions:
 
 
 class Source:
-    """One load in progress. It is path-like, so `open(source)` works, unless `url` is set.
+    """The file that a reader is asked to read, with methods to find related files and report problems.
 
-    path: a path, or a URL as a string, for which the attribute `path` holds only a stand-in
-    network: the requests that are allowed; without it there are none
+    It is path-like, so `open(source)` works, unless `url` is set. A `place` argument says where in the file a problem
+    is, such as "line 12", and goes into the message.
+
+    path: a path, or a URL as a string. For a URL, the attribute `path` is only a stand-in
+    root, progress, on_search: as for `load`
+    network: the requests that are allowed; None allows no request
     tree: the resolved folder of the tileset that this file is part of
-    on_search: as for `load`
 
-    A reader adds to `placeholders` the materials that it makes up for faces that have none in the file.
+    If a reader makes up materials for faces that have none in the file, it adds them to the set `placeholders`.
     """
 
     kind = "model"  # what the file should be, for messages
@@ -101,6 +104,7 @@ class Source:
 
     @property
     def name(self) -> str:
+        """The file's name, without its folder."""
         return plain(self.path.name if self.url is None else unquote(self.path.name))
 
     @property
@@ -130,13 +134,13 @@ class Source:
         self._allowance = other._allowance
 
     def embed(self, name: str, data: bytes) -> None:
-        """Have `find_asset` answer this name with a file that is inside the model's own."""
+        """Register a file that is stored inside the model's file, so that `find_asset` finds it by `name`."""
         if name not in self._embedded_paths:
             path = self.path / str(len(self._embedded)) / (PureWindowsPath(name).name or "picture")
             self._embedded_paths[name], self._embedded[path] = path, data
 
     def linked(self, uri: str) -> "Source":
-        """A new load, of a file that this one names by a URI. That may refer to all that this may."""
+        """Return a Source for a file that this one names by a URI. It may refer to the same files as this."""
         tree = self._tree or (None if self.url else self.path.parent.resolve())
         source = Source(
             self._located(uri), self.root, network=self._network, tree=tree, on_search=self.on_search
@@ -148,7 +152,7 @@ class Source:
         return source
 
     def linked_together(self, uris: Iterable[str]) -> "dict[str, Source]":
-        """`linked` for each. Those on a server are fetched now, at the same time."""
+        """Return {uri: `linked(uri)`}. If several are on a server, they are fetched now, at the same time."""
         sources = {uri: self.linked(uri) for uri in uris}
         remote = [source for source in sources.values() if source.url and not source.is_embedded]
         if len(remote) > 1:
@@ -157,14 +161,17 @@ class Source:
         return sources
 
     def linked_file(self, path: Path, tree: Path) -> "Source":
-        """`linked` for a local file that has been found. It may also refer to what is under `tree`."""
+        """Like `linked`, for the path of a local file. That file may also refer to files under `tree`."""
         return Source(path, self.root, network=self._network, tree=tree, on_search=self.on_search)
 
     @contextmanager
     def including(self, part: "Source", place: str, start: float, end: float) -> Iterator[None]:
-        """Read a linked file as part of this load, with one limit and one set of warnings.
+        """Return a context manager in which a linked file is read as part of this load.
 
-        start, end: its share of the progress
+        The two files share one size limit and one set of warnings.
+
+        part: the linked file's Source
+        start, end: the range of this load's progress, from 0 to 1, that the linked file takes
         """
         part.warnings, part.textures, part._allowance = self.warnings, self.textures, self._allowance
         part._progress = lambda fraction: self.progress(start + fraction * (end - start))
@@ -179,7 +186,8 @@ class Source:
     def expect(self, names: Iterable[Sequence[str]], beside: Path | None = None) -> None:
         """Name files that `read_part` or `find_asset` will be asked for, so that they are fetched together.
 
-        names: the spellings of each file. A load that fetches nothing does not iterate over them.
+        names: the spellings of each file's name. A load that fetches nothing does not iterate over them
+        beside: as for `find_asset`
         """
         if self._downloads is not None:
             with suppress(LoadError):  # the reader meets it again if it matters
@@ -188,6 +196,7 @@ class Source:
                         self._downloads.expect(spellings, base)
 
     def require_file(self) -> None:
+        """Raise LoadError unless `path` is an existing, regular file."""
         try:
             mode = self.path.stat().st_mode
         except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -199,7 +208,10 @@ class Source:
             raise self.error("", f"it is {kind}", f"Give the path of a {self.kind} file")
 
     def read(self, unpack: bool = False) -> bytes:
-        """The model's own bytes, of which there is at least one. `unpack` undoes gzip, if they are gzipped."""
+        """Return the file's bytes. Raises LoadError if it cannot be read or is empty.
+
+        unpack: decompress the file if it is gzipped
+        """
         try:
             data = self._own_bytes()
             self._allowance += DECODED_PER_BYTE_READ * len(data)
@@ -213,13 +225,17 @@ class Source:
         return data
 
     def require_content(self, start: bytes) -> None:
+        """Raise LoadError if `start`, the file's first bytes, shows that it is empty or a Git LFS pointer."""
         if not start:
             raise self.error("", "the file is empty", "Copy or export it again")
         if start.startswith(_LFS_POINTER):
             raise self.error("", f"it is a Git LFS pointer, not the {self.kind}", "Run git lfs pull")
 
     def read_part(self, spellings: Sequence[str], place: str) -> bytes:
-        """The bytes of a file that the model cannot do without, under the first spelling that exists."""
+        """Return the bytes of another file that the model needs. Raises LoadError if it cannot be read.
+
+        spellings: names for the file; the first that exists is used
+        """
         try:
             return self._read(self._download(spellings, None) or self._references.find_part(spellings))
         except UnavailableError as error:
@@ -230,7 +246,12 @@ class Source:
     def find_asset(
         self, spellings: Sequence[str], kind: str | None, beside: Path | None = None
     ) -> Path | None:
-        """An image or material library, looked for in `beside` first. With a `kind`, its absence warns."""
+        """Return the path of an image or a material library, for `read_asset`; None if it is missing.
+
+        spellings: names for the file; the first that exists is used
+        kind: what to call a missing file in the warning, such as "texture"; None gives no warning
+        beside: a folder to look in first
+        """
         if spellings[0] in self._embedded_paths:
             return self._embedded_paths[spellings[0]]
         try:
@@ -245,7 +266,7 @@ class Source:
             return None
 
     def read_asset(self, path: Path, kind: str) -> bytes | None:
-        """The bytes at a path from `find_asset`; None, with a warning, if they may not be read."""
+        """Return the bytes at a path from `find_asset`; or None, with a warning, if they may not be read."""
         try:
             return self._read(path)
         except OSError as error:
@@ -256,29 +277,33 @@ class Source:
             return None
 
     def claim(self, size: int, place: str) -> None:
-        """Count `size` bytes that are about to be decoded against the limit."""
+        """Count `size` bytes, before decoding them, against the load's size limit. Raises LoadError past it."""
         self._allowance -= size
         if self._allowance < 0:
             limit = f"{DECODED_ALLOWANCE / 2**30:g} GiB plus {DECODED_PER_BYTE_READ} times its size"
             raise self.error(place, f"the model decodes to more than {limit}", "Split it into smaller files")
 
     def progress(self, fraction: float) -> None:
-        """Tell the caller how far the load is. Whatever this raises must be left to pass."""
+        """Report how far the load is, from 0 to 1. Do not catch what this raises: it cancels the load."""
         self._fraction = min(max(self._fraction, float(fraction)), 1.0)
         if self._progress is not None:
             self._progress(self._fraction)
 
     def error(self, place: str, cause: str, remedy: str = EXPORT_AGAIN) -> LoadError:
+        """Return a LoadError for the reader to raise. Its message is "file: place: cause. remedy".
+
+        place: "" if the problem is with the file as a whole
+        """
         return LoadError(self._message(f"{place}: {cause}" if place else cause, remedy))
 
     def warn(self, cause: str, remedy: str, *, transient: bool = False) -> None:
-        """Have a LoadWarning issued, once, if the load succeeds."""
+        """Issue a LoadWarning once the load has succeeded. A repeated message is issued only once."""
         message = self._message(cause, remedy)
         self.warnings.setdefault(message, LoadWarning(message, transient=transient))
 
     @contextmanager
     def blaming(self, place: str) -> Iterator[None]:
-        """Turn the scene graph's refusal of some data into a LoadError."""
+        """Return a context manager that turns a ValueError, as a node raises for bad data, into a LoadError."""
         try:
             yield
         except ValueError as error:

@@ -20,7 +20,7 @@ from vsgpy.scene.color import linear_to_srgb
 
 
 def from_trimesh(mesh_or_scene: Any) -> Model:
-    """A copy of a `Trimesh`, `PointCloud`, `Path2D`, `Path3D` or `Scene`."""
+    """Convert a trimesh `Trimesh`, `PointCloud`, `Path2D`, `Path3D` or `Scene` to a Model. The data is copied."""
     converter = _Converter()
     if hasattr(mesh_or_scene, "graph"):
         model = Model(converter.placed(mesh_or_scene))

@@ -65,7 +65,12 @@ class BlockPool(ABC):
         self._expected_bytes = size
 
     def reserve(self, sizes: Array, alignments: Array) -> Array:
-        """Ids for ranges of these sizes, each rounded up to its alignment. All are made, or none."""
+        """Reserve ranges of memory, and return an array of their ids.
+
+        Raises OutOfMemoryError, and reserves nothing, if they do not all fit.
+
+        sizes, alignments: (n,) in bytes. Each size is rounded up to its alignment
+        """
         sizes = sizes + -sizes % alignments
         table, total = self.reservations, int(sizes.sum())
         ids = table.allocate(len(sizes))
@@ -88,7 +93,7 @@ class BlockPool(ABC):
         return ids
 
     def release(self, ids: Array) -> None:
-        """Give ranges up. They are used again only after the frames that may read them have finished."""
+        """Free the ranges with these ids. They are reused only after the frames that may read them finish."""
         if len(ids):
             if not self.reservations.in_use[ids].all():
                 raise ValueError("a reservation was released twice")

@@ -11,7 +11,11 @@ _USAGE = BufferUsage.VERTEX | BufferUsage.INDEX | BufferUsage.TRANSFER_SRC | Buf
 
 
 class BufferInfo(NamedTuple):
-    """Where a reservation is now. Compaction may move it between frames."""
+    """A range of a device buffer: where one reservation is now. Compaction may move it between frames.
+
+    buffer: the buffer that holds the range
+    offset, size: in bytes
+    """
 
     buffer: Buffer
     offset: int
@@ -19,12 +23,17 @@ class BufferInfo(NamedTuple):
 
 
 class MemoryBufferPools(BlockPool):
-    """Each block is one buffer, so that all the draws in it bind once."""
+    """Allocates vertex and index data as ranges within large blocks of device memory.
+
+    Each block is one buffer, so all the draws in a block need only one binding.
+    """
 
     def buffer(self, block: int) -> Buffer:
+        """Return the buffer of the block with this index."""
         return cast(Buffer, self.blocks[block].buffer)
 
     def info(self, reservation: int) -> BufferInfo:
+        """Return the buffer, offset and size of a range, given its id from `reserve`."""
         table = self.reservations
         buffer = self.buffer(int(table.block[reservation]))
         return BufferInfo(buffer, int(table.offset[reservation]), int(table.bytes[reservation]))
@@ -35,6 +44,6 @@ class MemoryBufferPools(BlockPool):
 
 
 class PerObjectBuffers(MemoryBufferPools):
-    """One buffer and one allocation for each reservation: what pooling is measured against."""
+    """Gives each reservation its own buffer and allocation. It is the baseline for measuring pooling."""
 
     own_block_above = 0

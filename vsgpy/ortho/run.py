@@ -24,11 +24,13 @@ _DRAWING_SHARE = 0.7  # of the time; the rest goes on the files
 
 @dataclass(frozen=True)
 class Report:
-    """size: (width, height) in pixels
+    """What `write_ortho` wrote.
+
+    size: (width, height) in pixels
     crs: the name of the files' reference system. If they have none it is empty, and `why_no_crs` says why
-    up: the direction in the model that was taken for up, if it has no reference system of its own
-    failed_tiles: how many could not be loaded. Where they lie, the map is from the finest that could
-    limited_by_memory: a texture was too large for the budget or the device, and the photo has it less sharp
+    up: the direction in the model that was taken as up, if the model has no reference system of its own
+    failed_tiles: how many tiles could not be loaded. In their place, the map shows the finest level that did load
+    limited_by_memory: a texture was too large for the budget or the device, so it is less sharp in the photo
     """
 
     size: tuple[int, int]
@@ -58,13 +60,15 @@ def write_ortho(
     memory_budget: int | None = None,
     progress: Callable[[float], object] = lambda fraction: None,
 ) -> Report:
-    """Write a model's orthophoto, and its height map, as GeoTIFFs. Existing files stay until both are complete.
+    """Write a model's orthophoto, and optionally its height map, as GeoTIFFs. Returns a Report.
 
+    Existing files are replaced only when both new files are complete.
     Raises ValueError if the model cannot be mapped as asked, and Error if a file cannot be written.
 
+    photo, heights: the paths to write. With no `heights`, only the photo is written
     resolution: the side of a pixel, in metres
-    crs: a projected system, as pyproj takes one. A model that has none of its own is taken to be in it
-    up: in place of the model's own, if it has no reference system
+    crs: a projected reference system, in any form that pyproj takes. A model with none is assumed to be in it
+    up: replaces the model's up direction, if the model has no reference system
     device, memory_budget: as for a Renderer
     progress: called now and then with a fraction from 0 to 1; raise from it to cancel
     """

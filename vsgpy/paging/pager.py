@@ -23,9 +23,15 @@ _JOB_CLASS = 2
 
 
 class DatabasePager:
-    """Keeps in memory the pages that a viewer's views need most. The scene graph itself is never changed.
+    """Loads and drops the paged levels of PagedLOD nodes, keeping those that a viewer's views need most.
 
-    `request` runs after culling. Pages are read on threads, compiled by a job, and drawn in that same frame.
+    Each Viewer has one, as its `pager`. After culling, the pager asks its threads to read the missing pages. A job
+    compiles each page that arrives, and it is drawn in that same frame. The scene graph itself never changes.
+
+    pending: how many pages the last frame's views needed that are yet to arrive
+    failed: how many pages the last frame's views needed that could not be loaded
+    limited_by_memory: whether detail was lowered to fit the budget
+    loads, evictions: how many pages have been loaded, and dropped, since the pager was made
     """
 
     def __init__(self, pages: Pages, compile_manager: CompileManager, jobs: JobQueue) -> None:
@@ -42,10 +48,12 @@ class DatabasePager:
 
     @property
     def resident_bytes(self) -> int:
+        """The memory that the loaded pages take, in bytes."""
         return int(self._pages.cost[self._pages.state == LOADED].sum())
 
     @property
     def resident_pages(self) -> int:
+        """How many pages are loaded."""
         return len(self._pages.content)
 
     def request(self) -> None:

@@ -42,13 +42,16 @@ def _of_host(name: str, doc: str = "") -> Any:
 
 
 class SceneWidget(InputWidget):
-    """The viewer, for any layout. It takes the arguments of `show`, but for `frames`.
+    """The interactive viewer as a Qt widget. It takes the arguments of `show`, except `frames` and `window`.
 
-    Closing it, or its window, frees its device memory. Shown again, it has its scene, camera and callbacks.
+    Closing it, or its window, frees its device memory. If it is shown again, it still has its scene, camera and
+    callbacks.
 
-    scene: or the parent, which is how Qt Designer makes a widget
-    size: the one that it asks its layout for
-    picked: a signal, with what `on_pick` is given
+    scene: the scene to show; or the parent widget, which is how Qt Designer calls a constructor. Assigning a new
+        scene frames it and resets the tools
+    camera: the camera in use now. Assign another, or None to frame the scene
+    size: the (width, height) that it asks its layout for
+    picked: a signal that carries the same value as `on_pick` receives
     """
 
     picked = Signal(object)
@@ -111,13 +114,14 @@ class SceneWidget(InputWidget):
 
     @property
     def session(self) -> Session:
-        """Its tools and its viewer. There is a new one with each new scene."""
+        """The object that holds the widget's tools and its `viewer`. Each new scene gets a new one."""
         session = self._host.open()
         self._wake()
         return session
 
     @property
     def view(self) -> View:
+        """The View that the widget draws."""
         return self.session.view
 
     def sizeHint(self) -> QSize:

@@ -31,14 +31,17 @@ Size = tuple[int, int]
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    """Make one with `look_at`, `orthographic`, `from_opencv` or `framing`.
+    """A position, an orientation and a lens, from which a scene is drawn. It cannot be changed.
 
-    eye: (3,) position
+    Make one with `look_at`, `orthographic`, `from_opencv` or `framing`. Pixels are counted as in OpenCV: x right, y
+    down, and (0, 0) at the centre of the top-left pixel. A `size` is a picture's (width, height) in pixels.
+
+    eye: the (3,) position
     rotation: (3, 3); its rows are the camera's right, up and backward directions in the world
-    fov_y: the vertical angle of a perspective camera, in degrees
-    height: what an orthographic camera sees vertically, in scene units
-    near, far: distances along the view; None fits the scene in every frame
-    K: (3, 3) intrinsics in pixels; where given, they are the lens, whatever the size of the picture
+    fov_y: a perspective camera's vertical field of view, in degrees
+    height: how much an orthographic camera sees vertically, in scene units
+    near, far: the clipping distances along the view; None fits them to the scene in every frame
+    K: (3, 3) intrinsics in pixels. If given, they define the lens, whatever the size of the picture
     aspect: the width over the height of a view that must show whole; a narrower picture sees more above and below
     distortion, fisheye: see `from_opencv`
     """
@@ -87,7 +90,7 @@ class Camera:
         near: float | None = None,
         far: float | None = None,
     ) -> "Camera":
-        """A perspective camera."""
+        """Return a perspective camera at `eye` that looks at `target`. `fov_y` is in degrees."""
         return cls(*pose_towards(eye, target, up), fov_y=float(fov_y), near=near, far=far)
 
     @classmethod
@@ -100,6 +103,10 @@ class Camera:
         near: float | None = None,
         far: float | None = None,
     ) -> "Camera":
+        """Return an orthographic camera at `eye` that looks at `target`.
+
+        height: how much it sees vertically, in scene units
+        """
         return cls(*pose_towards(eye, target, up), height=float(height), near=near, far=far)
 
     @classmethod
@@ -113,9 +120,12 @@ class Camera:
         near: float | None = None,
         far: float | None = None,
     ) -> "Camera":
-        """From (3, 3) intrinsics in pixels, and a (4, 4) or (3, 4) pose in which +x is right, +y down and +z forward.
+        """Return a camera from an OpenCV calibration and pose.
 
-        distortion: k1, k2, p1, p2, and optionally k3, or k3 to k6; for a `fisheye`, its model's k1 to k4
+        K: (3, 3) intrinsics in pixels
+        world_to_camera: a (4, 4) or (3, 4) matrix into the camera's space, where +x is right, +y down and +z forward
+        distortion: k1, k2, p1, p2, and optionally k3, or k3 to k6
+        fisheye: use OpenCV's fisheye model, for which `distortion` is k1 to k4
         """
         lens, bending = checked_intrinsics(K), checked_distortion(distortion, fisheye)
         eye, rotation = poses_from_opencv(world_to_camera)
@@ -130,10 +140,11 @@ class Camera:
         aspect: float = 1.0,
         fov_y: float = 35.0,
     ) -> "Camera":
-        """A perspective camera that looks at the centre of a node, or of a (2, 3) box, and just sees it all.
+        """Return a perspective camera that looks at the centre of a subject, and just sees all of it.
 
+        subject: a node, or a box as its (2, 3) minimum and maximum
         direction: from the subject to the eye; by default a three-quarter view from above
-        up: by default the node's, or the back of the scene when looking straight down or up
+        up: by default the node's up, or the back of the scene when looking straight down or up
         aspect: the picture's width over its height
         """
         upward = vector3((subject.up if isinstance(subject, Node) else Y_UP) if up is None else up, "up")
@@ -156,29 +167,36 @@ class Camera:
 
     @property
     def is_orthographic(self) -> bool:
+        """Whether the projection is orthographic, and not perspective."""
         return self.height is not None
 
     @property
     def world_to_camera(self) -> Array:
-        """The (4, 4) pose, as OpenCV has it."""
+        """The (4, 4) pose, in OpenCV's convention: +x is right, +y down and +z forward."""
         matrix = np.eye(4)
         matrix[:3, :3] = self.rotation * TO_OPENCV
         matrix[:3, 3] = matrix[:3, :3] @ -self.eye
         return matrix
 
     def intrinsics(self, size: Size) -> Array:
-        """OpenCV's K for a (width, height) picture. An orthographic camera's is in pixels to a scene unit."""
+        """Return OpenCV's (3, 3) K for a picture of this size.
+
+        An orthographic camera's focal lengths are in pixels per scene unit.
+        """
         focal_x, skew, centre_x, focal_y, centre_y = self._lens(size)
         return np.array([[focal_x, skew, centre_x], [0, focal_y, centre_y], [0, 0, 1]])
 
     def cropped(self, size: Size, left: float, top: float) -> "Camera":
-        """The camera whose pixel (0, 0) is the pixel (left, top) of this one's (width, height) picture."""
+        """Return a camera for part of a picture: its pixel (0, 0) is this camera's pixel (left, top).
+
+        size: of the whole picture
+        """
         lens = self.intrinsics(size)
         lens[:2, 2] -= left, top
         return replace(self, K=read_only(lens))
 
     def moved(self, matrix: ArrayLike) -> "Camera":
-        """The camera that sees a scene under a (4, 4) matrix as this one sees it without."""
+        """Return this camera moved by a (4, 4) matrix. It gets the same picture of a scene that is so moved."""
         if (matrix := real_array(matrix, "matrix")).shape != (4, 4):
             raise ValueError(
                 f"matrix must have shape (4, 4), not {matrix.shape}; for many, use Cameras.of([camera]).moved"
@@ -194,7 +212,10 @@ class Camera:
         return replace(self, eye=eye, rotation=pose_towards(backward, (0, 0, 0), up)[1], **lengths)
 
     def project(self, points: ArrayLike, size: Size) -> Array:
-        """From (..., 3) world points to (..., 2) pixels. NaN is behind the camera, or past its lens's reach."""
+        """Convert (..., 3) world points to (..., 2) pixels.
+
+        A point gives NaN if it is behind the camera, or outside the range of a distorted lens.
+        """
         world = real_array(points, "points")
         if world.shape[-1:] != (3,):
             raise ValueError(f"points must have shape (..., 3), not {world.shape}")
@@ -209,7 +230,7 @@ class Camera:
         return pixels
 
     def unproject(self, pixels: ArrayLike, depths: ArrayLike, size: Size) -> Array:
-        """From (..., 2) pixels and their (...) depths along the view to (..., 3) float64 world points."""
+        """Convert (..., 2) pixels and their (...) depths along the view to (..., 3) float64 world points."""
         lens, along = self.intrinsics(size), np.asarray(depths, np.float64)[..., None]
         across = (np.asarray(pixels) - lens[:2, 2]) @ np.linalg.inv(lens[:2, :2]).T
         if self.distortion is not None:
@@ -220,7 +241,10 @@ class Camera:
         return points
 
     def depth_range(self, bounds: Array | None) -> tuple[float, float]:
-        """Near and far: the camera's own, or else fitted round a (2, 3) box. Nothing behind the eye shows."""
+        """Return (near, far): the camera's own, or else distances that are fitted round a (2, 3) box.
+
+        A fitted range never reaches behind the eye.
+        """
         if self.near is not None and self.far is not None:
             return self.near, self.far
         nearest, farthest, margin = 0.0, 0.0, 0.0
@@ -239,7 +263,10 @@ class Camera:
         return (nearest - margin if closest < nearest - margin < far else closest), far
 
     def projection(self, size: Size, near: float, far: float) -> Array:
-        """View space to Vulkan's clip space: y down, and depth reversed, 1 at `near` and 0 at `far`."""
+        """Return the (4, 4) matrix from view space to Vulkan's clip space.
+
+        There y is down, and depth is reversed: 1 at `near` and 0 at `far`.
+        """
         (focal_x, skew, centre_x, focal_y, centre_y), (width, height), span = (
             self._lens(size),
             size,

@@ -33,9 +33,9 @@ _X, _Y, _Z = np.eye(3)
 
 @dataclass(frozen=True, eq=False)
 class CameraKey:
-    """Where a CameraPath passes, and what it looks at there.
+    """One stop on a CameraPath: the camera is at `eye` and looks at `target`.
 
-    up: the top of this key's picture; by default the path's
+    up: the direction of the top of this key's picture; by default the path's `up`
     fov_y: in degrees; by default that of the key before, and 35 for the first
     """
 
@@ -46,11 +46,14 @@ class CameraKey:
 
 
 class CameraPath:
-    """It starts and ends at rest, unless its last key repeats its first: then it is a loop, and keeps moving.
+    """A smooth camera flight through a list of keys.
+
+    It starts and ends at rest. If its last key repeats its first, it is a loop (`is_loop`) and keeps moving.
 
     keys: two or more, each a CameraKey or a Camera. Their near and far distances are not kept
-    times: the seconds of each key. Those that are None are spread evenly; after the last that is given, 3 apart
-    up: the vertical. By default +Y, or the one that the keys are level with
+    times: the time of each key, in seconds. Keys with None are spread evenly between given times, and are 3 seconds
+        apart after the last given time
+    up: the vertical direction. By default +Y, or the direction with which the keys are level
     """
 
     def __init__(
@@ -88,7 +91,7 @@ class CameraPath:
         return float(self.times[-1])
 
     def at(self, seconds: float) -> Camera:
-        """Before the first key and after the last, it holds that key."""
+        """Return the Camera at a time. Before the first key or after the last, it is that key's camera."""
         if math.isnan(seconds):
             raise ValueError("seconds must be a number, not NaN")
         leg = max(int(np.searchsorted(self.times, seconds, side="right")) - 1, 0)
@@ -107,9 +110,11 @@ class CameraPath:
         )
 
     def cameras(self, fps: float = 30, duration: float | None = None) -> list[Camera]:
-        """One for each frame of a video, from time 0 to the last key. A loop leaves out the last, which is its first.
+        """Return a Camera for each frame of a video, from time 0 to the last key.
 
-        duration: the seconds that the video is to take, in place of the path's own
+        A loop leaves out the last frame, which would repeat the first.
+
+        duration: the length of the video in seconds; by default the path's own
         """
         count = frames_in(self.duration if duration is None else duration, fps)
         count += duration is None and not self.is_loop

@@ -20,9 +20,10 @@ _SHAPES = {"eye": (3,), "rotation": (3, 3), "K": (3, 3)} | dict.fromkeys(_NUMBER
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cameras:
-    """Make them with `look_at`, `from_opencv` or `of`. They cannot be changed. `cameras[i]` is a Camera.
+    """Many cameras held as arrays, for `Renderer.render_views`. They cannot be changed.
 
-    Each field is a Camera's, stacked. NaN stands for None.
+    Make them with `look_at`, `from_opencv` or `of`. `cameras[i]` is a Camera. Each attribute is a Camera's with a
+    first axis added, so `eye` is (n, 3). NaN stands for None.
     """
 
     eye: Array
@@ -46,7 +47,7 @@ class Cameras:
         near: ArrayLike | None = None,
         far: ArrayLike | None = None,
     ) -> "Cameras":
-        """Perspective cameras. Each argument is one for all, or one for each."""
+        """Return perspective cameras, as `Camera.look_at`. Each argument is one value for all, or n values."""
         given = _broadcast(
             eyes=(eyes, (3,)),
             targets=(targets, (3,)),
@@ -76,7 +77,7 @@ class Cameras:
         near: ArrayLike | None = None,
         far: ArrayLike | None = None,
     ) -> "Cameras":
-        """As `Camera.from_opencv`. Each argument but `fisheye` is one for all, or one for each."""
+        """Return cameras as `Camera.from_opencv`. Each argument but `fisheye` is one value for all, or n."""
         (eye, rotation), bending = (
             poses_from_opencv(world_to_camera, 1),
             checked_distortion(distortion, fisheye, 1),
@@ -96,7 +97,10 @@ class Cameras:
 
     @classmethod
     def of(cls, cameras: Iterable[Camera]) -> "Cameras":
-        """Any may be orthographic, or have a distortion; but not both kinds at once, nor fisheyes among others."""
+        """Stack Camera objects into a Cameras.
+
+        Raises ValueError if orthographic cameras are mixed with distorted ones, or fisheyes with any other kind.
+        """
         listed = list(cameras)
         for camera in listed:
             if not isinstance(camera, Camera):
@@ -163,19 +167,20 @@ class Cameras:
 
     @property
     def is_orthographic(self) -> Array:
+        """(n,) bool: whether each camera is orthographic."""
         flags: Array = ~np.isnan(self.height)
         return flags
 
     @property
     def world_to_camera(self) -> Array:
-        """The (n, 4, 4) poses, as OpenCV has them."""
+        """The (n, 4, 4) poses, in OpenCV's convention."""
         matrices = np.tile(np.eye(4), (len(self), 1, 1))
         matrices[:, :3, :3] = turn = self.rotation * TO_OPENCV
         matrices[:, :3, 3:] = turn @ -self.eye[..., None]
         return matrices
 
     def intrinsics(self, size: Size) -> Array:
-        """OpenCV's (n, 3, 3) K for a (width, height) picture."""
+        """Return OpenCV's K for each camera, as (n, 3, 3), for a (width, height) picture."""
         (width, height), lenses = size, np.zeros((len(self), 3, 3))
         seen = np.where(self.is_orthographic, self.height, 2 * np.tan(np.radians(self.fov_y) / 2))
         lenses[:, 0, 0] = lenses[:, 1, 1] = np.fmin(height, width / self.aspect) / seen
@@ -183,9 +188,9 @@ class Cameras:
         return np.where(np.isnan(self.K), lenses, self.K)
 
     def moved(self, matrices: ArrayLike) -> "Cameras":
-        """All of these cameras under the first of (m, 4, 4) matrices, then all under the second, and so on.
+        """Return m * n cameras: all of these moved by the first of (m, 4, 4) matrices, then by the next.
 
-        With `worlds.pose(link)`, cameras that are given in a link's space follow it in every world.
+        For example, with `worlds.pose(link)`, cameras that are given in a link's space follow it in every world.
         """
         stack = real_array(matrices, "matrices").astype(np.float64)
         if stack.shape[-2:] != (4, 4) or stack.ndim > 3:
@@ -204,7 +209,10 @@ class Cameras:
         )
 
     def depth_ranges(self, bounds: Array) -> tuple[Array, Array]:
-        """As `Camera.depth_range`, round (n or 1, 2, 3) boxes, which are NaN where there is nothing."""
+        """Return (n,) near and (n,) far distances, as `Camera.depth_range`.
+
+        bounds: (n, 2, 3) boxes, or (1, 2, 3) for all cameras. A box of NaN is empty
+        """
         if not (np.isnan(self.near).any() or np.isnan(self.far).any()):
             return self.near, self.far
         offsets = np.nan_to_num(self.eye[:, None] - bounds[:, CORNER_PICKS, (0, 1, 2)])
@@ -226,7 +234,7 @@ class Cameras:
         ), far
 
     def projections(self, size: Size, near: Array, far: Array) -> Array:
-        """As `Camera.projection`: (n, 4, 4)."""
+        """Return (n, 4, 4): `Camera.projection` for each camera, from (n,) near and far distances."""
         lenses, is_flat, span = self.intrinsics(size), self.is_orthographic, far - near
         scale, matrices = 2 / np.array(size)[:, None], np.zeros((len(self), 4, 4))
         shift = (lenses[:, :2, 2] + 0.5) * scale[:, 0] - 1

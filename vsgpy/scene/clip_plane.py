@@ -25,11 +25,11 @@ def _as_normal(value: ArrayLike, name: str) -> Array:
 
 
 class ClipPlane:
-    """In a node's `clip_planes`, it cuts away all that lies on the side that `normal` points to.
+    """A plane that cuts away everything on the side that `normal` points to.
 
-    Setting an attribute shows in the next frame.
+    Put it in a node's `clip_planes`. Setting an attribute shows in the next frame.
 
-    point, normal: in the world
+    point, normal: in world space
     cap: fill the cut through each closed solid
     cap_color: sRGB; None gives each cap the colour of its solid
     """

@@ -16,15 +16,17 @@ _LARGEST = 1e300  # so that differences are finite
 
 @dataclasses.dataclass(frozen=True)
 class ColorScale:
-    """Assign it to a node's `color_scale`, and the draws below that have the field are coloured by it.
+    """Maps the values of a field, such as height or intensity, to colours.
 
-    field: the name of one of a draw's `fields`; "x", "y" or "z" for its own coordinates; or "height"
-    range: the values at the two ends of the colour map. None fits the node that it is assigned to
-    colormap: a name such as "viridis", "turbo" or "coolwarm_r"; (n, 3) sRGB colours, evenly spaced; or for whole
-        numbers, {value: colour} or {value: (label, colour)}. By default "viridis", or the usual colours of LAS
-        classes for a field named "classification" with no range
-    axis, datum: with an axis, a vertex's value is its distance along that direction in the world, plus the datum,
-        and `field` only names it. A node fills in both for "height", from its `up` and its georeference
+    Assign it to a node's `color_scale` to colour the draws below that have the field.
+
+    field: the name of one of a draw's `fields`; "x", "y" or "z" for the draw's own coordinates; or "height"
+    range: the values at the two ends of the colour map. None fits the range to the node that it is assigned to
+    colormap: a name such as "viridis", "turbo" or "coolwarm_r"; (n, 3) sRGB colours, evenly spaced; or, for
+        categories of whole numbers, {value: colour} or {value: (label, colour)}. By default "viridis", or the usual
+        colours of LAS classes for a field named "classification" with no range
+    axis, datum: with an axis, a vertex's value is its distance along that direction in the world, plus the datum, and
+        `field` is only a name. For "height", the node fills in both from its `up` and its georeference
     """
 
     field: str
@@ -54,17 +56,21 @@ class ColorScale:
 
     @property
     def categories(self) -> Categories | None:
-        """{value: (label, sRGB bytes)}; None if its colours run smoothly."""
+        """{value: (label, sRGB bytes)} for a scale of categories; None for a continuous scale."""
         return self.colormap if isinstance(self.colormap, Categories) else None
 
     @property
     def colors(self) -> Array:
-        """(n, 3) uint8 sRGB, at even steps from the first of `ends` to the second."""
+        """The colour map as (n, 3) uint8 sRGB, at even steps from `ends[0]` to `ends[1]`."""
         return colors_of(self.colormap)
 
     @property
     def ends(self) -> tuple[float, float]:
-        """The values of the first and last of `colors`. For categories, those two are for all that have none."""
+        """The values that the first and the last of `colors` stand for.
+
+        For categories, those two colours are for values that have no category. Raises ValueError if a continuous
+        scale has no range yet.
+        """
         if self.categories:
             return self.categories.ends
         if self.range is None:
@@ -72,7 +78,10 @@ class ColorScale:
         return self.range[0], self.range[1]
 
     def fitted_to(self, values: Array) -> "ColorScale":
-        """With the range of these values, if it needs one. A few that lie far from all the rest are left out."""
+        """Return a copy whose range fits these values, ignoring a few far outliers.
+
+        A scale that already has a range, or has categories, is returned as it is.
+        """
         if self.range or self.categories:
             return self
         values = values[np.isfinite(values)].astype(np.float64).clip(-_LARGEST / 2, _LARGEST / 2)

@@ -8,7 +8,7 @@ from vsgpy.scene.node import Node
 
 @runtime_checkable
 class Command(Protocol):
-    """Work of the user's own, recorded in a view's render pass.
+    """The protocol for your own GPU work, which is recorded in a view's render pass.
 
     A command may also have `release(context)`. It is called once the command has left that context's scene,
     or the viewer closes, and no frame in flight uses it.
@@ -22,7 +22,7 @@ class Command(Protocol):
 
 
 class Commands(Node):
-    """Records its commands after the view's opaque batches and before the blended ones."""
+    """A node that runs your own Command objects, after the view's opaque draws and before its blended ones."""
 
     __slots__ = ("_commands",)
 

@@ -11,9 +11,12 @@ line_width = number_in(0.1, 1000)
 
 
 class Edges:
-    """For a node's `edges`: lines along the borders and creases of its triangles. It cannot be changed.
+    """Settings for lines along the borders and creases of triangles. Assign it to a node's `edges`.
 
-    angle: in degrees. An edge shows if its faces bend by more, so 0 shows every one
+    It cannot be changed.
+
+    angle: in degrees. An edge shows if its two faces bend by more, so 0 shows every edge
+    color: sRGB in 0..1
     width: in pixels
     """
 

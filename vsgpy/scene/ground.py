@@ -15,9 +15,11 @@ _GAP = 1e-4  # of the scene's size, so that a floor of its own hides the ground 
 
 
 def ground_under(scene: Node, up: ArrayLike | None = None) -> VertexIndexDraw:
-    """A shadow catcher at the lowest point of a scene as it is now. Add it to the scene, or beside it.
+    """Return a floor that shows only the shadows on it, at the lowest point of the scene as it is now.
 
-    up: in place of the scene's own
+    Add it to the scene, or to a group that holds the scene.
+
+    up: replaces the scene's up direction
     """
     checked_node(scene, "scene")
     axes = _axes(scene.up if up is None else up)

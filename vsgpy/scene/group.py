@@ -34,7 +34,7 @@ class Group(Node):
         return self._order
 
     def count(self, child: Node) -> int:
-        """How many times `child` is a direct child."""
+        """Return how many times `child` is a direct child."""
         return self._child_counts()[child]
 
     def add(self, child: Node) -> None:
@@ -52,6 +52,7 @@ class Group(Node):
             announce(self, ("last", child))
 
     def remove(self, child: Node) -> None:
+        """Remove a child, once if it was added several times. Raises ValueError if it is not a child."""
         counts = self._child_counts()
         if child not in counts:
             raise ValueError(f"{child!r} is not a child of {self!r}")

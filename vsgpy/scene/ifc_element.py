@@ -11,7 +11,7 @@ from vsgpy.scene.transform import MatrixTransform
 class IfcElement(MatrixTransform):
     """An element of an IFC file, such as a wall; or a site, a storey or a space, which holds elements.
 
-    guid: its GlobalId, by which `Model.find` finds it too
+    guid: its GlobalId, which `Model.find` accepts as well as its name
     ifc_class: such as "IfcWall"
     """
 

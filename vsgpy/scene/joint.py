@@ -16,12 +16,15 @@ ONE_AXIS = "revolute", "continuous", "prismatic"
 
 @dataclass(frozen=True, eq=False)
 class Joint:
-    """What places a link in its parent's space. Values are radians, or metres for a prismatic joint.
+    """A robot's joint, which places a link in its parent link's space.
 
+    Values are in radians, or in metres for a prismatic joint.
+
+    link: the node that the joint moves
     origin: the link's (4, 4) matrix at the value 0
-    axis: in the link's own space
-    lower, upper: the limits, which are never applied
-    mimic: the name of a joint; this one's value is that one's times `multiplier`, plus `offset`
+    axis: the direction to turn about or slide along, in the link's own space
+    lower, upper: the limits. They are for your information: values are never clamped
+    mimic: the name of a joint to follow. This joint's value is that joint's times `multiplier`, plus `offset`
     """
 
     name: str

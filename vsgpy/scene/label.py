@@ -29,11 +29,13 @@ _DARK = 0.18  # the luminance under which white stands out from a colour more th
 
 
 class LabelOptions(TypedDict, total=False):
-    """size: the font's, in screen units
+    """The keyword arguments that Label and Labels take.
+
+    size: the font size, in screen units. A screen unit is one pixel, or more on a HiDPI screen
     color, outline, background: sRGB in 0..1, with optional alpha. The last two may be None. An "auto" outline is
         black or white, whichever stands out from `color`, and is left out over a background
     anchor: the part of the text that lies at its position: "center", "top", "left", "bottom-right" and so on
-    offset: from there, in screen units to the right and down
+    offset: moves the text right and down, in screen units
     font: the path of a font file, in place of the default
     on_top: False lets nearer surfaces hide it
     """
@@ -110,17 +112,21 @@ class _Option:
 
 
 class Labels(Group):
-    """Many texts, each at one of (n, 3) positions. Its child is one draw that has them all.
+    """A node that shows many texts in one draw. They face the camera and keep their size on the screen.
 
-    The options are those of `LabelOptions`, and each colour may also be (n, 3 or 4), one for each text.
-    Any of these can be assigned later.
+    Any of the arguments can also be assigned later.
+
+    positions: (n, 3), one for each text
+    annotation: as for a Node. True keeps the texts out of depth, normal, id, picks and shadows
+    options: those of `LabelOptions`. Each colour may also be (n, 3 or 4), one for each text
     """
 
     __slots__ = ("_draw", "_options", "_quads")
 
     texts = _Option(_as_texts)
     positions = _Option(_as_positions)
-    size = _Option(number_in(4, 256), 15.0)  # at which the default font's letters end on whole pixels
+    # At the default size of 15, the default font's letters end on whole pixels.
+    size = _Option(number_in(4, 256), 15.0)
     color = _Option(_as_colors, (1.0, 1.0, 1.0, 1.0))
     outline = _Option(_as_outline, "auto")
     background = _Option(or_none(_as_colors))
@@ -149,7 +155,10 @@ class Labels(Group):
         self.update(texts=texts, positions=positions, **options)
 
     def update(self, **options: Any) -> None:
-        """Assign several attributes at once, as a new number of texts needs. Nothing changes if one is wrong."""
+        """Assign several attributes at once. Use it to change the number of texts and positions together.
+
+        If any value is refused, nothing changes.
+        """
         if unknown := options.keys() - _OPTIONS.keys():
             raise TypeError(f"a label has no option named {min(unknown)!r}")
         old = self._options
@@ -177,7 +186,10 @@ class Labels(Group):
 
 
 class Label(Labels):
-    """One text at a position. The options are those of `LabelOptions`, and any of them can be assigned later."""
+    """A node that shows one text at a position. The text faces the camera and keeps its size on the screen.
+
+    It takes the options of `LabelOptions`. Any of the arguments can also be assigned later.
+    """
 
     __slots__ = ()
 

@@ -33,7 +33,13 @@ def _as_panorama(value: Any, name: str) -> Panorama:
 
 
 class Light(Node):
-    """`color` is sRGB. Positions and directions are in the space of the node's parent."""
+    """The base class of lights. Add one of its subclasses to a scene to light it.
+
+    Positions and directions are in the space of the light's parent. A scene with no lights is lit by a built-in set,
+    the studio.
+
+    color: sRGB in 0..1
+    """
 
     __slots__ = ("_color", "_intensity")
 
@@ -47,9 +53,12 @@ class Light(Node):
 
 
 class AmbientLight(Light):
-    """The studio's surround without its lamps: soft light from all round, and something for metal to mirror.
+    """Soft light from all round, which also gives metal something to reflect.
 
-    fill: it only stands in for an environment, and goes out while the scene shows one
+    It is the ambient part of the built-in studio lighting.
+
+    intensity: 1 is as bright as the studio's ambient light, a radiance of 0.25
+    fill: turn this light off while the scene has an EnvironmentLight
     """
 
     __slots__ = ()
@@ -104,7 +113,7 @@ class ImageBasedLight(CastingLight):
 
     @property
     def orientation(self) -> Array:
-        """(3, 3): from the panorama's own directions, in which +Y is up, to those of the light's parent."""
+        """The (3, 3) rotation from the panorama's own directions, with +Y up, to the light's parent's."""
         up = unit(self.up)
         axis, tilt = np.cross(Y_UP, up), math.degrees(math.atan2(math.hypot(up[0], up[2]), up[1]))
         turn: Array = rotate(self.rotation, up) @ rotate(tilt, axis if axis.any() else (1, 0, 0))
@@ -112,7 +121,12 @@ class ImageBasedLight(CastingLight):
 
 
 class DirectionalLight(CastingLight):
-    """Shines along `direction`. At an intensity of pi lux, a white surface that faces it is white."""
+    """Parallel light that shines along `direction`, like sunlight.
+
+    intensity: in lux. At pi, a white surface that faces the light is white
+    shadows: cast shadows
+    shadow_map_size: the side of each shadow map in pixels, a power of two from 64 to 8192; None suits the picture
+    """
 
     __slots__ = ("_direction",)
 
@@ -133,7 +147,12 @@ class DirectionalLight(CastingLight):
 
 
 class PointLight(CastingLight):
-    """`intensity` is in candela, so it gives intensity / distance² lux, fading to nothing at `range`."""
+    """Light that shines in all directions from `position`, like a bulb.
+
+    intensity: in candela, so a surface gets intensity / distance² lux
+    range: the distance at which the light has faded to nothing; None sets no limit
+    shadows, shadow_map_size: as for a DirectionalLight
+    """
 
     __slots__ = ("_position", "_range")
 
@@ -157,7 +176,10 @@ class PointLight(CastingLight):
 
 
 class SpotLight(PointLight):
-    """A point light that fades from `inner_angle` to `outer_angle` degrees away from `direction`."""
+    """A PointLight that shines in a cone about `direction`.
+
+    inner_angle, outer_angle: in degrees from `direction`, up to 90. The light fades out between the two
+    """
 
     __slots__ = ("_direction", "_inner_angle", "_outer_angle")
 

@@ -19,7 +19,12 @@ PageSource = Callable[[], Node]
 
 @dataclass(frozen=True, eq=False)
 class Volume:
-    """A sphere, a box given by its (3, 3) half axes, one to a row, or that box grown by that radius."""
+    """The bounding volume of a LOD: a sphere, an oriented box, or a box grown by a radius.
+
+    center: (3,)
+    radius: of the sphere. With `half_axes`, how far the volume reaches beyond the box
+    half_axes: (3, 3); each row is a vector from the box's centre to the middle of a face
+    """
 
     center: Any
     radius: float = 0.0
@@ -37,28 +42,29 @@ class Volume:
 
     @classmethod
     def of_box(cls, bounds: ArrayLike) -> "Volume":
-        """From a (2, 3) minimum and maximum."""
+        """Return the Volume of an axis-aligned box, from its (2, 3) minimum and maximum."""
         low, high = np.asarray(bounds, np.float64)
         return cls((low + high) / 2, half_axes=np.diag((high - low) / 2))
 
     def box(self, matrix: Array) -> Array:
-        """The (2, 3) bounds under a (4, 4) matrix."""
+        """Return the (2, 3) minimum and maximum of this volume after it is moved by a (4, 4) matrix."""
         linear = matrix[:3, :3]
         reach = np.abs(self.half_axes @ linear.T).sum(axis=0) + self.radius * np.linalg.norm(linear, axis=1)
         center = linear @ self.center + matrix[:3, 3]
         return np.array([center - reach, center + reach])
 
     def moved(self, matrix: Array, margin: float = 0.0) -> "Volume":
-        """One that holds this under a (4, 4) matrix, once it has been grown by `margin`."""
+        """Return a Volume that encloses this one after it is grown by `margin` and moved by a (4, 4) matrix."""
         linear, radius = matrix[:3, :3], (self.radius + margin) * largest_scale(matrix)
         return Volume(linear @ self.center + matrix[:3, 3], radius, self.half_axes @ linear.T)
 
 
 class Level(Group):
-    """One level of a LOD, shown while `low <= metric < high`.
+    """One level of detail in a LOD. It shows while the LOD's metric is in the range `low <= metric < high`.
 
-    content: a node; or, in a PagedLOD, a function that loads one on a background thread, or raises. Its
-        `str` names it in messages. What it loads belongs to a pager, and never becomes a child of this.
+    content: a node; or, in a PagedLOD, a function that returns a node or raises. The function is called on a
+        background thread, and its `str` names it in messages. The node that it loads belongs to the pager, and never
+        becomes a child of this level
     """
 
     __slots__ = ("_range", "_source")
@@ -78,20 +84,24 @@ class Level(Group):
 
     @property
     def source(self) -> PageSource | None:
+        """The function that loads the level, or None if the level was given a node."""
         return self._source
 
     @property
     def range(self) -> tuple[float, float]:
+        """(low, high), as given to the constructor."""
         return self._range
 
 
 class LOD(Group):
-    """Shows those of its levels whose range holds the metric, and nothing while `volume` is out of view.
+    """A node that chooses among levels of detail, by a metric such as the distance from the camera.
 
-    metric: "distance" from the eye to the volume's centre, in the node's own units; "pixels", the size of
-        the volume on screen, as OpenSceneGraph reckons it; "error", the pixels that `error` scene units
-        span at the volume's nearest point, as in 3D Tiles; or "inside", 1 while the eye is in the volume and
-        0 while it is not. That last volume bounds the eye and not the levels, so it need not be in view.
+    It shows each Level whose range holds the metric, and nothing while `volume` is out of view. The metrics are:
+
+    - "distance": from the eye to the volume's centre, in the node's own units.
+    - "pixels": the size of the volume on screen, as OpenSceneGraph computes it.
+    - "error": how many pixels `error` scene units span at the volume's nearest point, as in 3D Tiles.
+    - "inside": 1 while the eye is in the volume, and 0 otherwise. The volume then need not be in view.
     """
 
     __slots__ = ("_error", "_metric", "_volume")
@@ -144,13 +154,13 @@ class LOD(Group):
 
 
 class PagedLOD(LOD):
-    """A LOD, coarsest level first, some of whose levels are loaded when a view needs them.
+    """A LOD that loads some of its levels only when a view needs them. List the coarsest level first.
 
-    Levels load in order, and one stays for as long as a later one does. While a level that should show is
-    not on the device, the last one before it that is shows instead. With no `volume`, every level is always
-    wanted: that suits an index whose extent is not known until it is read.
+    Levels load in order, and a level stays loaded for as long as a later one does. Until a wanted level is on the
+    device, the finest earlier level that is there shows instead.
 
-    bounds: what cameras frame while it is hollow, where that is known more tightly than `volume`
+    volume: with None, every level is always wanted. That suits an index whose extent is unknown until it is read
+    bounds: a tighter volume than `volume`, for cameras to frame while `is_hollow` is true
     """
 
     __slots__ = ("_bounds",)
@@ -176,7 +186,10 @@ class PagedLOD(LOD):
 
     @property
     def is_hollow(self) -> bool:
-        """Whether only its volume tells its extent: it pages, and holds no level that a page replaces."""
+        """Whether it has paged levels but no coarse level in memory that they replace.
+
+        Its extent is then known only from `bounds` or `volume`.
+        """
         replaced = any(level.source is None and level.range[1] < math.inf for level in self.levels)
         return not replaced and any(level.source for level in self.levels)
 

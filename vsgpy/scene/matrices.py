@@ -7,7 +7,7 @@ from vsgpy.scene.arrays import Array, nonzero_vector3, real_array, unit
 
 
 def translate(offset: ArrayLike) -> Array:
-    """From a (3,) offset, or (n, 3) offsets."""
+    """Return the (4, 4) matrix that moves by a (3,) offset. With (n, 3) offsets, return (n, 4, 4)."""
     offsets = _triples(offset, "offset")
     matrices = _identities(offsets.shape[:-1])
     matrices[..., :3, 3] = offsets
@@ -15,7 +15,7 @@ def translate(offset: ArrayLike) -> Array:
 
 
 def scale(factor: ArrayLike) -> Array:
-    """From one number, (3,) factors, or (n, 3) factors."""
+    """Return the (4, 4) matrix that scales by one number or by (3,) factors. (n, 3) factors give (n, 4, 4)."""
     factors = _triples(np.repeat(factor, 3) if np.ndim(factor) == 0 else factor, "factor")
     matrices = _identities(factors.shape[:-1])
     matrices[..., range(3), range(3)] = factors
@@ -23,7 +23,10 @@ def scale(factor: ArrayLike) -> Array:
 
 
 def rotate(degrees: ArrayLike, axis: ArrayLike) -> Array:
-    """Anticlockwise about `axis`, seen from its tip; from one angle or (n,) angles."""
+    """Return the (4, 4) matrix that rotates about `axis`. With (n,) angles, return (n, 4, 4).
+
+    A positive angle turns anticlockwise, seen from the tip of the axis.
+    """
     x, y, z = unit(nonzero_vector3(axis, "axis"))
     cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
     angles = np.radians(real_array(degrees, "degrees").astype(np.float64))[..., None, None]

@@ -16,21 +16,23 @@ from vsgpy.scene.variants import VariantSet
 
 
 class Georeference(Protocol):
+    """What a Model's `georeference` must provide. The models that `load` returns use a MapReference."""
+
     def describe(self, point: Array) -> str:
-        """A (3,) point of the model's space, in the coordinates of the file's own reference system."""
+        """Return as text the coordinates of a (3,) point of the model, in the file's own reference system."""
 
     def up_at(self, point: Array) -> Array:
-        """The (3,) unit vector that points up from there."""
+        """Return the (3,) unit vector that points up at a point of the model."""
 
 
 class Model(Group):
-    """A group, with what its file had besides nodes.
+    """The root node that `load` returns: a Group that also holds the file's animations, cameras and other data.
 
-    animations: in the file's order; none plays until it is applied
-    cameras: by name, posed as the file has them at rest
-    facts: what `vsgpy info` should also report, as JSON values
-    georeference: set for a survey or a tileset, which the viewer then treats as terrain
-    variant_sets: what `variants` and `variant` work on, one for each file that has variants
+    animations: in the file's order; none plays until you call its `apply`
+    cameras: by name, in the file's rest pose
+    facts: further things that `vsgpy info` reports, as JSON values
+    georeference: where the model is on a map. It is set for a survey or a tileset, which the viewer then treats as
+        terrain
     """
 
     __slots__ = ("_unit", "animations", "cameras", "facts", "georeference", "variant_sets")
@@ -41,12 +43,12 @@ class Model(Group):
         self.cameras: dict[str, Camera] = {}
         self.facts: dict[str, Any] = {}
         self.georeference: Georeference | None = None
-        self.variant_sets: list[VariantSet] = []
+        self.variant_sets: list[VariantSet] = []  # one for each file that has variants
         self._unit: Unit | None = None
 
     @property
     def unit(self) -> Unit | None:
-        """That of its coordinates, or None if its file does not say. Setting it scales nothing."""
+        """The unit of its coordinates, or None if the file does not say. Setting it scales nothing."""
         # A reference system is asked only now, since that may import pyproj.
         return self._unit or getattr(self.georeference, "unit", None)
 
@@ -57,9 +59,10 @@ class Model(Group):
         self._unit = unit
 
     def find(self, name: str) -> Node:
-        """The node of that name, or the IFC element of that GUID, below this one. Raises ValueError if there is none.
+        """Return the node below this one that has a name, or the IFC element that has a GUID.
 
-        Of several, a robot's link comes first, then any other MatrixTransform, and then the nearest to the root.
+        Raises ValueError if there is none. If several match, a robot's link is preferred, then any other
+        MatrixTransform, and then the node nearest to the root.
         """
         nodes, seen = list[Node]([self]), set[Node]()
         for node in nodes:
@@ -78,7 +81,7 @@ class Model(Group):
 
     @property
     def variants(self) -> list[str]:
-        """The names of its choices of materials, in the file's order."""
+        """The names of its material variants, in the file's order."""
         return list(dict.fromkeys(name for each in self.variant_sets for name in each.names))
 
     @property

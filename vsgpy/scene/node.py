@@ -35,16 +35,19 @@ class ScaleSetting(RareSetting[ColorScale | None]):
 
 
 class Node:
-    """Anything that can sit in a scene graph. A node may have many parents; it does not know them.
+    """The base class of everything in a scene graph. A node may have many parents, and does not know them.
 
-    These hold for all that is below it. None inherits, and the nearest setting wins.
+    The settings below apply to the node and everything under it. A setting that is None is inherited from the nodes
+    above, and the setting nearest to a draw wins.
 
-    cast_shadows, receive_shadows: whether it does
+    cast_shadows, receive_shadows: False stops the draws from casting shadows, or from having shadows fall on them
     color_scale: a ColorScale, or the name of a field, which colours the draws that have that field
-    point_size, point_diameter, round_points: in place of their materials'. Of the two sizes, the diameter wins
-    annotation: it shows only in the colour: not in depth, normal, id or picks, and it casts no shadow
-    edges: an Edges, or True for the usual ones
-    clip_planes: ClipPlane objects. They cut together with those above
+    point_size, point_diameter, round_points: replace the materials' settings. If both sizes are set, the diameter
+        wins
+    annotation: True shows the draws only in the colour output. They are left out of depth, normal, id and picks, and
+        cast no shadow
+    edges: an Edges, or True for the default Edges, to draw lines along borders and creases
+    clip_planes: ClipPlane objects. They cut in addition to those of the nodes above
     """
 
     __slots__ = ("__weakref__", "_ever_attached", "_rare", "_up", "name")
@@ -69,11 +72,12 @@ class Node:
 
     @property
     def children(self) -> tuple["Node", ...]:
+        """The node's direct children. Only a Group has any."""
         return ()
 
     @property
     def up(self) -> tuple[float, ...]:
-        """Which way is up, for cameras that frame this node: its own, else its first child's, else +Y."""
+        """The up direction, for cameras that frame this node. Unless set, it is the first child's, or +Y."""
         node = self
         while node._up is None and node.children:
             node = node.children[0]

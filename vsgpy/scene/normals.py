@@ -55,7 +55,7 @@ class Faces(NamedTuple):
 
 
 def smooth_normals(node: N, crease_angle: float = 40.0) -> N:
-    """Give normals to each draw of triangles at or below `node` that has none. It returns `node`.
+    """Add smooth normals to each triangle mesh at or below `node` that has no normals. Returns `node`.
 
     crease_angle: in degrees. An edge stays sharp where the normals of its faces differ by more
     """

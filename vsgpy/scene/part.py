@@ -10,10 +10,12 @@ from vsgpy.scene.node import Node
 
 @dataclass(frozen=True, init=False)
 class Part:
-    """The last node of a path, where it is reached by that path.
+    """One use of a node that may be in a scene several times, identified by the path that leads to it.
 
-    path: nodes, each a child of the one before. It may start anywhere in the scene
-    instance: one of the instances of the draw that the path ends with; None is all
+    A View's `only`, `hidden` and `highlighted` take Parts.
+
+    path: a list of nodes, each a child of the one before, ending with the node. It may start anywhere in the scene
+    instance: the index of one instance, if the path ends with a draw that has instances; None means all of them
     """
 
     path: tuple[Node, ...]
@@ -29,17 +31,18 @@ class Part:
 
     @property
     def node(self) -> Node:
+        """The last node of the path."""
         return self.path[-1]
 
 
 @dataclass(frozen=True, eq=False)
 class Hit:
-    """What a view shows at one place.
+    """The surface that a view shows at one pixel, as `Viewer.hit` returns it and `on_pick` receives it.
 
-    point: in the world, as (3,) float64
+    point: (3,) float64, in world space
     path: the nodes from the view's scene down to the draw
-    instance: which of the draw's instances it is; None if the draw has none
-    normal: in the world, on the side that is seen
+    instance: which of the draw's instances was hit; None if the draw has none
+    normal: (3,), in world space, on the side that is seen
     """
 
     point: Array
@@ -49,9 +52,10 @@ class Hit:
 
     @property
     def node(self) -> Node:
-        """The draw."""
+        """The draw that was hit."""
         return self.path[-1]
 
     @property
     def part(self) -> Part:
+        """The Part for this path and instance."""
         return Part(self.path, self.instance)

@@ -61,5 +61,9 @@ def pose_along(path: list[Node], stand_ins: Mapping[MatrixTransform, Array]) -> 
 
 
 def pose_in(scene: Node, node: Node) -> Array:
-    """The (4, 4) matrix from a node's space to the world, as the scene is now. A transform's own matrix is in it."""
+    """Return the (4, 4) matrix from a node's space to the world, as the scene is now.
+
+    For a MatrixTransform, that includes its own matrix. Raises ValueError unless the node is in the scene exactly
+    once.
+    """
     return pose_along(Paths(scene).to(node, must_be_one=True), {})

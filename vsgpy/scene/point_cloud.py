@@ -8,15 +8,16 @@ from vsgpy.scene.vertices import Vertices
 
 
 class PointCloud(VertexIndexDraw):
-    """A draw of points that may be thinned. While it does not fit in the memory budget, it is paged.
+    """A draw of points that may be thinned. If it does not fit in the memory budget, it is paged in parts.
 
-    It is made as a VertexIndexDraw is, with topology="points".
+    It takes the arguments of a VertexIndexDraw. Pass `topology="points"`.
     """
 
     __slots__ = ("_framed",)
 
     @property
     def is_pageable(self) -> bool:
+        """Whether it can be paged: it has only positions, colours and fields, and keeps its host copy."""
         return is_bare_cloud(self) and self.keep_host_copy and self.vertices.has_host_copy
 
     @property

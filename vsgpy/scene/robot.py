@@ -18,9 +18,11 @@ JointValues: TypeAlias = Mapping[str, ArrayLike] | ArrayLike
 
 
 class Robot(Model):
-    """What `load` makes of a URDF file. Each link is a MatrixTransform under its parent link. +Z is up.
+    """A Model with joints, as `load` returns for a URDF file.
 
-    links, joints: by name, in the file's order
+    Each link is a MatrixTransform under its parent link. +Z is up.
+
+    links, joints: dicts by name, in the file's order
     """
 
     __slots__ = ("_columns", "_linkage", "_values", "joints", "links")
@@ -46,33 +48,33 @@ class Robot(Model):
 
     @property
     def joint_names(self) -> list[str]:
-        """The joints that are neither fixed nor mimic, in the order of an array of values."""
+        """The names of the joints that are neither fixed nor mimic, in the order that arrays of values use."""
         return list(self._columns)
 
     @property
     def joint_values(self) -> Array:
-        """(joints,), read-only: as `set_joints` last left the robot itself. They begin at zero."""
+        """The (joints,) values that `set_joints` last gave the robot itself. They start at zero."""
         return read_only(self._values)
 
     @property
     def joint_limits(self) -> Array:
-        """(joints, 2): the lower and the upper; infinite where there is none."""
+        """The (joints, 2) lower and upper limits; infinite where there is no limit."""
         limits = [(self.joints[name].lower, self.joints[name].upper) for name in self._columns]
         return np.array(limits, np.float64).reshape(-1, 2)
 
     def visuals(self, link: str) -> list[Node]:
-        """What a link itself shows, without the links below it."""
+        """Return the nodes that the link of this name shows, without its child links."""
         if link not in self.links:
             raise ValueError(f"{self._label} has no link named {link!r}{likely_meant(link, self.links)}")
         links = set(self.links.values())
         return [child for child in self.links[link].children if child not in links]
 
     def set_joints(self, values: JointValues, worlds: Worlds | None = None) -> None:
-        """In radians or metres, never clamped to the limits. Mimic joints follow.
+        """Pose the robot. Values are in radians or metres, and are never clamped. Mimic joints follow.
 
-        values: by name, which leaves the other joints as they are; or an array in the order of `joint_names`
-        worlds: pose the robot's copies in these, and not the robot. An array is then (count, joints), and each
-            value of a mapping is (count,), or one number for all
+        values: {name: value}, which leaves the other joints as they are; or an array in the order of `joint_names`
+        worlds: pose the robot's copies in these Worlds, and not the robot itself. An array is then (count, joints),
+            and each value of a mapping is (count,), or one number for all
         """
         if not isinstance(worlds, Worlds | None):
             raise TypeError(f"worlds must be a Worlds or None, not {type(worlds).__name__}")

@@ -35,4 +35,5 @@ class Shader:
 
     @classmethod
     def from_files(cls, vertex: str | PathLike[str], fragment: str | PathLike[str]) -> "Shader":
+        """Read a Shader from two compiled SPIR-V files. Raises ValueError if either is not usable."""
         return cls(Path(vertex).read_bytes(), Path(fragment).read_bytes())

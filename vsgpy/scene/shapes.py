@@ -38,7 +38,12 @@ _UP_MARK = np.array([(0.42, 0.14), (0.5, 0), (0.58, 0.14)])  # as shares of the 
 
 
 class ShapeOptions(TypedDict, total=False):
-    """What every shape takes. `color` is short for `material=Material(color)`."""
+    """The keyword arguments that every shape takes.
+
+    color: short for `material=Material(color)`. Give a colour or a material, not both
+    material, instances, instance_colors, name: as for a VertexIndexDraw
+    annotation: as for a Node
+    """
 
     color: ArrayLike | None
     material: Material | None
@@ -55,8 +60,10 @@ def box(
     up: ArrayLike = Y_UP,
     **options: Unpack[ShapeOptions],
 ) -> VertexIndexDraw:
-    """size: one length, or those along X, Y and Z
-    up: the axis along which a texture stands on its four sides
+    """Return a box whose sides lie along the axes.
+
+    size: one length, or the lengths along X, Y and Z
+    up: the axis along which a texture stands upright on the four sides
     """
     if np.count_nonzero(upward := vector3(up, "up")) != 1:
         raise ValueError(f"up must lie along X, Y or Z, not {upward.tolist()}; a MatrixTransform turns a box")
@@ -73,10 +80,10 @@ def plane(
     up: ArrayLike = Y_UP,
     **options: Unpack[ShapeOptions],
 ) -> VertexIndexDraw:
-    """A rectangle that faces along `normal`. To show from behind as well, it needs a `double_sided` material.
+    """Return a rectangle that faces along `normal`. To show from behind, it needs a `double_sided` material.
 
     size: one length, or its width and height
-    up: its height, and the top of a texture, lie as near to this as they can; on a floor, towards the back
+    up: its height, and the top of a texture, point as near to this as they can. On a floor, they point to the back
     """
     mesh = plane_mesh(_lengths(size, "size", 2)).placed(_facing(normal, up), vector3(center, "center"))
     return _shape(mesh, options)
@@ -90,7 +97,11 @@ def sphere(
     segments: int = SEGMENTS,
     **options: Unpack[ShapeOptions],
 ) -> VertexIndexDraw:
-    """`axis` points to the pole that has the top row of a texture."""
+    """Return a sphere.
+
+    axis: points to the pole that has the top row of a texture
+    segments: how many faces go round it, from 3 to 1024
+    """
     mesh = capsule_mesh(_length(radius, "radius"), 0.0, _segments(segments))
     return _shape(mesh.placed(_rotation_to(axis, "axis"), vector3(center, "center")), options)
 
@@ -106,7 +117,12 @@ def cylinder(
     segments: int = SEGMENTS,
     **options: Unpack[ShapeOptions],
 ) -> VertexIndexDraw:
-    """Give `height` (1), `center` (the origin) and `axis` (+Y), or else `start` and `end`."""
+    """Return a cylinder with closed ends. Give `height`, `center` and `axis`, or else `start` and `end`.
+
+    height, center, axis: by default 1, the origin and +Y
+    start, end: the centres of its two ends
+    segments: how many faces go round it, from 3 to 1024
+    """
     height, turn, middle = _stance(height, center, axis, start, end)
     mesh = cylinder_mesh(_length(radius, "radius"), _length(height, "height"), _segments(segments))
     return _shape(mesh.with_planar_caps().placed(turn, middle), options)
@@ -123,7 +139,10 @@ def cone(
     segments: int = SEGMENTS,
     **options: Unpack[ShapeOptions],
 ) -> VertexIndexDraw:
-    """It is placed as a `cylinder` is. It points along `axis`, or has its base at `start` and its tip at `end`."""
+    """Return a cone with a closed base. Its arguments are those of `cylinder`.
+
+    It points along `axis`, or has its base at `start` and its tip at `end`.
+    """
     height, turn, middle = _stance(height, center, axis, start, end)
     mesh = cone_mesh(_length(radius, "radius"), _length(height, "height"), _segments(segments))
     return _shape(mesh.with_planar_caps().placed(turn, middle), options)
@@ -140,7 +159,7 @@ def capsule(
     segments: int = SEGMENTS,
     **options: Unpack[ShapeOptions],
 ) -> VertexIndexDraw:
-    """A `cylinder` with a half sphere added at each end. Its `height` leaves those out, and may be 0."""
+    """Return a `cylinder` with a half sphere added at each end. `height` leaves those out, and may be 0."""
     height, turn, middle = _stance(height, center, axis, start, end)
     straight = 0.0 if np.array_equal(height, 0) else _length(height, "height")
     mesh = capsule_mesh(_length(radius, "radius"), straight, _segments(segments))
@@ -157,10 +176,11 @@ def arrow(
     segments: int = _ARROW_SEGMENTS,
     **options: Unpack[ShapeOptions],
 ) -> VertexIndexDraw:
-    """One solid, with its tip at `end`.
+    """Return an arrow from `start` to its tip at `end`, as one solid.
 
-    radius: the shaft's; by default a fortieth of the length
-    head_radius, head_length: by default 2.5 times `radius`, and 3 times `head_radius` or half the length if less
+    radius: of the shaft; by default a fortieth of the length
+    head_radius: by default 2.5 times `radius`
+    head_length: by default 3 times `head_radius`, but at most half the length
     """
     return _shape(_arrow(start, end, radius, head_radius, head_length, segments), options)
 
@@ -172,7 +192,10 @@ def axes(
     radius: float | None = None,
     **options: Unpack[ShapeOptions],
 ) -> VertexIndexDraw:
-    """Unlit arrows along X, Y and Z, in red, green and blue. It is an annotation unless told otherwise."""
+    """Return three unlit arrows along X, Y and Z, in red, green and blue. By default it is an annotation.
+
+    radius: of each shaft, as for `arrow`
+    """
     ends, start = _length(length, "length") * np.eye(3), vector3(origin, "origin")
     mesh = joined([_arrow(_ORIGIN, end, radius, None, None, _ARROW_SEGMENTS) for end in ends])
     draw = _shape(mesh.placed(np.eye(3), start), {"annotation": True, **options}, Material(unlit=True))
@@ -186,11 +209,13 @@ def frustum(
     depth: float | None = None,
     **options: Unpack[ShapeOptions],
 ) -> VertexIndexDraw:
-    """Lines round what a camera sees, with a mark at the picture's top. It is an annotation unless told otherwise.
+    """Return lines that outline what a camera sees, with a mark at the top of its picture.
 
-    size: the picture's (width, height), which a camera that has a K needs; for others the width over the height
-        will do, and is by default the camera's `aspect`, or 4 / 3
-    depth: how far along the view it reaches, or for a fisheye from the eye; by default `camera.far`, or 1
+    By default it is an annotation.
+
+    size: the picture's (width, height), which is required for a camera that has a K. For other cameras, the width
+        over the height is enough, and the default is the camera's `aspect`, or 4 / 3
+    depth: how far the lines reach along the view, or from the eye for a fisheye; by default `camera.far`, or 1
     """
     if not isinstance(camera, Camera):
         raise TypeError(f"camera must be a Camera, not {type(camera).__name__}")

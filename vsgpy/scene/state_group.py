@@ -68,13 +68,18 @@ class State(NamedTuple):
 
 
 class StateGroup(Group):
-    """Gives the draws below it a material or pipeline state.
+    """A group that gives the draws below it a material, a shader or other drawing settings.
 
-    None inherits. The setting nearest to a draw wins, and a draw's own material is the nearest of all. Only an
-    `override_material` goes before that, as an `override_color_scale` does before any `color_scale`.
-    Draws with `depth_test` off are drawn last, over everything.
+    A setting that is None is inherited from the nodes above, and the setting nearest to a draw wins.
 
-    point_scale: multiplies the size of the points below it, whatever gave them that size
+    material: for the draws that have no material of their own
+    override_material: replaces every material below, even a draw's own. Likewise, the attribute
+        `override_color_scale` replaces every `color_scale` below
+    cull: which faces of triangles to leave out. By default the back, unless the material is `double_sided`
+    depth_test: False draws them last, over everything
+    wireframe: draw triangles as outlines
+    cast_shadows, receive_shadows, color_scale: as for a Node
+    point_scale: multiplies the size of the points below, wherever that size was set
     """
 
     __slots__ = (

@@ -22,10 +22,15 @@ _POINTS_AT_ONCE = 2**20
 
 @dataclass(frozen=True)
 class Summary:
-    """Counts include instances. `bounds` is the (2, 3) world-space minimum and maximum; None if empty.
+    """The counts and bounds of a subgraph, as `summarize` returns them.
 
-    Every level that a LOD holds counts, and none that is paged. `extent` is what a default camera frames:
-    it leaves out the strays of point clouds and shadow catchers, and takes in the bounds of each hollow PagedLOD.
+    Every level of a LOD that is held in the graph counts. Paged levels do not.
+
+    triangles, lines, points: how many are drawn, counting every instance
+    nodes, meshes, materials, textures: how many distinct ones there are
+    bounds: the (2, 3) minimum and maximum in world space; None if nothing is drawn
+    extent: the (2, 3) box that a default camera frames. It leaves out shadow catchers and the stray points of clouds,
+        and includes the `bounds` of each PagedLOD whose `is_hollow` is true
     """
 
     triangles: int
@@ -40,7 +45,7 @@ class Summary:
 
 
 def summarize(root: Node) -> Summary:
-    """Walk the graph and measure every drawn vertex. Children that a Switch hides are left out."""
+    """Return a Summary of a subgraph, measuring every drawn vertex. Children that a Switch hides are left out."""
     visitor = _Collector()
     visitor.traverse(root)
     counts = {"triangles": 0, "lines": 0, "points": 0}
@@ -69,7 +74,7 @@ def summarize(root: Node) -> Summary:
 
 
 def materials_of(root: Node) -> list[Material]:
-    """The distinct materials of a subgraph's draws and state groups, in the graph's order."""
+    """Return the distinct materials of a subgraph's draws and state groups, in the graph's order."""
     visitor = _Collector()
     visitor.traverse(root)
     return list(filter(None, visitor.materials))

@@ -9,7 +9,10 @@ from vsgpy.scene.node import Node
 
 
 class Switch(Group):
-    """Shows only its enabled children. The others stay on the device, so switching uploads no geometry."""
+    """A group that shows only its enabled children.
+
+    The hidden children stay on the device, so switching uploads no geometry.
+    """
 
     __slots__ = ("_disabled",)
 
@@ -18,28 +21,33 @@ class Switch(Group):
         self._disabled: set[Node] = set()
 
     def add(self, child: Node, enabled: bool = True) -> None:
+        """Append a child, which is hidden if `enabled` is False."""
         super().add(child)
         self.set_enabled(child, enabled)
 
     def remove(self, child: Node) -> None:
+        """Remove a child, shown or hidden, as `Group.remove` does."""
         if self.count(child) == 1:
             self.set_enabled(child, True)
         super().remove(child)
 
     @property
     def enabled_children(self) -> tuple[Node, ...]:
+        """The children that are shown."""
         return tuple(filter(self.is_enabled, self.children))
 
     def is_enabled(self, child: Node) -> bool:
+        """Return whether a child is shown."""
         return child not in self._disabled
 
     def set_enabled(self, child: Node, enabled: bool) -> None:
+        """Show or hide a child. Raises ValueError if it is not a child."""
         self._require_child(child)
         if bool(enabled) != self.is_enabled(child):
             self._toggle({child})
 
     def select(self, child: Node | None) -> None:
-        """Show this child alone, or with None nothing."""
+        """Show this child and hide all the others. None hides them all."""
         if child is not None:
             self._require_child(child)
         self._toggle({other for other in self.children if other is not child} ^ self._disabled)

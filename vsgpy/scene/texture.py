@@ -17,15 +17,18 @@ Filter = Literal["linear", "nearest"]
 
 
 class Texture:
-    """A picture with straight alpha, top row first. It is sRGB as a colour or emissive map, and else linear.
+    """An image for a Material to use. Its top row is first, and its alpha is straight.
 
-    pixels: (h, w) grey, or (h, w, 1 to 4) channels; uint8, uint16, or anything else in 0..1. Or another
-        texture's `compressed`
-    wrap: one mode, or one for u and one for v
-    filter: how texels are magnified
-    min_filter: how they are minified; by default as `filter`
+    Its values are read as sRGB when it is a colour or emissive map, and otherwise as linear.
+
+    pixels: (h, w) grey, or (h, w, 1 to 4) channels, as uint8, uint16, or other numbers in 0..1. It may also be
+        another texture's `compressed`
+    wrap: what is sampled outside 0..1: one mode, or one for u and one for v
+    filter: how texels are blended when the texture is magnified
+    min_filter: the same when it is minified; by default `filter`
+    mipmaps: make smaller copies, so that it does not shimmer at a distance
     keep_host_copy: False frees the pixels in host memory once they are on a device
-    jpeg: the file that `pixels` were decoded from, which saving writes in place of a far larger PNG
+    jpeg: the bytes of the file that `pixels` were decoded from. `save` writes them instead of a far larger PNG
     """
 
     _pixels: Array | None
@@ -79,25 +82,27 @@ class Texture:
 
     @property
     def size(self) -> tuple[int, int]:
-        """(width, height)"""
+        """(width, height) in texels."""
         return self._size
 
     @property
     def has_transparency(self) -> bool:
+        """Whether any texel is less than fully opaque."""
         return self._translucent_texels > 0
 
     @property
     def compressed(self) -> BasisPicture | None:
-        """Its picture as a KTX2 file held it, until the pixels are changed or dropped; or else None."""
+        """The compressed image from a KTX2 file, until the pixels are changed or freed; otherwise None."""
         return self._compressed
 
     @property
     def jpeg(self) -> bytes | None:
-        """The JPEG file that it was read from, until the pixels are changed or dropped; or else None."""
+        """The JPEG file that it was read from, until the pixels are changed or freed; otherwise None."""
         return self._jpeg
 
     @property
     def has_host_copy(self) -> bool:
+        """Whether the image is still in host memory. If not, reading `pixels` raises HostCopyError."""
         return self._pixels is not None or self._compressed is not None
 
     @property
@@ -112,7 +117,7 @@ class Texture:
         announce(self, (0, 0, *size) if size == self._size else "size")
 
     def update(self, x: int, y: int, pixels: ArrayLike) -> None:
-        """Overwrite the rectangle whose top-left texel is (x, y). Only it is uploaded again."""
+        """Overwrite the rectangle whose top-left texel is (x, y). Only that rectangle is uploaded again."""
         x, y, patch = operator.index(x), operator.index(y), _as_pixels(pixels)
         height, width = patch.shape[:2]
         if not (0 <= x <= self._size[0] - width and 0 <= y <= self._size[1] - height):

@@ -18,7 +18,10 @@ _IDENTITY = np.eye(4)
 
 
 class MatrixTransform(Group):
-    """A group placed by a 4x4 matrix that acts on column vectors."""
+    """A group that moves, turns or scales its children by a (4, 4) matrix.
+
+    matrix: acts on column vectors, so the translation is its last column. None is the identity
+    """
 
     __slots__ = ("slot",)
     _store = STORE  # reachable from __del__ even while the interpreter shuts down
@@ -32,7 +35,7 @@ class MatrixTransform(Group):
 
     @property
     def matrix(self) -> Array:
-        """A read-only copy. Assign a whole matrix to move the node."""
+        """A read-only (4, 4) copy. Assign a whole matrix to move the node."""
         return read_only(STORE.matrices[self.slot].copy())
 
     @matrix.setter

@@ -19,9 +19,11 @@ _KNOWN = {  # by name: the length in metres, and the symbol
 
 
 class Unit(NamedTuple):
-    """What a length of 1 in a model is.
+    """A unit of length: what a distance of 1 in a model stands for.
 
-    vertical: the unit of z where that is another, as in a scan with heights in feet over a map in metres
+    name: such as "metre" or "US survey foot"
+    metres: its length in metres
+    vertical: the unit of z if that differs, as in a scan with heights in feet over a map in metres
     """
 
     name: str
@@ -30,7 +32,10 @@ class Unit(NamedTuple):
 
     @classmethod
     def of(cls, metres: float, name: str = "") -> "Unit":
-        """The usual unit of that length; else one called `name`, or by its length."""
+        """Return the Unit of this length. A well-known length gets its usual name.
+
+        name: for any other length; by default a name such as "units of 0.5 m"
+        """
         if not 0 < metres < math.inf:
             raise ValueError(f"a unit's length must be a positive number of metres, not {metres}")
         for known, (length, _) in _KNOWN.items():
@@ -40,6 +45,7 @@ class Unit(NamedTuple):
 
     @property
     def symbol(self) -> str:
+        """Its abbreviation, such as "mm"; or its name, if it has none."""
         return _KNOWN[self.name][1] if self.name in _KNOWN else self.name
 
 

@@ -41,19 +41,21 @@ def _as_viewport(value: ArrayLike, name: str) -> tuple[float, float, float, floa
 
 
 class View:
-    """A scene, a camera, and the part of a target that they fill. Any of them may change between frames.
+    """A scene, a camera, and the part of a window or framebuffer that they fill.
+
+    Any of the arguments can be assigned between frames.
 
     camera: None frames the scene
     viewport: (left, top, width, height) as fractions of the target, so that it follows a resize
-    detail: multiplies the detail that LODs are asked for
+    detail: multiplies the detail that LODs are asked for; more than 1 chooses finer levels
     exposure: multiplies the light of lit surfaces and of the environment, before it is tone mapped
-    shadows: every light casts them, whatever its own setting; with no lights, the studio does
-    ambient_occlusion: near surfaces keep off the light that comes from all round
-    eye_dome_lighting: shade points that have no normals by their depths. "auto" leaves out those with colours
-    solid_alpha: the alpha from which a blended surface counts in depth, normal and id. Clear glass's is 0.5
-    only: a node or a Part of the scene, or a list of them, to draw alone. The scene's lights stay
-    hidden: the same, to leave out
-    highlighted: the same, to tint and outline, even where something is in front
+    shadows: make every light cast shadows, whatever its own setting. With no lights, the built-in studio casts them
+    ambient_occlusion: dim the light that comes from all round where other surfaces are near, as in corners
+    eye_dome_lighting: shade points that have no normals by their depths. "auto" skips points that have colours
+    solid_alpha: the least alpha at which a blended surface counts in depth, normal and id. Clear glass counts as 0.5
+    only: a node or a Part of the scene, or a list of them, to draw alone. The scene's lights still shine
+    hidden: nodes or Parts to leave out
+    highlighted: nodes or Parts to tint and outline, even where something is in front
     """
 
     __slots__ = (

@@ -10,18 +10,20 @@ _Handler = Callable[["Visitor", Node], object]
 
 
 class Visitor:
-    """Subclass this and define `visit_<class>(node)` and `leave_<class>(node)` for the nodes that matter.
+    """Walks a scene graph depth first, and calls a method for each node.
 
-    The class name is in snake case, as in `visit_matrix_transform`, and the most specific method is called:
-    a MatrixTransform falls back on `visit_group`, then `visit_node`. A visit that returns False skips the
-    node's children and its leave. A node reached by two paths is visited twice.
+    Subclass it, and define `visit_<class>(node)` and `leave_<class>(node)` for the nodes that matter. The class name
+    is in snake case, as in `visit_matrix_transform`, and the most specific method is called: a MatrixTransform falls
+    back on `visit_group`, then `visit_node`. A visit that returns False skips the node's children and its `leave_`
+    method. A node that is reached by two paths is visited twice.
     """
 
     def children_of(self, node: Node) -> tuple[Node, ...]:
-        """The children to descend into: by default all, even those that a Switch hides."""
+        """Return the children to descend into: by default all, even those that a Switch hides."""
         return node.children
 
     def traverse(self, root: Node) -> None:
+        """Visit `root` and everything below it. It does not recurse, so a graph may have any depth."""
         handlers: dict[type, tuple[_Handler | None, _Handler | None]] = {}
         path: list[tuple[Node, _Handler | None, Iterator[Node]]] = [(root, None, iter((root,)))]
         while path:

@@ -18,12 +18,13 @@ Kind = TypeVar("Kind", bound=Node)
 
 
 class Worlds:
-    """Copies of a scene, for `Renderer.render_views`. They share its meshes and textures, and follow its edits.
+    """Many copies of one scene, each with its own poses, colours and lights, for `Renderer.render_views`.
 
-    Each setter takes some of the scene's nodes, and an array with a row for each world and a column for each node. What
-    is set stays until it is set again or `reset`. The scene's own nodes are never changed.
+    The copies share the scene's meshes and textures, and follow its edits. Each setter takes some of the scene's
+    nodes, and an array with a row for each world and a column for each node. A value stays until it is set again, or
+    until `reset`. The scene's own nodes are never changed.
 
-    The pipeline reads the dicts, which hold a column for each node. Never write to them.
+    count: the number of worlds
     """
 
     def __init__(self, scene: Node, count: int) -> None:
@@ -48,7 +49,8 @@ class Worlds:
         return f"<Worlds: {self._count:,} of {self._scene!r}>"
 
     def reset(self) -> None:
-        """Make every world as the scene is."""
+        """Forget all that the setters have set, so that every world looks like the scene."""
+        # The pipeline reads these dicts, which hold a column for each node. Only the setters write to them.
         self.matrices: dict[MatrixTransform, Array] = {}
         self.linear_colors: dict[Node, Array] = {}
         self.visible: dict[Node, Array] = {}
@@ -56,7 +58,10 @@ class Worlds:
         self.intensities: dict[Light, Array] = {}
 
     def set_matrices(self, nodes: Iterable[MatrixTransform], stack: ArrayLike) -> None:
-        """(count, len(nodes), 4, 4): the nodes' local matrices. All that is below them follows."""
+        """Set the local matrices of some transforms in each world. Everything below them follows.
+
+        stack: (count, len(nodes), 4, 4)
+        """
         listed = self._nodes(nodes, MatrixTransform, "set_matrices")
         given = self._columns(stack, "stack", listed, (4, 4))
         if given.size:
@@ -64,7 +69,10 @@ class Worlds:
         self.matrices.update(zip(listed, given.swapaxes(0, 1), strict=True))
 
     def set_colors(self, draws: Iterable[Node], colors: ArrayLike) -> None:
-        """(count, len(draws), 3 or 4) sRGB, in place of the colour of their materials. A group stands for its draws."""
+        """Replace the material colour of some draws in each world. A group stands for the draws below it.
+
+        colors: (count, len(draws), 3 or 4) sRGB, in 0..1 or as uint8
+        """
         listed = self._nodes(draws, Node, "set_colors")
         given = self._columns(colors, "colors", listed, (3,), (4,))
         given /= 255 if np.asarray(colors).dtype == np.uint8 else 1
@@ -74,7 +82,10 @@ class Worlds:
         self.linear_colors.update(zip(listed, given.swapaxes(0, 1), strict=True))
 
     def set_visible(self, nodes: Iterable[Node], visible: ArrayLike) -> None:
-        """(count, len(nodes)) bool: whether each node's subgraph shows."""
+        """Show or hide some nodes, with everything below them, in each world.
+
+        visible: (count, len(nodes)) bool
+        """
         listed, flags = self._nodes(nodes, Node, "set_visible"), np.asarray(visible)
         given = self._columns(flags.astype(np.uint8) if flags.dtype == bool else flags, "visible", listed, ())
         self.visible.update(zip(listed, given.T != 0, strict=True))
@@ -85,7 +96,13 @@ class Worlds:
         directions: ArrayLike | None = None,
         intensities: ArrayLike | None = None,
     ) -> None:
-        """(count, len(lights), 3) and (count, len(lights)). A transform above a light moves or turns it."""
+        """Set the directions and intensities of some lights in each world.
+
+        To move a light, put it under a transform and use `set_matrices`, which can also turn it.
+
+        directions: (count, len(lights), 3), for directional and spot lights
+        intensities: (count, len(lights))
+        """
         listed, changes = self._nodes(lights, Light, "set_lights"), []
         if directions is not None:
             for light in listed:
@@ -104,7 +121,7 @@ class Worlds:
             held.update(zip(listed, given.swapaxes(0, 1), strict=True))
 
     def pose(self, node: Node) -> Array:
-        """(count, 4, 4): from a node's space to the world, as each world is now."""
+        """Return (count, 4, 4): the matrix from a node's space to world space, in each world as it is now."""
         return np.broadcast_to(
             pose_along(self._paths.to(node, must_be_one=True), self.matrices), (self._count, 4, 4)
         ).copy()

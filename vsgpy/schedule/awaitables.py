@@ -12,17 +12,17 @@ _Parameters = ParamSpec("_Parameters")
 
 
 async def next_frame() -> None:
-    """Go on in the next frame."""
+    """Wait until the next frame."""
     await NextFrame()
 
 
 async def sleep(seconds: float) -> float:
-    """Go on in the first frame that starts `seconds` or more from now. Returns that frame's `tick.time`."""
+    """Wait for the first frame that starts `seconds` or more from now. Returns that frame's `tick.time`."""
     return await _Sleep(checked_duration(seconds, "a sleep"))
 
 
 async def noop() -> None:
-    """Go on at once, in the same frame: for where an awaitable is needed and there is nothing to wait for."""
+    """Continue at once, in the same frame. Use it where an awaitable is needed but there is no need to wait."""
 
 
 async def in_background(

@@ -12,7 +12,7 @@ class ForeignAwaitError(RuntimeError):
 
 
 class Cancelled(BaseException):
-    """Raised at the `await` of a cancelled coroutine. Not an `Exception`, so as not to be swallowed."""
+    """Raised at the `await` of a cancelled coroutine. `except Exception` does not catch it."""
 
 
 def blame(error: BaseException, kind: str, name: str) -> None:

@@ -29,11 +29,14 @@ class _Job(NamedTuple):
 
 
 class JobQueue:
-    """A schedule's jobs, in numbered classes. Any thread may queue one.
+    """Work that can wait for a frame that has time to spare. It is a Schedule's `jobs`.
 
-    Class 1 always runs. The others run in order while the frame has time left; when it runs out, every
-    waiting class moves up by one, so a job of class n runs within n frames. A job runs once, as
-    `function(seconds_left)`. Whatever it queues, itself included, waits for the next frame.
+    Any thread may queue a job. A job runs once, as `function(seconds_left)`. Any job that it queues, itself included,
+    waits for the next frame.
+
+    A job's `priority` is a class number from 1 up. Class 1 always runs. The other classes run in order while the
+    frame has time left. When the time runs out, every waiting job moves up by one class, so a job of class n runs
+    within n frames. A job's `owner` groups it in the profile.
     """
 
     def __init__(self, clock: Clock, profiler: Profiler) -> None:
@@ -53,11 +56,11 @@ class JobQueue:
         self._queue(AT_ONCE, name, function, priority, owner)
 
     def soon(self, function: JobFunction, priority: int, owner: str = "user") -> None:
-        """Run `function` as soon as its class allows."""
+        """Queue `function` in class `priority`, as a job that is named after the function."""
         self._queue(AT_ONCE, _name_of(function), function, priority, owner)
 
     def later(self, delay: float, function: JobFunction, priority: int = 4, owner: str = "user") -> None:
-        """Let `function` join its class in `delay` seconds."""
+        """Like `soon`, but the job joins the queue only after `delay` seconds."""
         due = self._clock() + checked_duration(delay, "a job's delay")
         self._queue(due, _name_of(function), function, priority, owner)
 
@@ -67,7 +70,10 @@ class JobQueue:
         return len(self._arriving) + len(self._waiting)
 
     def run(self, tick: Tick) -> None:
-        """Run this frame's jobs, unless they have run. As a system's `run`, it places them in the plan."""
+        """Run this frame's jobs, if they have not run yet.
+
+        Use it as a System's `run` to choose where in the frame the jobs run.
+        """
         deadline, self._deadline = self._deadline, None
         if deadline is None or not (self._arriving or self._waiting):
             return

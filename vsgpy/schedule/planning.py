@@ -14,7 +14,13 @@ from .system import System
 
 
 class Plan:
-    """Systems in groups, with a barrier between one group and the next. Made by `plan`."""
+    """The order in which systems run, as `plan` returns it.
+
+    The groups run one after another, with a barrier between them. The systems of one group may run in parallel.
+
+    groups: the names of the systems in each group
+    levels: {a system's name: the index of its group}
+    """
 
     def __init__(self, systems: Iterable[System], groups: Iterable[Iterable[str]]) -> None:
         self.systems = tuple(systems)
@@ -28,7 +34,7 @@ class Plan:
 
     @cached_property
     def conflict_edges(self) -> int:
-        """How many pairs of systems conflict. `after` alone is no conflict."""
+        """How many pairs of systems share a slot that at least one of the two writes. `after` is not counted."""
         readers: dict[Hashable, int] = defaultdict(int)
         writers: dict[Hashable, int] = defaultdict(int)
         edges = 0
@@ -46,7 +52,7 @@ class Plan:
         return edges
 
     def is_valid(self) -> bool:
-        """Whether `groups` holds each system once, later than every earlier one that it must follow."""
+        """Return whether `groups` holds each system once, and after every system that it must follow."""
         placed = sorted(name for group in self.groups for name in group)
         if placed != sorted(system.name for system in self.systems):
             return False
@@ -61,7 +67,7 @@ class Plan:
         return True
 
     def explain(self, name: str) -> str:
-        """Why a system sits in its group: the systems of the group before that hold it back."""
+        """Return a sentence that says why a system is in its group: which systems it has to wait for."""
         if name not in self.levels:
             raise PlanError(f"there is no system named {name!r}")
         level = self.levels[name]
@@ -84,7 +90,10 @@ class Plan:
 
 
 def plan(systems: Iterable[System]) -> Plan:
-    """Put each system, in declaration order, one level above the highest that it must follow."""
+    """Sort systems into groups that may run in parallel, and return the Plan. Raises PlanError.
+
+    In declaration order, each system goes into the first group after all the systems that it must follow.
+    """
     declared = tuple(systems)
     check_declarations(declared)
     frontier = _Frontier()

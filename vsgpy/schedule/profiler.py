@@ -74,12 +74,12 @@ class Profiler:
 
     @property
     def timings(self) -> list[Timing]:
-        """A copy of the totals so far."""
+        """A copy of the totals so far: a Timing for each system, job and recorded name."""
         with self._lock:
             return [copy(row) for row in self._table]
 
     def report(self) -> str:
-        """The totals as a table, grouped by owner."""
+        """Return the totals as a table of text, grouped by owner."""
         with self._lock:
             return f"Profile: frames {self._frames}, over budget {self._overloads}\n{self._table}"
 

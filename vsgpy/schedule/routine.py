@@ -102,7 +102,7 @@ class Cancellations:
 
 
 class Handle:
-    """A run of an on-demand coroutine, as `Schedule.start` returns it."""
+    """One run of a registered coroutine, as `Schedule.start` returns it."""
 
     def __init__(self, routine: Routine, cancellations: Cancellations) -> None:
         self._routine = routine
@@ -110,11 +110,12 @@ class Handle:
 
     @property
     def done(self) -> bool:
-        """Whether it has returned, raised, or been cancelled and unwound."""
+        """Whether the run is over: it returned, raised, or was cancelled and has run its `finally` blocks."""
         return self._routine.done
 
     @property
     def cancelled(self) -> bool:
+        """Whether the run was cancelled."""
         return self._routine.cancelled
 
     @property

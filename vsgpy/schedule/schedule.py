@@ -20,12 +20,13 @@ from .system import System, Tick
 class Schedule:
     """Runs declared systems, their coroutines and queued jobs, one frame at a time.
 
-    `clock` returns seconds. Jobs get what the systems leave of `frame_budget` seconds. A threadsafe system
-    goes to the thread pool once it and the rest of its group each take `parallel_threshold` seconds: 0
-    means always, `math.inf` never.
+    Call the methods from the thread that runs the frames, or from systems and jobs. Changes made during a frame take
+    effect at the next barrier, which is the pause between two groups of the plan.
 
-    Call the methods from the thread that runs the frames, or from systems and jobs. Changes made during a
-    frame take effect at the next barrier.
+    clock: a function that returns the time in seconds
+    frame_budget: the seconds that a frame should take. Jobs get the time that the systems leave
+    parallel_threshold: a threadsafe system goes to the thread pool once it and the rest of its group each take this
+        many seconds. 0 means always, and `math.inf` never
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class Schedule:
 
     @property
     def plan(self) -> Plan:
+        """The Plan of the present systems."""
         return self._declarations.planned()[0]
 
     @property
@@ -63,10 +65,14 @@ class Schedule:
 
     @property
     def closed(self) -> bool:
+        """Whether `close` has been called."""
         return self._closed
 
     def add(self, system: System, before: str | None = None) -> None:
-        """Declare a system last, or just ahead of the one named. A coroutine starts again when it ends."""
+        """Add a system that runs in every frame. If it is a coroutine, it starts again whenever it ends.
+
+        before: the name of the system that it goes just ahead of; None puts it last
+        """
         self._check_open()
         self._declarations.insert(Runner(system), before)
 
@@ -87,7 +93,10 @@ class Schedule:
         self._cancellations.unwind_unless_held()
 
     def start(self, name: str) -> Handle:
-        """Run a registered system once, from its next turn. If it is already running, that run goes on."""
+        """Run a registered system once, from its next turn, and return a Handle for that run.
+
+        If the system is already running, that run goes on.
+        """
         self._check_open()
         runner = self._declarations.find(name)
         if not runner.on_demand:
@@ -95,12 +104,15 @@ class Schedule:
         return Handle(runner.start(), self._cancellations)
 
     def cancel(self, name: str) -> None:
-        """End a coroutine's current run, if any, with its `finally` blocks. An added one starts afresh."""
+        """End a coroutine's current run, if any, and run its `finally` blocks.
+
+        A coroutine that was given to `add` then starts afresh.
+        """
         self._cancellations.add(self._declarations.find(name).routine)
         self._cancellations.unwind_unless_held()
 
     def run_frame(self) -> None:
-        """Give every system its turn, then run the jobs if no system has.
+        """Run one frame: give every system its turn, then run the jobs unless a system has run them.
 
         An exception ends the frame and reaches the caller with a note that names the system or job. No
         system is running by then, and the next frame can be run as usual.
@@ -119,7 +131,7 @@ class Schedule:
         self._end_frame()
 
     def idle_time(self) -> float:
-        """Seconds until something wants a frame: 0 if it does now, `math.inf` if nothing is in sight.
+        """Return the seconds until a frame is needed: 0 if one is now, and `math.inf` if none is due.
 
         A background call or another thread can shorten the answer at any time, so ask again now and then.
         """

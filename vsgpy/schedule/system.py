@@ -7,9 +7,13 @@ Slots = Iterable[Hashable] | Hashable
 
 
 class Tick:
-    """The current frame. A schedule updates its one `Tick` in place, so a coroutine's is never stale.
+    """The number and time of the current frame, which each system receives.
 
-    `frame` counts from 0, `time` is seconds since the first frame, `delta` seconds since the last one.
+    A schedule updates its one Tick in place, so a coroutine's Tick is never stale.
+
+    frame: counts from 0
+    time: seconds since the first frame
+    delta: seconds since the previous frame
     """
 
     __slots__ = ("delta", "frame", "time")
@@ -26,10 +30,12 @@ class Tick:
 class System:
     """A named step of the frame, with the data slots that it reads and writes.
 
-    A slot is any hashable. `reads`, `writes` and `after` take a collection, or one item by itself.
-    `after` names systems declared earlier. `run(tick)` is a function or an `async def`. `owner` groups
-    systems in the profile. Only a `threadsafe` system may leave the thread that runs the frame. A
-    `passive` one runs in every frame but is no reason to run one.
+    reads, writes: a slot, or a collection of slots. A slot is any hashable value that names some data
+    after: the name, or names, of earlier systems that this one must follow
+    run: a function or an `async def`, called as `run(tick)`
+    owner: groups systems in the profile
+    threadsafe: allow it to run on another thread than the frame's
+    passive: it runs in every frame, but does not itself make a frame necessary
     """
 
     def __init__(

@@ -6,7 +6,13 @@ MOST_ROWS = 4096
 
 
 class Timing:
-    """Totals in seconds. `kind` is "system", "job" or "external"."""
+    """The profiler's totals for one system, job or recorded name.
+
+    kind: "system", "job" or "external"
+    calls: how many times it ran
+    total, worst: the seconds of all the calls together, and of the longest call
+    deferrals: how many times a job had to wait for another frame
+    """
 
     def __init__(self, kind: str, name: str, owner: str) -> None:
         self.kind = kind
@@ -19,6 +25,7 @@ class Timing:
 
     @property
     def mean(self) -> float:
+        """The average seconds of a call."""
         return self.total / self.calls if self.calls else 0.0
 
     def add(self, seconds: float) -> None:

@@ -10,7 +10,7 @@ _FOLDER = Path(__file__).parent
 
 
 def shader_include_dir() -> Path:
-    """The folder that holds `vsgpy.glsl`, for a compiler's `-I`."""
+    """Return the folder that holds `vsgpy.glsl`, for a shader compiler's `-I` option."""
     return _FOLDER
 
 

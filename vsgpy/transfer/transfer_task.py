@@ -28,10 +28,11 @@ class Destinations(NamedTuple):
 
 
 class TransferTask:
-    """Copies data into the staging ring when asked, and to its destination when flushed.
+    """Uploads data to a device, gathering many copies into few submissions.
 
-    There is one for each device, shared by its RecordAndSubmitTasks. Data larger than the ring streams
-    through it in pieces. Between two flushes, no destination may be written twice.
+    Data is copied into a staging ring buffer at once, and from there to its destination at `flush`. Data larger than
+    the ring streams through it in pieces. Between two flushes, no destination may be written twice. Each device has
+    one TransferTask, which its RecordAndSubmitTasks share.
     """
 
     def __init__(self, device: Device, staging_bytes: int = STAGING_BYTES) -> None:
@@ -130,7 +131,7 @@ class TransferTask:
         self._batch.steps.append(step)
 
     def flush(self) -> None:
-        """Submit what is pending. Work submitted to the device's queue afterwards sees it."""
+        """Submit the pending copies. Work that is submitted to the device's queue afterwards sees their data."""
         if self.interrupted:
             raise DeviceError("an earlier upload was cut short; the next compile starts it again")
         if self._batch:

@@ -17,11 +17,10 @@ _ZOOM_RANGE = 1e-9, 1e4  # what the picture may span, in sizes of the scene
 
 
 class OrbitControls:
-    """An event handler for a view with any camera.
+    """Mouse controls that turn a view's camera about a centre. Append them to a Window's `handlers`.
 
-    Left drag orbits and any other drag pans. The wheel zooms towards the cursor, a double click sets the
-    centre, and Home reframes. While the view's camera is None it keeps framing the scene, so Home just sets
-    that again.
+    A left drag orbits, and any other drag pans. The wheel zooms towards the cursor, and a double click sets the
+    centre. Home sets the view's camera to None, so that the view frames the scene again. They work with any camera.
     """
 
     _elevations = -89.5, 89.5  # degrees
@@ -54,6 +53,7 @@ class OrbitControls:
         self._view.camera = framing(self._bounds, direction, up, context.aspect, self._fov_y, orthographic)
 
     def toggle_orthographic(self) -> None:
+        """Switch the view's camera between perspective and orthographic."""
         if not all(self._size):
             return
         orbit = self.orbit()
@@ -64,14 +64,14 @@ class OrbitControls:
             self._show(orbit.as_orthographic(self._size))
 
     def orbit(self) -> Orbit:
-        """The view's camera, with the centre that it turns about."""
+        """Return the present orbit: an object with the view's `camera` and the `centre` that it turns about."""
         camera = self._viewer.context(self._view).camera()
         if self._last is not None and camera is self._last.camera:
             return self._last
         return self._adopted(Orbit.round_scene(camera, self._bounds))
 
     def centre_ahead(self, distance: float) -> None:
-        """Orbit the point so far in front of the camera, which stays as it is."""
+        """Put the orbit's centre `distance` scene units in front of the camera, without moving the camera."""
         self._show(replace(self.orbit(), distance=distance))
 
     @property

@@ -52,17 +52,22 @@ def show(
     on_key: OnKey | None = None,
     window: bool = False,
 ) -> "NotebookWidget | None":
-    """Show a scene until its window is closed. In a notebook, return a live widget at once. H lists the keys.
+    """Show a scene in an interactive window until the window is closed. Press H there to list the keys.
 
+    In a notebook, it returns a live NotebookWidget at once. Otherwise it returns None.
+
+    camera: the camera to start with; None frames the scene
     size: in screen units; by default 1024 x 768 for a window, and 800 x 500 in a notebook
-    frames: return after so many frames. A notebook then shows the last of them, as a still picture
+    up: replaces the scene's up direction
+    background, samples, device, memory_budget: as for a Renderer
+    frames: return after this many frames. A notebook then shows the last of them, as a still picture
     environment: a panorama's path or array, which lights the scene in place of any environment that it has
-    environment_rotation, environment_background: that light's `rotation` and `background`
+    environment_rotation, environment_background: that EnvironmentLight's `rotation` and `background`
     exposure, shadows, ambient_occlusion, eye_dome_lighting: as for a View
-    ground: put a shadow catcher under the scene. With no ambient occlusion to show, it turns on shadows
-    on_frame: takes a Tick before each frame. Frames keep coming until it returns False
-    on_pick: takes the Hit of each click that selects, or None for a click on nothing
-    on_key: takes each KeyPress. By returning True it keeps that key from the viewer's own tools
+    ground: put a floor that shows only shadows under the scene. Without ambient occlusion, this turns on shadows
+    on_frame: called with a Tick before each frame. Frames keep coming until it returns False
+    on_pick: called with the Hit of each click that selects, or with None for a click on nothing
+    on_key: called with each KeyPress. If it returns True, the viewer's own tools do not get that key
     window: open a desktop window even in a notebook
     """
     from vsgpy.ui.session import Session  # here, since headless programs never need it

@@ -18,11 +18,12 @@ _STRAIGHT_DOWN = 0.1  # radians, within which a roll cannot be told from a headi
 
 
 class TerrainControls(OrbitControls):
-    """Left drag pulls the ground along, and any other drag orbits the ground in the middle of the view.
+    """Mouse controls that move a view's camera over the ground, as on a map.
 
-    Pans and zooms hold the ground under the cursor, so their speed follows the height above it.
+    A left drag pulls the ground along, and any other drag orbits the ground in the middle of the view. Pans and zooms
+    keep the same ground under the cursor, so their speed follows the camera's height.
 
-    up_at: from a world point to the unit vector that points up there
+    up_at: a function from a (3,) world point to the unit vector that points up there
     """
 
     _elevations = 2.0, 90.0

@@ -36,14 +36,16 @@ _FIRST_FRAME, _LONGEST_FRAME = 1 / 60, 0.5  # seconds
 
 
 class WalkControls:
-    """An event handler for a view in a window.
+    """First-person controls that walk or fly a view's camera. Append them to a Window's `handlers`.
 
-    W, A, S and D or the arrows move, Q and E go down and up, and Shift hurries. A drag looks round, the wheel
-    changes the speed, and a double click goes to that spot. Walls do not stop it.
+    W, A, S and D or the arrow keys move, Q and E go down and up, and Shift moves faster. A drag looks round, the
+    wheel changes the speed, and a double click goes to that spot. Walls do not stop the camera.
 
-    flying: go where the camera looks. Otherwise it keeps `eye_height` over the floor, and Q and E change that
-    eye_height, speed: in scene units, and those a second. None suits them to the scene when they are first needed
-    up_at: from a world point to the unit vector that points up there; by default the scene's up
+    flying: move in the direction that the camera looks. Otherwise the camera stays `eye_height` above the floor, and
+        Q and E change that height
+    eye_height: in scene units. None chooses one that suits the scene, when it is first needed
+    speed: in scene units per second. None chooses likewise
+    up_at: a function from a (3,) world point to the unit vector that points up there; by default the scene's up
     """
 
     def __init__(
@@ -92,7 +94,7 @@ class WalkControls:
 
     @property
     def has_camera(self) -> bool:
-        """False until it has moved the camera, and once anything else has."""
+        """Whether the view's camera is the one that these controls last set."""
         return self._shown is not None and self._view.camera is self._shown
 
     def __call__(self, event: Event) -> None:
@@ -115,8 +117,10 @@ class WalkControls:
                 self.go_to_pixel(x, y)
 
     def start(self, x: float | None = None, y: float | None = None) -> None:
-        """Take over the camera now. A walker who is not on a floor yet goes to what is at that position, or else
-        to the near side of the scene.
+        """Take over the view's camera now.
+
+        When walking, a camera that is not yet on a floor goes to the surface at the pixel (x, y), or else to the near
+        side of the scene.
         """
         camera = self._camera()
         if not self.flying:
@@ -132,13 +136,16 @@ class WalkControls:
         return self._show(self._posed(camera, camera.eye))
 
     def stand_at(self, point: ArrayLike) -> None:
-        """With the feet on a world point, looking level and heading as before."""
+        """Put the camera `eye_height` above a (3,) world point, looking level and keeping its heading."""
         camera, feet = self._camera(), vector3(point, "point")
         eye, self._lag = feet + self.eye_height * self._up_at(feet), 0.0
         self._show(Camera(read_only(eye), self._posed(camera, eye, climb=None).rotation, _WALKING_FOV_Y))
 
     def go_to_pixel(self, x: float, y: float) -> bool:
-        """Stand on what is at a position on the target, or in front of it if it is a wall. False if nothing is."""
+        """Stand on the surface at a pixel of the window, or in front of it if it is a wall.
+
+        Returns False if nothing is there.
+        """
         if (hit := self._viewer.hit(self._view, x, y, roughly=True)) is None:
             return False
         feet, up = hit.point, self._up_at(hit.point)
@@ -151,13 +158,13 @@ class WalkControls:
         return True
 
     def distance_ahead(self) -> float | None:
-        """To the surface in the middle of the view."""
+        """Return the distance to the surface in the middle of the view, or None if nothing is there."""
         left, top, width, height = self._context.viewport
         point = self._viewer.pick(self._view, left + width / 2, top + height / 2, roughly=True)
         return None if point is None else float(np.linalg.norm(point - self._context.camera().eye))
 
     def stop(self) -> None:
-        """Call it if the controls are taken away while a key may be down."""
+        """Stop moving. Call it when you remove the controls, in case a key is still down."""
         if self._advance in self._viewer.animations:
             self._viewer.animations.remove(self._advance)
         self._tapped.clear()

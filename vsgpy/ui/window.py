@@ -21,11 +21,13 @@ _LONGEST_TITLE = 500  # a title past 4 kB ends the connection to a Wayland compo
 
 
 class Window(SwapchainTarget):
-    """Esc, or its close button, sets `should_close`. A Viewer passes its events to each of `handlers`.
+    """A desktop window for a Viewer to draw in. Raises DeviceError if it cannot be opened.
 
-    width, height: in screen units; `size` is in pixels, of which a HiDPI screen has more
+    width, height: in screen units. `size` is in pixels, of which a HiDPI screen has more
+    samples: samples per pixel, for anti-aliasing
     device: another window's device to share, or what `open_device` takes
-    frame_time: the seconds that a frame of large meshes and clouds may take while it changes; None draws them whole
+    frame_time: the seconds that a frame may take while the view changes. Large meshes and clouds are drawn in part to
+        keep to it; None always draws them whole
     """
 
     def __init__(
@@ -38,7 +40,7 @@ class Window(SwapchainTarget):
         *,
         frame_time: float | None = FRAME_TIME,
     ) -> None:
-        self.handlers: list[Callable[[Event], object]] = []
+        self.handlers: list[Callable[[Event], object]] = []  # a Viewer calls each of them with every event
         self.on_resize: Callable[[], None] | None = None
         self._glfw = glfw = started_glfw()
         self._loop = event_loop()
@@ -89,6 +91,7 @@ class Window(SwapchainTarget):
 
     @property
     def should_close(self) -> bool:
+        """Whether the window has been asked to close, by Esc, by its close button or by setting this."""
         return self.closed or bool(self._glfw.window_should_close(self._handle))
 
     @should_close.setter
@@ -98,6 +101,7 @@ class Window(SwapchainTarget):
 
     @property
     def minimised(self) -> bool:
+        """Whether the window has no pixels to draw, as when it is minimised."""
         return not all(self.pixel_size())
 
     @property
@@ -129,6 +133,7 @@ class Window(SwapchainTarget):
         pass_on_events(self)
 
     def close(self) -> None:
+        """Close the window and free its device memory. Closing twice is harmless."""
         if not self.closed:
             try:
                 super().close()
@@ -152,6 +157,7 @@ class Window(SwapchainTarget):
         return surface.value or 0
 
     def pixel_size(self) -> tuple[int, int]:
+        """Return the window's (width, height) in pixels right now; (0, 0) if it is minimised or closed."""
         if self.closed or self._glfw.get_window_attrib(self._handle, self._glfw.ICONIFIED):
             return 0, 0
         width, height = self._glfw.get_framebuffer_size(self._handle)

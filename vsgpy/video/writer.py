@@ -27,7 +27,7 @@ class _Encoder(Protocol):
 
 
 class VideoWriter:
-    """Encodes frames as they come. The file appears, or replaces another, only when the writer is closed.
+    """Writes frames to a video file. The file appears, or replaces another, only when the writer is closed.
 
     path: ending in .mp4, .mov or .mkv (H.264), .webm (VP9) or .gif. All but the last need `vsgpy[video]`
     quality: from 1 to 100; higher makes a larger file. A GIF has none
@@ -64,7 +64,7 @@ class VideoWriter:
     def write(self, frames: Frame | Frames | ArrayLike) -> None:
         """Add a Frame, Frames, or uint8 RGB or RGBA pixels: (h, w, 3 or 4), or a stack of those.
 
-        All have the size of the first. One that is refused changes nothing, so the video can go on.
+        Raises ValueError if a frame's size is not the first frame's. That changes nothing, so the video can go on.
         """
         if not self._discard.alive:
             raise ValueError(f"the writer of {self.path} is closed")
@@ -83,7 +83,7 @@ class VideoWriter:
             self._size, self.frame_count = size, self.frame_count + 1
 
     def close(self) -> None:
-        """Finish the file and put it in place. A `with` block does this if it ends well."""
+        """Finish the file and put it in place. A `with` block does this unless it ends with an exception."""
         if self._is_whole:
             return
         if not self._discard.alive:

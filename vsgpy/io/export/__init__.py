@@ -48,12 +48,12 @@ def save(
 
     box: two opposite corners, to save only what touches that box. With 2 numbers each, it has no top or bottom
     map_box: the same in map coordinates, as `georeference.to_map` gives them
-    resolution: take the levels of detail that a view shows whose pixels are this wide; None takes the finest
+    resolution: save the levels of detail that a view with pixels this wide would show; None saves the finest
     origin: the point that becomes the file's origin, or "centre" or "keep". "auto" is "centre" on the globe,
         where the result is also turned upright, and elsewhere "keep"
     jpeg_quality: from 1 to 100, for glTF: write opaque colour textures as JPEG in place of PNG
-    allow_holes: save the rest, even if a tile fails that nothing stands in for
-    memory_budget: the most bytes of pages to hold, 2 GiB by default
+    allow_holes: save the rest, even if a tile fails to load and no coarser level can replace it
+    memory_budget: the most bytes of paged tiles to hold, 2 GiB by default
     progress: called now and then with a fraction from 0 to 1; raise from it to cancel the save
     """
     if not isinstance(scene, Node):

@@ -16,8 +16,10 @@ from vsgpy.scene.units import METRE, Unit
 
 @dataclass(frozen=True, slots=True)
 class MapReference:
-    """space: the frame that the model's points are in now
-    native: the frame that its file has, whose system points are given in; None for latitude and longitude
+    """The `georeference` of a loaded model. It converts between the model's points and map coordinates.
+
+    space: the coordinate frame that the model's points are in now
+    native: the file's own frame, in whose system map coordinates are given; None for latitude and longitude
     """
 
     space: MapFrame
@@ -25,7 +27,7 @@ class MapReference:
 
     @property
     def unit(self) -> Unit | None:
-        """Of the model's points. That of a map grid is known only if pyproj is installed."""
+        """The unit of the model's points, or None. A map grid's unit is known only if pyproj is installed."""
         if self.space.why_local:
             return None
         return (
@@ -33,7 +35,11 @@ class MapReference:
         )
 
     def to_map(self, points: ArrayLike) -> Array:
-        """From (..., 3) points of the model to x, y and z in its system, or latitude, longitude and height."""
+        """Convert (..., 3) points of the model to (..., 3) map coordinates.
+
+        Those are x, y and z in the file's system; or, if `native` is None, latitude and longitude in degrees and
+        height in metres.
+        """
         converted = Conversion(self.space, self.native or EARTH)(_points(points))
         if self.native is not None:
             return np.add(converted, self.native.origin)
@@ -41,7 +47,7 @@ class MapReference:
         return np.stack([np.degrees(latitude), np.degrees(longitude), height], axis=-1)
 
     def from_map(self, coordinates: ArrayLike) -> Array:
-        """The inverse of `to_map`."""
+        """Convert (..., 3) map coordinates to points of the model. It is the inverse of `to_map`."""
         given = _points(coordinates)
         if self.native is not None:
             return Conversion(self.native, self.space)(given - self.native.origin)
@@ -53,17 +59,19 @@ class MapReference:
         )
 
     def height_at(self, point: Array) -> float:
-        """The map's, or where that is Earth-centred and has none, above the ellipsoid."""
+        """Return a (3,) point's height on the map, or above the ellipsoid if the system is Earth-centred."""
         reference = replace(self, native=None) if self.native and self.native.is_earth_centred else self
         return float(reference.to_map(point)[2])
 
     def describe(self, point: Array) -> str:
+        """Return the map coordinates of a (3,) point of the model, as text."""
         if self.native is None:
             return "latitude {:.8f}, longitude {:.8f}, height {:.3f} m (WGS 84)".format(*self.to_map(point))
         label = "" if self.native == UNPLACED else f" ({self.native.label})"
         return "x {:.3f}, y {:.3f}, z {:.3f}".format(*self.to_map(point)) + label
 
     def up_at(self, point: Array) -> Array:
+        """Return the (3,) unit vector that points up at a point of the model."""
         if self.space.is_earth_centred:
             return earth.axes_at(np.add(point, self.space.origin))[:, 2]
         return np.array(Z_UP)

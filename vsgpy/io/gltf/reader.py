@@ -40,7 +40,10 @@ def read(source: Source) -> Model:
 
 
 def read_bytes(source: Source, data: bytes | memoryview) -> Model:
-    """A GLB or glTF that is in memory. `source` names it in messages, and finds the files that it refers to."""
+    """Read a GLB or glTF file from memory, and return its Model. Raises LoadError.
+
+    source: names the file in messages, and finds the files that it refers to
+    """
     return read_document(*open_document(source, memoryview(data)))
 
 

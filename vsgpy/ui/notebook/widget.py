@@ -42,9 +42,10 @@ def _of_session(name: str) -> Any:
 
 
 class NotebookWidget(anywidget.AnyWidget):
-    """What `show` returns in a notebook. It takes the same arguments, and is not shown until it is displayed.
+    """The interactive viewer as a notebook widget, which `show` returns in a notebook.
 
-    on_frame, on_pick, on_key: each may be assigned
+    It takes the arguments of `show`, except `frames` and `window`. If you make one yourself, it appears only when you
+    display it. `on_frame`, `on_pick` and `on_key` can be assigned later.
     """
 
     _esm = (files(__package__) / "widget.js").read_text("utf-8")
@@ -103,11 +104,12 @@ class NotebookWidget(anywidget.AnyWidget):
 
     @property
     def closed(self) -> bool:
+        """Whether the widget has been closed."""
         return self._remote is None
 
     @property
     def scene(self) -> Node:
-        """A new one is framed, and starts the tools afresh."""
+        """The scene that it shows. Assigning a new scene frames it and resets the tools."""
         if self._scene is None:
             raise _closed()
         return self._scene
@@ -121,15 +123,17 @@ class NotebookWidget(anywidget.AnyWidget):
 
     @property
     def session(self) -> Session:
+        """The object that holds the widget's tools and its `viewer`."""
         return self._opened().session
 
     @property
     def view(self) -> View:
+        """The View that the widget draws."""
         return self.session.view
 
     @property
     def camera(self) -> Camera:
-        """The one that it looks through now. Assign another, or None to frame the scene."""
+        """The camera in use now. Assign another, or None to frame the scene."""
         with self._drawing() as remote:
             viewer = remote.session.viewer
             viewer.compile()
@@ -140,7 +144,10 @@ class NotebookWidget(anywidget.AnyWidget):
         self.view.camera = camera
 
     def picture(self) -> Frame:
-        """What it shows, with the edits so far and in full detail. In a callback, the last one that it drew."""
+        """Return a Frame of what the widget shows, with all edits so far and in full detail.
+
+        Called from a callback, it returns the last Frame that was drawn.
+        """
         with self._lock:
             is_in_callback = self._is_drawing
             with self._drawing() as remote:
