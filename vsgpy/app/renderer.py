@@ -58,12 +58,17 @@ def _of_view(name: str) -> Any:
 class Renderer:
     """Draws scenes to numpy arrays, with no display. The device holds the scene that was last rendered.
 
-    background: a colour, or a picture that covers the frame: an array or a Texture
-    device: a Device to share, or an index, a kind or part of a name; None opens the best
+    samples: samples per pixel of the colour, for anti-aliasing; 1 turns that off. Depth, normal and id always take
+        one
+    background: an sRGB colour in 0..1 with optional alpha; or a picture that covers the frame, as an array or a
+        Texture
+    device: a Device to share, or an index, a kind of device or part of a device's name; None opens the best
     memory_budget: the most bytes to reserve for geometry and textures
-    passes: your own, which run after the scene is drawn
-    tile_size: draw in tiles no larger than this; a picture that is too large for the device always is
-    exposure, shadows, ambient_occlusion, eye_dome_lighting, solid_alpha: as for a View. Each may be assigned
+    upload: "deferred" gathers new data and uploads it with the frame; "immediate" waits for it while compiling
+    memory: further options for device memory. `memory_budget`, if given, replaces their `budget`
+    tile_size: draw in tiles of at most this many pixels a side. A picture too large for the device is always tiled
+    passes: your own Pass objects, which run after the scene is drawn
+    exposure, shadows, ambient_occlusion, eye_dome_lighting, solid_alpha: as for a View. Each can be assigned later
     """
 
     exposure, shadows, ambient_occlusion, solid_alpha = map(
@@ -130,7 +135,7 @@ class Renderer:
 
     @property
     def size(self) -> tuple[int, int]:
-        """(width, height). To assign it is to `resize`."""
+        """The picture's (width, height) in pixels. Assigning it calls `resize`."""
         return self._size
 
     @size.setter
@@ -139,7 +144,7 @@ class Renderer:
 
     @property
     def view(self) -> View:
-        """The view that it draws, whose `detail` may be set."""
+        """The View that it draws. Set `view.detail` to choose finer or coarser levels of detail."""
         return self._view
 
     @property
@@ -177,10 +182,11 @@ class Renderer:
         *,
         only: Only = None,
     ) -> Frame:
-        """Draw a frame and wait for it. With no camera, the scene is framed.
+        """Draw a scene, wait for the picture, and return it as a Frame.
 
+        camera: None frames the scene
         outputs: any of "color", "depth", "normal", "id" and "linear"; only those are drawn and read back
-        only: a node of the scene, or a list of them, to draw alone and in place. The scene's lights stay
+        only: a node of the scene, or a list of them, to draw alone and in place. The scene's lights still shine
         """
         names, only = checked_outputs(outputs), _listed(only)
         self._require_open()
@@ -195,10 +201,10 @@ class Renderer:
         *,
         only: Only = None,
     ) -> Iterator[Frame]:
-        """Yield a frame for each camera, in order, while the device works on the next ones.
+        """Yield a Frame for each camera, in order, while the device works on the next ones.
 
-        Each shows the scene as it was when its camera was taken from `cameras`, so a generator of cameras
-        may edit the scene as it goes. An error is raised in its turn, after the frames that came before it.
+        Each frame shows the scene as it was when its camera was taken from `cameras`, so a generator of cameras may
+        edit the scene as it goes. An error is raised only after the frames before it have been yielded.
         """
         names, only = checked_outputs(outputs), _listed(only)
         start = partial(self._start, scene, outputs=names, only=only)
@@ -213,11 +219,11 @@ class Renderer:
         out: Out = None,
         only: Only = None,
     ) -> Frames:
-        """Draw any number of views of one moment, and wait for them. Each is as `render` would draw it.
+        """Draw many views of one moment, and return them as Frames. Each view is as `render` would draw it.
 
-        With k times as many cameras as Worlds, camera i sees world i // k. One Camera sees every world.
-
-        out: earlier Frames, or arrays by output, to fill in place of new ones
+        scene: a node, or Worlds. With k cameras for each world, camera i sees world i // k. A single Camera sees
+            every world
+        out: earlier Frames, or {output: array}, to fill instead of new arrays
         """
         names, worlds = checked_outputs(outputs), scene if isinstance(scene, Worlds) else None
         cameras = checked_cameras(cameras, worlds)
@@ -235,7 +241,10 @@ class Renderer:
         return Frames(self.size, cameras, stats, **stacks, _parts=parts)
 
     def extent(self, scene: Node) -> Array | None:
-        """The (2, 3) box that `render` frames, or None. It waits for a paged scene's index, but loads no tile."""
+        """Return the (2, 3) box that `render` frames when it has no camera, or None for an empty scene.
+
+        It waits for a paged scene's index, but loads no tile.
+        """
         self._require_open()
         with self._resources.guard:
             self._show(scene, None)
@@ -246,6 +255,7 @@ class Renderer:
         return None if box is None else box.copy()
 
     def close(self) -> None:
+        """Free the renderer's device memory, and close the device if it opened it. Closing twice is harmless."""
         if self._finalizer.detach():
             if self.device.closed:  # after a fork, a thread that no longer exists may hold the guard
                 self._resources.guard.when_free(self._owner.close)
