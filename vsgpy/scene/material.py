@@ -60,7 +60,11 @@ _WHITE, _BLACK = (1.0, 1.0, 1.0, 1.0), (0.0, 0.0, 0.0, 1.0)
 
 @dataclass(frozen=True)
 class UvMapping:
-    """Where a texture is sampled: at `matrix @ (u, v, 1)`, from `uvs` (set 0) or `uvs2` (set 1)."""
+    """Where a texture is sampled: at `matrix @ (u, v, 1)`.
+
+    uv_set: 0 takes u and v from the vertices' `uvs`, and 1 from their `uvs2`
+    matrix: (2, 3)
+    """
 
     uv_set: int = 0
     matrix: Any = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
@@ -110,19 +114,21 @@ def _map() -> RareSetting[Texture | None]:
 
 
 class Material:
-    """glTF's metallic-roughness model. Setting an attribute shows in the next frame.
+    """How a surface looks, in glTF's metallic-roughness model. Setting an attribute shows in the next frame.
 
     color: sRGB in 0..1, with optional alpha; it multiplies the texture and the vertex colours
-    unlit: show the colour as it is
+    metallic, roughness: from 0 to 1
+    unlit: show the colour as it is, with no lighting
+    double_sided: also draw the backs of triangles
     alpha_mode: "mask" cuts holes where alpha is under `alpha_cutoff`; "auto" blends if the colour, the
         texture or the vertex colours have any transparency
     point_size: in pixels
     point_diameter: in scene units, in place of `point_size`. A point is still from 1 to 64 pixels wide
-    round_points: discs in place of squares
+    round_points: draw points as discs, not squares
     line_width: in pixels. None leaves lines to the driver, which draws them one pixel wide
     emissive: sRGB in 0..1, times `emissive_strength` and `emissive_texture`
-    metallic_roughness_texture: its green multiplies `roughness`, and its blue `metallic`
-    occlusion_texture: its red dims the light that comes from all round
+    metallic_roughness_texture: its green channel multiplies `roughness`, and its blue channel `metallic`
+    occlusion_texture: its red channel dims the light that comes from all round
     uv_mappings: {the name of a texture argument: its UvMapping}
     layers: the settings of glTF's KHR_materials extensions, by their names there, such as `ior`, `specular`,
         `clearcoat`, `sheen_color`, `transmission`, `thickness`, `iridescence` and `anisotropy_strength`; and
@@ -173,7 +179,7 @@ class Material:
 
     ior = RareSetting(
         _as_ior, 1.5
-    )  # 0 makes `specular_color` the reflection itself, as in specular-glossiness
+    )  # the index of refraction. With 0, `specular_color` is the reflection, as in specular-glossiness
     specular = _fraction(1.0)
     specular_texture = _map()
     specular_color = RareSetting(_as_tint, _WHITE)
@@ -259,7 +265,7 @@ class Material:
 
     @property
     def color(self) -> Color:
-        """(r, g, b, a), in sRGB from 0 to 1. A MaterialSet sets that of many materials at once."""
+        """(r, g, b, a), in sRGB from 0 to 1. Use a MaterialSet to set many materials' colours at once."""
         red, green, blue, alpha = COLORS.values[self.color_slot].tolist()
         return red, green, blue, alpha
 
@@ -284,6 +290,7 @@ class Material:
         )
 
     def uv_mapping(self, slot: str) -> UvMapping:
+        """Return the UvMapping of one texture. `slot` is its argument's name, such as "normal_texture"."""
         index, mappings = ALL_SLOTS.index(slot), self.uv_mappings
         return mappings[index] if index < len(mappings) else PLAIN_MAPPINGS[0]
 
@@ -307,6 +314,7 @@ class Material:
 
     @property
     def blends(self) -> bool:
+        """Whether it is alpha blended, judging by its `alpha_mode`, its colour and its texture."""
         if self.alpha_mode != "auto":
             return self.alpha_mode == "blend"
         return self.color[3] < 1 or (self.texture is not None and self.texture.has_transparency)

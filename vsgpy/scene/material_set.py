@@ -30,7 +30,7 @@ class MaterialSet:
 
     @property
     def materials(self) -> tuple[Material, ...]:
-        """In the order of the rows of `colors`."""
+        """The materials, in the order of the rows of `colors`."""
         return self._materials
 
     @property
