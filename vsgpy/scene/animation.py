@@ -30,7 +30,11 @@ _LARGEST = 1e50  # no interpolation of such numbers overflows
 
 
 class RestPose(NamedTuple):
-    """The parts of a node's matrix. `rotation` is a quaternion, xyzw."""
+    """A node's matrix as a translation, a rotation and a scale.
+
+    translation, scale: along x, y and z
+    rotation: a quaternion, xyzw
+    """
 
     translation: Sequence[float] = (0.0, 0.0, 0.0)
     rotation: Sequence[float] = (0.0, 0.0, 0.0, 1.0)
@@ -38,11 +42,12 @@ class RestPose(NamedTuple):
 
 
 class Channel:
-    """The keys of one property: a MatrixTransform's translation, rotation or scale, or a MorphWeights' weights.
+    """The keyframes of one animated property.
 
+    target, path: a MatrixTransform and "translation", "rotation" or "scale"; or a MorphWeights and "weights"
     times: (keys,) seconds, in order
-    values: (keys, width); if cubic, (keys, 3, width): in-tangent, value and out-tangent, with tangents per
-        second. A rotation is a quaternion, xyzw
+    values: (keys, width). A rotation is a quaternion, xyzw. With "cubic" interpolation, (keys, 3, width): the
+        in-tangent, the value and the out-tangent, with tangents per second
     """
 
     def __init__(
@@ -69,7 +74,7 @@ class Channel:
             raise ValueError(f"values must have shape {shape}, not {self.values.shape}")
 
     def at(self, seconds: float) -> Array:
-        """Its (width,) value at that time. A quaternion is not of unit length."""
+        """Return the (width,) value at a time. A quaternion is not normalised."""
         keys, value = [Keys([self.track()])], np.empty(self.values.shape[-1])
         Sampler(keys, np.zeros(1, np.intp), np.ones(1, np.intp)).fill(value, keys, np.array([seconds]))
         return value
@@ -82,11 +87,13 @@ class Channel:
 
 
 class Animation:
-    """Channels that play together. The pose of their targets when it is made is the rest pose.
+    """A set of channels that play together. Call `apply` to pose their targets at a time.
 
-    `apply` sets a node's whole matrix: the parts that no channel moves are at rest.
+    The rest pose is the pose that the targets have when the animation is made. `apply` sets a node's whole matrix, so
+    any translation, rotation or scale that no channel moves takes its rest value.
 
-    rest: those parts, for nodes whose matrix does not tell them, as with a zero or negative scale
+    rest: {node: RestPose}, for nodes whose matrix cannot be split into those parts, as with a zero or negative scale
+    duration: the time of the last key, in seconds
     """
 
     def __init__(
@@ -123,7 +130,7 @@ class Animation:
 
     @property
     def channels(self) -> list[Channel]:
-        """Made anew from its keys, which it holds only once."""
+        """A new list of copies of its channels. Changing them does not change the animation."""
         morphs = {span.start: morph for span, morph in zip(self._morph_spans, self._morphs, strict=True)}
         paths: dict[int, Any] = {part: path for path, part in _FIRST_PARTS.items()}
         names: dict[Mode, Any] = {mode: name for name, mode in _MODES.items()} | {Mode.SLERP: "linear"}
@@ -138,14 +145,14 @@ class Animation:
 
     @property
     def rest(self) -> dict[MatrixTransform, RestPose]:
-        """Of each transform that it moves."""
+        """The RestPose of each transform that it moves."""
         return {
             node: RestPose(row[:3], row[3:7], row[7:])
             for node, row in zip(self._nodes.nodes, self._rest_parts.tolist(), strict=True)
         }
 
     def apply(self, seconds: float) -> None:
-        """Pose the targets. Before its first key and after its last, a channel holds that key."""
+        """Pose the targets at a time. Before its first key or after its last, a channel holds that key."""
         if math.isnan(seconds):
             raise ValueError("seconds must be a number, not NaN")
         STORE.postpone(_play, self, float(seconds))

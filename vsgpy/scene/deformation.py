@@ -21,7 +21,7 @@ from vsgpy.scene.vertices import Vertices
 
 
 class MorphWeights:
-    """How much of each morph target shows. The parts of one mesh share one."""
+    """How strongly each morph target is applied. The draws that make up one mesh share one MorphWeights."""
 
     def __init__(self, values: ArrayLike) -> None:
         self._values = read_only(_finite(values, "values", 1, np.float64))
@@ -82,9 +82,12 @@ class Rig(NamedTuple):
 
 
 class Deformation:
-    """Morph targets are added first, and then the skin is applied. It serves draws of one `Vertices`.
+    """The skinning and morph targets of one mesh. Pass it to a VertexIndexDraw as `deformation`.
 
-    joints, weights: (n, k): for each vertex, indices into the skin's joints, and their shares
+    Morph targets are added first, and then the skin is applied. Draws can share a Deformation only if they share
+    their `Vertices`.
+
+    joints, weights: (n, k): for each of n vertices, k indices into the skin's joints, and the weight of each
     morph_positions, morph_normals, morph_tangents: (targets, n, 3) offsets
     """
 
@@ -152,7 +155,10 @@ class Deformation:
         return rig
 
     def posed_positions(self) -> Array:
-        """(n, 3) float64, computed on the host: for measuring, not for frames."""
+        """Return the (n, 3) float64 positions in the present pose.
+
+        They are computed on the CPU, so use this for measuring and not in every frame.
+        """
         assert self._vertices is not None
         origin, positions = self._vertices.origin, self._vertices.local_positions().astype(np.float64)
         rows = self._rows()
@@ -171,12 +177,15 @@ class Deformation:
         return skinned
 
     def influences(self) -> tuple[Array, Array]:
-        """With a skin: its (n, k) joints and weights, where k is a multiple of 4."""
+        """Return the (n, k) joints and the (n, k) weights, where k is a multiple of 4. It needs a skin."""
         pairs = self._rows()[:, : 2 * self._influence_sets]
         return pairs[:, ::2].reshape(len(pairs), -1).astype(np.intp), pairs[:, 1::2].reshape(len(pairs), -1)
 
     def morph_offsets(self) -> Array:
-        """With morph targets: (kinds, targets, n, 3), for the positions and then any normals and tangents."""
+        """Return the morph targets' offsets, as (kinds, targets, n, 3). It needs morph targets.
+
+        The kinds are the positions, and then any normals and tangents.
+        """
         rows = self._rows()[:, 2 * self._influence_sets :, :3]
         return rows.reshape(len(rows), -1, self._offset_kinds, 3).transpose(2, 1, 0, 3)
 

@@ -34,11 +34,12 @@ class Skeleton:
 class Skin:
     """A skeleton. Move its joints like any other MatrixTransform, and the meshes that use it follow.
 
-    Joints are measured in the space that `root` itself sits in, so put those meshes beside `root`, or under
-    it if it is a plain Group. A joint may be given a new parent under `root`. While one is not under `root`
-    at all, it goes on hanging from its last parent.
+    Joint poses are measured in the space of the parent of `root`. So put the meshes beside `root`, or under it if it
+    is a plain Group. A joint may be given a new parent under `root`. While a joint is not under `root` at all, it
+    keeps following its last parent.
 
-    inverse_bind: (joints, 4, 4), from the mesh's space to each joint's at rest; None for identities
+    root: a node that has all the joints under it
+    inverse_bind: (joints, 4, 4), from the mesh's space to each joint's space at rest; None for identity matrices
     """
 
     def __init__(
@@ -92,7 +93,7 @@ class Skin:
         return self._linkage
 
     def matrices(self) -> Array:
-        """(joints, 4, 4): where each joint now takes the mesh's vertices."""
+        """Return (joints, 4, 4): the matrix that each joint now applies to the mesh's vertices."""
         linkage, stamp = self.linkage(), self._links.stamp
         if self._pose is None or self._pose[0] != stamp:
             world = np.concatenate([np.eye(4)[None], self._links.matrices])
