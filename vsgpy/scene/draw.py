@@ -24,15 +24,17 @@ CORNERS = {topology: corners for corners, topology in enumerate(get_args(Topolog
 
 
 class VertexIndexDraw(Node):
-    """Triangles, lines or points. The node copies its arrays and hands out read-only views.
+    """A node that draws a mesh of triangles, a set of lines, or points.
+
+    It copies its arrays, and its attributes return read-only views. Assign an array to change it.
 
     positions: (n, 3), or a `Vertices` to share with other draws or to give more arrays
-    indices: (m, corners), flat, or None to draw the vertices in order
+    indices: (m, 3) for triangles, (m, 2) for lines, or a flat array; None draws the vertices in order
     normals: (n, 3); without them triangles are flat shaded, and lines and points are unlit
     uvs: (n, 2), with (0, 0) at the texture's top left
     colors: (n, 3) or (n, 4) sRGB, in 0..1 or as uint8; they multiply the material's colour
-    instances: (k, 4, 4), to draw k copies
-    instance_colors: one for each copy, as `colors` has one for each vertex
+    instances: (k, 4, 4) matrices, to draw k copies
+    instance_colors: (k, 3) or (k, 4), a colour for each copy, in the same form as `colors`
     fields: {name: (n,) numbers}, which a `color_scale` can show
     deformation: a skin and morph targets
     keep_host_copy: False frees the arrays in host memory once they are on a device
@@ -102,12 +104,12 @@ class VertexIndexDraw(Node):
 
     @property
     def vertices(self) -> Vertices:
-        """Pass it to another draw, in place of positions, to share it."""
+        """The vertex arrays. Pass this to another draw as its `positions` to share them."""
         return self._vertices
 
     @property
     def fields(self) -> Fields:
-        """Like a dict: assign to a name to add or replace a field."""
+        """{name: (n,) numbers}, used like a dict: assign to a name to add or replace a field."""
         return self._vertices.fields
 
     @property
@@ -125,15 +127,17 @@ class VertexIndexDraw(Node):
 
     @property
     def has_host_copy(self) -> bool:
+        """Whether its arrays are still in host memory. If not, reading them raises HostCopyError."""
         return self._indices is not None and self._vertices.has_host_copy
 
     @property
     def corners(self) -> int:
-        """How many vertices a primitive has."""
+        """How many vertices a primitive has: 3 for triangles, 2 for lines and 1 for points."""
         return self._corners
 
     @property
     def index_count(self) -> int | None:
+        """How many indices there are, or None if the vertices are drawn in order."""
         return self._index_count
 
     @property
@@ -245,14 +249,17 @@ class VertexIndexDraw(Node):
         announce(self, "instance colors")
 
     def set_instances(self, instances: ArrayLike, colors: ArrayLike | None = None) -> None:
-        """Replace the matrices and their colours at once, as a new number of them needs."""
+        """Replace the (k, 4, 4) instances and their colours together. Use it to change their number."""
         own = _own_instances(instances)
         self._instances, self._instance_colors = own, None if colors is None else _own_colors(colors, own)
         announce(self, "instances")
         announce(self, "instance colors")
 
     def replace(self, **arrays: Any) -> None:
-        """Replace any vertex arrays, all the `fields` and the indices at once, as a new vertex count needs."""
+        """Replace several arrays together, by keyword. Use it to change the number of vertices.
+
+        arrays: any of the arrays that `Vertices` takes, and `indices`. `fields` replaces all the fields
+        """
         if self._vertices.refill(arrays):
             return
         if unknown := arrays.keys() - {*ARRAY_NAMES, "fields", "indices"}:
@@ -296,7 +303,10 @@ class VertexIndexDraw(Node):
         self._vertices.update(start, arrays, fields)
 
     def drawn_positions(self) -> Array:
-        """The (n, 3) positions that an index uses, in the present pose. It is for measuring, not for frames."""
+        """Return the (n, 3) positions of the vertices that are drawn, after any skinning and morphing.
+
+        Use it for measuring, and not in every frame.
+        """
         return self._used(
             self.positions if self._deformation is None else self._deformation.posed_positions()
         )

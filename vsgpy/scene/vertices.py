@@ -49,12 +49,16 @@ def layout_of(flags: int) -> Layout:
 
 
 class Vertices:
-    """Positions with optional other arrays. Draws that share one have it on the device once.
+    """The vertex arrays of a mesh. Draws that share one Vertices have its data on the device only once.
 
-    Positions are float32 relative to `origin`, which is zero unless wider input lay far from zero.
-    Colours are sRGB bytes. The uv (0, 0) is a texture's top-left corner. `uvs2` is a second set of uvs.
-    `tangents` are (n, 4), as in glTF; without them a normal map follows the uvs.
-    `fields` are any other numbers, by name.
+    positions: (n, 3). They are stored as float32, relative to `origin`
+    normals: (n, 3)
+    uvs, uvs2: two sets of (n, 2) texture coordinates, with (0, 0) at a texture's top-left corner
+    colors: (n, 3) or (n, 4) sRGB, in 0..1 or as uint8. They are stored as bytes
+    tangents: (n, 4), as in glTF. Without them, a normal map follows the uvs
+    fields: {name: (n,) numbers}, for any other values
+    count: the number of vertices, n
+    origin: (3,). It is zero, unless the positions were more precise than float32 and lay far from zero
     """
 
     __slots__ = (
@@ -124,6 +128,7 @@ class Vertices:
 
     @property
     def has_host_copy(self) -> bool:
+        """Whether the arrays are still in host memory. If not, reading them raises HostCopyError."""
         return self._packed is not None
 
     @property
@@ -135,7 +140,7 @@ class Vertices:
         return self._transparency
 
     def get(self, name: str) -> Array | None:
-        """A read-only array, by the name that the constructor gives it; None if absent."""
+        """Return a read-only array by its argument's name, such as "normals", or None if there is none."""
         if name not in self.layout.columns:
             return None
         words = self.packed[:, self.layout.columns[name]]
@@ -172,7 +177,11 @@ class Vertices:
         return True
 
     def replace(self, arrays: dict[str, Any], required_count: int) -> None:
-        """Replace whole arrays, keeping the others. Nothing changes if the result is inconsistent."""
+        """Replace whole arrays, keeping the others. Nothing changes if the result would be inconsistent.
+
+        arrays: {name: array}
+        required_count: the fewest vertices that the indices in use need. `VertexIndexDraw.replace` works it out
+        """
         arrays, has_fields = dict(arrays), "fields" in arrays
         fields = arrays.pop("fields", None)
         kept = {name: self.get(name) for name in ARRAY_NAMES[1:] if name not in arrays}
@@ -206,7 +215,7 @@ class Vertices:
     def update(
         self, start: int, arrays: dict[str, ArrayLike], fields: Mapping[str, ArrayLike] | None = None
     ) -> None:
-        """Overwrite rows from `start` on. Nothing changes if any array is wrong."""
+        """Overwrite the vertices from `start` on, from {name: array}. Nothing changes if any array is wrong."""
         start = operator.index(start)
         if fields is not None:
             parts = self.fields.checked_parts(start, fields)
@@ -247,13 +256,13 @@ class Vertices:
         announce(self, ALL_ROWS if is_whole else (start, stop))
 
     def local_box(self) -> Array:
-        """The (2, 3) bounds of all positions, relative to `origin`. There must be at least one."""
+        """Return the (2, 3) bounds of the positions, relative to `origin`. There must be at least one vertex."""
         if self._box is None:
             self._box = box_of(_local_positions(self.packed))
         return self._box
 
     def local_positions(self) -> Array:
-        """(n, 3) float32, relative to `origin`."""
+        """Return the (n, 3) float32 positions, relative to `origin`."""
         return read_only(_local_positions(self.packed))
 
     def drop_host_copy(self, label: str) -> None:
