@@ -6,6 +6,7 @@ import re
 import runpy
 import shutil
 
+import griffe
 import pytest
 
 from tests.programs import ROOT, python
@@ -13,13 +14,36 @@ from tests.programs import ROOT, python
 PACKAGES = ["", ".batch", ".gpu.mock", ".io", ".ortho", ".qt", ".schedule", ".ui.notebook"]
 
 
+def reference_entries():
+    pages = "".join(page.read_text() for page in ROOT.glob("docs/reference/*.md"))
+    return re.findall(r"^::: (\S+)$", pages, re.M)
+
+
 @pytest.mark.parametrize("package", [f"vsgpy{name}" for name in PACKAGES])
 def test_the_reference_has_every_public_name(package):
-    pages = "".join(page.read_text() for page in ROOT.glob("docs/reference/*.md"))
-    shown = [pkgutil.resolve_name(name) for name in re.findall(r"^::: (\S+)$", pages, re.M)]
+    shown = [pkgutil.resolve_name(name) for name in reference_entries()]
     module = importlib.import_module(package)
     missing = [name for name in module.__all__ if not any(getattr(module, name) is each for each in shown)]
     assert not missing, f"add a line '::: {package}.{missing[0]}' to a page in docs/reference"
+
+
+def test_what_the_reference_shows_is_described():
+    extensions = griffe.load_extensions("dataclasses", str(ROOT / "scripts/site/docstrings.py"))
+    modules = griffe.load("vsgpy", search_paths=[ROOT], extensions=extensions).modules_collection
+    entries = [modules[name] for name in reference_entries()]
+    methods = [
+        each for cls in entries if cls.is_class for name, each in cls.members.items() if name[0] != "_"
+    ]
+    missing = []
+    for each in entries + methods:
+        text = each.docstring.value if each.docstring else ""
+        # A class's text ends with a list of its attributes, which is no description of the class.
+        if not text or text.startswith(("- ", "**", "It can be used in a `with`")):
+            missing.append(each.canonical_path)
+        properties = re.findall(r"^- \*\*`(\w+)`\*\* \(.*read-only\)$", text, re.M)
+        missing += [f"{each.canonical_path}.{name}" for name in properties]
+    # The device and recording packages are exempt.
+    assert methods and not [name for name in missing if not name.startswith(("vsgpy.gpu.", "vsgpy.record."))]
 
 
 def test_arguments_become_a_list_and_prose_stays_prose():
