@@ -238,48 +238,9 @@ class CompiledScene:
         self.materials.take_colors()
         self.materials.poses.take_moves()
 
-    def reassign_materials(self, placements: list[Placement]) -> None:
-        """The draws of these have been given other materials. Their rows stay."""
-        rows, materials = self.rows, self.materials
-        draws: list[Any] = [placement.node for placement in placements]
-        ids, counts = rows_of(placements)
-        new = materials.add_for(draws, placements)
-        materials.retain(own := new.repeat(counts))
-        materials.release(new)
-        order = ids.argsort()
-        ids, new = ids[order], own[order]
-        old, rows.material[ids] = rows.material[ids], new
-        if len(changed := ids[materials.state[old] != materials.state[new]]):
-            self.draw_order.release(changed)
-        rows.mark_undescribed(ids[materials.record[old] != materials.record[new]])
-        stale = np.zeros(rows.size, bool)
-        stale[ids] = True
-        rows.mark_stale(stale)
-        self._drop_companions(ids)
-        materials.release(old)
-
-    def apply_material_edits(self) -> None:
-        materials, rows = self.materials, self.rows
-        materials.sweep()
+    def hold_environment_maps(self) -> None:
         if self.environments or self._environment_maps.maps:
             self._environment_maps.hold(_maps_of_environments(self.environments.values()))
-        if materials.has_edits:
-            edits = materials.apply_edits()
-            if len(edits.factors):
-                rows.mark_stale(rows.using(rows.material, edits.factors))
-            if len(edits.record):
-                rows.mark_undescribed(ids := np.flatnonzero(rows.using(rows.material, edits.record)))
-                rows.touch(ids)
-            if len(edits.state):
-                self.draw_order.release(ids := np.flatnonzero(rows.using(rows.material, edits.state)))
-                rows.touch(ids)
-            if len(edits.holes):
-                rows.touch(np.flatnonzero(rows.using(rows.material, edits.holes)))
-            if len(edits.scope) and materials.needs_companions:
-                self._drop_companions(np.flatnonzero(rows.using(rows.material, edits.scope)))
-            materials.sweep()
-        if materials.poses.has_edits:
-            self._apply_poses()
 
     def needs(self, with_companions: bool) -> Needs | None:
         """What may not be on the device yet; None if no row has come or changed its kind.
@@ -333,15 +294,6 @@ class CompiledScene:
         self.materials.on_device.retire()
         self.draw_order.unsettle()
 
-    def _drop_companions(self, owners: Array) -> None:
-        """They were made for another material or state, and are made again."""
-        rows = self.rows
-        rows.touch(owners)
-        if rows.any_companions and len(ids := np.setdiff1d(rows.with_companions(owners), owners)):
-            rows.replaced[owners] = False
-            self.remove_rows(ids, [])
-            self.restructured()
-
     def _unsort_for(self, ids: Array) -> None:
         """Some of these rows may need a sorted cloud's vertices in the host's order."""
         rows, materials, chunks = self.rows, self.materials, self._geometry.chunks
@@ -355,18 +307,6 @@ class CompiledScene:
     def _fit_capacity(self) -> None:
         self.rows.fit_capacity()
         self.materials.fit_capacity()
-
-    def _apply_poses(self) -> None:
-        rows, poses = self.rows, self.materials.poses
-        offsets, mirrored = poses.offset.copy(), poses.mirrored.copy()
-        if len(posed := poses.apply_edits()):
-            rows.mark_reshaped(self._rows_posed_by(posed))
-            displaced = (poses.offset[posed] != offsets[posed]).any(axis=1)
-            if len(moved := posed[displaced | (poses.mirrored[posed] != mirrored[posed])]):
-                rows.mark_stale(self._rows_posed_by(moved))
-
-    def _rows_posed_by(self, poses: Array) -> Array:
-        return self.rows.using(self.rows.material, np.flatnonzero(np.isin(self.materials.pose, poses)))
 
     def _take_store_news(self) -> None:
         if not self._store_log.edits:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vsgpy.compile.compiled_scene import CompiledScene
+from vsgpy.compile.material_edits import reassign_materials
 from vsgpy.compile.placements import Placement, Removal, Scope, state_at
 from vsgpy.compile.tables.graph_order import AFTER, AS_LAST_CHILD, INSTEAD
 from vsgpy.compile.tables.transforms import HIDDEN, SHOWN
@@ -75,7 +76,7 @@ def apply_edits(scene: CompiledScene) -> list[Branch]:
             branches += [Branch(parent, child, anchor or 0)] * (wanted - len(present))
     scene.remove(removal)
     if reassigned := list(filter(placements.is_live, reassigned)):
-        scene.reassign_materials(reassigned)
+        reassign_materials(scene, reassigned)
     return [branch for branch in branches if placements.is_live(branch.parent)]
 
 

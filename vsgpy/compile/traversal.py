@@ -11,6 +11,7 @@ from vsgpy.compile.clouds import Clouds
 from vsgpy.compile.compiled_scene import CompiledScene
 from vsgpy.compile.context import Context
 from vsgpy.compile.edits import Branch, apply_edits, set_gate, set_tints
+from vsgpy.compile.material_edits import apply_material_edits
 from vsgpy.compile.placements import Placement
 from vsgpy.compile.tables.graph_order import AS_LAST_CHILD
 from vsgpy.gpu.types import Array
@@ -57,7 +58,8 @@ class CompileTraversal(Visitor):
             self._grow(scene, apply_edits(scene))
         scene.root = root
         scene.rows.identities.forget()
-        scene.apply_material_edits()
+        scene.hold_environment_maps()
+        apply_material_edits(scene)
 
     def children_of(self, node: Node) -> tuple[Node, ...]:
         children = (self._clouds.paged[node],) if node in self._clouds.paged else node.children

@@ -1,12 +1,13 @@
 """The materials of a compiled scene.
 
-A material instance is a material in some Scope of inherited state, with a draw's deformation if it has one, and its
-vertices if they are under a colour scale. It comes apart into three. Its factors are attributes of each row. What
-the attributes have no room for is a record in the material table, which each row points to. Neither splits a batch;
-only its render state does.
+A row of this table is a material instance: a material under the inherited state of one Scope. A draw that is deformed,
+or coloured by a scale, has an instance of its own. Each instance reaches the device in three parts:
+
+- its factors, such as its colour and roughness, are copied into every row of the draw table that uses it;
+- its record holds rarer values that those rows have no room for, and they point to it;
+- its render state chooses the pipeline and the textures. Only this part splits a batch.
 """
 
-import copy
 from collections.abc import Sequence
 from itertools import chain
 from operator import attrgetter
@@ -14,21 +15,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsgpy.compile.coloring import coloring_of
-from vsgpy.compile.interface import (
-    FACTORS,
-    MATERIAL_WORDS,
-    MOST_TEXTURE_BINDINGS,
-    Record,
-    pack_materials,
-    record_of,
-)
+from vsgpy.compile.interface import FACTORS, MATERIAL_WORDS, Record, pack_materials
+from vsgpy.compile.looks import Look, look_of
 from vsgpy.compile.placements import Placement, Scope
 from vsgpy.compile.registry import Registry
-from vsgpy.compile.render_state import SIZED_IN_SCENE, TRANSMITS, RenderState, render_state_of
+from vsgpy.compile.render_state import TRANSMITS, RenderState
 from vsgpy.compile.resources import DeviceResources
 from vsgpy.compile.tables.device_table import DeviceTable
 from vsgpy.compile.tables.poses import Poses
+from vsgpy.compile.tables.readers import Readers
+from vsgpy.compile.tables.render_states import RenderStates
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.types import Array, BufferUsage
 from vsgpy.memory.columns import column, distinct
@@ -38,53 +34,25 @@ from vsgpy.scene.color import srgb_to_linear
 from vsgpy.scene.draw import gather
 from vsgpy.scene.fields import Fields
 from vsgpy.scene.material import COLORS, FACTOR
-from vsgpy.scene.state_group import Form, State
+from vsgpy.scene.state_group import State
 
 MaterialInstance = tuple[Material | None, Scope, Deformation | None, Vertices | None]
 
 DEFAULT_MATERIAL = Material()
 
-_ONLY_MATERIAL = "only material"  # news of a Scope that is nothing to a draw with a material of its own
+_ONLY_MATERIAL = "only material"  # a Scope's news, if draws with materials of their own may ignore it
 _NONE = np.empty(0, np.intp)
 _plain_factors = attrgetter("_metallic", "_roughness", "_normal_scale", "_emissive_strength")
 
 
 class MaterialEdits(NamedTuple):
-    """The instances in which each part changed."""
+    """The ids of the instances in which each of these has changed."""
 
     factors: Array
     record: Array
     state: Array
-    holes: Array  # those in which a map may make some, and those that a clip plane now cuts elsewhere
-    scope: Array  # those that inherit another state
-
-
-class _Look(NamedTuple):
-    """What a material comes to under some state, but for its colour and the factors that no state changes."""
-
-    state: RenderState
-    record: Record | None
-    scale: ColorScale | None
-    alpha_cutoff: float
-    width: float  # of its points or lines
-    reads: tuple[object, ...]  # all that it was worked out from
-
-
-class RenderStates(Registry[RenderState]):
-    maps: Array = column(np.int64, MOST_TEXTURE_BINDINGS, fill=-1)  # their ids on the device
-    phase: Array = column(np.int64)
-    custom: Array = column(bool)  # it has a user's shader
-    plain: Array = column(bool)
-    follows_vertex_alpha: Array = column(bool)
-    wireframe: Array = column(bool)
-    sizes_points_in_scene: Array = column(bool)
-    casts_shadows: Array = column(bool)
-    perforated: Array = column(bool)  # its maps decide where it casts them
-    form: Array = column(np.int8)
-    clipped: Array = column(bool)
-    annotation: Array = column(bool)
-    has_edges: Array = column(bool)
-    arc_steps: Array = column(np.int64)
+    holes: Array  # where an alpha map or a clip plane cuts it, which its shadow must follow
+    scope: Array  # the state that it inherits
 
 
 class Records(Registry[Record]):
@@ -96,17 +64,15 @@ class Materials(Registry[MaterialInstance]):
     record: Array = column(np.int64, fill=-1)  # most need none
     state: Array = column(np.int64, fill=-1)
     pose: Array = column(np.int64, fill=-1)
-    source: Array = column(
-        object, fill=None
-    )  # the Material that wins: an override, its own or an inherited one
-    color_slot: Array = column(np.int32)  # of that, in COLORS
+    source: Array = column(object, fill=None)  # the Material that wins: overriding, own or inherited
+    color_slot: Array = column(np.int32)  # where COLORS has that material's colour
     has_alpha: Array = column(bool)
     is_scaled: Array = column(bool)
     is_recolored: Array = column(bool)  # since the last `apply_edits`
 
     def __init__(self, resources: DeviceResources) -> None:
         super().__init__()
-        self.states, self.poses = RenderStates(), Poses()
+        self.states, self.poses = RenderStates(resources.textures.registry), Poses()
         self.on_device = DeviceTable(resources, BufferUsage.STORAGE, (4 * MATERIAL_WORDS,))
         self.glows = False  # whether any is emissive. If none is, no shader spends anything on it
         self.any_transmit = self.any_annotation = False
@@ -114,10 +80,8 @@ class Materials(Registry[MaterialInstance]):
         self.scaled: dict[int, tuple[ColorScale, Vertices]] = {}  # the instances that a scale colours
         self.scaled_version = 0  # it goes on whenever those, or their fields, change
         self._info = resources.device.info
-        self._records, self._maps = Records(), resources.textures.registry
-        self._readers: dict[object, set[int]] = {}  # a texture's alpha decides whether it blends
-        self._read_by: dict[int, tuple[object, ...]] = {}
-        self._log = ChangeLog(self._readers, (Material, Texture, Vertices, Fields, ClipPlane))
+        self._records, self._readers = Records(), Readers()
+        self._log = ChangeLog(self._readers.rows, (Material, Texture, Vertices, Fields, ClipPlane))
         self._seen_clock, self._any_recolored = COLORS.clock, False
 
     @property
@@ -172,25 +136,25 @@ class Materials(Registry[MaterialInstance]):
 
     def apply_edits(self) -> MaterialEdits:
         """Colours and plain factors are array work. Only another kind of edit has an instance resolved again."""
-        restyled, rescaled, cut, rescoped = self._take_log()
+        restyled, adjusted, cut, rescoped = self._take_log()
         self._records.uploaded[self.record[cut]] = False
         recolored = np.flatnonzero(self.is_recolored[: self.size]) if self._any_recolored else _NONE
         self.is_recolored[recolored] = self._any_recolored = False
-        ids = distinct(np.concatenate([restyled, rescaled, recolored]))
+        ids = distinct(np.concatenate([restyled, adjusted, recolored]))
         factors, records, states = self.factors[ids], self.record[ids], self.state[ids]
         if len(recolored):
             had_alpha = self.has_alpha[recolored]
             self._read_colors(recolored)
             restyled = distinct(np.append(restyled, recolored[self.has_alpha[recolored] != had_alpha]))
-        if len(rescaled):
-            self._read_factors(rescaled)
+        if len(adjusted):
+            self._read_factors(adjusted)
         if len(restyled):
             old_records, old_states = self.record[restyled], self.state[restyled]
-            self._unwatch(restyled)
+            self._forget_scales(restyled)
             self._resolve(restyled)
             self._records.release(old_records[old_records >= 0])
             self.states.release(old_states)
-        if len(restyled) or len(rescaled):
+        if len(restyled) or len(adjusted):
             self._notice_glow()
         holes = restyled[self.states.perforated[self.state[restyled]]]
         return MaterialEdits(
@@ -203,7 +167,9 @@ class Materials(Registry[MaterialInstance]):
 
     def sweep(self) -> None:
         if len(dead := self.unused()):
-            self._unwatch(dead)
+            self._forget_scales(dead)
+            for number in dead.tolist():
+                self._readers.unwatch(number)
             for table, ids in (
                 (self.states, self.state),
                 (self._records, self.record),
@@ -214,8 +180,6 @@ class Materials(Registry[MaterialInstance]):
             self.poses.sweep()
             self._notice_glow()
         if len(dead := self.states.unused()):
-            maps = self.states.maps[dead]
-            self._maps.release(maps[maps >= 0])
             self.states.forget(dead)
             self._notice_states()
             self.any_transmit = self.any_transmit and any(
@@ -246,30 +210,37 @@ class Materials(Registry[MaterialInstance]):
         return COLORS.written_since(self._seen_clock, self.color_slot[: self.size])
 
     def _take_log(self) -> list[Array]:
-        """The instances to resolve again; and those with new plain factors, moved clip planes and a new state."""
-        restyled, rescaled, cut, rescoped = list[int](), list[int](), list[int](), list[int]()
+        """The instances to resolve again, those with new factors, with edited clip planes, and with new scopes."""
+        restyled, adjusted, cut, rescoped = list[int](), list[int](), list[int](), list[int]()
         for subject, changes in self._log.take().items():
-            readers, only = self._readers.get(subject, ()), next(iter(changes)) if len(changes) == 1 else None
+            readers = self._readers.of(subject)
+            only = next(iter(changes)) if len(changes) == 1 else None
             if only == FACTOR:
-                rescaled += readers
+                adjusted += readers
             elif only == _ONLY_MATERIAL:
                 rescoped += (number for number in readers if self.keys[number][0] is None)
             elif isinstance(subject, Scope):
                 rescoped += readers
             else:
                 (cut if isinstance(subject, ClipPlane) else restyled).extend(readers)
-        return [distinct(np.array(each, np.intp)) for each in (restyled + rescoped, rescaled, cut, rescoped)]
+        return [distinct(np.array(each, np.intp)) for each in (restyled + rescoped, adjusted, cut, rescoped)]
 
     def _resolve(self, ids: Array) -> None:
+        """Work out all about these instances. Those that differ only in their scopes share one Look."""
         known: dict[tuple[object, ...], int] = {}
-        looks, choices, sources = list[_Look](), list[int](), list[Material]()
+        max_textures = self._info.limits.max_textures
+        looks, choices, sources = list[Look](), list[int](), list[Material]()
         for number, (own, scope, deformation, vertices) in zip(ids.tolist(), self.keys_of(ids), strict=True):
             inherited = scope.state
             material = inherited.override_material or own or inherited.material or DEFAULT_MATERIAL
             choice = known.setdefault((material, inherited, deformation, vertices), len(looks))
             if choice == len(looks):
-                looks.append(self._look_of(material, inherited, deformation, vertices))
-            self._watch(number, looks[choice], scope, vertices)
+                looks.append(look_of(material, inherited, deformation, vertices, self.poses, max_textures))
+            look = looks[choice]
+            self._readers.watch(number, (scope, *look.reads))
+            if look.scale is not None and vertices is not None:
+                self.scaled[number] = look.scale, vertices
+                self.scaled_version += 1
             choices.append(choice)
             sources.append(material)
         picks = np.array(choices)
@@ -288,24 +259,6 @@ class Materials(Registry[MaterialInstance]):
         if new_states:
             self._describe_states(new, new_states)
 
-    def _look_of(
-        self, material: Material, inherited: State, deformation: Deformation | None, vertices: Vertices | None
-    ) -> _Look:
-        reads: tuple[object, ...] = (material,) if material.texture is None else (material, material.texture)
-        material, coloring = _with_inherited_points(material, inherited), None
-        if vertices is not None:
-            reads += vertices, vertices.fields
-            if coloring := coloring_of(material, inherited, vertices):
-                material = coloring.material
-        deforming = (deformation.table, self.poses.texture) if deformation else ()
-        state = render_state_of(material, inherited, deforming, self._info.limits.max_textures, coloring)
-        planes, record = inherited.clip_planes[: state.clip_planes], None
-        if coloring or state.tabled or state.layers or planes or deformation:
-            pose = self.poses.ids[deformation] if deformation else 0
-            record = record_of(material, planes, coloring.mapping if coloring else (0, 0), pose)
-        scale = coloring.scale if coloring else None
-        return _Look(state, record, scale, material.alpha_cutoff, _width(material, inherited), reads + planes)
-
     def _read_colors(self, ids: Array) -> None:
         colors = COLORS.values.take(self.color_slot[ids], axis=0)
         self.has_alpha[ids] = colors[:, 3] < 1
@@ -316,43 +269,23 @@ class Materials(Registry[MaterialInstance]):
 
     def _read_factors(self, ids: Array) -> None:
         """Those that a Material announces as FACTOR."""
-        sources = self.source[ids].tolist()
+        # Many instances may have one material, which is read once.
+        _, firsts, picks = np.unique(self.color_slot[ids], return_index=True, return_inverse=True)
+        sources = self.source[ids[firsts]].tolist()
         plain, emissive = (
-            np.fromiter(chain.from_iterable(map(four, sources)), float, 4 * len(ids)).reshape(-1, 4)
+            np.fromiter(chain.from_iterable(map(four, sources)), float, 4 * len(sources)).reshape(-1, 4)
             for four in (_plain_factors, attrgetter("_emissive"))
         )
-        self.factors[ids, 4:6], self.factors[ids, 11] = plain[:, :2], plain[:, 2]
-        self.factors[ids, 8:11] = srgb_to_linear(emissive[:, :3]) * plain[:, 3:]
+        glow = srgb_to_linear(emissive[:, :3]) * plain[:, 3:]
+        self.factors[ids, 4:6], self.factors[ids, 11] = plain[picks, :2], plain[picks, 2]
+        self.factors[ids, 8:11] = glow[picks]
 
     def _describe_states(self, ids: Array, states: list[RenderState]) -> None:
-        self.states.phase[ids] = [state.phase for state in states]
-        self.states.custom[ids] = [state.shader is not None for state in states]
-        self.states.plain[ids] = [state.is_plain for state in states]
-        self.states.follows_vertex_alpha[ids] = [state.follows_vertex_alpha for state in states]
-        self.states.casts_shadows[ids] = [state.casts_shadows for state in states]
-        self.states.perforated[ids] = [
-            bool((state.alpha or state.layers & TRANSMITS) and state.maps.by_binding) for state in states
-        ]
-        self.states.sizes_points_in_scene[ids] = [state.points & SIZED_IN_SCENE for state in states]
-        self.states.wireframe[ids] = [state.wireframe for state in states]
-        self.states.form[ids] = [state.form for state in states]
-        self.states.clipped[ids] = [state.clip_planes > 0 for state in states]
-        self.states.annotation[ids] = [state.annotation for state in states]
-        self.states.has_edges[ids] = [state.has_edges for state in states]
-        self.states.arc_steps[ids] = [state.arc_steps for state in states]
+        self.states.describe(ids, states)
         self._notice_states()
         if self.states.clipped[ids].any() and "clip distance" not in self._info.features:
             raise DeviceError(f"{self._info.name} cannot draw with clip planes")
         self.any_transmit |= any(state.layers & TRANSMITS for state in states)
-        used = [
-            (number, binding, item)
-            for number, state in zip(ids.tolist(), states, strict=True)
-            for binding, item in enumerate(state.maps.by_binding)
-            if item
-        ]
-        if used:
-            numbers, bindings, maps = zip(*used, strict=True)
-            self.states.maps[numbers, bindings] = self._maps.acquire(maps)[0]
 
     def _notice_states(self) -> None:
         states = self.states
@@ -362,37 +295,7 @@ class Materials(Registry[MaterialInstance]):
     def _notice_glow(self) -> None:
         self.glows = bool(self.factors[: self.size, 8:11].any())
 
-    def _watch(self, number: int, look: _Look, scope: Scope, vertices: Vertices | None) -> None:
-        self._read_by[number] = subjects = (scope, *look.reads)
-        for subject in subjects:
-            self._readers.setdefault(subject, set()).add(number)
-        if look.scale is not None and vertices is not None:
-            self.scaled[number] = look.scale, vertices
+    def _forget_scales(self, ids: Array) -> None:
+        for number in ids[self.is_scaled[ids]].tolist():
+            del self.scaled[number]
             self.scaled_version += 1
-
-    def _unwatch(self, ids: Array) -> None:
-        for number in ids.tolist():
-            self.scaled_version += self.scaled.pop(number, None) is not None
-            for subject in self._read_by.pop(number):
-                self._readers[subject].remove(number)
-                if not self._readers[subject]:
-                    del self._readers[subject]
-
-
-def _with_inherited_points(material: Material, state: State) -> Material:
-    if state.point_size is None and state.point_diameter is None and state.round_points is None:
-        return material
-    material = copy.copy(material)
-    if state.point_size or state.point_diameter:
-        material.point_size, material.point_diameter = state.point_size or 1, state.point_diameter
-    if state.round_points is not None:
-        material.round_points = state.round_points
-    return material
-
-
-def _width(material: Material, state: State) -> float:
-    if state.form >= Form.EDGES:
-        return material.line_width or 1
-    if material.point_diameter is not None:
-        return material.point_diameter * state.point_scale
-    return min(max(material.point_size * state.point_scale, 1), 64)

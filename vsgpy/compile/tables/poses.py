@@ -6,6 +6,7 @@ import numpy as np
 
 from vsgpy.compile.posing import Crowd
 from vsgpy.compile.registry import Registry
+from vsgpy.compile.tables.readers import Readers
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import column
 from vsgpy.scene import Deformation, MorphWeights
@@ -18,9 +19,8 @@ _NONE = np.empty(0, np.intp)
 
 
 class Poses(Registry[Deformation]):
-    box: Array = column(
-        np.float64, 2, 3, fill=np.nan
-    )  # in place of its vertices' own. See Posed for these three
+    # These three are as in Posed. The box takes the place of its vertices' own.
+    box: Array = column(np.float64, 2, 3, fill=np.nan)
     offset: Array = column(np.float64, 3)
     mirrored: Array = column(bool)
     stale: Array = column(bool)
@@ -28,7 +28,7 @@ class Poses(Registry[Deformation]):
     def __init__(self) -> None:
         super().__init__()
         self.texture = DataTexture(1)
-        self._readers: dict[object, set[int]] = {}
+        self._readers = Readers()
         self._rigs: dict[int, Rig] = {}
         self._log: ChangeLog | None = None  # every log slows every setter, so it waits until it is needed
         self._crowd: Crowd | None = None  # None from a change of any rig until the next `apply_edits`
@@ -44,7 +44,7 @@ class Poses(Registry[Deformation]):
     def add(self, deformations: Sequence[Deformation]) -> Array:
         """Their ids, each with one more user."""
         ids, new, new_deformations = self.acquire(deformations)
-        self._log = self._log or ChangeLog(self._readers)
+        self._log = self._log or ChangeLog(self._readers.rows)
         for number, deformation in zip(new.tolist(), new_deformations, strict=True):
             self._watch(number, deformation.rig())
         return ids
@@ -79,15 +79,16 @@ class Poses(Registry[Deformation]):
     def sweep(self) -> None:
         if len(dead := self.unused()):
             for number in dead.tolist():
-                self._unwatch(number)
+                self._readers.unwatch(number)
+                del self._rigs[number]
+            self._crowd, self._any_stale = None, True
             self.forget(dead)
 
     def _take_log(self) -> None:
         for subject in self._log.take() if self._log else ():
-            numbers = list(self._readers.get(subject, ()))
+            numbers = list(self._readers.of(subject))
             for number in () if isinstance(subject, MorphWeights) else numbers:
                 if (rig := self.keys[number].rig()) is not self._rigs[number]:
-                    self._unwatch(number)
                     self._watch(number, rig)
             self.stale[numbers] = self._any_stale = True
 
@@ -110,12 +111,4 @@ class Poses(Registry[Deformation]):
     def _watch(self, number: int, rig: Rig) -> None:
         self._rigs[number], self._crowd = rig, None
         self.stale[number] = self._any_stale = True
-        for subject in rig.inputs:
-            self._readers.setdefault(subject, set()).add(number)
-
-    def _unwatch(self, number: int) -> None:
-        self._crowd, self._any_stale = None, True
-        for subject in self._rigs.pop(number).inputs:
-            self._readers[subject].remove(number)
-            if not self._readers[subject]:
-                del self._readers[subject]
+        self._readers.watch(number, rig.inputs)
