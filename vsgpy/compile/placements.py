@@ -17,9 +17,10 @@ from vsgpy.scene.state_group import Form, State
 
 
 class Scope:
-    """The State that holds from a node with settings down to the next such nodes, whose placements are `inner`.
+    """The State that a node with settings hands down.
 
-    All placements in between share it, so a new setting reaches them without a visit.
+    The placements below that node share it, so a new setting reaches them without a visit. One whose node has
+    settings too opens a scope of its own, and is listed in `inner`.
     """
 
     __slots__ = ("inner", "state")
@@ -123,12 +124,8 @@ class Placements:
     def __init__(self) -> None:
         self.of: dict[Node, list[Placement]] = {}
         self.top = Placement()  # above the scene's root
-        self.top.node, self.top.transform, self.top.scope, self.top.children = (
-            Node(),
-            WORLD,
-            Scope(State()),
-            [],
-        )
+        self.top.node, self.top.transform, self.top.children = Node(), WORLD, []
+        self.top.scope = Scope(State())
         self.top.parent, self.top.rank, self.top.level, self.top.order = self.top, 0, 0, 0
 
     def add(self, node: Node, parent: Placement, order: int) -> Placement:

@@ -18,7 +18,7 @@ from vsgpy.scene.hierarchy import multiply_down
 from vsgpy.scene.matrix_store import STORE
 from vsgpy.scene.stacks import carried_boxes, determinants, items_last
 
-_FAR = 8  # times its own size
+_FAR = 8  # a mesh that its joints carry more than so many of its own sizes away gets an `offset`
 
 
 class Posed(NamedTuple):
@@ -35,7 +35,9 @@ class Posed(NamedTuple):
 
 
 class Crowd:
-    """The links, joints and morph targets of some deformations, end to end. Link 0 is the root of all skeletons.
+    """The links, joints and morph targets of some deformations, end to end.
+
+    A link is a joint, or a transform above one. Link 0 stands for the space that all skeletons hang in.
 
     ids: the ascending ids of their poses. Each deformation is otherwise known by its place among them
     """
@@ -50,10 +52,8 @@ class Crowd:
         self._skeleton_of_link = np.arange(len(sizes)).repeat(sizes)
         parents = np.concatenate([[-1], *(each.parents for each in skeletons)])
         self._parents = np.where(parents < 0, 0, parents + first_links[self._skeleton_of_link])
-        self._skeletons, self._skeleton_count = (
-            np.array([numbers[rig.skeleton] for rig in rigs]),
-            len(sizes),
-        )
+        self._skeletons = np.array([numbers[rig.skeleton] for rig in rigs])
+        self._skeleton_count = len(sizes)
 
         self._joint_counts = np.array([len(rig.joints) for rig in rigs])
         self._owners = np.arange(len(rigs)).repeat(self._joint_counts)
@@ -92,9 +92,8 @@ class Crowd:
         own, joints = as_index(np.flatnonzero(chosen)), as_index(np.flatnonzero(chosen[self._owners]))
         counts = self._joint_counts[own]
         starts, places = starts_of(counts), self._joint_texels[joints]
-        with np.errstate(
-            over="ignore", invalid="ignore"
-        ):  # what overflows has no finite bounds, and is not shown
+        # What overflows has no finite bounds, and is not shown.
+        with np.errstate(over="ignore", invalid="ignore"):
             matrices = self._joint_matrices(own, joints)
             if (origins := self._origins[:, own]).any():
                 matrices[:, 3] -= origins.repeat(counts, axis=1)
@@ -121,11 +120,8 @@ class Crowd:
         wanted = np.zeros(self._skeleton_count, bool)
         wanted[self._skeletons[own]], wanted[0] = True, True
         (links,) = wanted[self._skeleton_of_link].nonzero()
-        world, parents, sources = (
-            STORE.matrices.take(self.link_slots[links], axis=0),
-            self._parents,
-            self._links[joints],
-        )
+        world = STORE.matrices.take(self.link_slots[links], axis=0)
+        parents, sources = self._parents, self._links[joints]
         if len(links) < len(parents):
             parents, sources = links.searchsorted(parents[links]), links.searchsorted(sources)
         world[0] = np.eye(4)
@@ -138,10 +134,8 @@ class Crowd:
     def _morph(self, chosen: Array, texels: Array) -> Array:
         """Write their weights. Return (2, 3, deformations): what those add to a box's middle and half size."""
         (targets,) = chosen[self._target_owners].nonzero()
-        weights, owners = (
-            weights_of(self._morphs[chosen & (self._target_counts > 0)]),
-            self._target_owners[targets],
-        )
+        weights = weights_of(self._morphs[chosen & (self._target_counts > 0)])
+        owners = self._target_owners[targets]
         texels[self._weight_texels[targets], 0] = weights
         added, starts = np.zeros((len(chosen), 2, 3)), run_starts(owners)
         shares = np.array([weights, np.abs(weights)]).T[..., None]

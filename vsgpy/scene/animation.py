@@ -15,6 +15,7 @@ from vsgpy.scene.arrays import Array, read_only, real_array, require_finite, uni
 from vsgpy.scene.deformation import MorphWeights
 from vsgpy.scene.keyframes import Keys, Mode, Sampler, Track
 from vsgpy.scene.matrix_store import STORE
+from vsgpy.scene.old_pickles import OldKeys, animation_state
 from vsgpy.scene.slot_store import index_of
 from vsgpy.scene.transform import MatrixTransform, TransformSet
 from vsgpy.scene.trs import compose, decompose
@@ -27,6 +28,7 @@ _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3}
 _NODE_WIDTH = 10
 _MODES = {"step": Mode.STEP, "linear": Mode.LINEAR, "cubic": Mode.CUBIC}
 _LARGEST = 1e50  # no interpolation of such numbers overflows
+_Keys = OldKeys  # pickles of the first release look for it here
 
 
 class RestPose(NamedTuple):
@@ -173,6 +175,9 @@ class Animation:
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_slots": None, "_playback": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ |= state if "_aims" in state else animation_state(state)
 
     def __repr__(self) -> str:
         return f"<Animation {self.name!r} {self.duration:g} s>"

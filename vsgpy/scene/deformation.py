@@ -15,6 +15,7 @@ from vsgpy.scene.arrays import Array, read_only, real_array, require_finite
 from vsgpy.scene.changes import announce
 from vsgpy.scene.matrices import translate
 from vsgpy.scene.matrix_store import STORE
+from vsgpy.scene.old_pickles import deformation_state
 from vsgpy.scene.skin import Skeleton, Skin
 from vsgpy.scene.texture import DataTexture
 from vsgpy.scene.vertices import Vertices
@@ -58,8 +59,8 @@ def weights_of(morphs: Iterable[MorphWeights]) -> Array:
 class Rig(NamedTuple):
     """All that posing a deformation takes, but for its joints' matrices and its morph weights.
 
-    The five from `joints` on are for each joint that moves a vertex. With no skin there is one, which never moves.
-    Boxes are a middle and a half size, about `origin`.
+    The fields from `joints` on have a row for each joint that moves a vertex. A deformation with no skin has one
+    such row, for a joint that never moves. Each box is a middle and a half size, relative to `origin`.
     """
 
     vertices: Vertices
@@ -68,8 +69,8 @@ class Rig(NamedTuple):
     origin: Array
     header: tuple[int, int, int]  # its numbers of influence sets, of targets, and of kinds of offset
     reach: Array  # (targets, 2, 3): the box of each one's offsets
-    joints: Array
-    links: Array
+    joints: Array  # its index among the skin's joints
+    links: Array  # and among the skeleton's links
     shares: Array  # how many vertices each moves
     binds: Array  # (n, 3, 4): from positions about `origin` to its own space
     boxes: Array  # (n, 2, 3): of the vertices that it moves
@@ -225,6 +226,9 @@ class Deformation:
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_rig": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ |= state if "_rig" in state else deformation_state(state)
 
 
 def _box_between(low: Array, high: Array) -> Array:

@@ -172,9 +172,8 @@ def _lerp(first: Array, second: Array, share: Array) -> Array:
 def _slerp(first: Array, second: Array, share: Array) -> Array:
     """Of (4, n) unit quaternions, the short way round. Their length is left to `compose`."""
     cosines = np.einsum("in,in->n", first, second)
-    angles = np.maximum(
-        np.arccos(np.minimum(np.abs(cosines), 1)), 1e-9
-    )  # so that equal keys are no special case
+    # No angle is quite zero, so that equal keys are no special case.
+    angles = np.maximum(np.arccos(np.minimum(np.abs(cosines), 1)), 1e-9)
     sines = np.sin([(1 - share) * angles, share * angles]) / angles
     blended: Array = first * sines[0] + second * np.copysign(sines[1], cosines)
     return blended

@@ -47,9 +47,8 @@ class RareSetting(Setting[T]):
         return self if instance is None else instance._rare.get(self._name, self._default)
 
     def __set__(self, instance: Any, value: Any) -> None:
-        rare = instance._rare | {
-            self._name: self._check(value, self._name)
-        }  # a new one, since copies share it
+        # A new dict, since copies of the object share the old one.
+        rare = instance._rare | {self._name: self._check(value, self._name)}
         if rare[self._name] == self._default:
             del rare[self._name]
         instance._rare = rare

@@ -11,13 +11,14 @@ from vsgpy.scene.arrays import Array, affine_matrices, read_only
 from vsgpy.scene.group import Group
 from vsgpy.scene.hierarchy import multiply_down
 from vsgpy.scene.node import Node
+from vsgpy.scene.old_pickles import skin_state
 from vsgpy.scene.transform import MatrixTransform, TransformSet
 from vsgpy.scene.visitor import Visitor
 
 
 @dataclass(frozen=True, eq=False)
 class Skeleton:
-    """How a skin's links hang together, as arrays.
+    """How a skin's links, which are its joints and the transforms above them, hang together.
 
     slots: of each link, in the matrix store
     parents: the link above each, or -1
@@ -121,10 +122,11 @@ class Skin:
         self._pose = self._linkage = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {
-            "_pose": None,
-            "_linkage": None,
-        }  # slots and stamps mean nothing in another process
+        # Slots and stamps mean nothing in another process.
+        return self.__dict__ | {"_pose": None, "_linkage": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ |= state if "_root" in state else skin_state(state)
 
 
 def _transform_above(node: Group, chain: dict[Group, Group | None]) -> Any:

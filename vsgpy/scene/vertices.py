@@ -241,9 +241,8 @@ class Vertices:
             origin = local_origin(positions) if len(positions) == count else self._origin_for_part(positions)
         for name, values in rows.items():
             stored = _as_stored(values, name, origin)
-            rows[name] = (
-                stored.copy() if len(rows) > 1 else stored
-            )  # it may be a view of what another overwrites
+            # One of several may be a view of what another overwrites.
+            rows[name] = stored.copy() if len(rows) > 1 else stored
         is_whole = stop - start == count or origin is not self.origin
         if "colors" in rows and self._transparency is not None:
             self._follow_colors(packed[start:stop], rows["colors"])
@@ -370,6 +369,8 @@ class Vertices:
         ).items():
             setattr(self, name, value)
         self._packed = owned(self.packed)
+        if not np.count_nonzero(self.origin):
+            self.origin = NO_ORIGIN  # the quick edits look for this very array
 
     def __copy__(self) -> "Vertices":
         return copy.deepcopy(self)  # with one array between them, an edit would reach only one's picture
