@@ -234,7 +234,17 @@ def test_a_camera_that_culls_some_records_nothing_and_one_that_sees_few_draws_fe
         assert len(counts) > 2 and not recorded_draws
         for height in 16, 6:
             stats = renderer.render(scene, above(0, 0, height)).stats
-            assert stats.triangles // 2 <= stats.draw_calls <= 1.5 * stats.triangles < 400
+            assert stats.triangles // 2 <= len(mock.passes[-1].calls) <= 1.5 * stats.triangles < 400
+
+
+def test_draw_calls_fall_with_culling_though_the_recording_is_kept(mock):
+    scene, counts = vsg.Group(tiles(400, np.random.default_rng(0))), set()
+    with vsg.Renderer(8, 8, device=mock) as renderer:
+        for camera in above(), above(0, 0, 34), above(3, 0, 38), above(0, 0, 24):
+            calls = renderer.render(scene, camera).stats.draw_calls
+            assert has_segments(renderer) and calls == len(mock.drawn()) == mock.passes[-1].draw_calls
+            counts.add(calls)
+    assert len(counts) == 4
 
 
 def test_many_swaps_leave_nothing_behind(vulkan, monkeypatch, tiny_segments, recorded_draws):

@@ -82,6 +82,7 @@ class Segments:
         self, layers: list[Batches], members: _Members, tickets: Array, bound: dict[int, Batch]
     ) -> None:
         self.rows, self.begins_batch = members.rows, members.begins_batch
+        (self.batch_starts,) = self.begins_batch.nonzero()
         self._layers, self._entries, self._tickets, self._bound = layers, members.entries, tickets, bound
 
     def bound(self, places: Array) -> list[Batch]:

@@ -31,6 +31,7 @@ class FrameData:
     def __init__(self, device: Device) -> None:
         self.buffer: Buffer | None = None
         self.light_tables: BufferRange | None = None
+        self.segment_calls: dict[int, int] = {}  # by the offset of each list of segments: its draw calls
         self._device = device
         self._host: HostBuffer | None = None
         self._held: dict[int, tuple[Array, int]] = {}  # by offset: commands, and how many had been struck out
@@ -52,7 +53,7 @@ class FrameData:
         """Tell each view that has work where its data is. A list that views share is there once."""
         if not (views or blocks):
             return
-        end, places = 0, dict[DrawList | SegmentList, int]()
+        end, segment_places = 0, dict[SegmentList, int]()
         for view in views:
             # By the lights that there are, and not those in view, so that what follows stays where it is.
             size = CAMERA_BYTES + LIGHT_BYTES * min(len(view.scene.lights), VIEW_LIGHTS)
@@ -60,10 +61,11 @@ class FrameData:
             if view.effects_block is not None:
                 view.effects_offset, end = end, end + max(2 ** len(view.effects_block).bit_length(), 1024)
             # Before all whose size changes from frame to frame, since kept recordings have these offsets.
-            if (segments := view.visible.segment_list) is not None and segments not in places:
+            if (segments := view.visible.segment_list) is not None and segments not in segment_places:
                 size = segments.commands.nbytes
-                places[segments], end = end, end + size + -size % BUFFER_ALIGNMENT
-        first_table = end
+                segment_places[segments], end = end, end + size + -size % BUFFER_ALIGNMENT
+        self.segment_calls = {offset: segments.draw_calls for segments, offset in segment_places.items()}
+        first_table, places = end, dict[DrawList | SegmentList, int](segment_places.items())
         for view in views:
             view.first_light = 0
             if view.table is not None:

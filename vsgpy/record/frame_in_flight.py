@@ -20,9 +20,15 @@ class FrameInFlight:
         self.commands, self.data = pool.allocate(), FrameData(resources.device)
         self.fence: Fence | None = None
         self.state: object = None  # all that its recording depended on
-        self.draw_calls = 0
+        self._draw_calls = 0
+        self._segment_offsets: tuple[int, ...] = ()
         self._resources, self._bind_groups = resources, BindGroups(resources.device)
         self._secondaries = Secondaries(resources.device, pool)
+
+    @property
+    def draw_calls(self) -> int:
+        """Of its recording, but for those of segments that culling has emptied."""
+        return self._draw_calls + sum(map(self.data.segment_calls.__getitem__, self._segment_offsets))
 
     @contextmanager
     def recording(
@@ -35,13 +41,14 @@ class FrameInFlight:
         for step in chain.from_iterable(script.pieces()) if script is not None else ():
             step(self.commands)
         self.commands.end()
-        self.state, self.draw_calls = state, recording.draw_calls
+        self._draw_calls, self._segment_offsets = recording.draw_calls, recording.segment_offsets
+        self.state = state
 
     def in_pieces(self, record: Callable[[SceneRecording], None], budget: float) -> list[Piece]:
         """What `record` records, with about so many primitives in each. They serve until it next records."""
         self.state, script = None, Script(budget)
         record(recording := self._start(script))
-        self.draw_calls = recording.draw_calls
+        self._draw_calls, self._segment_offsets = recording.draw_calls, recording.segment_offsets
         return script.pieces()
 
     def record_piece(self, piece: Piece) -> None:

@@ -1,7 +1,8 @@
 """What the passes that draw scenes have in common."""
 
 import struct
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, groupby
 from typing import Generic, NamedTuple, TypeVar
@@ -59,6 +60,9 @@ class SceneRecording(PassRecording):
     picture: Picture = field(init=False)  # of the current pass
     clear_color: Sequence[float] = 0, 0, 0, 0
     background_picture: Image | None = None
+    # Where each list of segments that it draws lies in `data`. `draw_calls` leaves them out, since how many of
+    # their draws are empty changes while the recording is kept.
+    segment_offsets: tuple[int, ...] = ()
     _later_groups: Sequence[Resource] = ()  # from set 2 on. A material with another layout unbinds them
     _binding_count: int = 0
     _is_view_bound: bool = False
@@ -108,6 +112,13 @@ class SceneRecording(PassRecording):
             self.commands, self._primary = self._primary, None
         super().end_pass()
 
+    @contextmanager
+    def uncounted(self) -> Iterator[None]:
+        """For draws that only serve another pass, since the statistics count the scene's batches."""
+        counts = self.draw_calls, self.segment_offsets
+        yield
+        self.draw_calls, self.segment_offsets = counts
+
     def bind_view(self, view: DrawnView, lists: Resource | None = None) -> None:
         """Set the viewport, and bind all that a view's batches share."""
         self._bind_view(self._bindings_of(view), lists)
@@ -127,7 +138,7 @@ class SceneRecording(PassRecording):
         if (segments := view.visible.segment_list) is None:
             self._draw(view, choose(runs), mode, copy)
             return
-        kept = None
+        kept, is_counted = None, False
         for is_segments, alike in groupby(runs, lambda run: run.layer == SEGMENTS):
             if not is_segments:
                 if not self._is_view_bound:
@@ -135,6 +146,11 @@ class SceneRecording(PassRecording):
                 self._draw(view, choose(alike), mode, copy)
                 continue
             spans = [range(run.first, run.first + run.length) for run in alike]
+            if not is_counted:
+                self.segment_offsets, is_counted = (
+                    (*self.segment_offsets, view.command_offsets[SEGMENTS]),
+                    True,
+                )
             if self._primary is None:
                 for index in chain.from_iterable(spans):
                     self._draw(view, choose(segments.runs_of(index)), mode)
@@ -149,16 +165,13 @@ class SceneRecording(PassRecording):
         assert self.secondaries is not None
         bindings = self._bindings_of(view)
 
-        def record(index: int, commands: CommandBuffer, bind_groups: BindGroups) -> int:
+        def record(index: int, commands: CommandBuffer, bind_groups: BindGroups) -> None:
             inner = SceneRecording(commands, self.device, self.pipelines, bind_groups, data=self.data)
             inner._bind_view(bindings)
             inner._draw(view, choose(segments.runs_of(index)), mode)
-            return inner.draw_calls
 
         key = bindings, view.command_offsets[SEGMENTS], mode, choose
-        kept, draw_calls = self.secondaries.kept(key, mode.render_pass, segments.parts, record)
-        self.draw_calls += draw_calls
-        return kept
+        return self.secondaries.kept(key, mode.render_pass, segments.parts, record)
 
     def _execute(self, kept: list[CommandBuffer]) -> None:
         assert self._primary is not None and self.secondaries is not None and self.pass_spec is not None
@@ -226,7 +239,7 @@ class SceneRecording(PassRecording):
             for start in range(first, first + length, most):
                 part = run if length <= most else run.part(start, start + most)
                 self.draw_run(view, part, indirect, offsets[layer] + start * INDIRECT_STRIDE)
-                self.draw_calls += copy is None
+                self.draw_calls += copy is None and layer != SEGMENTS
 
     def draw_run(self, view: DrawnView, run: Run, buffer: Buffer, offset: int) -> None:
         """All is bound, and its commands are at that offset."""

@@ -17,12 +17,10 @@ class KeptSet:
     def __init__(self, device: Device, spare: list[CommandBuffer]) -> None:
         self.bind_groups, self.idle, self._spare = BindGroups(device), 0, spare
         self.recorded: dict[Hashable, CommandBuffer] = {}
-        self.draw_calls: dict[Hashable, int] = {}
 
     def keep_only(self, parts: Sequence[Hashable]) -> None:
         for part in self.recorded.keys() - parts:
             self._spare.append(self.recorded.pop(part))
-            del self.draw_calls[part]
 
 
 class Secondaries:
@@ -54,12 +52,12 @@ class Secondaries:
         key: object,
         spec: PassSpec,
         parts: Sequence[Hashable],
-        record: Callable[[int, CommandBuffer, BindGroups], int],
-    ) -> tuple[list[CommandBuffer], int]:
-        """One for each part, and their draw calls.
+        record: Callable[[int, CommandBuffer, BindGroups], None],
+    ) -> list[CommandBuffer]:
+        """One for each part.
 
         key: all that their recordings depend on besides the parts
-        record: it records the part with an index, if that is new, and returns its draw calls
+        record: it records the part with an index, if that is new
         """
         while (kept := self._sets.get(key)) and not kept.idle:  # a frame may run each of them only once
             key = (key,)
@@ -67,10 +65,10 @@ class Secondaries:
         kept.idle = 0
         kept.keep_only(parts)
         for index in list(compress(count(), map(not_, map(kept.recorded.__contains__, parts)))):
-            kept.draw_calls[parts[index]] = record(index, commands := self.begin(spec), kept.bind_groups)
+            record(index, commands := self.begin(spec), kept.bind_groups)
             commands.end()
             kept.recorded[parts[index]] = self._lent.pop()
-        return list(map(kept.recorded.__getitem__, parts)), sum(map(kept.draw_calls.__getitem__, parts))
+        return list(map(kept.recorded.__getitem__, parts))
 
     def destroy(self) -> None:
         """The command buffers go with their pool."""

@@ -27,6 +27,9 @@ class SegmentList:
         self.segments, self.commands = segments, segments.commands.copy()
         self.commands[:, 1] = is_drawn = visible.take(self.commands[:, 4], mode="clip")
         self.triangles = int(self.commands[:, 0].compress(is_drawn).sum(dtype=np.int64)) // 3
+        self.draw_calls = int(
+            np.count_nonzero(np.logical_or.reduceat(seen, segments.batch_starts))
+        )  # not empty
         counts = np.add.reduceat(seen, segments.starts, dtype=np.intp)
         (self._numbers,) = counts.nonzero()  # the segment of each part
         self.parts: list[SegmentPart] = list(compress(segments.segments, counts.tolist()))

@@ -166,7 +166,8 @@ class DrawnPass:
 
     @property
     def draw_calls(self) -> int:
-        return len(self.calls)
+        """Those whose commands culling has all emptied are left out."""
+        return sum(bool(parse(call.commands, call.indexed)[1].any()) for call in self.calls)
 
     def __repr__(self) -> str:
         return f"<DrawnPass of size {self.size}: {self.samples} samples, {self.draw_calls} draw calls>"

@@ -48,10 +48,11 @@ class DepthPrepass(ScenePass[PictureView]):
 
     def record_view(self, recording: SceneRecording, view: PictureView) -> None:
         if view.has_prepass:
-            calls = recording.draw_calls
             recording.bind_view(view)
-            recording.draw_runs(view, view.visible.runs[Phase.OPAQUE], recording.mode(view), choose=_solid)
-            recording.draw_calls = calls  # they count the scene's batches
+            with recording.uncounted():
+                recording.draw_runs(
+                    view, view.visible.runs[Phase.OPAQUE], recording.mode(view), choose=_solid
+                )
 
 
 def _solid(runs: Iterable[Run]) -> Iterator[Run]:

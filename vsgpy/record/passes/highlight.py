@@ -22,11 +22,11 @@ class _Silhouette(ScenePass[DrawnView]):
     name = "silhouette"
 
     def record_view(self, recording: SceneRecording, view: DrawnView) -> None:
-        calls, mode = recording.draw_calls, recording.mode(view)._replace(solid_alpha=0)
+        mode = recording.mode(view)._replace(solid_alpha=0)
         recording.bind_view(view)
-        for runs in view.visible.runs.values():
-            recording.draw_runs(view, runs, mode)
-        recording.draw_calls = calls  # they count the scene's batches
+        with recording.uncounted():
+            for runs in view.visible.runs.values():
+                recording.draw_runs(view, runs, mode)
 
 
 class _Tint(Pass):
