@@ -237,6 +237,12 @@ class Swapchain(Resource, Protocol):
 
 @runtime_checkable
 class Device(Protocol):
+    """An open GPU, software driver or `MockDevice`. `open_device` returns one.
+
+    Pass it as `device=` to several renderers and windows, and they share its geometry and textures. `info` has its
+    name, kind and limits, and `handle` is the raw VkDevice.
+    """
+
     handle: Any
     info: DeviceInfo
     queue: Queue  # graphics, transfer and presentation
@@ -251,7 +257,8 @@ class Device(Protocol):
         """On every queue, since it was opened."""
 
     @property
-    def closed(self) -> bool: ...
+    def closed(self) -> bool:
+        """Whether it has been closed."""
 
     def allocate_memory(self, size: int, type_index: int) -> Memory: ...
 

@@ -50,6 +50,8 @@ class ImageUsage(IntFlag):
 
 
 class Format(IntEnum):
+    """How the channels of an image's texel, or of a vertex attribute, are stored. The values are Vulkan's VkFormat."""
+
     RGBA8_UNORM = 37
     RGBA8_SRGB = 43
     BGRA8_SRGB = 50

@@ -55,7 +55,7 @@ class Framebuffer:
 
     @property
     def size(self) -> tuple[int, int]:
-        """(width, height). To assign it is to `resize`."""
+        """The width and height in pixels. Assigning a pair calls `resize`."""
         return self.transients.size
 
     @size.setter
@@ -156,6 +156,7 @@ class Framebuffer:
         """There is nowhere to present it."""
 
     def close(self) -> None:
+        """Wait for the device and free the images. A device that it opened closes too. Closing twice is harmless."""
         if not self.closed:
             self.closed, self._texture = True, None
             if not self.device.closed:

@@ -160,8 +160,7 @@ def _reach_something(positions: Array, ranges: Array, planes: Array, bounds: Arr
 
 def in_view_space(lights: Array, colors: Array, axes: Array, from_eye: Array, rotation: Array) -> Array:
     """(..., n, 3, 4), as the Light of shaders/vsgpy.glsl. All but `lights` may have a first axis for views."""
-    axes = axes @ rotation.swapaxes(-1, -2)
-    axes /= np.maximum(np.linalg.norm(axes, axis=-1, keepdims=True), 1e-300)
+    axes = unit(axes @ rotation.swapaxes(-1, -2))
     packed = np.empty((*axes.shape, 4))
     packed[..., 0, :3] = np.where(lights["reach"][:, None] < 0, -axes, from_eye @ rotation.swapaxes(-1, -2))
     packed[..., 1, :3], packed[..., 2, :3] = colors / math.pi, axes

@@ -10,7 +10,9 @@ from vsgpy.scene import Camera
 
 @dataclass(frozen=True)
 class Recording:
-    """`commands` is inside the view's render pass, with the viewport set and the view's uniforms bound.
+    """What the `record` method of an object in a `Commands` node is given.
+
+    `commands` is inside the view's render pass, with the viewport set and the view's uniforms bound.
 
     `commands.handle` is the raw VkCommandBuffer. Whatever a command binds or sets is put back afterwards.
     """

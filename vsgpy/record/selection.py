@@ -13,6 +13,7 @@ from vsgpy.record.cull import planes_about_eye
 from vsgpy.record.lighting import lights_of
 from vsgpy.record.shadows.windows import Beams
 from vsgpy.scene import Camera, View
+from vsgpy.scene.arrays import unit
 
 # A LOD's first level covers ground that would be empty, so it outranks any refinement. An index outranks both.
 _MOST_REFINEMENT, _COVERAGE, _INDEX = 1e9, 1e20, 1e30
@@ -134,8 +135,7 @@ def _measure(
 
     # What is left of the offset after going as far as the box allows along each of its axes.
     along = np.clip(np.einsum("nij,nj->ni", axes, offset) / np.maximum(lengths * lengths, _TINY), -1, 1)
-    toward = offset - np.einsum("ni,nij->nj", along, axes)
-    toward /= np.maximum(np.linalg.norm(toward, axis=1, keepdims=True), _TINY)
+    toward = unit(offset - np.einsum("ni,nij->nj", along, axes))
     # The gap along that direction: exact for a square-cornered box, and never too large for a skewed one.
     gap = np.einsum("ni,ni->n", offset, toward) - np.abs(np.einsum("nij,nj->ni", axes, toward)).sum(axis=1)
     gap -= radius

@@ -104,6 +104,7 @@ class SwapchainTarget:
             self.stale = True
 
     def close(self) -> None:
+        """Wait for the device and free the swapchain. Closing twice is harmless."""
         if not self.closed:
             self.closed = True
             if not self.device.closed:

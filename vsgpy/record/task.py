@@ -167,6 +167,7 @@ class RecordAndSubmitTask:
         )
 
     def close(self) -> None:
+        """Free its command buffers once the device has finished with them. Its Viewer calls this as it closes."""
         if self._frames:
             for parts in self._frames, self.recorders, self._pickers.values(), [self._pool]:
                 for part in parts:

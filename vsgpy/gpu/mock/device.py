@@ -210,7 +210,7 @@ class MockDevice:
             raise DeviceError("the device is closed")
 
     def close(self) -> None:
-        """Raises MisuseError if anything is yet to be destroyed, but closes all the same."""
+        """Close the device. If anything made on it has not been destroyed, it then raises MisuseError."""
         with self._state.lock:
             if self.closed:
                 return

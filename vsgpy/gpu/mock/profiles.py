@@ -146,3 +146,4 @@ MINIMAL = Profile(
 )
 
 PROFILES = {"discrete": DISCRETE, "integrated": INTEGRATED, "apple": APPLE, "minimal": MINIMAL}
+"""The built-in `Profile` for each name that `MockDevice` takes."""

@@ -55,10 +55,10 @@ class Pass:
         raise NotImplementedError(f"{type(self).__name__} needs a record(recording) method")
 
     def state(self) -> object:
-        """Equal in two frames only if `record` would record the same, which is then not called again.
+        """Return all the values that `record` depends on, so that its commands can be reused while they stay equal.
 
-        It is made of numbers, strings, bytes, arrays, containers and dataclasses, which may be changed in place.
-        Any other object is never equal, and by default it is one.
+        They may be numbers, strings, bytes, arrays, containers and dataclasses, and may be changed in place. Any
+        other object counts as changed in every frame. The default returns one, so `record` is called each time.
         """
         return object()
 
@@ -76,7 +76,9 @@ class TilePlace(NamedTuple):
 
 @dataclass
 class PassRecording:
-    """`resources` has the image or buffer for each name. `pass_spec` is None outside a render pass.
+    """What `Pass.record` is given: the command buffer, and the images and buffers that the pass named.
+
+    `resources` has the image or buffer for each name. `pass_spec` is None outside a render pass.
 
     `size` is the target's. When that is one tile of a picture, its top-left pixel is the picture's `origin`.
     """

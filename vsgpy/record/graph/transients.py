@@ -13,7 +13,7 @@ _BUFFER_USAGE = BufferUsage.STORAGE | BufferUsage.INDIRECT | BufferUsage.TRANSFE
 
 
 class TransientImage(NamedTuple):
-    """As large as the target.
+    """Describes an image that a `Pass` `creates`. vsgpy makes it as large as the target, and it lasts for one frame.
 
     resolves_to: the image that takes the mean of its samples, after the last pass that draws to it
 
@@ -30,6 +30,8 @@ class TransientImage(NamedTuple):
 
 
 class TransientBuffer(NamedTuple):
+    """Describes a buffer of `size` bytes that a `Pass` `creates`."""
+
     size: int
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from vsgpy.gpu.types import Array
 from vsgpy.scene import Cameras
+from vsgpy.scene.arrays import unit
 from vsgpy.scene.distortion import Distortion
 from vsgpy.scene.pose import TO_OPENCV
 
@@ -108,7 +109,7 @@ def _pinholes(packed: bytes, number: int, fisheye: bool, size: Size, largest: in
             intrinsics[:, None, :2, :2]
         ).swapaxes(2, 3)
         directions, is_exact = distortion.rays(across[..., 0], across[..., 1])
-        return directions / np.linalg.norm(directions, axis=-1, keepdims=True), is_exact
+        return unit(directions), is_exact
 
     spread = np.stack(np.meshgrid(*[np.linspace(0, 1, _SAMPLES)] * 2), axis=-1).reshape(1, -1, 2)
     lost = ~rays(spread * (np.array(size) - 1))[1].all(axis=(1, 2)) & (
@@ -167,7 +168,7 @@ def _densities(pixels: Array, plane: Array, is_exact: Array) -> Array:
 
 def _turns_towards(directions: Array) -> Array:
     """The shortest, whose last rows are those directions."""
-    x, y, z = np.moveaxis(directions / np.linalg.norm(directions, axis=-1, keepdims=True), -1, 0)
+    x, y, z = np.moveaxis(unit(directions), -1, 0)
     rows = (1 - x * x / (1 + z), -x * y / (1 + z), -x), (-x * y / (1 + z), 1 - y * y / (1 + z), -y), (x, y, z)
     return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
 
