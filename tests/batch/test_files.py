@@ -21,7 +21,10 @@ from vsgpy.batch.drawer import Drawer
 from vsgpy.batch.fingerprint import Witness, still_holds
 from vsgpy.batch.jobs import Drawn, Job, Setup
 from vsgpy.batch.model_folder import ModelFolder
+from vsgpy.batch.settings import Settings
 from vsgpy.batch.staging import staging_in
+from vsgpy.batch.view_files import write_view
+from vsgpy.record.outputs import OUTPUTS
 
 ALL = ("color", "depth", "normal", "id")
 
@@ -38,6 +41,15 @@ def drawer(tmp_path, vulkan):
     yield drawer
     for each in made:
         each.close()
+
+
+def test_an_output_that_has_no_picture_file_is_refused(tmp_path, mock, monkeypatch):
+    with vsg.Renderer(8, 8, device=mock) as renderer:
+        frame = renderer.render(quad())
+    monkeypatch.setitem(OUTPUTS, "disparity", OUTPUTS["depth"])
+    with pytest.raises(ValueError, match="disparity output has no picture file"):
+        write_view(frame, 0, Settings(outputs=["disparity"]), tmp_path, None)
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_stated_camera_and_scale_remake_each_picture(tmp_path, vulkan):

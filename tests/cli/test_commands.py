@@ -29,6 +29,7 @@ def test_a_full_disk_is_one_line(model):
 def test_importing_the_package_loads_no_library_but_numpy():
     modules = succeeded(python("-c", "import sys, vsgpy; print(*sys.modules)")).split()
     assert "numpy" in modules and not {"click", "PIL", "httpx", "dask", "glfw", "vulkan"} & set(modules)
+    assert "vsgpy.record.views" not in modules  # only render_views needs it
 
 
 def test_rendering_a_plain_model_loads_nothing_that_it_does_not_use(model, tmp_path):

@@ -236,3 +236,11 @@ def test_a_mistake_is_named_and_leaves_the_renderer_well(mock, options, message)
         with pytest.raises((ValueError, TypeError), match=message):
             renderer.render_views(scene := quad(), [FRONT] * 2, **options)
         assert renderer.render_views(scene, [FRONT] * 2).stats.triangles == 4
+
+
+@pytest.mark.parametrize("method", ["render", "render_views"])
+def test_a_setting_that_a_pass_reads_may_change_between_frames(vulkan, method):
+    scene = vsg.Group([quad((1, 0, 0, 0.6), z=1), quad()])
+    with vsg.Renderer(8, 8, device=vulkan) as renderer:
+        for renderer.solid_alpha, depth in (0.5, 9), (0.7, 10), (0.5, 9):
+            assert getattr(renderer, method)(scene, FRONT, ["depth"]).depth == pytest.approx(depth, abs=1e-3)

@@ -2,17 +2,16 @@
 
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from numpy.typing import ArrayLike
 
 from vsgpy.app.frame import Frame
 from vsgpy.app.frames import Frames
-from vsgpy.app.many_views import Out, checked_cameras, draw_views, stacks_for
 from vsgpy.app.spare_arrays import SpareArrays
 from vsgpy.app.stats import FrameStats
 from vsgpy.app.tiling import MARGIN, Tile, largest_side, stitched, tile_size_for, tiles_of
@@ -29,11 +28,12 @@ from vsgpy.record.graph.passes import TilePlace
 from vsgpy.record.outputs import checked_outputs
 from vsgpy.record.target import checked_size
 from vsgpy.record.task import Upload
-from vsgpy.record.views.cells import cells_of
-from vsgpy.record.views.task import Job, ViewsTask
 from vsgpy.scene import Camera, Cameras, Group, Node, Texture, View, Worlds
 from vsgpy.scene.node import Y_UP
 from vsgpy.scene.view import EyeDome
+
+if TYPE_CHECKING:
+    from vsgpy.record.views.task import ViewsTask
 
 Only = Node | Iterable[Node] | None
 
@@ -125,8 +125,7 @@ class Renderer:
                 self.viewer.resources[self.device],
                 self._task.recorders[0].views[0],
             )
-            self._views = ViewsTask(self._recorder.context, self._graph)
-            owner.callback(self._views.close)
+            self._views: ViewsTask | None = None  # until `render_views` is first called
             self._spare = SpareArrays()
             owner.callback(self._spare.clear)
             self._owner = owner.pop_all()
@@ -171,7 +170,8 @@ class Renderer:
             if size != self._size:
                 self.framebuffer.resize(*self._target_size(size))
                 self._size, self._graph.tile = size, None
-                self._views.close()
+                if self._views is not None:
+                    self._views.close()
                 self._spare.clear()
 
     def render(
@@ -216,7 +216,7 @@ class Renderer:
         cameras: Cameras | Camera | Iterable[Camera],
         outputs: Iterable[str] = ("color",),
         *,
-        out: Out = None,
+        out: Frames | Mapping[str, Array] | None = None,
         only: Only = None,
     ) -> Frames:
         """Draw many views of one moment, and return them as Frames. Each view is as `render` would draw it.
@@ -225,6 +225,10 @@ class Renderer:
             every world
         out: earlier Frames, or {output: array}, to fill instead of new arrays
         """
+        from vsgpy.app.many_views import checked_cameras, draw_views, stacks_for
+        from vsgpy.record.views.cells import cells_of
+        from vsgpy.record.views.task import Job, ViewsTask
+
         names, worlds = checked_outputs(outputs), scene if isinstance(scene, Worlds) else None
         cameras = checked_cameras(cameras, worlds)
         self._require_open()
@@ -237,6 +241,10 @@ class Renderer:
             cells = cells_of(cameras, self.size, largest)
             self.viewer.advance()
             self.viewer.compile()
+            if self._views is None:
+                views = ViewsTask(self._recorder.context, self._graph)
+                self._owner.callback(views.close)
+                self._views = views
             stats, parts = draw_views(self.viewer, self._views, Job(cells, self.size, worlds, names), stacks)
         return Frames(self.size, cameras, stats, **stacks, _parts=parts)
 
@@ -282,7 +290,8 @@ class Renderer:
             raise TypeError("Worlds are drawn by render_views")
         if scene is not self._view.scene:
             self._view.scene = scene
-            self._views.let_go()
+            if self._views is not None:
+                self._views.let_go()
         if only is not None or self._view.only is not None:
             self._view.only = only
 

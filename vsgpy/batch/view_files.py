@@ -39,9 +39,8 @@ def settings_shown_by(folder: Path) -> dict[str, Any]:
 
 
 def write_view(frame: Frame, view: int, settings: Settings, folder: Path, scale: ColorScale | None) -> None:
-    """Raises ValueError if an output does not fit its PNG."""
+    """Raises ValueError if an output has no picture file, or does not fit its PNG."""
     names = file_names(view, settings)
-    paths = {content: folder / name for content, name in names.items()}
     facts: dict[str, Any] = {
         "version": _VIEW_VERSION,
         "view": view,
@@ -51,19 +50,24 @@ def write_view(frame: Frame, view: int, settings: Settings, folder: Path, scale:
         "orthographic": frame.camera.is_orthographic,
         "files": {content: name for content, name in names.items() if content != "camera"},
     }
-    for content in paths.keys() & {"arrays", "color", "linear"}:
-        frame.save(paths[content])
-    if "depth" in paths:
-        facts["depth_scale"] = frame.save_depth(paths["depth"], settings.depth_scale)
-    if "normal" in paths:
-        frame.save_normal(paths["normal"])
-    if "id" in paths:
-        frame.save_id(paths["id"])
+    for content, name in facts["files"].items():
+        path = folder / name
+        match content:
+            case "arrays" | "color" | "linear":
+                frame.save(path)
+            case "depth":
+                facts["depth_scale"] = frame.save_depth(path, settings.depth_scale)
+            case "normal":
+                frame.save_normal(path)
+            case "id":
+                frame.save_id(path)
+            case _:
+                raise ValueError(f'the {content} output has no picture file; use the "npz" format')
     if scale is not None and scale.range:
         facts["color_range"] = scale.range
     if frame.id is not None:
         facts["ids"] = _names_by_id(frame)
-    write_json(facts, paths["camera"])
+    write_json(facts, folder / names["camera"])
 
 
 def write_json(fields: dict[str, Any], path: Path) -> None:

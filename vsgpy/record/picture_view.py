@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import takewhile
+from operator import attrgetter
 
 import numpy as np
 
@@ -12,10 +13,15 @@ from vsgpy.record.blending import Slab
 from vsgpy.record.draw_list import LOOSE, Run
 from vsgpy.record.drawn_view import DrawnView
 from vsgpy.record.graph.passes import TilePlace
-from vsgpy.scene import Camera, Commands, Node, Part
+from vsgpy.scene import Camera, Commands, Node, Part, View
 from vsgpy.scene.vertices import HAS_COLORS, HAS_NORMALS
 
 _Parts = tuple[Node | Part, ...]
+
+# These reach the device through buffers or through culling, so they may change while the passes stay.
+_FLUID_SETTINGS = "_scene", "_camera", "_detail", "_viewport", "_exposure", "_only", "_hidden", "_highlighted"
+# It gives all the other settings of a View. When one changes, the passes are planned and recorded again.
+pass_settings = attrgetter(*(name for name in View.__slots__ if name not in _FLUID_SETTINGS))
 
 
 class PictureView(DrawnView):

@@ -15,7 +15,7 @@ from vsgpy.record.drawn_view import DrawnView
 from vsgpy.record.effects import wanted_effects
 from vsgpy.record.lighting import lights_of
 from vsgpy.record.passes.depth_prepass import FEWEST_RUNS, PIXELS_A_TRIANGLE, hides_much
-from vsgpy.record.picture_view import PictureView, Subgraphs, included_rows, shown_commands
+from vsgpy.record.picture_view import PictureView, Subgraphs, included_rows, pass_settings, shown_commands
 from vsgpy.record.selection import levels_for
 from vsgpy.record.sight import LastSight, Raster, grid_of
 from vsgpy.record.visible_set import ALL, Share, VisibleSet
@@ -161,9 +161,8 @@ class ViewRecorder(PictureView):
             self.environment_images[1] is None,
             self.surroundings and (self.surroundings, self.surroundings.shape()),
         )
-        eye_dome = self.context.view.eye_dome_lighting
-        clouds = eye_dome and self.eye_dome_runs and eye_dome
         return (
+            pass_settings(self.context.view),
             self.viewport,
             self.has_users_code,
             self.has_prepass,
@@ -171,7 +170,7 @@ class ViewRecorder(PictureView):
             self.scene.materials.any_annotation,
             blending,
             effects,
-            clouds,
+            bool(self.eye_dome_runs),
             *self.visible.runs,
         )
 
@@ -179,11 +178,7 @@ class ViewRecorder(PictureView):
         """Equal in two frames if those passes would record the same. Nothing is known of a user's commands."""
         if not self.has_work:
             return None
-        return (
-            object()
-            if self.scene.commands
-            else (super().state(), self.slabs, self.origin, self.context.view.solid_alpha)
-        )
+        return object() if self.scene.commands else (super().state(), self.slabs, self.origin)
 
     def _new_set(self) -> VisibleSet:
         return VisibleSet(uses_segments=not self.is_picking, last_sight=self._last_sight)

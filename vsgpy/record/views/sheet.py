@@ -25,7 +25,7 @@ from vsgpy.record.passes.lens import LensCell, lens_passes, through_lens
 from vsgpy.record.passes.read_back import on_host, read_back
 from vsgpy.record.passes.shadow_maps import ShadowMapsPass
 from vsgpy.record.picture import picture_images, picture_passes
-from vsgpy.record.picture_view import PictureView
+from vsgpy.record.picture_view import PictureView, pass_settings
 from vsgpy.record.shadows.atlas import SHADOW_MAPS, atlas_size
 from vsgpy.record.views.draws import Draws
 from vsgpy.record.views.layout import Layout
@@ -95,8 +95,7 @@ class Sheet:
         offsets = frame.data.write_stacks(step.stacks)
         self._results = {on_host(name): self._captures[turn % 2].reserve(name).buffer for name in outputs}
         stacks = [(name, offsets[name], stack.shape[1:]) for name, stack in step.stacks.items()]
-        eye_dome = self._context.view.eye_dome_lighting
-        shading = step.lighting, step.effects, step.environment_images, step.map_areas.tobytes(), eye_dome
+        shading = step.lighting, step.effects, step.environment_images, step.map_areas.tobytes()
         users = list(map(declarations, graph.passes)), bool(scene.commands), scene.materials.any_annotation
         shape = (
             scene,
@@ -104,6 +103,7 @@ class Sheet:
             draws.casting_runs,
             stacks,
             shading,
+            pass_settings(self._context.view),
             outputs,
             places,
             graph.is_opaque,
@@ -131,7 +131,7 @@ class Sheet:
             scene.rows.on_device.buffer,
             scene.materials.on_device.buffer,
         )
-        settings = graph.clear_color, picture, scene.materials.glows, context.view.solid_alpha
+        settings = graph.clear_color, picture, scene.materials.glows
         users = [snapshot(each.state()) for each in graph.passes], scene.commands and object()
         state = self._plan, self._results, buffers, settings, users
         if state != frame.state:
