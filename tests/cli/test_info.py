@@ -37,6 +37,24 @@ def test_the_summary_lists_what_a_model_holds(serve):
     } <= set(lines)
 
 
+@pytest.mark.parametrize(
+    ("low", "high", "dtype"),
+    [
+        ("-0.4 0 -0.001", "10.4 8.4 0.3", np.float32),
+        ("100.1 -2000.3 0", "100.4 -2000.1 0", np.float32),
+        ("1e-07 0 0", "3.5e-06 1.234567e-06 0", np.float32),
+        ("4123456.789 612345.25 -0.4", "4123467.25 612399.001 10.4", float),
+        ("8.1234567 47.7654321 0", "8.1299999 47.77 0", float),
+    ],
+)
+def test_bounds_are_printed_with_the_digits_that_they_have(serve, low, high, dtype):
+    corners = np.array([low.split(), high.split()], float).astype(dtype)
+    serve(model := vsg.Model([vsg.VertexIndexDraw(corners, topology="points")]))
+    assert f"bounds min  {low}\nbounds max  {high}\n" in run("info", "model.glb").stdout
+    facts = json.loads(run("info", "model.glb", "--json").stdout)
+    assert [facts["bounds_min"], facts["bounds_max"]] == vsg.summarize(model).bounds.tolist()
+
+
 def test_json_has_the_facts_beside_the_counts(serve):
     serve(furnished("a"))
     facts = json.loads(run("info", "model.glb", "--json").stdout)

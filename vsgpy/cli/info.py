@@ -1,10 +1,12 @@
 """vsgpy info"""
 
 import json
+import math
 from dataclasses import asdict, replace
 from typing import Any
 
 import click
+import numpy as np
 
 from vsgpy import Model, Unit, summarize
 from vsgpy.cli.contents import MEASURED, Contents, sections
@@ -34,12 +36,27 @@ def info(path: str, as_json: bool, loader: Loader) -> None:
             json.dumps(figures | {name: fact for name, fact in model.facts.items() if name not in figures})
         )
         return
+    low, high = figures["bounds_min"], figures["bounds_max"]
+    size = 0.0 if low is None else float(np.subtract(high, low).max())
     for name, value in figures.items():
-        text = f"{value:,}" if isinstance(value, int) else " ".join(f"{x:.10g}" for x in value or ())
+        scale = 1.0 if name == "up" else size
+        text = (
+            f"{value:,}" if isinstance(value, int) else " ".join(_coordinate(x, scale) for x in value or ())
+        )
         click.echo(f"{name.replace('_', ' '):<12}{text or 'none'}")
     click.echo(f"{'unit':<12}{_unit_text(model.unit)}")
     for heading, lines in sections(model, contents).items():
         click.echo("\n  ".join([f"\n{heading}", *lines]))
+
+
+def _coordinate(value: float, size: float) -> str:
+    """To the seven digits that single precision gives a model of that size, and at least to a thousandth."""
+    # A value that fits single precision was probably stored so. Any other has a double's origin added to it.
+    with np.errstate(over="ignore"):
+        is_single = float(np.float32(value)) == value
+    scale = max(size, abs(value) * (1 if is_single else 1e-8))
+    decimals = max(3, 6 - math.floor(math.log10(scale))) if 0 < scale < math.inf else 3
+    return f"{round(value, decimals) + 0.0:.{7 if scale > 1e15 else 15}g}"  # the sum turns -0 into 0
 
 
 def _unit_json(unit: Unit) -> dict[str, object]:
