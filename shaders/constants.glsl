@@ -33,7 +33,7 @@ layout(constant_id = 22) const int CLIP_PLANES = 0;
 
 const int UNLIT = 0, STUDIO = 1, FEW_LIGHTS = 2, MANY_LIGHTS = 3;
 const int OPAQUE = 0, MASK = 1, BLEND = 2, HALF_SOLID = 3, SOLID_PART = 4, COUNTED = 5, STORED = 6;
-const int EDGES = 2, WIDE_LINES = 3, SPRITES = 4;
+const int CAP = 1, EDGES = 2, WIDE_LINES = 3, SPRITES = 4;
 const float SOLID = 0.9999;  // the alpha from which a blended surface hides all that is behind it
 const bool HAS_NORMALS = (ARRAYS & 1) != 0, HAS_COLORS = (ARRAYS & 4) != 0, HAS_TANGENTS = (ARRAYS & 16) != 0;
 const bool HAS_UVS = (ARRAYS & 2) != 0, HAS_UVS2 = (ARRAYS & 8) != 0;

@@ -1,4 +1,4 @@
-// Vertices that are spread out on the screen. scene/strips.py and scene/sprites.py say what their tangents hold.
+// Vertices that are spread out on the screen. strips.py, sprites.py and skirts.py in scene/ say what their tangents hold.
 
 // It comes so many pixels' widths nearer, to clear the surface that it lies on, but not past the near plane.
 void lift(float pixels) {
@@ -24,6 +24,28 @@ void widen_line(inout vec3 position, inout vec3 seen) {
     vec2 outward = (is_second ? -radius : radius) * (cos(angle) * along + sin(angle) * vec2(along.y, -along.x));
     gl_Position.xy += outward * 2.0 / view.viewport.zw * gl_Position.w;
     lift(2.0 * min(radius, 4.0) + 1.0);
+}
+
+// In pixels, the most that two edges can part when each has its ends snapped to a sixteenth of a pixel.
+const float SEAM = 0.125;
+
+// In the scene, at this vertex.
+float pixel_width() {
+    return 2.0 * gl_Position.w / abs(view.projection[1].y * view.viewport.w);
+}
+
+// Only where both the cap and the side face the eye, so that no outline grows. Some drivers clip whole pixels, and
+// then the side may lack any sample of a pixel whose centre is just over the cut.
+void spread_skirt(inout vec3 seen) {
+    if (tangent.xyz == vec3(0.0)) return;
+    vec3 to_eye = is_orthographic() ? vec3(0.0, 0.0, 1.0) : normalize(tamed(-seen));
+    vec3 cap = normalize(tamed(view_normal(normal, model_x, model_y, model_z, model_low)));
+    vec3 side = normalize(tamed(view_normal(tangent.xyz, model_x, model_y, model_z, model_low)));
+    float cap_facing = dot(cap, to_eye), side_facing = dot(side, to_eye);
+    if (min(cap_facing, side_facing) < 1e-5) return;
+    float width = (SAMPLES > 1 ? 0.5 : SEAM) * max(pixel_width(), 0.0);
+    seen += width * unit_normal(side * cap_facing - cap * side_facing);
+    gl_Position = view.projection * vec4(seen - to_eye * 2.0 * width / max(side_facing, 0.01), 1.0);
 }
 
 // The slack keeps a place that is just between two pixel corners, as a picture's middle may be, from flickering.

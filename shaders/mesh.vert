@@ -63,10 +63,11 @@ void main() {
 #endif
 #ifdef EXPANDING
     if (FORM == EDGES || FORM == WIDE_LINES) widen_line(local_position, seen);
+    if (FORM == CAP) spread_skirt(seen);
     if (FORM == SPRITES) place_sprite();
 #endif
 #ifdef CLIPPING
-    clip(local_position, details.y);
+    clip(local_position, details.y, FORM == CAP ? SEAM * pixel_width() : 0.0);
 #endif
     if (NUDGED) gl_Position.z *= 1.0000005;
     if (CORNERS == 1) gl_PointSize = point_size();

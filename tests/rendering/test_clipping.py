@@ -53,6 +53,32 @@ def test_a_cut_box_is_a_shorter_box_in_every_output(vulkan, samples, material):
     assert len(np.unique(frame.id)) == 2 and np.array_equal(frame.mask(whole), frame.depth > 0)
 
 
+def surrounded(mask):
+    return mask[:-2, 1:-1] & mask[2:, 1:-1] | mask[1:-1, :-2] & mask[1:-1, 2:]
+
+
+@pytest.mark.parametrize("samples", [1, 4])
+@pytest.mark.parametrize("case", ["box", "mirrored ball", "two planes"])
+def test_nothing_shows_through_the_seams_of_a_cap(vulkan, samples, case):
+    """The solids are convex. Only a driver with few subpixel bits, such as SwiftShader, often leaves such gaps."""
+    solid = ball(unlit(RED), 1.2, 8) if "ball" in case else vsg.box((2, 0.6, 2), material=unlit(RED))
+    turn = vsg.scale((-1, 0.8, 1)) if "mirrored" in case else None
+    scene = cut([vsg.MatrixTransform(turn, [solid])], (0, 0, 0.3), (-0.4, 0, 1))
+    if case == "two planes":
+        scene.clip_planes = [*scene.clip_planes, vsg.ClipPlane((0, 0.2, 0), (0.05, 1, 0.1), cap_color=BLUE)]
+    # SwiftShader clips whole pixels, so it can also lose a sample between two sides, close to the cut.
+    strays = 2 if samples > 1 and "SwiftShader" in vulkan.info.name else 0
+    with vsg.Renderer(640, 480, samples, (0, 0, 0, 0), vulkan) as renderer:
+        for step in range(8 if samples == 1 else 3):
+            camera = vsg.Camera.look_at((0.95 + 0.05 * step, 1.05 + 0.03 * step, 4 - step % 2), (0, 0, 0))
+            frame = renderer.render(scene, camera, ("color", "depth", "id"))
+            is_inside = np.lib.stride_tricks.sliding_window_view(frame.depth > 0, (5, 5)).all(axis=(2, 3))
+            alphas = frame.color[2:-2, 2:-2, 3][is_inside]
+            assert len(alphas) > 20_000 and np.count_nonzero(alphas < 255) <= strays
+            for seen in frame.depth > 0, frame.mask(solid):
+                assert seen[1:-1, 1:-1][surrounded(seen)].all()
+
+
 def test_what_is_cut_away_casts_no_shadow(renderer):
     sun, ground = vsg.DirectionalLight(direction=(-1, -1, 0), shadows=True), moved(floor(3, matt()), y=-0.7)
     tower = cut([box((-0.3, -0.7, -0.3), (0.3, 2, 0.3))], (0, 0.5, 0), (0, 1, 0))

@@ -13,14 +13,15 @@ from vsgpy.compile.placements import Placement
 from vsgpy.gpu.types import Array
 from vsgpy.scene import ClipPlane, Material, VertexIndexDraw
 from vsgpy.scene.color import Color
+from vsgpy.scene.skirts import skirted
 from vsgpy.scene.solids import Cap, Job, Solids, cut_all, prepare
 from vsgpy.scene.state_group import Form, State
-from vsgpy.scene.vertices import HAS_COLORS, HAS_UVS
+from vsgpy.scene.vertices import HAS_COLORS, HAS_UVS, Vertices
 
 _MOST_SIBLINGS = 64  # more draws side by side are taken to be parts, and not one part's materials
 _SMALL = 2**16  # triangles; so few are soon examined by themselves, as well as with their siblings
 # A cap lies so much of the coordinates' size inside its plane. Then the walls, which the device cuts in single
-# precision, leave no gap round it, and a face that lies in the plane has a cap whether the device keeps it or not.
+# precision, reach up to it, and a face that lies in the plane has a cap whether the device keeps it or not.
 _INSET = 1e-6
 
 _Surface = tuple[Array | None, Array | None]  # uvs and colours
@@ -88,19 +89,23 @@ class Caps:
                 cut.append((plane, normals[number], members[number]))
         self._former = []
         looks, found = dict[tuple[int, ClipPlane], tuple[Material | None, State]](), []
-        for (whole, _, _), (plane, normal, owners), caps in zip(jobs, cut, cut_all(jobs), strict=True):
-            for row, cap in zip(owners, caps, strict=True):
-                if cap is not None and row >= 0:
-                    if (key := (int(scene.rows.material[row]), plane)) not in looks:
-                        looks[key] = _look_of(*scene.materials.own_and_inherited(key[0]), plane)
-                    has_own_color = plane.cap_color is not None
-                    solid = scene.rows.placement[row].node
-                    arrays = (
-                        () if has_own_color else _cap_surface(cap, *self._surface_of(scene, whole, solid))
-                    )
-                    normals = normal[None].repeat(len(cap.positions), axis=0)
-                    draw = VertexIndexDraw(cap.positions, cap.triangles, normals, *arrays)
-                    found.append(Companion([row], draw, *looks[key], has_own_color))
+        wanted = [
+            (cap, row, whole, plane, normal)
+            for (whole, _, _), (plane, normal, owners), caps in zip(jobs, cut, cut_all(jobs), strict=True)
+            for row, cap in zip(owners, caps, strict=True)
+            if cap is not None and row >= 0
+        ]
+        meshes = skirted([cap for cap, *_ in wanted])
+        for (cap, row, whole, plane, normal), mesh in zip(wanted, meshes, strict=True):
+            if (key := (int(scene.rows.material[row]), plane)) not in looks:
+                looks[key] = _look_of(*scene.materials.own_and_inherited(key[0]), plane)
+            has_own_color, count = plane.cap_color is not None, len(mesh.positions)
+            solid = scene.rows.placement[row].node
+            arrays = () if has_own_color else _cap_surface(cap, count, *self._surface_of(scene, whole, solid))
+            normals = normal[None].repeat(count, axis=0)
+            vertices = Vertices(mesh.positions, normals, *arrays, tangents=mesh.tangents)
+            draw = VertexIndexDraw(vertices, mesh.triangles)
+            found.append(Companion([row], draw, *looks[key], has_own_color))
         return found
 
     def _parts(self, scene: CompiledScene, crossed: Array) -> Iterator[tuple[Solids, list[int]]]:
@@ -224,9 +229,8 @@ def _look_of(material: Material | None, state: State, plane: ClipPlane) -> tuple
     return _material_of(plane.cap_color), plain
 
 
-def _cap_surface(cap: Cap, uvs: Array | None, colors: Array | None) -> _Surface:
+def _cap_surface(cap: Cap, count: int, uvs: Array | None, colors: Array | None) -> _Surface:
     """From its solid's: uvs for one texel of the textures, and the mean colour of the vertices round the cut."""
-    count = len(cap.positions)
     if uvs is not None:
         uvs = uvs[cap.sources[:1]].repeat(count, axis=0)
     if colors is not None:

@@ -105,6 +105,8 @@ def variant_for(mode: DrawMode, key: PipelineKey) -> Variant:
     # What is spread out on the screen is shaded as lines are.
     form = key.form if key.form >= Form.EDGES else Form.MESH
     coverage, corners = mode.coverage or coverage, 2 if key.wireframe or form else key.corners
+    is_solid = key.alpha == Alpha.OPAQUE and not key.layers & TRANSMITS and not key.wireframe
+    form = key.form if is_solid else form  # a cap's skirt must not show through the side that it lies behind
     lit = shades and not key.unlit and (corners == 3 or bool(key.arrays & HAS_NORMALS))
     lets_light_by = mode.glass >= Glass.SHADOW and bool(key.layers & TRANSMITS)
     colored = shades or coverage != Coverage.OPAQUE or lets_light_by
@@ -125,7 +127,7 @@ def variant_for(mode: DrawMode, key: PipelineKey) -> Variant:
         HAS_COLORS: colored and not field,
         HAS_UVS: by_uvs & ~key.second_uvs or stretches,
         HAS_UVS2: slots & key.second_uvs,
-        HAS_TANGENTS: (slots & (NORMAL | CLEARCOAT_NORMAL) or stretches) and not form,
+        HAS_TANGENTS: (slots & (NORMAL | CLEARCOAT_NORMAL) or stretches) and not key.form,
     }
     return Variant(
         corners=corners,

@@ -84,7 +84,7 @@ class Variant(NamedTuple):
         needs = {8: {2, 3} & varyings, 9: 1 in varyings or self.corners == 1, 10: {6, 7} & varyings}
         needs[13] = 5 in varyings or bool(self.layers or self._reads_material_table)
         if self.form:
-            needs |= {9: True, 12: True}
+            needs |= {1 if self.form == Form.CAP else 9: True, 12: True}
         own = {VERTEX_ATTRIBUTES[array][0] for array in layout_of(self.arrays).columns}
         return {4, 5, 6, 7, *own, *(location for location, needed in needs.items() if needed)}
 

@@ -29,6 +29,7 @@ class Cap(NamedTuple):
     positions: Array  # (k, 3) float64, on the plane
     triangles: Array  # (t, 3), anticlockwise from the side that is cut away
     sources: Array  # (k,) a vertex of the mesh near each position
+    descents: Array  # (k, 3) from each position along the solid's surface, into the part that is kept
 
 
 class _Closed(NamedTuple):
@@ -188,6 +189,7 @@ class _Crossings(NamedTuple):
     vertices: Array  # the vertex nearest to its start
     meshes: Array  # that vertex's mesh
     bodies: Array
+    descents: Array  # (3, n) along the edge on which it starts, from above the plane to below
 
 
 def _crossings(parts: list[_Closed], points: Array, normals: Array, jobs: Array) -> _Crossings:
@@ -216,7 +218,8 @@ def _crossings(parts: list[_Closed], points: Array, normals: Array, jobs: Array)
     owners = jobs[counts.cumsum().searchsorted(below, "right")]
     vertices, meshes = np.where(shares > 0.5, labels[[0, 2]], labels[[1, 3]])
     names = np.stack([below << 32 | above, ends[0, up] << 32 | ends[1, up]])
-    return _Crossings(owners, starts, stops, names, vertices, meshes, owners << 32 | labels[4])
+    descents = places[:, below] - places[:, above]
+    return _Crossings(owners, starts, stops, names, vertices, meshes, owners << 32 | labels[4], descents)
 
 
 def _caps(crossings: _Crossings, normals: Array) -> Iterator[tuple[int, int, Cap]]:
@@ -227,7 +230,7 @@ def _caps(crossings: _Crossings, normals: Array) -> Iterator[tuple[int, int, Cap
         join_across_cracks(names, crossings.places, crossings.ends, bodies)
     order, loops = _loops(*names)
     knots = by_key(names[0][order]) != np.arange(len(order))
-    jobs, places, _, _, vertices, meshes, _ = (column.take(order, axis=-1) for column in crossings)
+    jobs, places, _, _, vertices, meshes, _, descents = (column.take(order, axis=-1) for column in crossings)
     bodies, count = bodies[order], len(order)
 
     # A body goes to the mesh that has most of its outline, and the bodies of a mesh are one layer.
@@ -261,12 +264,17 @@ def _caps(crossings: _Crossings, normals: Array) -> Iterator[tuple[int, int, Cap
     triangle_layers, bounds = layers[triangles[:, 0]], np.arange(len(keys) + 1)
     point_bounds, triangle_bounds = layers.searchsorted(bounds), triangle_layers.searchsorted(bounds)
     triangles, vertices = triangles - point_bounds[triangle_layers, None], vertices[sources]
+    descents = descents.T[sources]
     spans = zip(
         keys.tolist(), pairwise(point_bounds.tolist()), pairwise(triangle_bounds.tolist()), strict=True
     )
     for key, (a, b), (c, d) in spans:
         if a < b:
-            yield key >> 32, key & 0xFFFFFFFF, Cap(positions[a:b], triangles[c:d], vertices[a:b])
+            yield (
+                key >> 32,
+                key & 0xFFFFFFFF,
+                Cap(positions[a:b], triangles[c:d], vertices[a:b], descents[a:b]),
+            )
 
 
 def _loops(starts: Array, ends: Array) -> tuple[Array, Array]:

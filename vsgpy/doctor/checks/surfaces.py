@@ -27,9 +27,8 @@ def smooth_edges(rig: Rig) -> Findings:
     covered = coverage * rig.samples
     yield Finding("thickness", abs(coverage.sum() / WIDTH - 8), 0.125)
     yield Finding("steps", np.abs(covered - covered.round()).max(), 0.05)
-    yield Finding(
-        "steps missing", rig.samples + 1 - len(np.unique(covered.round())), 2
-    )  # if samples share rows
+    # Two steps may be missing, if samples share rows.
+    yield Finding("steps missing", rig.samples + 1 - len(np.unique(covered.round())), 2)
 
 
 def far_from_the_origin(rig: Rig) -> Findings:
@@ -83,21 +82,23 @@ def skins_and_morphs(rig: Rig) -> Findings:
 
 
 def clip_planes(rig: Rig) -> Findings:
-    """A slanting cut takes the front off a box, which then shows its cap, and the left part off a card.
-
-    The box is seen head on, since the seam between a cap and a side is no shared edge, and may have pinholes.
-    """
+    """A slanting cut takes the left part off a card, and the front off a box, whose cap must meet its top and side."""
     if "clip distance" not in rig.device.info.features:
         raise NotRun("the device has no clip distances")
-    card, cap = (
-        facing(0, 20, 2, 70, 14, (0.9, 0.5, 0.3)),
-        Card((0, -10, 0), (30, 0, 6), (0, 14, 0), (0.4, 0.6, 0.9)),
+    blue, slant = (0.4, 0.6, 0.9), vsg.translate((-0.7, -0.55, -0.28))
+    slant[2, 0] = 0.4  # the box is sheared to match the cut, so that what is left of each face is a card
+    faces = (
+        facing(0, 0, 0, 1.6, 0.6, blue),
+        Card((0, 0.3, -0.5), (0.8, 0, 0), (0, 0, -0.5), blue),
+        Card((0.8, 0, -0.5), (0, 0, -0.5), (0, 0.3, 0), blue),
     )
-    scene = vsg.Group([card.unlit(), vsg.box((60, 28, 30), cap.center, material=cap.unlit().material)])
-    scene.clip_planes = [vsg.ClipPlane((0, 0, 0), cap.normal)]
-    left = [cap, facing(22.5, 20, 2, 25, 14, card.color)]
-    frame = rig.render([scene], FLAT.camera(), ("color", "depth"))
-    yield from rig.compare(frame, lambda places: unlit(trace(left, FLAT.rays(places))))
+    card = facing(0, 0.7, 0, 2.4, 0.4, (0.9, 0.5, 0.3))
+    box = vsg.box((1.6, 0.6, 2), material=faces[0].unlit().material)
+    scene = vsg.Group([card.unlit(), vsg.MatrixTransform(slant, [box])])
+    scene.clip_planes = [vsg.ClipPlane((0, 0, 0), (-0.4, 0, 1))]
+    left = [facing(0.6, 0.7, 0, 1.2, 0.4, card.color), *(face.moved(slant) for face in faces)]
+    frame = rig.render([scene], ASKEW.camera(), ("color", "depth"))
+    yield from rig.compare(frame, lambda places: unlit(trace(left, ASKEW.rays(places))))
 
 
 def depth_prepass(rig: Rig) -> Findings:
