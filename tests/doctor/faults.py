@@ -13,7 +13,10 @@ import pytest
 import vsgpy as vsg
 from vsgpy.doctor.checks import overlays, window
 from vsgpy.doctor.results import Fact, Finding
+from vsgpy.gpu.vulkan.adapter import Adapter
 from vsgpy.gpu.vulkan.api import create, lib, struct
+from vsgpy.gpu.vulkan.device import VulkanDevice
+from vsgpy.gpu.vulkan.instance import Instance
 from vsgpy.record.graph import Plan
 from vsgpy.record.passes.highlight import _Tint
 from vsgpy.record.passes.opaque import OpaquePass
@@ -37,6 +40,28 @@ def window_and_its_passes(rig):
         yield from window(rig)
 
 
+def window_with_no_swapchain(rig):
+    def refuse(*arguments):
+        raise vsg.DeviceError("the swapchain was refused")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(VulkanDevice, "create_swapchain", refuse)
+        yield from window(rig)
+
+
+def window_on_an_unconnected_device(rig):
+    describe = Adapter.__init__
+
+    def unconnected(adapter, *arguments):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Instance, "function", lambda *_: lambda *_: 0)  # no queue says that it presents
+            describe(adapter, *arguments)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Adapter, "__init__", unconnected)
+        yield from window(rig)
+
+
 def wrong_picture(rig):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_Tint, "record", lambda *arguments: None)
@@ -49,6 +74,19 @@ def invalid_calls(rig):
         lib.vkDestroyFence(
             rig.device.handle, create(lib.vkCreateFence, rig.device.handle, info, "VkFence"), info.pNext
         )
+    yield from ()
+
+
+def advice(rig):
+    """As MoltenVK gives it."""
+    instance = Instance(validation=True)
+    instance.function("vkSubmitDebugUtilsMessageEXT")(
+        instance.handle,
+        lib.VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT,
+        lib.VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+        struct("VkDebugUtilsMessengerCallbackDataEXT", pMessage="this is slow"),
+    )
+    instance.destroy()
     yield from ()
 
 

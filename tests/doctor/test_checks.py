@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import vsgpy as vsg
-from tests.doctor.faults import passes_recorded, window_and_its_passes
+from tests.doctor import faults
 from vsgpy.doctor.cards import pixel_centers
 from vsgpy.doctor.checks import CHECKS, window
 from vsgpy.doctor.comparison import compare
@@ -58,7 +58,7 @@ def watched(run):
 
     def watched(job):
         if job not in seen:
-            with passes_recorded() as passes:
+            with faults.passes_recorded() as passes:
                 seen[job] = run(job), [(type(each), each.name) for each in passes]
         return seen[job]
 
@@ -66,12 +66,20 @@ def watched(run):
 
 
 @pytest.fixture(scope="module")
-def in_a_window(display):
-    with pytest.MonkeyPatch.context() as patch, closing(Worker(None, 200)) as worker:
-        patch.setenv("DISPLAY", display)
-        patch.setenv("PYGLFW_LIBRARY_VARIANT", "x11")
-        worker.run(Job("window", window_and_its_passes, 4), outcome := Outcome("window"), validates=True)
-    return outcome
+def run_with_a_display(display):
+    def run(job):
+        with pytest.MonkeyPatch.context() as patch, closing(Worker(None, 200)) as worker:
+            patch.setenv("DISPLAY", display)
+            patch.setenv("PYGLFW_LIBRARY_VARIANT", "x11")
+            worker.run(Job("window", job, 4), outcome := Outcome("window"), validates=True)
+        return outcome
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def in_a_window(run_with_a_display):
+    return run_with_a_display(faults.window_and_its_passes)
 
 
 @pytest.mark.parametrize("job", HEADLESS, ids=lambda job: job.name)
@@ -83,6 +91,11 @@ def test_it_passes(watched, job):
 def test_the_window_passes_and_fails_with_nothing_drawn(in_a_window):
     assert (in_a_window.failure, in_a_window.why_not_run, in_a_window.messages) == ("", "", [])
     assert [finding.passed for finding in in_a_window.findings] == [True, False]
+
+
+def test_a_window_that_cannot_open_fails_unless_the_device_has_no_screen(run_with_a_display):
+    assert "the swapchain was refused" in run_with_a_display(faults.window_with_no_swapchain).failure
+    assert run_with_a_display(faults.window_on_an_unconnected_device).verdict == "not run"
 
 
 def descendants(kind):

@@ -63,7 +63,7 @@ def test_a_sound_machine(full, tmp_path):
         "multiDrawIndirect",
         "host_visible",
         "used to draw",
-        "synchronisation; messages: 0",
+        "synchronisation; errors: 0, warnings: 0",
     ):
         assert text in result.stdout
     assert re.search(r"^ok +highlight +color [\d.]+/3$", result.stdout, re.MULTILINE)
@@ -79,7 +79,7 @@ def test_no_failure_loses_the_report_or_the_later_jobs(full, tmp_path):
     assert verdicts(report) == dict.fromkeys(["list", "open", "highlight", "close", "broken_layer"], "ok") | {
         job.__name__: "FAILED" for job in failing
     }
-    assert "messages: 2" in report and re.search(r"2 x validation: .*VUID-VkFenceCreateInfo-flags", report)
+    assert "errors: 2," in report and re.search(r"2 x error: .*VUID-VkFenceCreateInfo-flags", report)
     assert r"DeviceError: the device was lost in .../\x1b[31mcaf\xe9.so" in report
     assert "status -11" in report and "the driver's last words" in report and "in crash" in report
     assert report.count("before 0/0") == 2 and "(WRONG in 1575 of 5733 pixels)" in report
@@ -88,6 +88,11 @@ def test_no_failure_loses_the_report_or_the_later_jobs(full, tmp_path):
         np.array(Image.open(tmp_path / "wrong_picture-color.png"))[: 63 * 4], 3
     )
     assert np.array_equal(np.abs(drawn.astype(int) - expected).max(axis=2) > 3, wrong[..., 0] > 0)
+
+
+def test_a_warning_is_quoted_and_fails_nothing(full):
+    report = full([faults.advice], status=0).stdout
+    assert "errors: 0, warnings: 1" in report and "1 x warning: this is slow" in report
 
 
 def test_a_hang_is_ended_and_placed(monkeypatch):
@@ -137,6 +142,9 @@ def test_the_checks_are_imported_only_when_they_are_wanted():
         ("cannot open /mnt/projects/bridge/lib.so: no", "cannot open .../lib.so: no"),
         (r"at 'D:\\Users\\someone\\x.dll' and C:\work\y.dll", "at '.../x.dll' and .../y.dll"),
         (f'File "{ROOT}/vsgpy/record/task.py"', 'File "vsgpy/record/task.py"'),
+        ('File "/mnt/c/Users/Grace O\'Neil Hopper/env/a.py", line 3', 'File ".../a.py", line 3'),
+        (r'File "C:\Users\J\xf6rg M\xfcller\env\a.py"', 'File ".../a.py"'),
+        (r"D:\OneDrive - Acme, Inc\x.dll: read/write failed", ".../x.dll: read/write failed"),
         ("ADA on mill.example.org, mill_2 or desk:10", "USER on HOST, HOST_2 or HOST:10"),
         ("adapter 1/2, see https://example.org/spec/1.3/a.html", None),
     ],

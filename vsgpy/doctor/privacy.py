@@ -7,7 +7,10 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-_FOLDERS = re.compile(r"""(?:(?<![\w:/.])~?/|\b[A-Za-z]:[\\/]+|~\\+|\\\\)(?:[^\\/\s"']+[\\/]+)+""")
+_ROOT = r"(?<![\w:/.])~?/|\b[A-Za-z]:[\\/]+|~\\+|\\\\"
+_WORD = r"""(?:[^\\/\s"':]|(?<=\w)'(?=\w))+"""
+# A folder's name may be a person's, with spaces and apostrophes. A colon and a space end a path in a message.
+_FOLDERS = re.compile(rf"(?:{_ROOT})(?:{_WORD}(?:[ :]{_WORD})*:?[\\/]+)+")
 
 
 def anonymous(text: str) -> str:

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from vsgpy.doctor.examination import Examination
 from vsgpy.doctor.privacy import anonymous
-from vsgpy.doctor.results import Fact, Finding, Outcome
+from vsgpy.doctor.results import Fact, Finding, Message, Outcome
 from vsgpy.io.printable import plain
 
 _WIDTH, _SUBJECT, _VERDICT, _NAME = 110, 14, 9, 26
@@ -16,10 +16,9 @@ _QUOTED_KINDS, _LONGEST_QUOTE = 3, 700  # of validation messages, for each job
 
 
 def report(examination: Examination) -> str:
-    messages = sum(len(outcome.messages) for outcome in examination.outcomes)
-    validation = (
-        f"on for the checks, with synchronisation; messages: {messages}" if examination.validates else "off"
-    )
+    are_errors = [message.is_error for outcome in examination.outcomes for message in outcome.messages]
+    counts = f"errors: {are_errors.count(True)}, warnings: {are_errors.count(False)}"
+    validation = f"on for the checks, with synchronisation; {counts}" if examination.validates else "off"
     lines = [
         "vsgpy doctor --full",
         "",
@@ -61,12 +60,17 @@ def _outcome(outcome: Outcome) -> Iterator[str]:
     yield from _wrapped(f"{outcome.verdict:<{_VERDICT}}{outcome.name:<{_NAME - 1}} ", text)
     for line in anonymous(outcome.failure).splitlines():
         yield from _wrapped(" " * _VERDICT, line[:_LONGEST_QUOTE])
-    kinds: dict[str, list[str]] = {}
-    for message in outcome.messages:  # those of a kind differ only in handles and other numbers
-        kinds.setdefault(re.sub(r"0x[0-9a-fA-F]+|(?<![\w-])\d+", "", message), []).append(message)
-    for alike_messages in list(kinds.values())[:_QUOTED_KINDS]:
-        quote = anonymous(alike_messages[0])[:_LONGEST_QUOTE]
-        yield from _wrapped(" " * _VERDICT, f"{len(alike_messages)} x validation: {quote}")
+    yield from _messages(outcome.messages)
+
+
+def _messages(messages: list[Message]) -> Iterator[str]:
+    """Errors come first. The messages of one kind differ only in handles and other numbers."""
+    kinds: dict[str, list[Message]] = {}
+    for message in sorted(messages, key=lambda message: not message.is_error):
+        kinds.setdefault(re.sub(r"0x[0-9a-fA-F]+|(?<![\w-])\d+", "", message.text), []).append(message)
+    for alike in list(kinds.values())[:_QUOTED_KINDS]:
+        severity, quote = "error" if alike[0].is_error else "warning", anonymous(alike[0].text)
+        yield from _wrapped(" " * _VERDICT, f"{len(alike)} x {severity}: {quote[:_LONGEST_QUOTE]}")
     if len(kinds) > _QUOTED_KINDS:
         yield f"{'':<{_VERDICT}}and {len(kinds) - _QUOTED_KINDS} more kinds of validation message"
 

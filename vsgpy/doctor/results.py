@@ -15,6 +15,13 @@ class Fact(NamedTuple):
     text: str
 
 
+class Message(NamedTuple):
+    """From the validation layer. Drivers send warnings the same way, about programs that break no rule."""
+
+    text: str
+    is_error: bool
+
+
 class Pictures(NamedTuple):
     """drawn, expected: (h, w, channels). wrong: (h, w) bool"""
 
@@ -40,20 +47,20 @@ class Finding(NamedTuple):
 class Outcome:
     """Of one job.
 
-    messages: from the validation layer
     failure: the exception, crash or hang that ended the job
     """
 
     name: str
     facts: list[Fact] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    messages: list[str] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
     failure: str = ""
     why_not_run: str = ""
 
     @property
     def failed(self) -> bool:
-        return bool(self.failure or self.messages) or not all(finding.passed for finding in self.findings)
+        is_invalid = any(message.is_error for message in self.messages)
+        return bool(self.failure) or is_invalid or not all(finding.passed for finding in self.findings)
 
     @property
     def verdict(self) -> str:

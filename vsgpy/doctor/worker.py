@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from vsgpy.doctor.results import Fact, Finding, NotRun, Outcome
+from vsgpy.doctor.results import Fact, Finding, Message, NotRun, Outcome
 from vsgpy.doctor.rig import Job, Rig
 from vsgpy.errors import Error
 
@@ -57,9 +57,8 @@ class Worker:
         status = self._process.exitcode
         self._stop()
         output = self._log.read_text(errors="replace").splitlines()
-        if status is None or any(
-            line.startswith("Timeout (") for line in output
-        ):  # which faulthandler writes
+        timed_out = any(line.startswith("Timeout (") for line in output)  # which faulthandler writes
+        if status is None or timed_out:
             self._has_hung, ending = True, f"it hung, and was stopped after {seconds:.0f} s"
         else:
             ending = f"its process crashed, with status {status if status < 256 else hex(status)}"
@@ -86,7 +85,7 @@ class Worker:
                     outcome.facts.append(fact)
                 case Finding() as finding:
                     outcome.findings.append(finding)
-                case str(message):
+                case Message() as message:
                     outcome.messages.append(message)
                 case (failure, why_not_run):
                     outcome.failure, outcome.why_not_run = failure, why_not_run
@@ -113,14 +112,13 @@ class _Sender(logging.Handler):
             self._connection.send(item)
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.send(record.getMessage())
+        self.send(Message(record.getMessage(), record.levelno >= logging.ERROR))
 
 
 def _serve(connection: Any, wanted: str | None, validates: bool, log: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command hears it, and ends this process
-    with log.open(
-        "ab"
-    ) as file:  # what a driver prints is quoted if it then crashes, and never mixes with the report
+    # What a driver prints is quoted if it then crashes, and never mixes with the report.
+    with log.open("ab") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
     faulthandler.enable(all_threads=False)
@@ -130,9 +128,8 @@ def _serve(connection: Any, wanted: str | None, validates: bool, log: Path) -> N
     with suppress(EOFError):  # the command has been killed
         while True:
             job, seconds = connection.recv()
-            faulthandler.dump_traceback_later(
-                seconds, exit=True
-            )  # it says where, and needs no lock of Python's
+            # It says where a job hung, and needs no lock of Python's.
+            faulthandler.dump_traceback_later(seconds, exit=True)
             ending = _run(job, rig, sender)
             faulthandler.cancel_dump_traceback_later()
             sender.send(ending)

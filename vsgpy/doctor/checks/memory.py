@@ -14,7 +14,7 @@ from vsgpy.doctor.rig import Findings, Rig
 from vsgpy.doctor.shading import Outputs, colors_of, unlit
 from vsgpy.gpu.types import Array
 
-_CHUNKING_SECONDS = 10
+_CHUNKING_SECONDS = 45  # it takes under one, unless the machine is very busy
 
 
 def _textured(cards: list[Card], texels: Array, places: Array) -> Outputs:

@@ -10,6 +10,7 @@ from vsgpy.doctor.shading import BLACK, Outputs, unlit
 from vsgpy.gpu.types import Array
 from vsgpy.record.capture import Capture
 from vsgpy.record.graph import TransientBuffer
+from vsgpy.ui.display import started_glfw
 
 _FRAMES = 6  # so that each of a swapchain's images is used again
 _MOST_PIXELS = 512  # that are compared along a side
@@ -43,13 +44,24 @@ class _KeepSnapshot(vsg.Pass):
         """It draws nothing."""
 
 
+def _opened(rig: Rig) -> vsg.Window:
+    """It is no fault to have no display, or a device that is not connected to it. Any other error is one."""
+    try:
+        started_glfw()
+    except vsg.DeviceError as error:
+        raise NotRun(str(error)) from None
+    try:
+        return vsg.Window(200, 140, "vsgpy doctor", rig.samples, rig.wanted)
+    except vsg.DeviceError as error:
+        if "cannot present to this window" in str(error):
+            raise NotRun(str(error)) from None
+        raise
+
+
 def window(rig: Rig) -> Findings:
     """Frames go straight to the window's images, and then by way of the present pass."""
     with ExitStack() as owner:
-        try:
-            target = owner.enter_context(vsg.Window(200, 140, "vsgpy doctor", rig.samples, rig.wanted))
-        except vsg.DeviceError as error:
-            raise NotRun(str(error)) from None
+        target = owner.enter_context(_opened(rig))
         if target.device.info != rig.device.info:
             raise NotRun(f"windows are drawn by another device, {target.device.info.name}")
         owner.callback((snapshot := _Snapshot(target)).destroy)

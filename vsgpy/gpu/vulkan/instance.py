@@ -83,5 +83,6 @@ def has_validation_layer() -> bool:
 
 
 def _report(severity: int, kind: int, data: Any, user_data: Any) -> int:
-    _log.error("%s", text(data.pMessage))
+    is_error = severity & lib.VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT
+    _log.log(logging.ERROR if is_error else logging.WARNING, "%s", text(data.pMessage))
     return 0
