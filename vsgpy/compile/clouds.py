@@ -11,8 +11,9 @@ import numpy as np
 
 from vsgpy.compile.compiled_scene import CompiledScene
 from vsgpy.compile.resources import DeviceResources
-from vsgpy.scene import Node, PointCloud
+from vsgpy.scene import Node, PointCloud, Vertices
 from vsgpy.scene.cloud_pages import paged_form
+from vsgpy.scene.fields import Fields
 
 FILL = 0.8  # of the budget; the rest is for the pools' gaps, and for what frames in flight still read
 
@@ -60,8 +61,11 @@ class Clouds:
         self._is_whole = dict.fromkeys(clouds, fit)
         self.paged = {} if fit else {each: self.paged.get(each) or paged_form(each) for each in clouds}
         self._owners = {part: each for each in clouds if not fit for part in (each.vertices, each.fields)}
-        watched: list[Any] = [placed, self._owners]
-        scene.log.watched = ChainMap(*watched) if self._owners else placed
+        if self._owners:
+            watched: list[Any] = [placed, self._owners]
+            scene.log.watch(ChainMap(*watched), (Node, Vertices, Fields))
+        else:
+            scene.log.watch(placed, Node)
         changed = [cloud for cloud in clouds if before[cloud] != fit]
         for cloud in changed:
             scene.log.note(cloud, "setting")

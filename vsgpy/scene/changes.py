@@ -34,6 +34,14 @@ class ChangeLog:
         with _logs_lock:
             _logs, _logs_by_type = (*_logs, weakref.ref(self, _forget_dead_logs)), {}
 
+    def watch(self, watched: Container[object], kinds: type | tuple[type, ...]) -> None:
+        """In place of what it has watched so far."""
+        global _logs_by_type
+        self.watched = watched
+        if kinds != self.kinds:
+            with _logs_lock:
+                self.kinds, _logs_by_type = kinds, {}
+
     def note(self, subject: object, what: Hashable) -> None:
         """An edit that only this log's owner is to hear of."""
         if subject in self.watched:

@@ -177,9 +177,8 @@ class Material:
     occlusion_strength = Setting(number_in(0, 1))
     uv_mappings = Setting(_as_mappings)
 
-    ior = RareSetting(
-        _as_ior, 1.5
-    )  # the index of refraction. With 0, `specular_color` is the reflection, as in specular-glossiness
+    # The index of refraction. With 0, `specular_color` is the reflection, as in specular-glossiness.
+    ior = RareSetting(_as_ior, 1.5)
     specular = _fraction(1.0)
     specular_texture = _map()
     specular_color = RareSetting(_as_tint, _WHITE)
