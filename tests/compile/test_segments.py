@@ -160,6 +160,18 @@ def test_two_frames_in_flight_each_follow_the_edits(mock, tiny_segments):
                 assert np.array_equal([draw.texture for draw in mock.drawn()], textures)
 
 
+def test_no_kept_recording_binds_a_texture_that_has_moved(mock, tiny_segments):
+    scene = vsg.Group(tiles(40, np.random.default_rng(0)))
+    textures = [node.children[0].material.texture for node in scene.children]
+    with vsg.Renderer(8, 8, device=mock) as renderer:
+        renderer.render(scene, above())
+        textures[20].pixels = np.zeros((4, 4, 3), np.uint8)  # another size needs another image
+        renderer.render(scene, above())
+        assert has_segments(renderer)
+        for draw, each in zip(mock.drawn(), textures, strict=True):
+            assert np.array_equal(draw.texture, each.pixels)
+
+
 @pytest.mark.parametrize("samples", [1, 4])
 def test_every_output_has_the_same_pixels(vulkan, monkeypatch, tiny_segments, samples):
     monkeypatch.setattr("vsgpy.record.view_recorder.hides_much", lambda *arguments: True)
