@@ -42,8 +42,7 @@ def test_what_the_reference_shows_is_described():
             missing.append(each.canonical_path)
         properties = re.findall(r"^- \*\*`(\w+)`\*\* \(.*read-only\)$", text, re.M)
         missing += [f"{each.canonical_path}.{name}" for name in properties]
-    # The device and recording packages are exempt.
-    assert methods and not [name for name in missing if not name.startswith(("vsgpy.gpu.", "vsgpy.record."))]
+    assert methods and not missing
 
 
 def test_arguments_become_a_list_and_prose_stays_prose():

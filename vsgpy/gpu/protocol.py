@@ -260,12 +260,14 @@ class Device(Protocol):
     def closed(self) -> bool:
         """Whether it has been closed."""
 
-    def allocate_memory(self, size: int, type_index: int) -> Memory: ...
+    def allocate_memory(self, size: int, type_index: int) -> Memory:
+        """Allocate device memory, to which buffers and images are then bound."""
 
     def create_buffer(self, size: int, usage: BufferUsage, shared: bool = False) -> Buffer:
         """A `shared` buffer is used by both queues with no ownership transfer."""
 
-    def create_image(self, spec: ImageSpec) -> Image: ...
+    def create_image(self, spec: ImageSpec) -> Image:
+        """Make an image. It needs memory before it is used."""
 
     def create_bind_group(self, layout: BindGroupLayout, entries: Sequence[Bound]) -> Resource:
         """A descriptor set, with an entry for each binding. Equal samplers are shared.
@@ -276,17 +278,23 @@ class Device(Protocol):
     def render_pass(self, spec: PassSpec) -> Resource:
         """One that is compatible with every pass of that spec. It is destroyed with the device."""
 
-    def create_framebuffer(self, spec: FramebufferSpec) -> Resource: ...
+    def create_framebuffer(self, spec: FramebufferSpec) -> Resource:
+        """Make a framebuffer of images, for a render pass."""
 
-    def create_pipeline(self, spec: PipelineSpec | ComputeSpec) -> Resource: ...
+    def create_pipeline(self, spec: PipelineSpec | ComputeSpec) -> Resource:
+        """Make a pipeline from its description."""
 
-    def create_command_pool(self, queue: Queue) -> CommandPool: ...
+    def create_command_pool(self, queue: Queue) -> CommandPool:
+        """Make a pool that command buffers are allocated from."""
 
-    def create_semaphore(self) -> Resource: ...
+    def create_semaphore(self) -> Resource:
+        """Make a semaphore, with which one submission waits for another."""
 
-    def create_swapchain(self, surface: Surface) -> Swapchain: ...
+    def create_swapchain(self, surface: Surface) -> Swapchain:
+        """Make the images that a window shows."""
 
-    def wait_idle(self) -> None: ...
+    def wait_idle(self) -> None:
+        """Wait until the device has finished all that was submitted."""
 
     def require_open(self) -> None:
         """If it is `closed`, raise a DeviceError that says why."""

@@ -61,6 +61,7 @@ class RecordAndSubmitTask:
 
     @property
     def contexts(self) -> list[Context]:
+        """One for each of its views."""
         return [view.context for recorder in self.recorders for view in recorder.views]
 
     @property

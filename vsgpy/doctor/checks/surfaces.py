@@ -103,7 +103,7 @@ def clip_planes(rig: Rig) -> Findings:
 
 def depth_prepass(rig: Rig) -> Findings:
     """Textured cards that lie several deep."""
-    if rig.device.info.kind != "software":
+    if not rig.device.info.is_software:
         raise NotRun("vsgpy uses this pass only on software drivers")
     colors = np.random.default_rng(0).integers(60, 256, (12, 3), np.uint8)
     depths = np.arange(12) * 5 % 12 / 20

@@ -65,6 +65,7 @@ class MockDevice:
 
     @property
     def allocation_count(self) -> int:
+        """How many memory allocations are alive."""
         return self._state.live[MockMemory.kind]
 
     @property
@@ -74,14 +75,17 @@ class MockDevice:
 
     @property
     def submit_count(self) -> int:
+        """How many submissions all its queues have had."""
         return sum(self._scheduler.submitted)
 
     @property
     def presented(self) -> int:
+        """How many pictures have been presented to windows."""
         return self._display.presented
 
     @property
     def closed(self) -> bool:
+        """Whether `close` has been called."""
         return self._state.closed
 
     @property
@@ -200,6 +204,7 @@ class MockDevice:
             return MockSwapchain(self._state, self._display, surface)
 
     def wait_idle(self) -> None:
+        """Run everything that has been submitted to its end."""
         with self._state.lock:
             self._scheduler.wait(self._scheduler.submitted)
             for swapchain in self._display.swapchains:

@@ -52,22 +52,27 @@ class Draw:
 
     @property
     def pipeline(self) -> PipelineSpec:
+        """The description of the pipeline that was bound."""
         return self._call.pipeline.spec
 
     @property
     def topology(self) -> str:
+        """`"triangles"`, `"lines"` or `"points"`."""
         return self.pipeline.topology
 
     @property
     def samples(self) -> int:
+        """Samples a pixel, of the pass that it was drawn in."""
         return self.pipeline.render_pass.samples
 
     @property
     def viewport(self) -> Rect:
+        """The area of the target that it was drawn to, in pixels."""
         return self._call.viewport
 
     @property
     def push_constants(self) -> bytes:
+        """The bytes that had been pushed when it was drawn."""
         return self._call.push_constants
 
     @property

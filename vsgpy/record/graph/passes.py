@@ -96,10 +96,12 @@ class PassRecording:
 
     @property
     def origin(self) -> tuple[int, int]:
+        """Where this target starts in the whole picture: (0, 0), unless that is drawn in tiles."""
         return (0, 0) if self.tile is None else self.tile.origin
 
     @property
     def picture_size(self) -> tuple[int, int]:
+        """The (width, height) of the whole picture, of which this target may be one tile."""
         return self.size if self.tile is None else self.tile.picture_size
 
     def bound(self, name: str) -> Bound:
