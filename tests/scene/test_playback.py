@@ -73,6 +73,19 @@ def test_the_last_word_wins():
     assert node.matrix[0, 3] == 0
 
 
+@pytest.mark.parametrize("order", [("step", "linear"), ("linear", "step")])
+def test_of_two_channels_for_one_property_the_later_wins(order):
+    node = vsg.MatrixTransform()
+    channels = [vsg.Channel(node, "translation", [0], [[x, 0, 0]], kind) for x, kind in enumerate(order, 1)]
+    vsg.Animation("both", channels).apply(0)
+    assert node.matrix[0, 3] == 2
+
+
+def test_a_jump_at_the_first_key_has_already_happened_before_it():
+    channel = vsg.Channel(vsg.MorphWeights([0]), "weights", [1, 1, 2], [[5], [7], [9]])
+    assert [channel.at(seconds)[0] for seconds in (-np.inf, 0, 1, 1.5, np.inf)] == [7, 7, 7, 8, 9]
+
+
 def test_weights_that_are_set_or_copied_after_an_animation():
     morph = vsg.MorphWeights([0])
     animation = vsg.Animation("smile", [vsg.Channel(morph, "weights", [0, 1], [[0], [1]])])

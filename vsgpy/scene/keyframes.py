@@ -142,14 +142,14 @@ class Sampler:
     def fill(self, result: Array, keys: Sequence[Keys], seconds: Array) -> None:
         """Write each track's value at its Keys' time. Quaternions are not of unit length."""
         numbers: Any = keys[0].numbers if self._pool is None else keys[0].numbers.base
-        now, before = seconds[self._owners], self._firsts
+        now, before = np.maximum(seconds[self._owners], numbers[self._firsts]), self._firsts
         for power in reversed(range(self._search_steps)):  # a binary search in every timeline at once
             later = np.minimum(before + (1 << power), self._lasts)
             before = np.where(numbers[later] <= now, later, before)
         after = np.minimum(before + 1, self._lasts)
         start, end = numbers[before], numbers[after]
         span = end - start
-        share = (np.minimum(np.maximum(now, start), end) - start) / np.where(span > 0, span, 1)
+        share = (np.minimum(now, end) - start) / np.where(span > 0, span, 1)
         before, after = before - self._firsts, after - self._firsts
         for mode, width, lines, first_values, places in self._groups:
             stride = 3 * width if mode == Mode.CUBIC else width
