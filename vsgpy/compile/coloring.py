@@ -26,7 +26,7 @@ class Coloring(NamedTuple):
 
 def coloring_of(material: Material, state: State, vertices: Vertices) -> Coloring | None:
     """None if the draw keeps its own colours."""
-    scale = state.override_color_scale or state.color_scale
+    scale = state.scale
     if scale is None or state.shader is not None or material.shadow_catcher:
         return None
     (low, high), steps = scale.ends, len(scale.colors)

@@ -40,7 +40,7 @@ class Part:
             self.positions, self.origin = draw.deformation.posed_positions(), np.zeros(3)
         self.matrices = np.array([place.matrix] if draw.instances is None else place.matrix @ draw.instances)
         self.matrices[:, :3, 3] += self.matrices[:, :3, :3] @ self.origin
-        scale = state.override_color_scale or state.color_scale
+        scale = state.scale
         self.scale = scale if scale and (scale.axis or scale.field in (*AXES, *draw.fields)) else None
 
     def without_strays(self, rows: Array) -> Array:

@@ -110,9 +110,8 @@ class Animation:
             raise ValueError("an animation needs one or more channels")
         self.name = name
         self.duration = max(0.0, *(float(channel.times[-1]) for channel in channels))
-        channels = list(
-            {(each.target, each.path): each for each in channels}.values()
-        )  # the later of two wins
+        # Of two channels for one property, the later wins.
+        channels = list({(each.target, each.path): each for each in channels}.values())
         targets = dict.fromkeys(channel.target for channel in channels)
         self._nodes = TransformSet(target for target in targets if isinstance(target, MatrixTransform))
         self._morphs = [target for target in targets if isinstance(target, MorphWeights)]

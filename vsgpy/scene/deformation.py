@@ -17,6 +17,7 @@ from vsgpy.scene.matrices import translate
 from vsgpy.scene.matrix_store import STORE
 from vsgpy.scene.old_pickles import deformation_state
 from vsgpy.scene.skin import Skeleton, Skin
+from vsgpy.scene.stacks import middle_and_half
 from vsgpy.scene.texture import DataTexture
 from vsgpy.scene.vertices import Vertices
 
@@ -213,7 +214,7 @@ class Deformation:
         if self._skin is None:
             first = np.zeros(1, np.intp)
             return Rig(
-                *common, first, first, first, shift[None, :3], _box_between(*vertices.local_box()[:, None])
+                *common, first, first, first, shift[None, :3], middle_and_half(vertices.local_box()[None])
             )
         joints, weights = self.influences()
         moved, influence = np.nonzero(weights)
@@ -233,8 +234,7 @@ class Deformation:
 
 def _box_between(low: Array, high: Array) -> Array:
     """(n, 2, 3) middles and half sizes, from (n, 3) corners."""
-    low, high = low.astype(np.float64), high.astype(np.float64)
-    return np.stack([(low + high) / 2, (high - low) / 2], axis=1)
+    return middle_and_half(np.stack([low, high], axis=1, dtype=np.float64))
 
 
 def _finite(value: Any, name: str, dimensions: int, dtype: type) -> Array:

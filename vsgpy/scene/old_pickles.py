@@ -6,6 +6,7 @@ import numpy as np
 
 from vsgpy.scene.group import Group
 from vsgpy.scene.keyframes import Keys, Mode, Track
+from vsgpy.scene.stacks import middle_and_half
 
 
 class OldKeys:
@@ -50,7 +51,7 @@ def skin_state(old: dict[str, Any]) -> dict[str, Any]:
 
 def deformation_state(old: dict[str, Any]) -> dict[str, Any]:
     """The box of each morph target's offsets was a pair of corners."""
-    low, high = old.get("_reach", np.empty((2, 0, 3))).astype(np.float64)
+    corners = old.get("_reach", np.empty((2, 0, 3))).astype(np.float64)
     kept = "_skin", "_morph_weights", "_influence_sets", "_offset_kinds", "_shape", "table", "_vertices"
-    reach = np.stack([low + high, high - low], axis=1) / 2
+    reach = middle_and_half(corners.swapaxes(0, 1))
     return {name: old[name] for name in kept} | {"_reach": reach, "_rig": None}

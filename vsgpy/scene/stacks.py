@@ -33,3 +33,9 @@ def carried_boxes(matrices: Array, middles: Array, halves: Array) -> Array:
     np.subtract(centres, reach, out=boxes[:3])
     np.add(centres, reach, out=boxes[3:])
     return boxes
+
+
+def middle_and_half(boxes: Array) -> Array:
+    """From (..., 2, 3) minima and maxima to the form in which a box is quickest to transform."""
+    low, high = boxes[..., 0, :] / 2, boxes[..., 1, :] / 2
+    return np.stack([low + high, high - low], axis=-2)

@@ -49,8 +49,13 @@ class State(NamedTuple):
     form: Form = Form.MESH
 
     @property
+    def scale(self) -> ColorScale | None:
+        """The colour scale that wins."""
+        return self.override_color_scale or self.color_scale
+
+    @property
     def has_scale(self) -> bool:
-        return self.color_scale is not None or self.override_color_scale is not None
+        return self.scale is not None
 
     def at(self, node: Node) -> "State":
         """What holds for that node and below it."""

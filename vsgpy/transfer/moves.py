@@ -8,7 +8,7 @@ from vsgpy.gpu.protocol import Image
 from vsgpy.gpu.types import REGION, Layout
 from vsgpy.memory import MemoryBufferPools
 from vsgpy.memory.compaction import Moves
-from vsgpy.runs import run_starts
+from vsgpy.runs import run_starts, starts_of
 from vsgpy.transfer.transfer_task import TransferTask
 
 
@@ -20,7 +20,7 @@ def move_ranges(transfer: TransferTask, pools: MemoryBufferPools, moves: Moves) 
     for block in set(blocks.tolist()):
         moved, vacated = moves.moved[blocks == block], moves.vacated[blocks == block]
         old, new, sizes = table.offset[vacated], table.offset[moved], table.bytes[moved]
-        passed = np.cumsum(sizes) - sizes
+        passed = starts_of(sizes)
         starts = run_starts(old - passed, new - passed)
         regions = np.empty(len(starts), REGION)
         regions["source"], regions["destination"] = old[starts], new[starts]

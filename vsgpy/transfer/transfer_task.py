@@ -9,7 +9,7 @@ import numpy as np
 from vsgpy.errors import DeviceError
 from vsgpy.gpu.protocol import Buffer, CommandBuffer, Device, Image
 from vsgpy.gpu.types import REGION, Array, Layout, Rect
-from vsgpy.runs import run_starts
+from vsgpy.runs import run_starts, starts_of
 from vsgpy.transfer.staging_ring import ALIGNMENT, StagingRing
 from vsgpy.transfer.submitter import CopyBatch, Submitter
 
@@ -69,7 +69,7 @@ class TransferTask:
         `fresh` promises that no submitted work uses those ranges.
         """
         buffer_of, keys, offsets, sizes = destinations
-        starts = np.cumsum(sizes) - sizes
+        starts = starts_of(sizes)
         total = int(starts[-1] + sizes[-1])
         merged = run_starts(keys, offsets - starts)
         keys, offsets, starts = keys[merged], offsets[merged], starts[merged]

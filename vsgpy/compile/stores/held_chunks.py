@@ -10,6 +10,7 @@ import numpy as np
 
 from vsgpy.compile.chunks import MOST_LEVELS, Chunks
 from vsgpy.gpu.types import Array
+from vsgpy.runs import starts_of
 from vsgpy.transfer import Destinations, TransferTask
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class HeldChunks:
     def table(self) -> ChunkTable:
         if self._table is None:
             counts = np.array([len(each.ranges) for each in self.of.values()], np.int64)
-            self._meshes.first_chunk[list(self.of)] = counts.cumsum() - counts
+            self._meshes.first_chunk[list(self.of)] = starts_of(counts)
             self._table = ChunkTable(list(self.of.values()))
         return self._table
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from vsgpy.compile.registry import Registry
-from vsgpy.compile.tables.boxes import middle_and_half
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import column
-from vsgpy.runs import run_starts
+from vsgpy.runs import run_starts, starts_of
 from vsgpy.scene import Vertices
 from vsgpy.scene.draw import gather
 from vsgpy.scene.origins import NO_ORIGIN
+from vsgpy.scene.stacks import middle_and_half
 from vsgpy.scene.vertices import FEW_VERTICES, HAS_TANGENTS, Layout, layout_of
 
 _JOINED_VERTICES = 2**15  # at a time, so that the joined copy stays in the processor's cache
@@ -78,7 +78,7 @@ def _measure(sets: Sequence[Vertices], counts: Array, flags: Array) -> tuple[Arr
 
 
 def _measure_joined(joined: bytes, counts: Array, layout: Layout) -> tuple[Array, Array | bool]:
-    vertices, starts = np.frombuffer(joined, np.float32).reshape(-1, layout.words), counts.cumsum() - counts
+    vertices, starts = np.frombuffer(joined, np.float32).reshape(-1, layout.words), starts_of(counts)
     columns = np.ascontiguousarray(vertices[:, :3].T)
     boxes = np.stack([extreme.reduceat(columns, starts, axis=1).T for extreme in (np.minimum, np.maximum)], 1)
     if "colors" not in layout.columns:

@@ -43,9 +43,3 @@ def box_round(boxes: Array) -> Array | None:
     low = np.fmin.reduce(boxes[:3], axis=1, initial=np.inf)
     high = np.fmax.reduce(boxes[3:], axis=1, initial=-np.inf)
     return np.array([low, high]) if low[0] <= high[0] else None
-
-
-def middle_and_half(boxes: Array) -> Array:
-    """From (..., 2, 3) minima and maxima to the form in which a box is quickest to transform."""
-    low, high = boxes[..., 0, :] / 2, boxes[..., 1, :] / 2
-    return np.stack([low + high, high - low], axis=-2)

@@ -11,6 +11,7 @@ import numpy as np
 
 from vsgpy.gpu.types import Array
 from vsgpy.memory.columns import Columns, column
+from vsgpy.runs import starts_of
 
 # Where a subgraph goes, relative to the position of a placement that is there or was until now.
 AS_LAST_CHILD, INSTEAD, AFTER = -0.25, 0.0, 0.25
@@ -66,5 +67,5 @@ class GraphOrder(Columns):
         insertion.shift(self.position[: self.size])
         firsts = np.empty(len(turns), np.int64)
         firsts[turns] = sorted_anchors // 1 + 1 + insertion.totals[:-1]
-        self.position[ids] = np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes) + np.arange(len(ids))
+        self.position[ids] = np.repeat(firsts - starts_of(sizes), sizes) + np.arange(len(ids))
         return insertion

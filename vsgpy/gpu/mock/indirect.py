@@ -11,6 +11,7 @@ from vsgpy.gpu.mock.resources import MockBuffer
 from vsgpy.gpu.mock.spans import NOTHING, Spans
 from vsgpy.gpu.mock.state import require
 from vsgpy.gpu.types import INDIRECT_STRIDE, Array
+from vsgpy.runs import starts_of
 
 INDEX_BYTES = 4
 SPARSE_RATIO = 32  # gathering an index costs about as much as reducing this many
@@ -83,7 +84,7 @@ def _extremes(values: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
     starts, sizes = starts[distinct], (ends - starts)[distinct]
     total = int(sizes.sum())
     if len(values) - starts[0] > SPARSE_RATIO * total:
-        packed = sizes.cumsum() - sizes
+        packed = starts_of(sizes)
         values, starts = values[np.repeat(starts - packed, sizes) + np.arange(total)], packed
     lasts = starts + sizes - 1  # reduceat refuses an edge at the very end, so the last value joins separately
     edges = np.column_stack([starts, lasts]).ravel()

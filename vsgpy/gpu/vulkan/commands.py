@@ -17,6 +17,7 @@ from vsgpy.gpu.vulkan.owner import Owned, Owner
 from vsgpy.gpu.vulkan.pipeline import VulkanPipeline
 from vsgpy.gpu.vulkan.render_pass import VulkanFramebuffer
 from vsgpy.gpu.vulkan.resources import VulkanImage
+from vsgpy.runs import starts_of
 
 _ALL = lib.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
 _TRANSFER = lib.VK_PIPELINE_STAGE_TRANSFER_BIT
@@ -182,7 +183,7 @@ class VulkanCommandBuffer:
         areas = np.array([[0, 0, *image.spec[:2]]]) if areas is None else areas
         sizes = areas[:, 2] * areas[:, 3] * FORMAT_BYTES[image.spec.format]
         regions = np.zeros((len(areas), 14), np.uint32)  # as VkBufferImageCopy
-        regions.view(np.uint64)[:, 0] = np.cumsum(sizes) - sizes
+        regions.view(np.uint64)[:, 0] = starts_of(sizes)
         regions[:, 4:8], regions[:, 8:10], regions[:, 11:13], regions[:, 13] = (
             _level(image, 0),
             areas[:, :2],

@@ -9,7 +9,7 @@ from vsgpy.errors import Error
 from vsgpy.io.export.draws import normal_matrices
 from vsgpy.io.export.parts import Part
 from vsgpy.io.export.scales import colors_on, field_values
-from vsgpy.runs import slices, spread
+from vsgpy.runs import slices, spread, starts_of
 from vsgpy.scene import ColorScale, Unit, UvMapping, VertexIndexDraw
 from vsgpy.scene.arrays import Array, all_finite, box_of, unit
 from vsgpy.scene.color import LINEAR, linear_to_srgb, srgb_to_linear
@@ -101,7 +101,7 @@ class Mesh:
         factors = np.hstack([srgb_to_linear(tints[:, :3]), tints[:, 3:]]).astype(np.float32)[
             self._part_of_copy
         ]
-        first_copies = (np.cumsum(self._copies) - self._copies).tolist()
+        first_copies = starts_of(self._copies).tolist()
         for part, first in zip(self.parts, first_copies, strict=True):
             if (own := part.draw.instance_colors) is not None:
                 factors[first : first + len(own)] *= _FACTORS[own, range(4)]

@@ -45,7 +45,7 @@ def material_of(draw: VertexIndexDraw, state: State) -> Material:
 
 def scale_of(draw: VertexIndexDraw, state: State) -> ColorScale | None:
     """The one that colours it."""
-    scale = state.override_color_scale or state.color_scale
+    scale = state.scale
     return scale if scale and (scale.axis or scale.field in AXES or scale.field in draw.fields) else None
 
 
